@@ -1,0 +1,21 @@
+# Shared by the command line and the UI, so that each sees the other's runs.
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+storage:
+  sqlite:
+    base_dir: var/dagster
+local_artifact_storage:
+  module: dagster.core.storage.root
+  class: LocalArtifactStorage
+  config:
+    base_dir: var/dagster
+# Capturing stdout would add four helper processes to every phone's step.
+compute_logs:
+  module: dagster.core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+run_monitoring:
+  enabled: true
+  free_slots_after_run_end_seconds: 5
+  cancel_timeout_seconds: 600 # a cancelled phone still cleans up and restores Auto-Lock

@@ -1,0 +1,3 @@
+name: sim-01
+simulated: true
+tags: [sandbox]

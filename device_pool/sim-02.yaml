@@ -1,0 +1,3 @@
+name: sim-02
+simulated: true
+tags: [sandbox]

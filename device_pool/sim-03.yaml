@@ -1,0 +1,3 @@
+name: sim-03
+simulated: true
+tags: [sandbox]

@@ -1,0 +1,1 @@
+"""Measure AI agents on real iPhones, and keep the evidence for every verdict."""

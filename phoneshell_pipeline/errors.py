@@ -1,0 +1,45 @@
+"""Errors that every package may raise, and the wording they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """Something a user wrote or asked for is wrong. Each problem names its place and its cause."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(self.problems)
+
+
+class Fault(Exception):
+    """Something other than the agent broke, so the attempt is an `error` and never a `fail`."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {self.detail}"
+
+
+class RigFault(Fault):
+    """The phone, its cable or WebDriverAgent broke."""
+
+
+class Interrupted(BaseException):
+    """The sweep was told to stop. Not an `Exception`, so that no agent's catch-all swallows it."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """Word the refusal of a name, offering the nearest valid one."""
+    choices = sorted(known)
+    if nearest := get_close_matches(name, choices, n=1):
+        return f'unknown {what} "{name}"; did you mean "{nearest[0]}"?'
+    if not choices:
+        return f'unknown {what} "{name}"; there are none'
+    return f'unknown {what} "{name}"; choose from {", ".join(choices[:20])}{", ..." if len(choices) > 20 else ""}'

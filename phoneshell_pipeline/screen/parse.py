@@ -1,0 +1,102 @@
+"""WebDriverAgent's page source, JSON or XML, as a flat list of elements."""
+
+from typing import Any
+
+import orjson
+from lxml import etree
+
+from phoneshell_pipeline.screen.element import Element, Rect
+
+MAX_TREE_BYTES = 64_000_000
+_FAR = 1e7  # real trees hold infinite and absurd boxes
+_NOWHERE = Rect(-1, -1, 0, 0)
+_PREFIX = "XCUIElementType"
+
+
+def parse(source: str) -> tuple[list[Element], str]:
+    """The elements, parents first, and the app's bundle id if the source names it. Raises `ValueError`."""
+    if len(source) > MAX_TREE_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_TREE_BYTES:,} bytes")
+    source = source.lstrip("\ufeff \t\r\n")
+    try:
+        if source.startswith("<"):
+            return _from_xml(source)
+        root = orjson.loads(source)
+        if "type" not in root:  # the whole reply, envelope included
+            root = root["value"]
+        return _from_xml(root) if isinstance(root, str) else (_from_json(root), "")
+    except (etree.XMLSyntaxError, orjson.JSONDecodeError) as error:
+        raise ValueError(f"it is not well-formed XML or JSON: {error}") from None
+    except (AttributeError, KeyError, TypeError, IndexError):
+        raise ValueError("it is not a WebDriverAgent page source") from None
+
+
+def _rect(box: Any) -> Rect:
+    try:
+        x, y, width, height = float(box["x"]), float(box["y"]), float(box["width"]), float(box["height"])
+    except (KeyError, TypeError, ValueError):
+        return _NOWHERE
+    return Rect(x, y, width, height) if abs(x) + abs(y) + abs(width) + abs(height) < _FAR else _NOWHERE
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None else str(int(value) if isinstance(value, bool) else value)
+
+
+def _from_json(root: dict[str, Any]) -> list[Element]:
+    elements: list[Element] = []
+    stack = [(root, -1, 0)]
+    while stack:
+        node, parent, depth = stack.pop()
+        get, number = node.get, len(elements)
+        elements.append(
+            Element(
+                number,
+                parent,
+                depth,
+                node["type"].removeprefix(_PREFIX),
+                _text(get("label")),
+                _text(get("name") or get("rawIdentifier")),
+                _text(get("value")),
+                _text(get("placeholderValue")),
+                _rect(get("rect")),
+                get("isVisible") not in ("0", False, "false"),
+                get("isEnabled") not in ("0", False, "false"),
+                _text(get("traits")),
+            )
+        )
+        if children := get("children"):
+            stack += [(child, number, depth + 1) for child in reversed(children)]
+    return elements
+
+
+def _from_xml(source: str) -> tuple[list[Element], str]:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding="utf-8")
+    root = etree.fromstring(source.encode(), parser)
+    if root.tag == "AppiumAUT":
+        root = root[0]
+    elements: list[Element] = []
+    stack = [(root, -1, 0)]
+    while stack:
+        node, parent, depth = stack.pop()
+        get, number = node.get, len(elements)
+        elements.append(
+            Element(
+                number,
+                parent,
+                depth,
+                node.tag.removeprefix(_PREFIX),
+                get("label", ""),
+                get("name", ""),
+                get("value", ""),
+                get("placeholderValue", ""),
+                _rect(node.attrib),
+                get("visible") != "false",
+                get("enabled") != "false",
+                get("traits", ""),
+            )
+        )
+        stack += [(child, number, depth + 1) for child in reversed(node) if isinstance(child.tag, str)]
+    return elements, root.get("bundleId", "")

@@ -1,0 +1,136 @@
+"""What one tree shows."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from phoneshell_pipeline.screen.element import Element, Rect
+from phoneshell_pipeline.screen.parse import parse
+from phoneshell_pipeline.screen.text import Match, fold, matches, tidy
+
+DEFAULT_MAX_DEPTH = 50  # WebDriverAgent's own
+_SCROLL_BAR_POINTS = 34
+_LINE_POINTS = 8
+_DIGITS = re.compile(r"\d+")
+
+
+class Screen:
+    """A parsed page source. One that cannot be read is an empty screen with a `problem`."""
+
+    def __init__(self, source: str, max_depth: int = DEFAULT_MAX_DEPTH) -> None:
+        self.max_depth = max_depth
+        self.problem = ""
+        self.elements: list[Element] = []
+        self.app = ""
+        """The bundle id, where the source names it."""
+        try:
+            self.elements, self.app = parse(source)
+        except ValueError as error:
+            self.problem = f"the tree cannot be read: {error}"
+        self.bounds = self.elements[0].rect if self.elements else Rect(0, 0, 0, 0)
+        if not self.problem and (self.elements[0].type != "Application" or self.bounds.area <= 0):
+            self.problem = "the capture failed: the tree has no application with a size"
+
+    @cached_property
+    def gap(self) -> str:
+        """Why this tree cannot prove that something is absent; empty if it can."""
+        if self.problem:
+            return self.problem
+        if any(element.depth >= self.max_depth for element in self.elements):
+            return f"the tree reaches the depth limit of {self.max_depth}, so it may be cut short"
+        if not any(element.depth and element.text for element in self.shown):
+            return "the tree shows no text at all"
+        return ""
+
+    @cached_property
+    def content(self) -> list[Element]:
+        """Everything but the status bar and scroll bars, on screen or not, in tree order."""
+        if self.problem:
+            return []
+        chrome: set[int] = set()
+        for element in self.elements:
+            if element.type in ("StatusBar", "ScrollBar") or element.parent in chrome or _is_scroll_bar(element):
+                chrome.add(element.number)
+        return [element for element in self.elements if element.number not in chrome]
+
+    @cached_property
+    def shown(self) -> list[Element]:
+        """The content that overlaps the screen and is not marked invisible, in tree order."""
+        left, top, right, bottom = self.bounds.x, self.bounds.y, self.bounds.right, self.bounds.bottom
+        shown = []
+        away: set[int] = set()
+        for element in self.content:
+            x, y, width, height = element.rect
+            inside = width > 0 and height > 0 and x < right and y < bottom and x + width > left and y + height > top
+            # The children of a row that is off screen get made-up boxes inside the screen.
+            if element.parent in away or (element.type == "Cell" and not inside):
+                away.add(element.number)
+            elif inside and element.visible:
+                shown.append(element)
+        return shown
+
+    @cached_property
+    def reading_order(self) -> list[Element]:
+        """The shown elements that have text, from the top line down and from left to right."""
+        with_text = (element for element in self.shown if element.depth and element.texts)
+        return sorted(with_text, key=lambda element: (element.rect.y // _LINE_POINTS, element.rect.x))
+
+    @cached_property
+    def title(self) -> str:
+        """The page title in the frontmost navigation bar."""
+        for bar in reversed(self.of_type("NavigationBar")):
+            # A back button's label is the previous page's title, and a bar's name may be a class name.
+            inside = self.descendants(bar)
+            heading = next((e.text for e in inside if e.type == "StaticText" and not self.within(e, "Button")), "")
+            return heading or bar.name
+        return ""
+
+    def of_type(self, *types: str) -> list[Element]:
+        return [element for element in self.shown if element.type in types]
+
+    def find(self, text: str, how: Match = Match.CONTAINS, among: list[Element] | None = None) -> list[Element]:
+        """The shown elements (or those `among`) that match, best first: the shortest text, then the highest."""
+        candidates = self.shown if among is None else among
+        wanted = "" if how is Match.REGEX else fold(text)
+        found = [
+            element
+            for element in candidates
+            if element.depth  # the app's name is not something on its screen
+            and wanted in fold(f"{element.label}\n{element.name}\n{element.value}")
+            and any(matches(text, own, how) for own in element.texts)
+        ]
+        return sorted(found, key=lambda element: (len(element.text), element.rect.y))
+
+    def ancestors(self, element: Element) -> Iterator[Element]:
+        while element.parent >= 0:
+            element = self.elements[element.parent]
+            yield element
+
+    def descendants(self, element: Element) -> Iterator[Element]:
+        for number in range(element.number + 1, len(self.elements)):
+            if self.elements[number].depth <= element.depth:
+                return
+            yield self.elements[number]
+
+    def within(self, element: Element, *types: str) -> Element | None:
+        """The nearest ancestor of one of these types."""
+        return next((ancestor for ancestor in self.ancestors(element) if ancestor.type in types), None)
+
+    def fingerprint(self, app: str) -> str:
+        """Names a page by its app, title and controls, whatever numbers it shows and wherever they stand."""
+        controls = {
+            f"{element.type}|{_DIGITS.sub('#', fold(element.name or element.label))}|{element.selected}"
+            for element in self.shown
+            if element.is_control and element.type != "Key"
+        }
+        page = "\n".join([app, _DIGITS.sub("#", tidy(self.title)), *sorted(controls)])
+        return "fp1-" + hashlib.sha256(page.encode()).hexdigest()[:16]
+
+
+def _is_scroll_bar(element: Element) -> bool:
+    # The label is translated, so shape decides too: a thin unnamed strip whose value is a percentage.
+    if element.type != "Other" or not element.value.endswith("%"):
+        return False
+    thin, long = sorted(element.rect[2:])
+    return "scroll bar" in element.text or (thin <= _SCROLL_BAR_POINTS and long > 2 * thin and not element.is_control)

@@ -1,0 +1,12 @@
+"""The task file format: its schema, loading and lint. Check kinds and probes are handed in."""
+
+from phoneshell_pipeline.tasks.catalog import Catalog, load_catalog, load_task
+from phoneshell_pipeline.tasks.checks import ChangeKind, Check
+from phoneshell_pipeline.tasks.effects import Allowance, Fixture, SideEffects
+from phoneshell_pipeline.tasks.steps import GESTURES, Action, TaskStep
+from phoneshell_pipeline.tasks.task import Requirements, Task, digest
+
+__all__ = [
+    "GESTURES", "Action", "Allowance", "Catalog", "ChangeKind", "Check", "Fixture", "Requirements",
+    "SideEffects", "Task", "TaskStep", "digest", "load_catalog", "load_task",
+]  # fmt: skip

@@ -1,0 +1,62 @@
+"""Loading a project's tasks and choosing among them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Protocol
+
+from phoneshell_pipeline.errors import InputError, unknown
+from phoneshell_pipeline.files import Source, load, load_all, yaml_files
+from phoneshell_pipeline.tasks.checks import Check
+from phoneshell_pipeline.tasks.task import Task
+
+PUBLIC, PRIVATE = "environments", "environments-private"
+
+
+class KnownKind(Protocol):
+    """What loading needs to know about a check kind."""
+
+    def validate(self, check: Check) -> None:
+        """Raise `ValueError` if the check makes no sense for this kind."""
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """Tasks by id, in file order, and where each came from."""
+
+    tasks: Mapping[str, Task]
+    sources: Mapping[str, Source]
+
+    def is_private(self, task_id: str) -> bool:
+        return self.sources[task_id].path.parent.name == PRIVATE
+
+    def select(self, patterns: Iterable[str]) -> list[Task]:
+        """The tasks that match any of these id globs or `tag:` names. Each must match something."""
+        chosen: set[str] = set()
+        problems = []
+        for pattern in patterns:
+            if pattern.startswith("tag:"):
+                tag = pattern.removeprefix("tag:")
+                found = {task.id for task in self.tasks.values() if tag in task.tags}
+                refusal = ("tag", tag, {tag for task in self.tasks.values() for tag in task.tags})
+            else:
+                found = {task_id for task_id in self.tasks if fnmatchcase(task_id, pattern)}
+                refusal = ("task", pattern, set(self.tasks))
+            if not found:
+                problems.append(unknown(*refusal))
+            chosen |= found
+        if problems:
+            raise InputError(*problems)
+        return [task for task in self.tasks.values() if task.id in chosen]
+
+
+def load_task(path: Path, kinds: Mapping[str, KnownKind]) -> Task:
+    return load(path, Task, {"kinds": kinds}).value
+
+
+def load_catalog(root: Path, kinds: Mapping[str, KnownKind]) -> Catalog:
+    """Read `environments/` and `environments-private/`, reporting every problem at once."""
+    paths = [*yaml_files(root / PUBLIC), *yaml_files(root / PRIVATE)]
+    loaded = load_all(paths, Task, lambda task: task.id, {"kinds": kinds})
+    return Catalog({key: item.value for key, item in loaded.items()}, {key: i.source for key, i in loaded.items()})

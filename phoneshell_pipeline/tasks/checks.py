@@ -1,0 +1,81 @@
+"""A check as a task file states it. What each kind means is in `grading`."""
+
+from enum import StrEnum
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+
+from phoneshell_pipeline.errors import unknown
+from phoneshell_pipeline.files import FreeForm, Keyword, Model, keyword
+
+
+class ChangeKind(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+
+
+class Check(Model):
+    """One assertion about an attempt."""
+
+    kind: Annotated[str, Keyword]
+    text: str = ""
+    value: str = ""
+    app: str = ""
+    negate: bool = False
+    note: str = ""
+    weight: pydantic.PositiveFloat = 1.0
+    """Its share of the partial score."""
+    match: Annotated[Literal["contains", "word", "exact", "regex", "number"], Keyword] = "contains"
+    """How `text` (for `element_value`: `value`) is compared."""
+    element: str = ""
+    """Only elements of this type, such as `Button`."""
+    selected: bool | None = None
+    """Only elements that are, or are not, selected."""
+    page: str = ""
+    """Only on the page with this title."""
+    in_field: bool | None = None
+    """Only text that is, or is not, inside a text field."""
+    probe: str = ""
+    """For checks on the state diff: which probe's rows."""
+    change: Annotated[ChangeKind, Keyword] | None = None
+    row: dict[str, str] = pydantic.Field(default_factory=dict)
+    """The fields that a changed row must have."""
+    count: pydantic.NonNegativeInt | None = None
+    """Exactly how many times."""
+    options: FreeForm = pydantic.Field(default_factory=dict)
+    """Anything else that a custom kind needs."""
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _read_spelling(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise ValueError('a check is a mapping, such as "- element_exists: General"')
+        keys = {keyword(key): key for key in data}
+        if "check" in keys and "kind" not in keys:
+            return {"kind" if key == keys["check"] else key: value for key, value in data.items()}
+        if "kind" in keys or keys.keys() <= cls.model_fields.keys():
+            return data
+        name = next(name for name in keys if name not in cls.model_fields)
+        if len(data) > 1 or not isinstance(given := data[keys[name]], str):
+            raise ValueError(f'the short form takes one text and nothing else; write "kind: {name}" and "text: ..."')
+        return {"kind": name, "value" if name == "screen_matches" else "text": given}
+
+    @pydantic.field_validator("kind")
+    @classmethod
+    def _known_kind(cls, kind: str, info: pydantic.ValidationInfo) -> str:
+        if info.context and kind not in info.context["kinds"]:
+            raise ValueError(unknown("check kind", kind, info.context["kinds"]))
+        return kind
+
+    @pydantic.model_validator(mode="after")
+    def _fits_its_kind(self, info: pydantic.ValidationInfo) -> Self:
+        if info.context:
+            info.context["kinds"][self.kind].validate(self)
+        return self
+
+    def __str__(self) -> str:
+        shown = self.model_dump(mode="json", exclude_defaults=True, exclude={"kind", "negate", "note", "weight"})
+        text = f' "{shown.pop("text")}"' if self.text else ""
+        rest = "".join(f", {key}: {value}" for key, value in shown.items())
+        return f"{'not ' if self.negate else ''}{self.kind}{text}{rest}"

@@ -1,0 +1,117 @@
+"""The steps of `setup`, `teardown` and `solution`, in their bare, short and long spellings."""
+
+from enum import StrEnum
+from typing import Annotated, Any, Self
+
+import pydantic
+
+from phoneshell_pipeline.errors import unknown
+from phoneshell_pipeline.files import Model, keyword
+
+DIRECTIONS = ("down", "up", "left", "right")
+BUTTONS = ("home", "back", "volume_up", "volume_down")
+GESTURES = (
+    "long_press", "double_tap", "triple_tap", "force_touch", "control_centre", "notification_centre", "app_switcher",
+    "spotlight", "swipe_row_left", "swipe_row_right", "pull_to_refresh", "page_left", "page_right", "pinch_in",
+    "pinch_out", "flick", "edge_back", "two_finger_tap", "lock",
+)  # fmt: skip
+
+
+class Action(StrEnum):
+    HOME = "home"
+    TERMINATE = "terminate"
+    OPEN_APP = "open_app"
+    OPEN_URL = "open_url"
+    TAP = "tap"
+    TYPE = "type"
+    SWIPE = "swipe"
+    WAIT = "wait"
+    CLEAN_ALARMS = "clean_alarms"
+    SCROLL_TO = "scroll_to"
+    SET_PICKER = "set_picker"
+    GESTURE = "gesture"
+    PRESS = "press"
+    ALERT = "alert"
+    WAIT_FOR = "wait_for"
+    ANSWER = "answer"
+
+
+_BARE = {Action.HOME, Action.CLEAN_ALARMS, Action.SWIPE, Action.WAIT}
+_CHOICES = {Action.SWIPE: DIRECTIONS, Action.PRESS: BUTTONS, Action.GESTURE: GESTURES}
+_OPTIONS = {
+    Action.TAP: {"element", "nth"},
+    Action.TYPE: {"into", "submit", "clear"},
+    Action.WAIT: {"seconds"},
+    Action.WAIT_FOR: {"seconds"},
+    Action.SET_PICKER: {"wheel"},
+    Action.GESTURE: {"on", "element", "nth"},
+}
+
+
+class TaskStep(Model):
+    """One thing to do on the phone."""
+
+    action: Action
+    value: str = ""
+    seconds: Annotated[float, pydantic.Field(ge=0, le=3600)] | None = None
+    element: str = ""
+    """Only elements of this type, such as `Switch`."""
+    nth: pydantic.PositiveInt = 1
+    """Which of several equal matches, from the top."""
+    on: str = ""
+    """The text of the element that a gesture acts on."""
+    into: str = ""
+    """The text of the field to tap before typing."""
+    submit: bool = True
+    """Press Return after typing."""
+    clear: bool = False
+    """Empty the field before typing."""
+    wheel: pydantic.NonNegativeInt = 0
+    """Which picker wheel, from the left."""
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _read_spelling(cls, data: Any) -> Any:
+        if isinstance(data, str):
+            data = {data: None}
+        if isinstance(data, dict) and isinstance(data.get("action"), Action):  # built in code
+            return data
+        if not isinstance(data, dict) or len(data) != 1:
+            raise ValueError('a step has exactly one action, such as "- home" or "- tap: General"')
+        ((name, given),) = data.items()
+        if (name := keyword(name)) not in set(Action):
+            raise ValueError(unknown("action", name, Action))
+        action = Action(name)
+        if isinstance(given, dict):
+            inner = {keyword(key): value for key, value in given.items()}
+        else:
+            inner = {"seconds" if action is Action.WAIT else "value": given}
+        if (text := inner.pop("text", None)) and (action is Action.TYPE or not inner.get("value")):
+            inner["value"] = text
+        # phoneshell's long form may spell out any of its keys at their defaults.
+        inner = {key: value for key, value in inner.items() if value not in (None, "")}
+        if action is not Action.WAIT and inner.get("seconds") in ("0", "0.0"):
+            del inner["seconds"]
+        keys = _OPTIONS.get(action, set()) | ({"value", "text"} if action not in _BARE - {Action.SWIPE} else set())
+        for key in inner.keys() - keys:
+            raise ValueError(unknown(f'"{action}" option', key, keys))
+        if action in _CHOICES:
+            inner["value"] = keyword(inner.get("value", "down" if action is Action.SWIPE else ""))
+        return {"action": action, **inner}
+
+    @pydantic.model_validator(mode="after")
+    def _check_value(self) -> Self:
+        if not self.value and self.action not in _BARE:
+            raise ValueError(f'"{self.action}" needs a value, as in "- {self.action}: ..."')
+        if self.value not in (choices := _CHOICES.get(self.action, (self.value,))):
+            raise ValueError(unknown(f'"{self.action}" value', self.value, choices))
+        return self
+
+    @pydantic.model_serializer
+    def _write_long_form(self) -> dict[str, dict[str, Any]]:
+        fields = type(self).model_fields
+        inner = {key: value for key, value in self if key != "action" and value != fields[key].default}
+        return {self.action.value: inner}
+
+    def __str__(self) -> str:
+        return f"{self.action}: {self.value}" if self.value else str(self.action)
