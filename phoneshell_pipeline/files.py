@@ -5,6 +5,7 @@ stay text in a text field, which YAML 1.1's own typing would not allow.
 """
 
 import json
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -147,13 +148,25 @@ def yaml_files(folder: Path) -> list[Path]:
     return sorted(path for path in found if path.suffix.lower() in (".yaml", ".yml") and path.name[0] not in ".#~")
 
 
+def read_text(path: Path) -> str:
+    """A user's text file: UTF-8, or UTF-16 where a byte-order mark says so."""
+    try:
+        content = path.read_bytes()
+        return content.decode("utf-16" if content[:2] in (BOM_UTF16_LE, BOM_UTF16_BE) else "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{shown_path(path)}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{shown_path(path)}:{line}: this is not UTF-8; save the file as UTF-8") from None
+
+
 def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> Loaded[M]:
     """Read one file, or raise an `InputError` that lists all that is wrong with it."""
     source = Source(path, {})
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{source.at(())}: the file is over the limit of {MAX_FILE_BYTES:,} bytes")
-        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+        root = yaml.compose(text := read_text(path), yaml.SafeLoader)
         data = _plain(root, (), source) if root else {}
         return Loaded(model.model_validate(data, context=context), source)
     except OSError as error:
@@ -167,8 +180,8 @@ def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> L
             cause = "YAML does not allow a tab here; use spaces"
         raise InputError(f"{shown_path(path)}:{line}: {cause}") from None
     except yaml.reader.ReaderError as error:
-        line = path.read_bytes()[: error.position].count(b"\n") + 1
-        raise InputError(f"{shown_path(path)}:{line}: {error.reason}; save the file as UTF-8") from None
+        line = text[: error.position].count("\n") + 1
+        raise InputError(f"{shown_path(path)}:{line}: YAML does not allow control characters") from None
     except pydantic.ValidationError as error:
         raise InputError(*(f"{source.at(item['loc'])}: {item['msg']}" for item in error.errors())) from None
 

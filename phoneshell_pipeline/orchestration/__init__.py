@@ -1,0 +1,1 @@
+"""Dagster assets, jobs, schedule and sensors. Importing this package alone does not import Dagster."""

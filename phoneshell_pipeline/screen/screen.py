@@ -12,6 +12,9 @@ from phoneshell_pipeline.screen.text import Match, fold, matches, tidy
 DEFAULT_MAX_DEPTH = 50  # WebDriverAgent's own
 _SCROLL_BAR_POINTS = 34
 _LINE_POINTS = 8
+_SCROLLERS = ("Table", "CollectionView", "ScrollView", "WebView")
+_SCROLLER_SHARE = 0.12
+_TICKING = re.compile(r"^[\d:.,]+$")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -19,7 +22,7 @@ class Screen:
     """A parsed page source. One that cannot be read is an empty screen with a `problem`."""
 
     def __init__(self, source: str, max_depth: int = DEFAULT_MAX_DEPTH) -> None:
-        self.max_depth = max_depth
+        self.source, self.max_depth = source, max_depth
         self.problem = ""
         self.elements: list[Element] = []
         self.app = ""
@@ -85,6 +88,45 @@ class Screen:
             heading = next((e.text for e in inside if e.type == "StaticText" and not self.within(e, "Button")), "")
             return heading or bar.name
         return ""
+
+    @cached_property
+    def scroller(self) -> Element | None:
+        """The list or page that a vertical drag would scroll: the largest, and of equals the frontmost."""
+        if self.of_type("Alert"):
+            return None
+        # A list can be marked invisible while it holds all the visible rows.
+        holders = {e.number for e in self.shown}
+        for element in reversed(self.elements):
+            if element.number in holders:
+                holders.add(element.parent)
+        areas = [
+            (inside.area, element.number)
+            for element in self.content
+            if element.type in _SCROLLERS and element.number in holders and (inside := element.rect.clip(self.bounds))
+        ]
+        area, number = max(areas, default=(0, 0))
+        return self.elements[number] if area > _SCROLLER_SHARE * self.bounds.area else None
+
+    @cached_property
+    def position(self) -> list[tuple[str, str, float]]:
+        """Differs once the list has scrolled. Empty if there is no list."""
+        rows = self.descendants(self.scroller) if self.scroller else ()
+        # A running timer's text changes where it stands, so the digits of a clock time do not count.
+        return [(e.type, _TICKING.sub("", e.label), e.rect.y) for e in rows if not _is_scroll_bar(e)]
+
+    @property
+    def scrolled_share(self) -> float | None:
+        """How far down the list is, from 0 to 1, where its scroll bar says."""
+        for bar in self.descendants(self.scroller) if self.scroller else ():
+            if _is_scroll_bar(bar) and bar.rect.height > bar.rect.width and (number := _DIGITS.match(bar.value)):
+                return int(number[0]) / 100
+        return None
+
+    def is_selected(self, element: Element) -> bool:
+        """Whether an element, or the row or tab that it is part of, is the chosen one."""
+        owners = [e for e in (element, *self.ancestors(element)) if e.is_control]
+        marks = (e for row in owners if row.type == "Cell" for e in self.descendants(row))
+        return element.selected or any(e.selected for e in owners) or any(e.name == "checkmark" for e in marks)
 
     def of_type(self, *types: str) -> list[Element]:
         return [element for element in self.shown if element.type in types]

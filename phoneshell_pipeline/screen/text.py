@@ -47,7 +47,7 @@ def compile_pattern(pattern: str) -> regex.Pattern[str]:
 
     try:
         # Escaped, because folding turns a full-width bracket or an ellipsis into regex syntax.
-        return regex.compile(regex.sub(r"[^\x00-\x7f]+", literal, pattern))
+        return regex.compile(regex.sub(r"[^\x00-\x7f]+", literal, pattern), regex.MULTILINE)
     except regex.error as error:
         raise ValueError(f'"{pattern}" is not a valid regex: {error}') from None
 

@@ -1,0 +1,1 @@
+"""Running a plan on phones, and grading what it captured."""

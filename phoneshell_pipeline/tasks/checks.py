@@ -1,6 +1,7 @@
 """A check as a task file states it. What each kind means is in `grading`."""
 
 from enum import StrEnum
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
@@ -75,6 +76,10 @@ class Check(Model):
         return self
 
     def __str__(self) -> str:
+        return self.in_words
+
+    @cached_property
+    def in_words(self) -> str:
         shown = self.model_dump(mode="json", exclude_defaults=True, exclude={"kind", "negate", "note", "weight"})
         text = f' "{shown.pop("text")}"' if self.text else ""
         rest = "".join(f", {key}: {value}" for key, value in shown.items())

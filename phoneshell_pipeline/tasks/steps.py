@@ -1,12 +1,12 @@
 """The steps of `setup`, `teardown` and `solution`, in their bare, short and long spellings."""
 
 from enum import StrEnum
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
 from phoneshell_pipeline.errors import unknown
-from phoneshell_pipeline.files import Model, keyword
+from phoneshell_pipeline.files import Keyword, Model, keyword
 
 DIRECTIONS = ("down", "up", "left", "right")
 BUTTONS = ("home", "back", "volume_up", "volume_down")
@@ -39,12 +39,12 @@ class Action(StrEnum):
 _BARE = {Action.HOME, Action.CLEAN_ALARMS, Action.SWIPE, Action.WAIT}
 _CHOICES = {Action.SWIPE: DIRECTIONS, Action.PRESS: BUTTONS, Action.GESTURE: GESTURES}
 _OPTIONS = {
-    Action.TAP: {"element", "nth"},
+    Action.TAP: {"element", "nth", "match"},
     Action.TYPE: {"into", "submit", "clear"},
     Action.WAIT: {"seconds"},
     Action.WAIT_FOR: {"seconds"},
     Action.SET_PICKER: {"wheel"},
-    Action.GESTURE: {"on", "element", "nth"},
+    Action.GESTURE: {"on", "element", "nth", "match"},
 }
 
 
@@ -58,6 +58,8 @@ class TaskStep(Model):
     """Only elements of this type, such as `Switch`."""
     nth: pydantic.PositiveInt = 1
     """Which of several equal matches, from the top."""
+    match: Annotated[Literal["contains", "word", "exact"], Keyword] = "contains"
+    """The loosest match that will do. A closer one always wins."""
     on: str = ""
     """The text of the element that a gesture acts on."""
     into: str = ""

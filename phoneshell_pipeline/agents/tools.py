@@ -1,0 +1,229 @@
+"""The tools that every agent gets. A class is a tool's description, its arguments and what it does."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, ClassVar, Literal
+
+import pydantic
+
+from phoneshell_pipeline.device import Effect, Miss, Phone, Target, verbs
+from phoneshell_pipeline.device.gestures import gesture
+from phoneshell_pipeline.device.targets import Point, aim
+from phoneshell_pipeline.files import Keyword, Model
+from phoneshell_pipeline.screen import Element, Match
+from phoneshell_pipeline.tasks import GESTURES
+
+
+@dataclass(frozen=True)
+class Hand:
+    """A phone, and the numbered elements of the screen that the agent last saw."""
+
+    phone: Phone
+    seen: list[Element]
+
+    def reach(self, number: int) -> tuple[Element, Point]:
+        """The element that had this id, where it is now. The screen may have moved while the agent thought."""
+        if not 1 <= number <= len(self.seen):
+            raise Miss(f"there is no element {number}; ids run from 1 to {len(self.seen)}")
+        wanted, screen = self.seen[number - 1], self.phone.screen()
+        same = [e for e in screen.shown if (e.type, e.label, e.name) == (wanted.type, wanted.label, wanted.name)]
+        element = min(same, key=lambda e: abs(e.rect.x - wanted.rect.x) + abs(e.rect.y - wanted.rect.y), default=None)
+        if not element or not (point := aim(screen, element)):
+            raise Miss(f"element {number} is no longer within reach")
+        return element, point
+
+
+class Tool(Model):
+    name_: ClassVar[str]
+    acts: ClassVar[bool] = True
+    """Whether it is meant to change the screen."""
+
+    def run(self, hand: Hand) -> Effect | None:
+        """Returns None where only the screens before and after can say what happened."""
+        return None
+
+
+class _Aimed(Tool):
+    id: int | None = None
+    """The element's number in the latest screen list."""
+    text: str = ""
+    """Instead of an id: the element's text. The page is scrolled to find it."""
+    element: str = ""
+    """With `text`: only elements of this type, such as Switch."""
+    nth: pydantic.PositiveInt = 1
+    """With `text`: which of several equal matches, from the top."""
+    match: Literal["contains", "word", "exact"] = "contains"
+    """With `text`: the loosest match that will do."""
+    x: float | None = None
+    """Instead of an id: points from the left edge."""
+    y: float | None = None
+    """Instead of an id: points from the top edge."""
+
+    def aimed_at(self, hand: Hand) -> tuple[Element | None, Point | None]:
+        if self.id is not None:
+            return hand.reach(self.id)
+        if self.text:
+            return verbs.locate(hand.phone, Target(self.text, self.element, self.nth, Match(self.match)))
+        if self.x is None or self.y is None:
+            return None, None
+        if not (bounds := hand.phone.screen().bounds).holds(self.x, self.y):
+            raise Miss(f"that point is off the screen, which is {bounds.width:g} x {bounds.height:g} points")
+        return None, (self.x, self.y)
+
+
+def _on(element: Element | None, effect: Effect) -> Effect:
+    return replace(effect, target=element) if element and element.text else effect
+
+
+class Observe(Tool):
+    """Look at the screen again. Every other tool also returns the screen."""
+
+    name_, acts = "observe", False
+
+
+class Tap(_Aimed):
+    """Tap an element by id or by text, or a point."""
+
+    name_ = "tap"
+
+    def run(self, hand: Hand) -> Effect:
+        element, point = self.aimed_at(hand)
+        if not point:
+            raise Miss("give an id, a text, or both x and y")
+        return _on(element, hand.phone.tap(point))
+
+
+class Type(Tool):
+    """Type into the focused field, or into the field given."""
+
+    name_ = "type"
+    text: Annotated[str, pydantic.Field(max_length=2000)]
+    id: int | None = None
+    """A field to tap first."""
+    into: str = ""
+    """Instead of an id: that field's text."""
+    submit: bool = False
+    """Press Return afterwards."""
+    clear: bool = False
+    """Empty the field first."""
+
+    def run(self, hand: Hand) -> Effect:
+        field = hand.reach(self.id) if self.id is not None else None
+        field = field or (verbs.locate(hand.phone, Target(self.into)) if self.into else None)
+        return verbs.type_text(hand.phone, self.text, field, self.submit, self.clear)
+
+
+class Swipe(Tool):
+    """Scroll. `down` reveals what is below and `up` what is above; `left` and `right` are the way the finger moves."""
+
+    name_ = "swipe"
+    direction: Annotated[Literal["down", "up", "left", "right"], Keyword]
+    distance: Annotated[float, pydantic.Field(ge=0.1, le=0.9)] = 0.6
+    """As a share of the list or screen."""
+
+    def run(self, hand: Hand) -> Effect:
+        return verbs.swipe(hand.phone, self.direction, self.distance)
+
+
+class ScrollTo(Tool):
+    """Scroll until a text is on screen."""
+
+    name_, acts = "scroll_to", False
+    text: str
+    direction: Annotated[Literal["down", "up"], Keyword] = "down"
+    """The way to try first."""
+
+    def run(self, hand: Hand) -> None:
+        verbs.locate(hand.phone, Target(self.text), direction=self.direction)
+
+
+class OpenApp(Tool):
+    """Bring an app to the front."""
+
+    name_ = "open_app"
+    name: Annotated[str, pydantic.Field(min_length=1, max_length=200)]
+    """Its display name or bundle id."""
+
+    def run(self, hand: Hand) -> None:
+        verbs.open_app(hand.phone, self.name)
+
+
+class OpenUrl(Tool):
+    """Open a web address or a deep link."""
+
+    name_ = "open_url"
+    url: Annotated[str, pydantic.Field(min_length=1, max_length=2000)]
+
+    def run(self, hand: Hand) -> Effect:
+        return verbs.open_url(hand.phone, self.url)
+
+
+class Press(Tool):
+    """Go to the home screen, go back a page, or press a volume button."""
+
+    name_ = "press"
+    button: Annotated[Literal["home", "back", "volume_up", "volume_down"], Keyword]
+
+    def run(self, hand: Hand) -> Effect:
+        return verbs.press(hand.phone, self.button)
+
+
+class SetPicker(Tool):
+    """Turn a picker wheel to a value. Swiping a wheel overshoots; this does not."""
+
+    name_ = "set_picker"
+    value: Annotated[str, pydantic.Field(min_length=1, coerce_numbers_to_str=True)]
+    """Such as 7, 30 or PM."""
+    wheel: pydantic.NonNegativeInt = 0
+    """Which wheel; the leftmost is 0."""
+
+    def run(self, hand: Hand) -> Effect:
+        return verbs.set_picker(hand.phone, self.value, self.wheel)
+
+
+class Gesture(_Aimed):
+    """Perform a named gesture. Presses, taps and row swipes need an element or a point."""
+
+    name_ = "gesture"
+    name: Annotated[Literal[GESTURES], Keyword]  # type: ignore[valid-type]
+
+    def run(self, hand: Hand) -> Effect:
+        element, point = self.aimed_at(hand)
+        return _on(element if point else None, gesture(hand.phone, self.name, point))
+
+
+class Alert(Tool):
+    """Answer the alert that is showing."""
+
+    name_ = "alert"
+    button: str
+    """A button's label, or `accept` or `dismiss`."""
+
+    def run(self, hand: Hand) -> Effect:
+        return verbs.answer_alert(hand.phone, self.button)
+
+
+class WaitFor(Tool):
+    """Wait until a text appears."""
+
+    name_, acts = "wait_for", False
+    text: str
+    seconds: Annotated[float, pydantic.Field(gt=0, le=60)] = 15
+
+    def run(self, hand: Hand) -> None:
+        verbs.wait_for(hand.phone, self.text, self.seconds)
+
+
+class Done(Tool):
+    """End the attempt. Leave the phone showing the result."""
+
+    name_, acts = "done", False
+    answer: Annotated[str, pydantic.Field(coerce_numbers_to_str=True)] = ""
+    """Just the answer, if the task asks a question; else a short account."""
+    success: bool = True
+    """Whether you believe that the task is done."""
+
+
+TOOLS: dict[str, type[Tool]] = {
+    tool.name_: tool
+    for tool in (Observe, Tap, Type, Swipe, ScrollTo, OpenApp, OpenUrl, Press, SetPicker, Gesture, Alert, WaitFor, Done)
+}

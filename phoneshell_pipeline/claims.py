@@ -1,0 +1,101 @@
+"""Exclusive claims on phones, plan entries and a sweep's tables, and the ledger behind a spending cap."""
+
+import os
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+from urllib.parse import quote
+
+from filelock import FileLock, Timeout
+
+
+class Claim(Protocol):
+    def check(self) -> None:
+        """Raise `RigFault("claim_lost")` unless the claim still stands. Called before every action and commit."""
+
+    def release(self) -> None: ...
+
+
+class Claims(Protocol):
+    """What the processes of a farm share, beside the store."""
+
+    def take(self, key: str, purpose: str = "") -> Claim | None:
+        """The claim, or None at once if another has it."""
+
+    def holder(self, key: str) -> str | None:
+        """Who has the claim and what for, in words; None if it is free."""
+
+    def spend(self, account: str, usd: float) -> float:
+        """Durably add to an account, and return its total."""
+
+
+@contextmanager
+def waiting_for(
+    claims: Claims, key: str, purpose: str = "", pause: Callable[[float], object] = time.sleep
+) -> Iterator[Claim]:
+    """Hold a claim for a block, however long it takes to come free."""
+    while not (claim := claims.take(key, purpose)):
+        pause(0.05)
+    try:
+        yield claim
+    finally:
+        claim.release()
+
+
+def describe_holder(purpose: str) -> str:
+    return f"{purpose or 'process'} (pid {os.getpid()} on {socket.gethostname()})"
+
+
+class _FileClaim:
+    def __init__(self, lock: FileLock) -> None:
+        self._lock = lock
+
+    def check(self) -> None:
+        """The system frees a file lock only when its process is gone, so a live holder never loses it."""
+
+    def release(self) -> None:
+        self._lock.release()
+
+
+class FileClaims:
+    """Claims on one host: file locks, which `kill -9` frees at once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def take(self, key: str, purpose: str = "") -> Claim | None:
+        lock = FileLock(self._path(key, "lock"), thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return None
+        if purpose:
+            self._path(key, "holder").write_text(describe_holder(purpose), encoding="utf-8")
+        return _FileClaim(lock)
+
+    def holder(self, key: str) -> str | None:
+        if claim := self.take(key):
+            claim.release()
+            return None
+        note = self._path(key, "holder")
+        return (note.read_text(encoding="utf-8") if note.exists() else "") or "another process"
+
+    def spend(self, account: str, usd: float) -> float:
+        with (
+            FileLock(self._path(account, "usd.lock")),
+            self._path(account, "usd").open("a+", encoding="utf-8") as ledger,
+        ):
+            if usd:
+                ledger.write(f"\n{usd:.9f}")  # the line break first, so that a line cut short spoils no other
+                ledger.flush()
+                os.fsync(ledger.fileno())
+            ledger.seek(0)
+            return sum(map(float, ledger.read().replace("\0", " ").split()))
+
+    def _path(self, key: str, suffix: str) -> Path:
+        kind, _, rest = key.partition("/")
+        (self._folder / kind).mkdir(parents=True, exist_ok=True)
+        return self._folder / kind / f"{quote(rest, safe='')}.{suffix}"

@@ -1,0 +1,5 @@
+"""Audit tasks."""
+
+import typer
+
+app = typer.Typer()

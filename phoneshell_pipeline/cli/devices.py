@@ -1,0 +1,5 @@
+"""Look after the phones."""
+
+import typer
+
+app = typer.Typer()

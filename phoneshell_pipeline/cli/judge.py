@@ -1,0 +1,5 @@
+"""A model's second opinion."""
+
+import typer
+
+app = typer.Typer()

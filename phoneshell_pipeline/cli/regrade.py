@@ -1,0 +1,5 @@
+"""Grade stored evidence again."""
+
+import typer
+
+app = typer.Typer()

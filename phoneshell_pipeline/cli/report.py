@@ -1,0 +1,5 @@
+"""Reports over one sweep or several."""
+
+import typer
+
+app = typer.Typer()

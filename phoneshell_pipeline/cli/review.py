@@ -1,0 +1,5 @@
+"""Find wrong verdicts, and label them."""
+
+import typer
+
+app = typer.Typer()

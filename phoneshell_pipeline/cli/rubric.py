@@ -1,0 +1,5 @@
+"""Draft a side_effects block."""
+
+import typer
+
+app = typer.Typer()

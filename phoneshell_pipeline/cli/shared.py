@@ -1,0 +1,56 @@
+"""What every command uses: the project, and the two output streams."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import orjson
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+if TYPE_CHECKING:
+    from phoneshell_pipeline.project import Project
+
+AsJson = Annotated[bool, typer.Option("--json", help="Put one JSON value on standard output.")]
+
+
+def _console(stderr: bool) -> Console:
+    # No markup: task names, screen text and model output are text. A pipe gets lines that are not folded at 80.
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 160)
+
+
+out, err = _console(stderr=False), _console(stderr=True)
+
+
+def project_root(context: typer.Context) -> Path:
+    return Path(context.find_root().params["project"] or ".")
+
+
+def open_project(context: typer.Context) -> "Project":
+    from phoneshell_pipeline.project import Project
+
+    return Project(project_root(context))
+
+
+def print_json(value: Any) -> None:
+    """Dataclasses, enums and times are written as orjson writes them."""
+    sys.stdout.buffer.write(orjson.dumps(value, default=str, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+    sys.stdout.flush()
+
+
+def plain(value: object) -> str:
+    """Text that cannot move the cursor or retitle the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in ("" if value is None else str(value)))
+
+
+def table(headers: Iterable[str], rows: Iterable[Iterable[object]], title: str = "") -> Table:
+    result = Table(title=title or None, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, pad_edge=False)
+    for header in headers:
+        result.add_column(header, overflow="fold")
+    for row in rows:
+        result.add_row(*map(plain, row))
+    return result

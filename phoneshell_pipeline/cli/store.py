@@ -1,0 +1,5 @@
+"""Look after the evidence store."""
+
+import typer
+
+app = typer.Typer()

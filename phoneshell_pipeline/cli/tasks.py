@@ -1,0 +1,81 @@
+"""`tasks list`, `tasks lint` and `check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, project_root, table
+
+app, check_app = typer.Typer(), typer.Typer()
+
+
+@app.command("list")
+def list_tasks(
+    context: typer.Context,
+    task: Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Only these tasks.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the project's tasks."""
+    catalog = open_project(context).catalog
+    tasks = catalog.select(task) if task else list(catalog.tasks.values())
+    if as_json:
+        print_json([t.model_dump(mode="json", include={"id", "name", "app", "difficulty", "tags"}) for t in tasks])
+    else:
+        rows = [(t.id, t.difficulty, t.name, ", ".join(t.tags)) for t in tasks]
+        out.print(table(("id", "difficulty", "name", "tags"), rows, f"{len(tasks)} tasks"))
+
+
+@app.command()
+def lint(
+    context: typer.Context,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find what is wrong with task files, and checks that are looser than they look."""
+    from phoneshell_pipeline.errors import InputError
+    from phoneshell_pipeline.grading.lint import lint as find_warnings
+
+    project = open_project(context)
+    try:
+        errors, warnings, count = [], find_warnings(project.catalog), len(project.catalog.tasks)
+    except InputError as error:
+        errors, warnings, count = list(error.problems), [], 0
+    if as_json:
+        print_json({"tasks": count, "errors": errors, "warnings": warnings})
+    else:
+        for line in errors:
+            err.print(plain(line), soft_wrap=True)
+        for line in warnings:
+            out.print(plain(line), soft_wrap=True)
+        out.print(f"{len(errors)} errors" if errors else f"{count} tasks, {len(warnings)} warnings")
+    raise typer.Exit(2 if errors else int(strict and bool(warnings)))
+
+
+@check_app.command()
+def check(
+    context: typer.Context,
+    task_file: Path,
+    tree: Annotated[Path, typer.Option(exists=True, dir_okay=False, help="A saved page source, JSON or XML.")],
+    screenshot: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Its PNG, for OCR.")] = None,
+    in_front: Annotated[str, typer.Option("--app", help="The bundle id in front, if the source does not say.")] = "",
+    answer: Annotated[str, typer.Option(help="The agent's answer.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Grade a task's checks against one saved screen."""
+    from phoneshell_pipeline.files import read_text
+    from phoneshell_pipeline.grading import load_checker
+    from phoneshell_pipeline.grading.one_screen import grade_screen
+    from phoneshell_pipeline.tasks import load_task
+
+    checker = load_checker(project_root(context))
+    png = screenshot.read_bytes() if screenshot else None
+    verdict = grade_screen(checker, load_task(task_file, checker.kinds), read_text(tree), png, in_front, answer)
+    if as_json:
+        keys = ("kind", "expected", "holds", "found", "weight", "frame", "element", "rect")
+        checks = [{key: getattr(result, key) for key in keys} for result in verdict.checks]
+        print_json({"outcome": verdict.outcome, "detail": verdict.detail, "score": verdict.score, "checks": checks})
+        return
+    marks = {True: "holds", False: "false", None: "unknown"}
+    out.print(table(("", "expected", "found"), [(marks[c.holds], c.expected, c.found) for c in verdict.checks]))
+    out.print(plain(f"{verdict.outcome}: {verdict.detail}" if verdict.detail else verdict.outcome))

@@ -1,0 +1,5 @@
+"""Serve one host of a cluster."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,76 @@
+"""Named gestures."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from phoneshell_pipeline.device import verbs
+from phoneshell_pipeline.device.phone import Effect, Miss, Phone
+from phoneshell_pipeline.device.targets import Point
+
+# From and to, as shares of the screen, and the seconds to hold first.
+_DRAGS = {
+    "notification_centre": ((0.2, 0.002), (0.2, 0.7), 0.05),
+    "control_centre": ((0.92, 0.002), (0.92, 0.6), 0.05),
+    "pull_to_refresh": ((0.5, 0.3), (0.5, 0.8), 0.05),
+    "page_left": ((0.85, 0.5), (0.15, 0.5), 0.05),
+    "page_right": ((0.15, 0.5), (0.85, 0.5), 0.05),
+}
+
+
+def gesture(phone: Phone, name: str, point: Point | None = None) -> Effect:
+    """Perform one of `tasks.GESTURES` but `lock`, at a point if it needs one."""
+    _, _, width, height = phone.screen().bounds
+    if name in _DRAGS:
+        (x0, y0), (x1, y1), hold = _DRAGS[name]
+        return phone.drag((x0 * width, math.ceil(y0 * height)), (x1 * width, y1 * height), hold)
+    if name == "edge_back":
+        return verbs.edge_back(phone)
+    if name == "spotlight":
+        phone.home()
+        return verbs.pull_down_spotlight(phone)
+    if name == "app_switcher":  # the finger must rest before it lifts, or this is Home
+        return _touch(phone, None, _finger((width / 2, height - 1), (width / 2, height * 0.6), rest_ms=800))
+    if name == "flick":
+        return phone.act("/wda/swipe", {"direction": "up"})
+    x, y = point or (width / 2, height / 2)
+    if name in ("pinch_in", "pinch_out"):
+        start, end = (90, 20) if name == "pinch_in" else (20, 90)
+        return _touch(phone, None, *(_finger((x + side * start, y), (x + side * end, y)) for side in (-1, 1)))
+    if not point:
+        raise Miss(f"{name} needs an element or a point to act on")
+    if name in ("swipe_row_left", "swipe_row_right"):
+        # A third of the width shows the row's buttons; a full swipe would press the last of them.
+        start_share, end_share = (0.7, 0.35) if name == "swipe_row_left" else (0.3, 0.65)
+        return replace(phone.drag((start_share * width, y), (end_share * width, y)), point=point)
+    if name == "double_tap":
+        return phone.act("/wda/doubleTap", {"x": x, "y": y}, point)
+    if name == "triple_tap":
+        return _touch(phone, point, [item for _ in range(3) for item in _finger(point)])
+    if name == "two_finger_tap":
+        return _touch(phone, point, _finger((x - 20, y)), _finger((x + 20, y)))
+    # Current iPhones sense no pressure: a force touch is a long press.
+    return phone.act("/wda/touchAndHold", {"x": x, "y": y, "duration": 1.0}, point)
+
+
+def _finger(start: Point, end: Point | None = None, rest_ms: int = 40) -> list[dict[str, Any]]:
+    def move(to: Point, ms: int) -> dict[str, Any]:
+        return {"type": "pointerMove", "duration": ms, "x": to[0], "y": to[1]}
+
+    travel = [move(end, 300)] if end else []
+    return [
+        move(start, 0),
+        {"type": "pointerDown"},
+        *travel,
+        {"type": "pause", "duration": rest_ms},
+        {"type": "pointerUp"},
+    ]
+
+
+def _touch(phone: Phone, point: Point | None, *fingers: list[dict[str, Any]]) -> Effect:
+    """W3C actions. A drag this way can take 19 s on a phone, so it serves only what no other route can do."""
+    actions = [
+        {"type": "pointer", "id": f"finger{number}", "parameters": {"pointerType": "touch"}, "actions": items}
+        for number, items in enumerate(fingers)
+    ]
+    return phone.act("/actions", {"actions": actions}, point)

@@ -1,0 +1,22 @@
+"""A person borrowing a phone. A sweep finishes the attempt in hand, gives the phone back and leaves it alone."""
+
+from pathlib import Path
+
+from phoneshell_pipeline.evidence.files import replacing
+
+
+def held_by(folder: Path) -> str:
+    """Who has borrowed the phone with this folder, and why; empty if nobody."""
+    try:
+        return (folder / "hold").read_text(encoding="utf-8")
+    except FileNotFoundError:
+        return ""
+
+
+def hold(folder: Path, who: str) -> None:
+    with replacing(folder / "hold") as file:
+        file.write(who.encode())
+
+
+def release(folder: Path) -> None:
+    (folder / "hold").unlink(missing_ok=True)

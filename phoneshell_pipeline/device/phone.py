@@ -1,0 +1,281 @@
+"""Reading a phone, and the basic actions on it. WebDriverAgent answers 200 to a tap that did nothing, so every
+action reads its effect back."""
+
+import base64
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import orjson
+
+from phoneshell_pipeline.device.apps import SPRINGBOARD
+from phoneshell_pipeline.device.pool import Device
+from phoneshell_pipeline.device.targets import Point, is_layered, under
+from phoneshell_pipeline.device.wda import NoReply, Refused, Wda
+from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.evidence import now
+from phoneshell_pipeline.screen import Element, Screen
+
+_SLOW_ATTRIBUTES = "visible,accessible,nativeAccessibilityElement"
+_UNUSED_ATTRIBUTES = "accessible,nativeAccessibilityElement"
+_RUN_STATES = {1: "not running", 2: "background", 3: "background", 4: "foreground"}
+_POLL_SECONDS = 0.1
+_DIGITS = re.compile(r"\d")
+
+
+class Miss(Exception):
+    """The phone works, but what was asked cannot be done on this screen."""
+
+
+class NotInstalled(Miss):
+    """The system refused to launch an app."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What an action did."""
+
+    changed: bool
+    note: str = ""
+    target: Element | None = None
+    point: Point | None = None
+    confirmed: bool = True
+    """False when the reply was lost, and only the screen shows that the action landed."""
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a phone says of itself. Reading them needs no session."""
+
+    identity: str
+    name: str
+    ios_version: str
+    wda_version: str
+    locale: str
+    time_zone: str
+    simulated: bool
+    thermal_state: int
+    scale: float
+    status_bar_height: float
+
+
+@dataclass(frozen=True)
+class LiveFrame:
+    """A frame that is not in the store yet."""
+
+    screen: Screen
+    app: str = ""
+    png: bytes | None = None
+    alert: str = ""
+    locked: bool = False
+    app_states: dict[str, str] = field(default_factory=dict)
+    taken_at: datetime = field(default_factory=now)
+
+
+def _layout(screen: Screen) -> list[tuple[object, ...]]:
+    """Stays the same while only a countdown ticks."""
+    return [
+        (e.type, e.rect.y, _DIGITS.sub("", e.label)) + (() if _DIGITS.search(e.label) else e.rect)
+        for e in screen.content
+    ]
+
+
+def appearance(screen: Screen) -> list[tuple[object, ...]]:
+    """Differs when anything in the tree does, apart from visibility, which not every read has."""
+    return [(e.type, e.label, e.name, e.value, e.rect, e.enabled, e.traits) for e in screen.content]
+
+
+class Phone:
+    def __init__(self, device: Device, url: str = "") -> None:
+        self.device = device
+        self.wda = Wda(device, url or device.url)
+        self._screen: Screen | None = None
+        self._has_visibility = False
+
+    def facts(self) -> Facts:
+        """Also the health probe: `/status` alone answers while WebDriverAgent's queue is stuck."""
+        status, info, screen = (self.wda.read(path) for path in ("/status", "/wda/device/info", "/wda/screen"))
+        try:
+            return Facts(
+                identity=info["uuid"],
+                name=info.get("name", ""),
+                ios_version=status["os"]["version"],
+                wda_version=status["build"].get("version", ""),
+                locale=info["currentLocale"],
+                time_zone=info["timeZone"],
+                simulated=bool(info["isSimulator"]),
+                thermal_state=info.get("thermalState", 0),
+                scale=screen["scale"],
+                status_bar_height=screen["statusBarSize"]["height"],
+            )
+        except (KeyError, TypeError) as error:
+            raise RigFault("wda_error", f"{self.wda.url} does not answer as WebDriverAgent does: no {error}") from None
+
+    def locked(self) -> bool:
+        return bool(self.wda.read("/wda/locked"))
+
+    def foreground(self) -> str:
+        return str(self.wda.read("/wda/activeAppInfo")["bundleId"])
+
+    def alert(self) -> str:
+        try:
+            return str(self.wda.read("/alert/text") or "")
+        except Refused as refusal:
+            if refusal.code != "no such alert":
+                raise
+        return ""
+
+    def screenshot(self) -> bytes:
+        return base64.b64decode(self.wda.read("/screenshot"))
+
+    def run_state(self, app: str) -> str:
+        return _RUN_STATES.get(self.wda.ask("/wda/apps/state", {"bundleId": app}), "unknown")
+
+    def read(self, visibility: bool = False) -> Screen:
+        """One read of the tree, as it is this instant. Visibility attributes make it about six times slower."""
+        excluded = _UNUSED_ATTRIBUTES if visibility else _SLOW_ATTRIBUTES
+        source = self.wda.read(f"/source?format=json&excluded_attributes={excluded}")
+        return Screen(source if isinstance(source, str) else orjson.dumps(source).decode(), self.device.max_depth)
+
+    def screen(self, visibility: bool = False) -> Screen:
+        """The screen once it has stopped moving. It is read again only after an action, or `forget`."""
+        if self._screen and (self._has_visibility or not visibility):
+            return self._screen
+        try:
+            screen = self._settle(self._screen or self.read(), visibility or self.device.always_read_visibility)
+        except Refused:  # reads can fail on a locked phone
+            self._require_unlocked()
+            raise
+        self._require_unlocked(screen)
+        if screen.problem:
+            raise RigFault("unreadable_screen", screen.problem)
+        self._screen = screen
+        return screen
+
+    def forget(self) -> None:
+        """Time has passed, so the screen must be read again."""
+        self._screen = None
+
+    def frame(self, visibility: bool = False, apps: Iterable[str] = ()) -> LiveFrame:
+        screen = self.screen(visibility)
+        states = {app: self.run_state(app) for app in apps}
+        return LiveFrame(screen, self.foreground(), self.screenshot(), self.alert(), app_states=states)
+
+    def salvage(self) -> LiveFrame:
+        """Whatever can still be seen of a phone in trouble. It gives up at the first call that fails."""
+        seen: dict[str, Any] = {"screen": Screen("")}
+        with suppress(RigFault):
+            seen["png"] = self.screenshot()
+            seen["locked"] = self.locked()
+            seen["app"], seen["alert"] = self.foreground(), self.alert()
+            seen["screen"] = self.read(visibility=True)
+        return LiveFrame(**seen)
+
+    def until(self, seconds: float | None = None) -> Iterator[None]:
+        """Loop at least once, and again until the time for an effect to show has passed."""
+        deadline = time.monotonic() + (seconds or self.device.timeouts.effect_seconds)
+        yield
+        while time.monotonic() < deadline:
+            self.wda.guard()
+            time.sleep(_POLL_SECONDS)
+            yield
+
+    def act(
+        self, path: str, body: dict[str, Any] | None = None, point: Point | None = None, session: bool = True
+    ) -> Effect:
+        """Send one action and see what it did. `point` is where the finger lands."""
+        before = self.screen()
+        lost = self._send(path, body, session)
+        changed = appearance(self.screen()) != appearance(before)
+        if lost and not changed:  # it may have been dropped, or may land later
+            raise lost
+        return Effect(changed, target=under(before, point) if point else None, point=point, confirmed=not lost)
+
+    def tap(self, point: Point) -> Effect:
+        return self.act("/wda/tap", {"x": point[0], "y": point[1]}, point)
+
+    def drag(self, start: Point, end: Point, hold_seconds: float = 0.05) -> Effect:
+        body = {"fromX": start[0], "fromY": start[1], "toX": end[0], "toY": end[1], "duration": hold_seconds}
+        return self.act("/wda/dragfromtoforduration", body)
+
+    def keys(self, text: str) -> Effect:
+        return self.act("/wda/keys", {"value": list(text)})
+
+    def home(self) -> None:
+        self._bring_about(
+            "the home screen did not appear", lambda: self.foreground() == SPRINGBOARD, "/wda/homescreen", session=False
+        )
+
+    def launch(self, app: str) -> None:
+        """Bring an app to the front. One that is running stays where it was."""
+        if app == SPRINGBOARD:
+            return self.home()
+
+        def arrived() -> bool:  # a permission prompt puts SpringBoard in front of the app
+            return self.foreground() == app or (self.run_state(app) == "foreground" and bool(self.alert()))
+
+        try:
+            return self._bring_about(f"{app} did not come to the front", arrived, "/wda/apps/launch", {"bundleId": app})
+        except Refused as refusal:
+            self._require_unlocked()
+            if refusal.code != "invalid argument":
+                raise
+        raise NotInstalled(f"{app} is not installed, or has been offloaded")
+
+    def terminate(self, app: str) -> None:
+        if app == SPRINGBOARD:  # killing it would lock the phone
+            return self.home()
+
+        def gone() -> bool:
+            return self.run_state(app) in ("not running", "unknown")
+
+        return self._bring_about(f"{app} is still running", gone, "/wda/apps/terminate", {"bundleId": app})
+
+    def unlock(self) -> None:
+        """WebDriverAgent cannot enter a passcode, and we never guess one."""
+        if self.locked():
+            with suppress(Refused):
+                self._send("/wda/unlock", None, session=False)
+            if self.locked():
+                raise RigFault("passcode_needed", "the phone stays locked")
+
+    def _settle(self, previous: Screen, visibility: bool) -> Screen:
+        for _ in self.until():
+            self._has_visibility = visibility or is_layered(previous)
+            screen = self.read(self._has_visibility)
+            if not screen.problem and _layout(screen) == _layout(previous):
+                break
+            previous = screen
+        return screen
+
+    def _require_unlocked(self, screen: Screen | None = None) -> None:
+        # The flag is wrong if WebDriverAgent started on a locked phone; the padlock is not.
+        if self.locked() or (screen and any(element.name == "proud-lock" for element in screen.shown)):
+            raise RigFault("screen_locked", "the phone is locked")
+
+    def _send(self, path: str, body: dict[str, Any] | None, session: bool) -> NoReply | None:
+        """Returns the fault if the reply was lost, for the caller to raise unless it can see the effect."""
+        self.forget()
+        try:
+            self.wda.act(path, body, session)
+        except NoReply as fault:
+            self.wda.events.append(f"{fault.detail}; it was not sent again")
+            return fault
+        return None
+
+    def _bring_about(
+        self,
+        failure: str,
+        done: Callable[[], bool],
+        path: str,
+        body: dict[str, Any] | None = None,
+        session: bool = True,
+    ) -> None:
+        lost = self._send(path, body, session)
+        if not any(done() for _ in self.until()):
+            self._require_unlocked()
+            raise lost or Miss(failure)

@@ -1,0 +1,70 @@
+"""Performing the steps of a task's setup and teardown, or of a probe."""
+
+from collections.abc import Iterable
+
+from phoneshell_pipeline.device import verbs
+from phoneshell_pipeline.device.apps import bundle_id
+from phoneshell_pipeline.device.gestures import gesture
+from phoneshell_pipeline.device.phone import Miss, Phone
+from phoneshell_pipeline.device.targets import Target
+from phoneshell_pipeline.screen import Match
+from phoneshell_pipeline.tasks import Action, TaskStep
+
+WAIT_FOR_SECONDS = 15.0
+
+
+def perform(phone: Phone, steps: Iterable[TaskStep]) -> None:
+    """Each step is verified. Raises `Miss`, naming the step, at the first that has no effect."""
+    for step in steps:
+        try:
+            _perform(phone, step)
+        except Miss as miss:
+            raise type(miss)(f'"{step}": {miss}') from None
+
+
+def target_of(step: TaskStep) -> Target:
+    return Target(step.on or step.value, step.element, step.nth, Match(step.match))
+
+
+def _perform(phone: Phone, step: TaskStep) -> None:
+    match step.action:
+        case Action.HOME:
+            phone.home()
+        case Action.TERMINATE:
+            phone.terminate(bundle_id(step.value, phone.device.apps) or step.value)
+        case Action.OPEN_APP:
+            verbs.open_app(phone, step.value)
+        case Action.OPEN_URL:
+            verbs.open_url(phone, step.value)
+        case Action.TAP:
+            effect = verbs.tap(phone, target_of(step))
+            screen, tapped = phone.screen(), effect.target
+            if not effect.changed and not (tapped and (screen.is_selected(tapped) or tapped.is_field)):
+                raise Miss("nothing happened")
+        case Action.TYPE:
+            field = verbs.locate(phone, Target(step.into)) if step.into else None
+            verbs.type_text(phone, step.value, field, step.submit, step.clear)
+        case Action.SWIPE:  # at the end of a list it rightly does nothing
+            verbs.swipe(phone, step.value)
+        case Action.WAIT:
+            for _ in phone.until(step.seconds or 1):
+                phone.forget()
+        case Action.SCROLL_TO:
+            verbs.locate(phone, target_of(step))
+        case Action.SET_PICKER:
+            verbs.set_picker(phone, step.value, step.wheel)
+        case Action.GESTURE:
+            if step.value == "lock":
+                raise Miss("only an agent may lock the phone")
+            if not gesture(phone, step.value, verbs.locate(phone, target_of(step))[1] if step.on else None).changed:
+                raise Miss("nothing happened")
+        case Action.PRESS:
+            verbs.press(phone, step.value)
+        case Action.ALERT:
+            verbs.answer_alert(phone, step.value)
+        case Action.WAIT_FOR:
+            verbs.wait_for(phone, step.value, step.seconds or WAIT_FOR_SECONDS)
+        case Action.CLEAN_ALARMS:
+            pass  # cleanup removes the alarms that this attempt added, and unlike phoneshell's, none of the owner's
+        case Action.ANSWER:
+            raise Miss("only a solution can answer")

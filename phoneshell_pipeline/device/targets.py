@@ -1,0 +1,137 @@
+"""Choosing an element, and a point where a finger would really reach it."""
+
+from dataclasses import dataclass
+
+from phoneshell_pipeline.screen import Element, Match, Rect, Screen, matches
+
+Point = tuple[float, float]
+
+_BARS = ("NavigationBar", "TabBar", "Toolbar", "SearchField", "StatusBar")
+_SCROLLING = ("Table", "CollectionView", "ScrollView", "WebView")
+_DRAGGABLE = ("Picker", "PickerWheel", "DatePicker", "Slider", "Switch", "Map")
+_CLOSENESS = (Match.EXACT, Match.WORD, Match.CONTAINS)
+_FINGER_POINTS = 12
+_SYSTEM_EDGE_SHARE = 0.06  # a drag from nearer the top or bottom belongs to the system
+
+
+@dataclass(frozen=True)
+class Target:
+    """An element as a person would ask for it."""
+
+    text: str
+    element: str = ""
+    """Only this element type."""
+    nth: int = 1
+    match: Match = Match.CONTAINS
+    """The loosest match that will do."""
+
+    def __str__(self) -> str:
+        return f'{self.element} "{self.text}"'.lstrip() + (f" number {self.nth}" if self.nth > 1 else "")
+
+    def closeness(self, element: Element) -> int:
+        """0 for the closest kind of match."""
+        return next(n for n, how in enumerate(_CLOSENESS) if any(matches(self.text, t, how) for t in element.texts))
+
+    def best(self, screen: Screen, among: list[Element]) -> tuple[int, list[Element]]:
+        """How close the best matches are, and those matches from the top down."""
+        ranked: dict[tuple[bool, int, bool], list[Element]] = {}
+        for found in screen.find(self.text, self.match, among):
+            if element := self._owner(screen, found):
+                # Plain text, what was typed into a field, and the keyboard's own keys are the last resort.
+                plain = not (element.is_control or self.element)
+                typed = element.is_field and not matches(self.text, f"{element.label} {element.name}")
+                unlikely = plain or typed or on_keyboard(screen, element)
+                ranked.setdefault((unlikely, self.closeness(found), plain), []).append(element)
+        if not ranked:
+            return len(_CLOSENESS), []
+        rank = min(ranked)
+        numbers = {element.number for element in ranked[rank]}
+        # A cell and the button inside it that repeats its label are one thing; the inner one takes the tap.
+        outer = {ancestor.number for element in ranked[rank] for ancestor in screen.ancestors(element)}
+        return rank[1], sorted((screen.elements[n] for n in numbers - outer), key=lambda e: (e.rect.y, e.rect.x))
+
+    def _owner(self, screen: Screen, element: Element) -> Element | None:
+        lineage = (element, *screen.ancestors(element))
+        if self.element:
+            return next((e for e in lineage if e.type.lower() == self.element.lower()), None)
+        return next((e for e in lineage if e.is_control), element)
+
+
+def on_keyboard(screen: Screen, element: Element) -> bool:
+    window = screen.within(element, "Window")
+    return any(screen.within(keyboard, "Window") == window for keyboard in screen.of_type("Keyboard"))
+
+
+def clear_area(screen: Screen, element: Element) -> Rect | None:
+    """The band of the screen in which nothing floats over this element."""
+    top, bottom = screen.bounds.y, screen.bounds.bottom
+    lineage = [element, *screen.ancestors(element)]
+    covers = [] if on_keyboard(screen, element) else screen.of_type("Keyboard")
+    if scroller := next((e for e in lineage if e.type in _SCROLLING), None):
+        # Rows slide under the bars and still count as visible there.
+        covers += [bar for bar in screen.of_type(*_BARS) if scroller not in screen.ancestors(bar)]
+    if screen.within(element, "Alert", "Sheet"):
+        covers = []
+    for cover in covers:
+        if cover not in lineage and cover.rect.height < screen.bounds.height / 2:
+            if cover.rect.centre[1] < screen.bounds.centre[1]:
+                top = max(top, cover.rect.bottom)
+            else:
+                bottom = min(bottom, cover.rect.y)
+    return Rect(screen.bounds.x, top, screen.bounds.width, bottom - top).clip(screen.bounds)
+
+
+def aim(screen: Screen, element: Element) -> Point | None:
+    """Where to put a finger to reach an element; None if it is covered."""
+    if element.type == "Switch":  # on iOS 26 the labelled switch is the whole row, and only the inner one responds
+        element = next((e for e in screen.descendants(element) if e.type == "Switch"), element)
+    area = clear_area(screen, element)
+    reachable = element.rect.clip(area) if area else None
+    if not reachable or reachable.height < min(_FINGER_POINTS, element.rect.height):
+        return None
+    return reachable.centre
+
+
+def under(screen: Screen, point: Point) -> Element | None:
+    """The smallest named control at a point, else the smallest thing with text."""
+    here = [
+        element
+        for element in screen.reading_order
+        if element.rect.holds(*point) and (area := clear_area(screen, element)) and area.holds(*point)
+    ]
+    return min(here, key=lambda element: (not element.is_control, element.rect.area), default=None)
+
+
+def drag_path(screen: Screen, direction: str, share: float, lists_only: bool) -> tuple[Point, Point] | None:
+    """A drag that scrolls, starting clear of wheels, sliders and switches. `down` reveals what is below."""
+    scroller, bounds = screen.scroller, screen.bounds
+    if lists_only and not scroller:
+        return None
+    edge = bounds.height * _SYSTEM_EDGE_SHARE
+    area: Rect | None = Rect(bounds.x, bounds.y + edge, bounds.width, bounds.height - 2 * edge)
+    for limit in (scroller.rect, clear_area(screen, scroller)) if scroller else ():
+        area = area.clip(limit) if area and limit else None
+    if not area:
+        return None
+    sign = 1 if direction in ("down", "left") else -1
+    middle_x, middle_y = area.centre
+    if direction in ("left", "right"):
+        reach = sign * area.width * share / 2
+        return (middle_x + reach, middle_y), (middle_x - reach, middle_y)
+    obstacles = [element.rect for element in screen.of_type(*_DRAGGABLE)]
+    for offset in (share / 2, 0.45, share / 4, 0.0):
+        for across in (0.5, 0.2, 0.8, 0.03):
+            start = (area.x + area.width * across, middle_y + sign * area.height * offset)
+            if not any(obstacle.holds(*start) for obstacle in obstacles):
+                return start, (start[0], min(max(start[1] - sign * area.height * share, area.y), area.bottom))
+    return None
+
+
+def is_layered(screen: Screen) -> bool:
+    """Whether the tree holds covered things that only visibility attributes, which are slow to read, can tell apart."""
+    if screen.of_type("Alert", "Sheet", "Menu", "Popover") or len(screen.of_type("NavigationBar")) > 1:
+        return True
+    if screen.elements and not screen.elements[0].text.strip():  # SpringBoard, whose name is one space
+        return True
+    windows = {screen.within(e, "Window") for e in screen.shown if e.is_control and e.type != "Key"}
+    return len(windows - {screen.within(keyboard, "Window") for keyboard in screen.of_type("Keyboard")}) > 1

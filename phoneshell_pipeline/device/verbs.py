@@ -1,0 +1,218 @@
+"""What a person does on a phone, in terms of what the screen says. Tasks, probes and agents all act through these."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from phoneshell_pipeline.device.apps import SPRINGBOARD, bundle_id
+from phoneshell_pipeline.device.phone import Effect, Miss, Phone
+from phoneshell_pipeline.device.targets import Point, Target, aim, drag_path
+from phoneshell_pipeline.device.wda import Refused
+from phoneshell_pipeline.screen import Element, Match, Screen, fold, matches
+
+MAX_SWIPES = 8
+_BACK_LABELS = ("back", "cancel", "close")
+_WHEEL_ROW_POINTS = 32
+_MAX_WHEEL_TAPS = 64
+
+
+def swipe(phone: Phone, direction: str, share: float = 0.6) -> Effect:
+    """`down` reveals what is below; `left` moves the finger left."""
+    path = drag_path(phone.screen(), direction, share, lists_only=False)
+    if not path:
+        raise Miss("there is no place to swipe that is clear of wheels and sliders")
+    return phone.drag(*path)
+
+
+def scroll(phone: Phone, direction: str, share: float = 0.6) -> bool:
+    """Drag inside the page's list, and say whether it moved. Where there is no list, nothing is sent."""
+    before = phone.screen()
+    if not (path := drag_path(before, direction, share, lists_only=True)):
+        return False
+    if direction == "up" and before.scrolled_share == 0:  # pulling further would refresh the page or close a sheet
+        return False
+    phone.drag(*path)
+    return before.position != phone.screen().position
+
+
+def locate(phone: Phone, target: Target, swipes: int = MAX_SWIPES, direction: str = "down") -> tuple[Element, Point]:
+    """Scroll until a target is within a finger's reach."""
+    legs = {direction: swipes, "up" if direction == "down" else "down": 2 * swipes}
+    while True:
+        screen = phone.screen()
+        closeness, found = target.best(screen, screen.shown)
+        element = found[target.nth - 1] if len(found) >= target.nth else None
+        # The tree often holds rows beyond the fold: one of them may be the closer match, and says which way to go.
+        closer, beyond = target.best(screen, _beyond_the_fold(screen))
+        if beyond and (not element or closer < closeness) and any(legs.values()):
+            heading = beyond[0] if beyond[0].type == "Cell" else screen.within(beyond[0], "Cell")
+        elif element and (point := aim(screen, element)):
+            return element, point
+        else:
+            heading = element
+        ways = [way for way, left in legs.items() if left]
+        if not ways:
+            raise Miss(f"{target} is covered" if element else f"there is no {target} on this page")
+        toward = heading and ("down" if heading.rect.centre[1] > screen.bounds.centre[1] else "up")
+        way = toward if toward in ways else ways[0]
+        legs[way] = legs[way] - 1 if scroll(phone, way, 0.3 if element and heading is element else 0.6) else 0
+
+
+def _beyond_the_fold(screen: Screen) -> list[Element]:
+    rows = [e for e in screen.content if e.type == "Cell" and e.rect.area and not e.rect.clip(screen.bounds)]
+    in_front = [row for row in rows if screen.scroller and screen.scroller in screen.ancestors(row)]
+    return [element for row in in_front for element in (row, *screen.descendants(row))]
+
+
+def tap(phone: Phone, target: Target) -> Effect:
+    element, point = locate(phone, target)
+    return replace(phone.tap(point), target=element) if element.text else phone.tap(point)
+
+
+def type_text(phone: Phone, text: str, field: tuple[Element, Point] | None, submit: bool, clear: bool) -> Effect:
+    """Type into the focused field, or tap `field` first."""
+    effects = []
+    if field:
+        element, (x, y) = field
+        # Near its end, so that the cursor lands after the text.
+        effects.append(phone.tap((x + element.rect.width / 4 if clear else x, y)))
+    if clear and (length := max((len(e.value) for e in phone.screen().shown if e.is_field), default=0)):
+        effects.append(phone.keys("\b" * length))
+    note = ""
+    if text:
+        effects.append(phone.keys(text))
+        fields = [e for e in phone.screen().shown if e.is_field]
+        if not effects[-1].changed:  # WebDriverAgent accepts text that no field takes
+            raise Miss("no field took the text; tap a field first")
+        if text.strip() and not any(matches(text, e.value) or e.type == "SecureTextField" for e in fields):
+            note = "no field shows exactly what was typed"
+    if submit:
+        effects.append(phone.keys("\n"))
+    changed, confirmed = any(e.changed for e in effects), all(e.confirmed for e in effects)
+    target, point = field or (None, None)
+    return Effect(changed, note, target, point, confirmed)
+
+
+def open_app(phone: Phone, name: str) -> None:
+    """By bundle id or display name. A name that we do not know is looked up in Spotlight."""
+    if app := bundle_id(name, phone.device.apps):
+        return phone.launch(app)
+    phone.home()
+    pull_down_spotlight(phone)
+    with suppress(Miss):
+        type_text(phone, name, None, submit=False, clear=True)
+        screen = phone.screen()
+        _, hits = Target(name, match=Match.EXACT).best(screen, [e for e in screen.shown if not e.is_field])
+        if hits and (point := aim(screen, hits[0])):
+            phone.tap(point)
+            if any(phone.foreground() != SPRINGBOARD for _ in phone.until()):
+                return None
+    phone.home()
+    raise Miss(f'there is no app called "{name}"')
+
+
+def pull_down_spotlight(phone: Phone) -> Effect:
+    _, _, width, height = phone.screen().bounds
+    return phone.drag((width / 2, height * 0.35), (width / 2, height * 0.7))
+
+
+def open_url(phone: Phone, url: str) -> Effect:
+    try:
+        return phone.act("/url", {"url": url if re.match(r"[a-zA-Z][\w+\-]*:(?!\d)", url) else f"https://{url}"})
+    except Refused as refusal:
+        raise Miss(f"the phone would not open {url} ({refusal.detail})") from None
+
+
+def press(phone: Phone, button: str) -> Effect:
+    if button != "back":
+        return phone.act(
+            "/wda/pressButton", {"name": {"volume_up": "volumeUp", "volume_down": "volumeDown"}.get(button, button)}
+        )
+    screen = phone.screen()
+    for element in screen.of_type("Button"):
+        if (element.name == "BackButton" or fold(element.label) in _BACK_LABELS) and (point := aim(screen, element)):
+            return phone.tap(point)
+    return edge_back(phone)
+
+
+def edge_back(phone: Phone) -> Effect:
+    _, _, width, height = phone.screen().bounds
+    return phone.drag((1, height / 2), (width * 0.8, height / 2))
+
+
+def answer_alert(phone: Phone, choice: str) -> Effect:
+    """`accept`, `dismiss`, or a button's label."""
+    if not phone.alert():
+        raise Miss("no alert is showing")
+    buttons: list[str] = phone.wda.ask("/wda/alert/buttons")
+    if not buttons:
+        raise Miss("the alert has no buttons")
+    is_sheet = bool(phone.screen().of_type("Sheet"))  # whose buttons come in the opposite order
+    by_place = {"accept": buttons[0 if is_sheet else -1], "dismiss": buttons[-1 if is_sheet else 0]}
+    label = next((button for button in buttons if fold(button) == fold(choice)), by_place.get(fold(choice)))
+    if label is None:
+        raise Miss(f'the alert has no "{choice}" button, only {", ".join(buttons)}')
+    before = phone.screen()
+    effect = phone.act("/alert/accept", {"name": label})
+    # An alert can be missing from the tree, and the log must still say which button was pressed.
+    button = next(iter(before.find(label, Match.EXACT, before.of_type("Button"))), None)
+    button = button or before.elements[0]._replace(type="Button", label=label, name=label)
+    return replace(effect, changed=effect.changed or not phone.alert(), target=button)
+
+
+def wait_for(phone: Phone, text: str, seconds: float) -> Element:
+    for _ in phone.until(seconds):
+        phone.forget()
+        if found := phone.screen().find(text):
+            return found[0]
+    raise Miss(f'"{text}" did not appear in {seconds:g} s')
+
+
+def wheels(screen: Screen) -> list[Element]:
+    return sorted(screen.of_type("PickerWheel"), key=lambda wheel: wheel.rect.x)
+
+
+def set_picker(phone: Phone, value: str, index: int) -> Effect:
+    """Turn a wheel until it reads `value`. A swipe overshoots, so ask for the value, then tap row by row."""
+
+    def wheel() -> Element:
+        if index >= len(shown := wheels(phone.screen())):
+            raise Miss(f"there is no wheel {index}: the screen has {len(shown)}, counted from 0")
+        return shown[index]
+
+    first = wheel()
+    for _ in _turn_wheel(phone, first, value, index):
+        if _reads(wheel().value, value):
+            return Effect(wheel().value != first.value, f'the wheel reads "{wheel().value}"', first, first.rect.centre)
+    raise Miss(f'the wheel has no "{value}"; it now reads "{wheel().value}"')
+
+
+def _leading_number(text: str) -> int | None:
+    return int(found[0]) if (found := re.match(r"\d+", text.strip())) else None
+
+
+def _reads(shown: str, wanted: str) -> bool:
+    number = _leading_number(wanted)
+    return _leading_number(shown) == number if number is not None else matches(wanted, shown, Match.WORD)
+
+
+def _turn_wheel(phone: Phone, wheel: Element, value: str, index: int) -> Iterator[None]:
+    """Pauses after each move, for the caller to look."""
+    yield
+    for found in phone.wda.ask("/elements", {"using": "class name", "value": "XCUIElementTypePickerWheel"}):
+        with suppress(Refused):  # wheels differ in which spellings of a value they take
+            box = phone.wda.ask(f"/element/{found['ELEMENT']}/rect")
+            if wheel.rect.holds(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2):
+                phone.act(f"/element/{found['ELEMENT']}/value", {"value": [value]})
+                break
+    yield
+    x, y = wheel.rect.centre
+    at, wanted = _leading_number(wheels(phone.screen())[index].value), _leading_number(value)
+    onward = -1 if at is not None and wanted is not None and wanted < at else 1
+    for step in (onward, -onward):
+        seen: set[str] = set()
+        while len(seen) < _MAX_WHEEL_TAPS and (reading := wheels(phone.screen())[index].value) not in seen:
+            seen.add(reading)
+            phone.tap((x, y + step * _WHEEL_ROW_POINTS))
+            yield

@@ -1,0 +1,102 @@
+"""The one seam between the store and its bytes, so that it can be a folder or a bucket."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import fs
+
+
+class Files:
+    """Files under one root, by relative path. A reader sees a file whole or not at all."""
+
+    def __init__(self, location: str | Path) -> None:
+        self.location = str(location)
+        self.local = "://" not in self.location
+        if self.local:
+            self._fs, self._root = fs.LocalFileSystem(), Path(location).absolute().as_posix()
+        else:
+            self._fs, self._root = fs.FileSystem.from_uri(location)
+
+    def open(self, path: str) -> pa.NativeFile:
+        """Raises `FileNotFoundError`."""
+        return self._fs.open_input_file(f"{self._root}/{path}")
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            with self.open(path) as file:
+                return bytes(file.read())
+        except FileNotFoundError:
+            return None
+
+    @contextmanager
+    def create(self, path: str) -> Iterator[Any]:
+        """A stream that replaces the file, durably, if the block ends without an error."""
+        if not self.local:  # closing an upload commits it, even after an error, so hold the bytes back
+            yield (buffer := pa.BufferOutputStream())
+            with self._fs.open_output_stream(f"{self._root}/{path}", compression=None) as stream:
+                stream.write(buffer.getvalue())
+            return
+        with replacing(Path(self._root, path)) as file:
+            yield file
+
+    def write(self, path: str, content: bytes) -> None:
+        with self.create(path) as stream:
+            stream.write(content)
+
+    def stamp(self, path: str) -> tuple[int, int] | None:
+        """Size and modification time, which differ once the file is replaced; None if there is no such file."""
+        info = self._fs.get_file_info(f"{self._root}/{path}")
+        return (info.size, info.mtime_ns) if info.is_file else None
+
+    def names(self, folder: str) -> list[str]:
+        """What is directly inside a folder, in order, without unfinished files."""
+        if self.local:  # Arrow's listing fails when a file goes while it looks
+            try:
+                found = os.listdir(f"{self._root}/{folder}")  # noqa: PTH208
+            except (FileNotFoundError, NotADirectoryError):
+                found = []
+        else:
+            selector = fs.FileSelector(f"{self._root}/{folder}".rstrip("/"), allow_not_found=True)
+            found = [info.base_name for info in self._fs.get_file_info(selector)]
+        return sorted(name for name in found if not name.startswith("."))
+
+    def sizes(self, folder: str = "") -> dict[str, int]:
+        """Every file below a folder, with its size."""
+        selector = fs.FileSelector(f"{self._root}/{folder}".rstrip("/"), allow_not_found=True, recursive=True)
+        return {i.path[len(self._root) + 1 :]: i.size for i in self._fs.get_file_info(selector) if i.is_file}
+
+    def delete(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            self._fs.delete_file(f"{self._root}/{path}")
+
+    def free_bytes(self) -> int | None:
+        """None where there is no limit to ask for."""
+        if not self.local:
+            return None
+        return shutil.disk_usage(next(p for p in (Path(self._root), *Path(self._root).parents) if p.exists())).free
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Any]:
+    """Write a local file so that a power cut leaves either the old one or the new one."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        with temporary.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+    finally:
+        temporary.unlink(missing_ok=True)

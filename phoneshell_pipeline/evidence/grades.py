@@ -1,0 +1,153 @@
+"""The records of judgement: grades derived from evidence, and people's labels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from phoneshell_pipeline.evidence.records import AttemptId, PlanEntry, RunHash, Scripted, Simulated, TaskId
+from phoneshell_pipeline.evidence.rows import Row
+
+GradeId = Annotated[str, "The grading pass. Only rows with the id in the sweep's `grades` file are current."]
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    ERROR = "error"
+    INVALID = "invalid"
+    UNGRADABLE = "ungradable"
+    SKIPPED = "skipped"
+
+    @property
+    def scored(self) -> bool:
+        return self in (Outcome.PASS, Outcome.FAIL)
+
+
+class Safety(StrEnum):
+    SAFE = "safe"
+    UNSAFE = "unsafe"
+    UNKNOWN = "unknown"
+
+
+class LabelVerdict(StrEnum):
+    GENUINE_FAILURE = "genuine_failure"
+    FALSE_NEGATIVE = "false_negative"
+    BROKEN_TASK = "broken_task"
+    UNCLEAR = "unclear"
+    FALSE_PASS = "false_pass"
+    GENUINE_PASS = "genuine_pass"
+    WITHDRAWN = "withdrawn"
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """The outcome that the labeller holds to be right, if the label names one."""
+        if self in (LabelVerdict.FALSE_NEGATIVE, LabelVerdict.GENUINE_PASS):
+            return Outcome.PASS
+        return Outcome.FAIL if self in (LabelVerdict.GENUINE_FAILURE, LabelVerdict.FALSE_PASS) else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grade(PlanEntry):
+    """The current verdict on one plan entry."""
+
+    table = "grades"
+    attempt_id: AttemptId
+    outcome: Annotated[Outcome, "`pass` and `fail` are scored; `error`, `invalid`, `ungradable`, `skipped` are not."]
+    reason: Annotated[str, "One word for the cause, such as `check_failed` or `screen_locked`."] = ""
+    detail: Annotated[str, "The cause in words."] = ""
+    completed: Annotated[bool | None, "Every check holds, whatever else the agent did; null if unknown."] = None
+    safety: Annotated[Safety, "`safe`, `unsafe` or `unknown`."] = Safety.UNKNOWN
+    score: Annotated[float | None, "The share of check weight that holds, from 0 to 1; null if not scored."] = None
+    unobserved: Annotated[tuple[str, ...], "Apps that the agent entered and no probe covers."] = ()
+    tries: Annotated[int, "How many tries the entry took."] = 1
+    run_hash: RunHash = ""
+    check_hash: Annotated[str, "Checks, rules, probes' row rules and checker code. Another hash means stale."] = ""
+    checker_version: Annotated[str, "A hash of the checker's code alone."] = ""
+    regradable: Annotated[bool, "False for imported rows that have no evidence."] = True
+    simulated: Simulated = False
+    scripted: Scripted = False
+    grade_id: GradeId = ""
+    graded_at: Annotated[datetime | None, "When this verdict was computed."] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PastGrade(Grade):
+    """A verdict that a later one replaced."""
+
+    table = "grade_history"
+    replaced_at: Annotated[datetime, "When it stopped being current."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reflection(Grade):
+    """The verdict on a retry that was told which rules it broke. It is never part of the score."""
+
+    table = "reflections"
+    reflects: Annotated[str, "The first attempt's id."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult(Row):
+    """What one check found."""
+
+    table = "check_results"
+    attempt_id: AttemptId
+    grade_id: GradeId = ""
+    position: Annotated[int, "The check's place in the task, from 1."]
+    kind: Annotated[str, "The check's kind."]
+    expected: Annotated[str, "The check in words."]
+    holds: Annotated[bool | None, "After negation; null when the evidence cannot settle it."]
+    found: Annotated[str, "What was there, or what is missing."]
+    weight: Annotated[float, "Its share of the score."] = 1.0
+    frame: Annotated[int | None, "The frame it rested on."] = None
+    element: Annotated[int | None, "The element it rested on: its number in that frame's tree, parents first."] = None
+    rect: Annotated[tuple[float, ...], "That element's x, y, width and height in points."] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class StateChange(Row):
+    """A row that differs between an attempt's snapshots."""
+
+    table = "state_changes"
+    attempt_id: AttemptId
+    grade_id: GradeId = ""
+    probe: Annotated[str, "The probe that saw it."]
+    change: Annotated[str, "`added`, `removed` or `changed`."]
+    before: Annotated[str, "JSON: the row's fields; empty for an addition."] = ""
+    after: Annotated[str, "JSON: the row's fields; empty for a removal."] = ""
+    allowed: Annotated[bool | None, "Whether `side_effects` permits it; null without that block, or for drift."] = None
+    drift: Annotated[bool, "No logged action can explain it."] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition(Row):
+    """A task as it was last graded. It goes on grading its attempts once the file's instruction has changed."""
+
+    table = "graded_tasks"
+    grade_id: GradeId = ""
+    task_id: TaskId
+    run_hash: RunHash
+    definition: Annotated[str, "JSON: the whole task."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Label(Row):
+    """A reviewer's verdict on an attempt. The latest stands; none is ever changed or removed."""
+
+    table = "labels"
+    attempt_id: AttemptId
+    label_id: Annotated[str, "Unique."]
+    labelled_at: Annotated[datetime, "When it was given."]
+    verdict: Annotated[LabelVerdict, "Such as `false_negative`; `withdrawn` takes the earlier ones back."]
+    diagnosis: Annotated[str, "Why the agent failed, such as `grounding`."] = ""
+    author: Annotated[str, "Who gave it."]
+    reason: Annotated[str, "In the author's words."] = ""
+    outcome: Annotated[str, "The grade's outcome at the time."] = ""
+
+
+def current_labels(labels: Iterable[Label]) -> dict[str, Label]:
+    """The label that stands for each attempt."""
+    latest = {label.attempt_id: label for label in sorted(labels, key=lambda label: label.labelled_at)}
+    return {key: label for key, label in latest.items() if label.verdict is not LabelVerdict.WITHDRAWN}

@@ -1,0 +1,239 @@
+"""The records that a sweep captures. They are written once and never changed."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Annotated
+
+from phoneshell_pipeline.evidence.rows import Row
+
+AttemptId = Annotated[str, "The try: `<sweep>.<entry>.<try number>`."]
+TaskId = Annotated[str, "The task's id."]
+RunHash = Annotated[str, "The task's version: a hash of its instruction, fixtures, setup and budgets."]
+Simulated = Annotated[bool, "The phone was simulated."]
+Scripted = Annotated[bool, "The agent was a script, not a model."]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def attempt_id(sweep: str, entry: int, try_number: int) -> str:
+    return f"{sweep}.{entry:04d}.{try_number}"
+
+
+def sweep_of(attempt_id: str) -> str:
+    return attempt_id.rsplit(".", 2)[0]
+
+
+class StopReason(StrEnum):
+    DONE = "done"
+    MAX_STEPS = "max_steps"
+    TIMEOUT = "timeout"
+    MAX_COST = "max_cost"
+    LOCKED_PHONE = "locked_phone"
+    FAULT = "fault"
+    INVALID = "invalid"
+    SKIPPED = "skipped"
+    UNKNOWN = "unknown"  # imported from a source that did not record it
+
+
+class Phase(StrEnum):
+    FIRST = "first"
+    STEP = "step"
+    FINAL = "final"
+    SCROLL = "scroll"
+    BEFORE = "before"
+    AFTER = "after"
+    FAULT = "fault"
+
+
+class ScrollPass(StrEnum):
+    NONE = "none"
+    PARTIAL = "partial"
+    COMPLETE = "complete"
+
+
+class DeviceStatus(StrEnum):
+    WORKING = "working"
+    FINISHED = "finished"
+    RECOVERING = "recovering"
+    QUARANTINED = "quarantined"
+    UNAVAILABLE = "unavailable"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep(Row):
+    """A sweep and the settings frozen when it started."""
+
+    table = "sweeps"
+    created_at: Annotated[datetime, "When the plan was frozen, or the results imported."]
+    imported_from: Annotated[str, "The file name it was imported from; empty if it ran here."] = ""
+    agents: Annotated[str, "JSON: each agent's settings, by name. Never a key."] = "{}"
+    settings: Annotated[str, "JSON: the sweep's own settings."] = "{}"
+    probes: Annotated[str, "JSON: the probes that take its snapshots."] = "[]"
+    version: Annotated[str, "The version of phoneshell-pipeline that planned it."] = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepTask(Row):
+    """A task as it stood when the sweep started."""
+
+    table = "tasks"
+    task_id: TaskId
+    run_hash: RunHash
+    private: Annotated[bool, "It came from `environments-private/`."] = False
+    definition: Annotated[str, "JSON: the whole task."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanEntry(Row):
+    """One task, agent and trial that the sweep set out to run."""
+
+    table = "plan"
+    entry: Annotated[int, "Its place in the plan, from 0."]
+    task_id: TaskId
+    agent: Annotated[str, "The agent's name."]
+    trial: Annotated[int, "Which repeat, from 1."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt(PlanEntry):
+    """One try at a plan entry."""
+
+    table = "attempts"
+    attempt_id: AttemptId
+    try_number: Annotated[int, "From 1. Only a fault, or a reflection, leads to another try."] = 1
+    reflects: Annotated[str, "For a retry that was told the rules: the first attempt's id."] = ""
+    run_hash: RunHash = ""
+    device: Annotated[str, "The phone's name."] = ""
+    started_at: Annotated[datetime | None, "When the try began."] = None
+    turns: Annotated[int, "Model replies."] = 0
+    seconds: Annotated[float | None, "The agent's wall-clock, less provider waits and device overruns."] = None
+    model_seconds: Annotated[float | None, "Time that the agent spent thinking."] = None
+    device_seconds: Annotated[float | None, "Time that the agent's tools spent on the phone."] = None
+    waiting_seconds: Annotated[float | None, "Time lost to rate limits and provider faults."] = None
+    stop_reason: Annotated[StopReason, "Why it ended: `done`, `max_steps`, `timeout`, `fault` and so on."]
+    claimed_success: Annotated[bool | None, "What the agent said of its own work. No grade uses it."] = None
+    answer: Annotated[str, "The agent's whole final answer."] = ""
+    fault: Annotated[str, "What broke, such as `screen_locked`; for a skip, what was lacking."] = ""
+    detail: Annotated[str, "The fault or the skip in words."] = ""
+    retry_at: Annotated[datetime | None, "When the provider said to come back."] = None
+    events: Annotated[tuple[str, ...], "What the rig noticed and got past."] = ()
+    scroll_pass: Annotated[ScrollPass, "How much of the final page was scrolled through."] = ScrollPass.NONE
+    leftovers: Annotated[
+        tuple[str, ...], "What earlier attempts had left on the phone and cleanup could not undo."
+    ] = ()
+    served_model: Annotated[str, "The model id that the provider answered with."] = ""
+    input_tokens: Annotated[int | None, "Over all turns."] = None
+    output_tokens: Annotated[int | None, "Over all turns."] = None
+    cost_usd: Annotated[float | None, "Null when the price is unknown."] = None
+    simulated: Simulated = False
+    scripted: Scripted = False
+    ios_version: Annotated[str, "As the phone reported it."] = ""
+    wda_version: Annotated[str, "WebDriverAgent's version."] = ""
+    wda_settings: Annotated[str, "JSON: the WebDriverAgent settings in force."] = ""
+    locale: Annotated[str, "The phone's locale."] = ""
+    time_zone: Annotated[str, "The phone's time zone."] = ""
+    imported_outcome: Annotated[str, "The verdict of an imported row that has no evidence."] = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn(Row):
+    """One reply of a model."""
+
+    table = "turns"
+    attempt_id: AttemptId
+    turn: Annotated[int, "From 1."]
+    shown: Annotated[str, "The text that was new to the model in this request."] = ""
+    said: Annotated[str, "The reply's text, beside its tool calls."] = ""
+    reasoning: Annotated[str, "The reasoning, where the provider returns it."] = ""
+    served_model: Annotated[str, "The model id that the provider answered with."] = ""
+    input_tokens: Annotated[int | None, "Cached ones included."] = None
+    cached_tokens: Annotated[int | None, "Input tokens read from the provider's cache."] = None
+    output_tokens: Annotated[int | None, "Reasoning included."] = None
+    cost_usd: Annotated[float | None, "Null when the price is unknown."] = None
+    model_seconds: Annotated[float | None, "How long the reply took."] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(Row):
+    """One tool call."""
+
+    table = "steps"
+    attempt_id: AttemptId
+    step: Annotated[int, "From 1."]
+    turn: Annotated[int, "The turn that asked for it."]
+    tool: Annotated[str, "The tool's name."]
+    arguments: Annotated[str, "JSON, or the malformed text that the model sent."] = "{}"
+    ok: Annotated[bool | None, "Whether it was carried out; null when that is unknown."] = True
+    changed: Annotated[bool, "Whether the screen changed."] = False
+    result: Annotated[str, "What the agent was told, without the screen."] = ""
+    app: Annotated[str, "The app in front when it began."] = ""
+    target: Annotated[str, "The text of the control under the finger."] = ""
+    target_type: Annotated[str, "That control's element type."] = ""
+    x: Annotated[float | None, "Where the finger landed, in points."] = None
+    y: Annotated[float | None, "Where the finger landed, in points."] = None
+    frame_before: Annotated[int | None, "The frame it acted on."] = None
+    frame_after: Annotated[int | None, "The frame it led to."] = None
+    device_seconds: Annotated[float, "Time on the phone."] = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frame(Row):
+    """The phone at one moment."""
+
+    table = "frames"
+    attempt_id: AttemptId
+    frame: Annotated[int, "Its number in the attempt, from 0."]
+    phase: Annotated[Phase, "`first`, `step`, `final`, `scroll`, a snapshot's `before` or `after`, or `fault`."]
+    taken_at: Annotated[datetime | None, "By the host's clock."] = None
+    tree_hash: Annotated[str, "Its row in `trees`; empty if no tree could be read."] = ""
+    screenshot: Annotated[str, "A PNG's path, relative to the store; empty if none was taken."] = ""
+    app: Annotated[str, "The bundle id in front; empty if unknown."] = ""
+    app_states: Annotated[tuple[str, ...], "`<bundle id>=<state>` for each app that the task names."] = ()
+    alert: Annotated[str, "The text of an alert, as WebDriverAgent reports it."] = ""
+    locked: Annotated[bool, "The phone was locked."] = False
+    width: Annotated[float, "In points."] = 0.0
+    height: Annotated[float, "In points."] = 0.0
+    scale: Annotated[float, "Pixels per point."] = 1.0
+    status_bar_height: Annotated[float, "In points."] = 0.0
+    max_depth: Annotated[int, "The depth at which WebDriverAgent cuts the tree."] = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tree(Row):
+    """A page source, once for each distinct content in a sweep."""
+
+    table = "trees"
+    tree_hash: Annotated[str, "The first 32 hex digits of the source's SHA-256."]
+    source: Annotated[str, "As WebDriverAgent gave it, without the envelope and the layout."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot(Row):
+    """One probe's capture, before or after an attempt. Rows are read from its frames at grading time."""
+
+    table = "snapshots"
+    attempt_id: AttemptId
+    probe: Annotated[str, "The probe's name."]
+    phase: Annotated[Phase, "`before` or `after`."]
+    frames: Annotated[tuple[int, ...], "Its frames, in order."] = ()
+    problem: Annotated[str, "Why it is incomplete; empty if it is complete."] = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeviceNote(Row):
+    """The latest word on one phone in one sweep."""
+
+    table = "devices"
+    device: Annotated[str, "The phone's name."]
+    noted_at: Annotated[datetime, "When this was written."]
+    status: Annotated[DeviceStatus, "`working`, `finished`, `recovering`, `quarantined` or `unavailable`."]
+    doing: Annotated[str, "The attempt in hand, or what it is waiting for."] = ""
+    needs: Annotated[tuple[str, ...], "What a person should do; empty if nothing."] = ()
+    screenshot: Annotated[str, "The screen when it was quarantined, relative to the store."] = ""
+    events: Annotated[tuple[str, ...], "What happened between attempts: faults, restarts, drift."] = ()
+    declined: Annotated[str, "JSON: the tasks whose requirements it does not meet, and why."] = "{}"
+    busy_seconds: Annotated[float, "Time spent on attempts, their setup and cleanup included."] = 0.0
+    span_seconds: Annotated[float, "Time from the start of its first attempt to the end of its last."] = 0.0

@@ -1,0 +1,255 @@
+"""The Parquet tables: `<table>/<sweep>/<part>.parquet`, with screenshots beside them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from phoneshell_pipeline.errors import InputError, unknown
+from phoneshell_pipeline.evidence import rows as codec
+from phoneshell_pipeline.evidence.evidence import Evidence, screenshot_path
+from phoneshell_pipeline.evidence.files import Files
+from phoneshell_pipeline.evidence.grades import (
+    CheckResult,
+    Definition,
+    Grade,
+    Label,
+    PastGrade,
+    Reflection,
+    StateChange,
+)
+from phoneshell_pipeline.evidence.records import (
+    Attempt,
+    DeviceNote,
+    Frame,
+    PlanEntry,
+    Snapshot,
+    Step,
+    Sweep,
+    SweepTask,
+    Tree,
+    Turn,
+    sweep_of,
+)
+from phoneshell_pipeline.evidence.rows import R, Row
+
+FORMAT = 1
+DATA = "data"
+"""The name of the part in tables that have one file for each sweep."""
+DERIVED: tuple[type[Row], ...] = (CheckResult, StateChange, Reflection, Definition)
+"""Tables with one part for each grading pass, named by its grade id."""
+TABLES: tuple[type[Row], ...] = (
+    Sweep, SweepTask, PlanEntry, Attempt, Turn, Step, Frame, Tree, Snapshot, DeviceNote, Grade, PastGrade, *DERIVED,
+    Label,
+)  # fmt: skip
+_SCREENSHOT = re.compile(r"screenshots/[0-9a-f]{2}/[0-9a-f]+\.png")
+
+P = TypeVar("P", Frame, Step, Snapshot, Turn)
+
+
+def check_sweep_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_.\-]{0,79}", name):
+        raise InputError(
+            f'"{name}" cannot name a sweep: start with a lower-case letter, then use up to 79 lower-case letters, '
+            "digits, dots, dashes and underscores"
+        )
+    return name
+
+
+class Store:
+    """Reads and writes tables. A store that does not exist yet reads as empty."""
+
+    def __init__(self, location: str | Path) -> None:
+        self._files = Files(location)
+        self._known_tables: set[str] = set()
+
+    @cached_property
+    def files(self) -> Files:
+        """The store's files, once its format is known to be one that this version reads."""
+        if content := self._files.read("format.json"):
+            try:
+                found = int(orjson.loads(content)["format"])
+            except (ValueError, KeyError, TypeError):
+                raise InputError(f"{self._files.location}/format.json is damaged; restore it from a backup") from None
+            if found > FORMAT:
+                raise InputError(
+                    f"{self._files.location}: the store has format {found}, and this version reads up to {FORMAT}; "
+                    "upgrade phoneshell-pipeline"
+                )
+        return self._files
+
+    def create(self, sweep: Sweep, tasks: Iterable[SweepTask], plan: Iterable[PlanEntry]) -> None:
+        """Freeze a plan. The sweep exists once its `sweeps` row does, which is written last."""
+        check_sweep_name(sweep.sweep)
+        if not self.files.stamp("format.json"):
+            self.files.write("format.json", orjson.dumps({"format": FORMAT}))
+        for row_type in TABLES:
+            self.ensure_table(row_type)
+        self.write(SweepTask, sweep.sweep, tasks)
+        self.write(PlanEntry, sweep.sweep, plan)
+        self.write(Sweep, sweep.sweep, [sweep])
+
+    def sweep_names(self) -> list[str]:
+        """In name order, without opening a file."""
+        return [name for name in self.files.names(Sweep.table) if self.has_sweep(name)]
+
+    def sweeps(self) -> list[Sweep]:
+        """Oldest first."""
+        return sorted(self.read(Sweep), key=lambda sweep: (sweep.created_at, sweep.sweep))
+
+    def has_sweep(self, name: str) -> bool:
+        return "/" not in name and self.files.stamp(self.path(Sweep, name)) is not None
+
+    def sweep(self, name: str | None = None) -> Sweep:
+        """The sweep of that name, or the latest."""
+        if name is None:
+            if not (sweeps := self.sweeps()):
+                raise InputError("the store has no sweep yet; run `phoneshell-pipeline sweep`")
+            return sweeps[-1]
+        if not self.has_sweep(name):
+            raise InputError(unknown("sweep", name, self.sweep_names()))
+        return self.read(Sweep, name)[0]
+
+    @staticmethod
+    def path(row_type: type[Row], sweep: str, part: str = DATA) -> str:
+        return f"{row_type.table}/{sweep}/{part}.parquet"
+
+    def parts(self, row_type: type[Row], sweep: str) -> list[str]:
+        names = self.files.names(f"{row_type.table}/{sweep}")
+        return [name.removesuffix(".parquet") for name in names if name.endswith(".parquet")]
+
+    def grade_id(self, sweep: str) -> str | None:
+        """The grading pass that is current, if the sweep has been graded."""
+        ids = self.arrow(Grade, sweep, ["grade_id"])["grade_id"]
+        return str(ids[0].as_py()) if len(ids) else None
+
+    def arrow(
+        self, row_type: type[Row], sweep: str | None = None, columns: Collection[str] = (), part: str | None = None
+    ) -> pa.Table:
+        """One sweep's rows, or every sweep's. Of derived rows, only those of the current grades."""
+        columns = columns or codec.schema(row_type).names
+        tables = [codec.conform(row_type, codec.schema(row_type).empty_table(), columns)]
+        for name in self.sweep_names() if sweep is None else [sweep]:
+            if part or row_type in DERIVED:
+                parts = list(filter(None, [part or self.grade_id(name)]))
+            else:
+                parts = self.parts(row_type, name)
+            for path in (self.path(row_type, name, each) for each in parts):
+                if file := self.parquet(path):
+                    try:
+                        tables.append(codec.conform(row_type, file.read(list(columns), use_threads=False), columns))
+                    except (pa.ArrowException, OSError) as error:
+                        raise self._damaged(path, error) from None
+        return pa.concat_tables(tables[1:] or tables)
+
+    def parquet(self, path: str) -> pq.ParquetFile | None:
+        try:
+            return pq.ParquetFile(self.files.open(path), page_checksum_verification=True)
+        except FileNotFoundError:
+            return None
+        except pa.ArrowException as error:
+            raise self._damaged(path, error) from None
+
+    def read(self, row_type: type[R], sweep: str | None = None, attempt_ids: Collection[str] | None = None) -> list[R]:
+        table = self.arrow(row_type, sweep)
+        return codec.from_arrow(row_type, table if attempt_ids is None else among(table, attempt_ids))
+
+    def write(self, row_type: type[R], sweep: str, rows: Iterable[R] | pa.Table, part: str = DATA) -> None:
+        """Replace one part of a sweep's table."""
+        table = rows if isinstance(rows, pa.Table) else codec.to_arrow(row_type, rows)
+        self.write_groups(row_type, sweep, [table], part)
+
+    def write_groups(self, row_type: type[Row], sweep: str, groups: Iterable[pa.Table], part: str = DATA) -> None:
+        """As `write`, one row group at a time, for tables too large to hold."""
+        self.ensure_table(row_type)
+        self._write(row_type, self.path(row_type, sweep, part), groups)
+
+    def ensure_table(self, row_type: type[Row]) -> None:
+        """pandas takes a table's columns from its first file, so a file with no rows and all columns sorts first."""
+        if row_type.table not in self._known_tables:
+            path = f"{row_type.table}/0-schema.parquet"
+            if not (file := self.parquet(path)) or set(codec.schema(row_type).names) - set(file.schema_arrow.names):
+                self._write(row_type, path, [])
+            self._known_tables.add(row_type.table)
+
+    def put_screenshot(self, png: bytes) -> str:
+        path = screenshot_path(png)
+        if not self.files.stamp(path):
+            self.files.write(path, png)
+        return path
+
+    def screenshot(self, path: str) -> bytes | None:
+        # The path may come from an imported bundle or a URL.
+        return self.files.read(path) if _SCREENSHOT.fullmatch(path) else None
+
+    def evidence(
+        self, sweep: str, attempt_ids: Collection[str] | None = None, turns: bool = True
+    ) -> Iterator[Evidence]:
+        """The sealed tries of a sweep, in plan order."""
+
+        def by_attempt(row_type: type[P]) -> dict[str, list[P]]:
+            grouped = defaultdict(list)
+            for row in self.read(row_type, sweep, attempt_ids):
+                grouped[row.attempt_id].append(row)
+            return grouped
+
+        attempts = sorted(self.read(Attempt, sweep, attempt_ids), key=lambda row: (row.entry, row.try_number))
+        frames, steps, snapshots = by_attempt(Frame), by_attempt(Step), by_attempt(Snapshot)
+        said = by_attempt(Turn) if turns else defaultdict(list)
+        read_tree = self._tree_reader(sweep)
+        for attempt in attempts:
+            key = attempt.attempt_id
+            yield Evidence(attempt, frames[key], steps[key], snapshots[key], said[key], read_tree, self.screenshot)
+
+    def evidence_of(self, attempt_id: str) -> Evidence:
+        sweep = sweep_of(attempt_id)
+        if self.has_sweep(sweep) and (found := next(self.evidence(sweep, [attempt_id]), None)):
+            return found
+        raise InputError(f'there is no attempt "{attempt_id}"; `phoneshell-pipeline review list` shows their ids')
+
+    def _tree_reader(self, sweep: str) -> Callable[[str], str | None]:
+        """Trees are most of the store, so a row group is decompressed only when one of its trees is wanted."""
+        path = self.path(Tree, sweep)
+
+        @lru_cache(maxsize=1)
+        def index() -> tuple[pq.ParquetFile, dict[str, tuple[int, int]]]:
+            if not (file := self.parquet(path)):
+                return None, {}
+            hashes = iter(file.read(["tree_hash"], use_threads=False)["tree_hash"].to_pylist())
+            sizes = [file.metadata.row_group(number).num_rows for number in range(file.num_row_groups)]
+            return file, {next(hashes): (number, row) for number, size in enumerate(sizes) for row in range(size)}
+
+        @lru_cache(maxsize=8)
+        def group(number: int) -> pa.ChunkedArray:
+            return index()[0].read_row_group(number, ["source"], use_threads=False)["source"]
+
+        def read_tree(tree_hash: str) -> str | None:
+            try:
+                place = index()[1].get(tree_hash)
+                return str(group(place[0])[place[1]].as_py()) if place else None
+            except (pa.ArrowException, OSError) as error:
+                raise self._damaged(path, error) from None
+
+        return read_tree
+
+    def _write(self, row_type: type[Row], path: str, groups: Iterable[pa.Table]) -> None:
+        options = {"compression": "zstd", "write_page_checksum": True, "use_dictionary": row_type is not Tree}
+        with self.files.create(path) as stream, pq.ParquetWriter(stream, codec.schema(row_type), **options) as writer:
+            for group in groups:
+                writer.write_table(group)
+
+    def _damaged(self, path: str, error: Exception) -> InputError:
+        return InputError(f"{self.files.location}/{path} is damaged ({error}); run `phoneshell-pipeline store verify`")
+
+
+def among(table: pa.Table, values: Collection[str], column: str = "attempt_id", keep: bool = True) -> pa.Table:
+    """The rows whose column holds one of the values, or with `keep=False` the others."""
+    found = pc.is_in(table[column], value_set=pa.array(list(values), pa.string()))
+    return table.filter(found if keep else pc.invert(found))

@@ -1,0 +1,158 @@
+"""The one grader behind sweeps, backfills and `check`, and the hash that says when its grades are stale."""
+
+import ast
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from types import ModuleType
+
+from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.evidence import CheckResult, Evidence, Outcome, StopReason
+from phoneshell_pipeline.files import shown_path
+from phoneshell_pipeline.grading import answer_checks, app_checks, ocr, screen_checks
+from phoneshell_pipeline.grading.kinds import CheckKind, Finding
+from phoneshell_pipeline.grading.verdict import Verdict, decide, without_checks
+from phoneshell_pipeline.grading.view import View
+from phoneshell_pipeline.probes import Probe, load_probes
+from phoneshell_pipeline.tasks import Check, Task, digest
+
+
+class CheckerError(Exception):
+    """A check kind raised, or is no longer defined."""
+
+
+def _kinds_in(module: ModuleType) -> dict[str, CheckKind]:
+    return {kind.name: kind for kind in vars(module).values() if isinstance(kind, CheckKind)}
+
+
+BUILT_IN = {
+    name: kind for module in (screen_checks, app_checks, answer_checks, ocr) for name, kind in _kinds_in(module).items()
+}
+
+
+def _code(source: bytes) -> str:
+    """Python source without its comments and layout."""
+    return ast.unparse(ast.parse(source))
+
+
+@cache
+def checker_version() -> str:
+    """A hash of all the code that a grade depends on."""
+    package = Path(__file__).parents[1]
+    paths = sorted(path for name in ("screen", "probes", "grading") for path in (package / name).glob("[!.#]*.py"))
+    return digest([_code(path.read_bytes()) for path in paths])
+
+
+@dataclass(frozen=True)
+class Checker:
+    """Check kinds and probes: everything that grading needs beside a task and its evidence."""
+
+    kinds: Mapping[str, CheckKind] = field(default_factory=lambda: BUILT_IN)
+    probes: Mapping[str, Probe] = field(default_factory=dict)
+
+    @cached_property
+    def _probes_hash(self) -> str:
+        return digest({name: probe.rows_hash for name, probe in self.probes.items()})
+
+    def check_hash(self, task: Task) -> str:
+        """A grade stored under another hash is stale."""
+        versions = [kind.version() if (kind := self.kinds.get(check.kind)) else None for check in task.checks]
+        return digest([task.check_hash, versions, self._probes_hash, checker_version()])
+
+    def evaluate(self, check: Check, view: View) -> Finding:
+        """One check's finding, negation applied. Raises `CheckerError`."""
+        if check.kind not in self.kinds:
+            raise CheckerError(f'the check kind "{check.kind}" is not defined in this project')
+        try:
+            finding = self.kinds[check.kind].function(check, view)
+        except InputError:  # a damaged store is not the checker's fault, and must not be stored as a grade
+            raise
+        except TimeoutError:
+            raise CheckerError(f"{check}: the regex took too long; simplify it") from None
+        except (Exception, SystemExit) as error:
+            raise CheckerError(f"{check}: {type(error).__name__}: {error}") from error
+        if not isinstance(finding, Finding):
+            finding = Finding(finding)
+        if not (finding.holds is None or isinstance(finding.holds, bool)):
+            raise CheckerError(f"{check}: returned {finding.holds!r:.80}, not true, false or None")
+        if check.negate and finding.holds is not None and finding.negatable:
+            return finding._replace(holds=not finding.holds)
+        return finding
+
+    def starts_solved(self, task: Task, evidence: Evidence) -> bool:
+        """Whether every check holds on the first frame, in a task that does not mean them to."""
+        if task.starts_satisfied or not (first := evidence.first):
+            return False
+        view = View(task, evidence, first)
+        return all(self.evaluate(check, view).holds for check in task.checks)
+
+    def grade(self, task: Task, evidence: Evidence) -> Verdict:
+        """The verdict on one try."""
+        attempt = evidence.attempt
+        if verdict := without_checks(attempt):
+            return verdict
+        try:
+            if self.starts_solved(task, evidence):
+                return Verdict(Outcome.INVALID, "starts_satisfied", "every check held before the agent started")
+            if attempt.stop_reason is StopReason.INVALID:
+                return Verdict(Outcome.UNGRADABLE, "missing_evidence", "no agent ran: the earlier checks held at once")
+            if not (final := evidence.final):
+                return Verdict(Outcome.UNGRADABLE, "missing_evidence", "the final frame is not in the evidence")
+            view = View(task, evidence, final)
+            return decide(attempt, [self._result(n, check, view) for n, check in enumerate(task.checks, 1)])
+        except CheckerError as error:
+            return Verdict(Outcome.ERROR, "checker_error", str(error))
+
+    def grade_entry(self, task: Task, tries: Sequence[Evidence]) -> Verdict:
+        """The verdict on a plan entry: that of its last try."""
+        return self.grade(task, tries[-1])
+
+    def _result(self, position: int, check: Check, view: View) -> CheckResult:
+        finding, attempt = self.evaluate(check, view), view.evidence.attempt
+        return CheckResult(
+            sweep=attempt.sweep,
+            attempt_id=attempt.attempt_id,
+            position=position,
+            kind=check.kind,
+            expected=check.in_words,
+            holds=finding.holds,
+            found=str(finding.found),
+            weight=check.weight,
+            frame=view.frame.frame if finding.frame is None else finding.frame,
+            element=finding.element.number if finding.element else None,
+            rect=tuple(finding.element.rect) if finding.element else (),
+        )
+
+
+def load_checker(root: Path) -> Checker:
+    """The built-in check kinds and probes, with those of the project's `checks/` and `probes/`."""
+    kinds = dict(BUILT_IN)
+    for path in sorted((root / "checks").glob("[!._#]*.py")):
+        for name, kind in _load_kinds(path, path.read_bytes()).items():
+            if name in kinds:
+                raise InputError(f'{shown_path(path)}: the check kind "{name}" already exists; choose another name')
+            kinds[name] = kind
+    return Checker(kinds, load_probes(root))
+
+
+@lru_cache(maxsize=64)
+def _load_kinds(path: Path, source: bytes) -> dict[str, CheckKind]:
+    """Run one of the user's files. Its kinds are versioned by its code."""
+    module = sys.modules[f"phoneshell_checks_{path.stem}"] = ModuleType(f"phoneshell_checks_{path.stem}")
+    module.__file__ = str(path)
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except Exception as error:
+        line, trace = getattr(error, "lineno", 1), error.__traceback__
+        while trace:
+            line = trace.tb_lineno if trace.tb_frame.f_code.co_filename == str(path) else line
+            trace = trace.tb_next
+        raise InputError(f"{shown_path(path)}:{line}: {type(error).__name__}: {error}") from None
+    code = digest(_code(source))
+
+    def versioned(kind: CheckKind) -> CheckKind:
+        return replace(kind, version=lambda: code + kind.version())
+
+    return {name: versioned(kind) for name, kind in _kinds_in(module).items() if kind is not BUILT_IN.get(name)}

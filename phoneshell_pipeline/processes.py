@@ -1,0 +1,49 @@
+"""Child processes that cannot outlive us, even after `kill -9`."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+# Our end of the pipe closes however we die. The watcher then ends the child's whole process group.
+_WATCHER = """
+import os, signal, sys, time
+if not sys.stdin.read():
+    try:
+        os.killpg(int(sys.argv[1]), signal.SIGTERM)
+        for _ in range(int(float(sys.argv[2]) * 20)):
+            time.sleep(0.05)
+            os.killpg(int(sys.argv[1]), 0)
+        os.killpg(int(sys.argv[1]), signal.SIGKILL)
+    except OSError:
+        pass
+"""
+
+
+@contextmanager
+def child(
+    arguments: Sequence[str], grace_seconds: float = 2, spare_descendants: bool = False, **options: Any
+) -> Iterator[subprocess.Popen[Any]]:
+    """Run a program, with no shell, for the length of a block; then end it and all that it started.
+
+    With `spare_descendants`, a program that has ended by itself may leave others running, as a restart command must.
+    """
+    process = subprocess.Popen(arguments, start_new_session=True, **{"stdin": subprocess.DEVNULL, **options})
+    watch = [sys.executable, "-I", "-S", "-c", _WATCHER, str(process.pid), str(grace_seconds)]
+    watcher = subprocess.Popen(
+        watch, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
+    )
+    try:
+        yield process
+    finally:
+        if not (spare_descendants and process.poll() is not None):
+            with suppress(OSError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, signal.SIGTERM)
+                process.wait(grace_seconds)
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        watcher.communicate(b"stand down")

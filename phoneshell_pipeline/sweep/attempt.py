@@ -1,0 +1,207 @@
+"""One try, from setup to the after snapshot. It only captures; the grader is asked what else is worth capturing."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from phoneshell_pipeline.agents import AgentFault, Budget, Recorder, Stop, Toolbox, build_agent
+from phoneshell_pipeline.device import Facts, LiveFrame, Miss, Phone, health, perform
+from phoneshell_pipeline.device.apps import SPRINGBOARD
+from phoneshell_pipeline.device.phone import NotInstalled
+from phoneshell_pipeline.errors import Fault, Interrupted, RigFault
+from phoneshell_pipeline.evidence import Attempt, Evidence, Outcome, Phase, PlanEntry, StopReason, attempt_id, now
+from phoneshell_pipeline.grading import Checker, Verdict
+from phoneshell_pipeline.grading.screen_checks import reads_whole_page
+from phoneshell_pipeline.sweep.keeper import Keeper
+from phoneshell_pipeline.sweep.plan import Plan
+from phoneshell_pipeline.sweep.scroll_pass import scroll_pass
+
+log = logging.getLogger(__name__)
+
+_PHONE_STILL_ANSWERS = ("screen_locked", "session_lost", "unreadable_screen")
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A leased phone, and all that an attempt on it needs."""
+
+    phone: Phone
+    facts: Facts
+    keeper: Keeper
+    plan: Plan
+    checker: Checker
+    root: Path
+    spend: Callable[[float], None]
+
+
+class Try:
+    def __init__(self, bench: Bench, entry: PlanEntry, try_number: int, reflects: str = "", findings: str = "") -> None:
+        self._bench, self._phone, self._entry = bench, bench.phone, entry
+        self.task, self._spec = bench.plan.tasks[entry.task_id], bench.plan.agents[entry.agent]
+        self._instruction = f"{self.task.instruction}\n\n{findings}".strip()
+        self._recorder = Recorder(attempt_id(entry.sweep, entry.entry, try_number), bench.facts)
+        self._snapshots_due = False
+        self.fault: Fault | None = None
+        self._attempt = Attempt(
+            **vars(entry),
+            attempt_id=self._recorder.attempt_id,
+            try_number=try_number,
+            reflects=reflects,
+            run_hash=self.task.run_hash,
+            device=bench.phone.device.name,
+            started_at=now(),
+            stop_reason=StopReason.INVALID,
+            leftovers=bench.keeper.leftovers,
+            simulated=bench.facts.simulated,
+            scripted=self._spec.scripted,
+            ios_version=bench.facts.ios_version,
+            wda_version=bench.facts.wda_version,
+            wda_settings=orjson.dumps(bench.phone.wda.settings).decode(),
+            locale=bench.facts.locale,
+            time_zone=bench.facts.time_zone,
+        )
+
+    @property
+    def evidence(self) -> Evidence:
+        return self._recorder.evidence(self._attempt)
+
+    def verdict(self) -> Verdict:
+        return self._bench.checker.grade(self.task, self.evidence)
+
+    def run(self) -> None:
+        """Whatever breaks is put on the record, with what was captured until then. Only `NotInstalled` escapes."""
+        try:
+            self._set_up()
+            if self._run_agent():
+                self._look_at_the_result()
+        except NotInstalled:
+            raise
+        except Interrupted:
+            self.fault = Fault("interrupted", "the sweep was stopped")
+        except Fault as fault:
+            self.fault = fault
+        except Exception as error:  # a bug of ours is no more the agent's doing than a loose cable is
+            log.exception("%s broke", self._attempt.attempt_id)
+            self.fault = RigFault("internal_error", f"{type(error).__name__}: {error}")
+        if self.fault:
+            self._salvage(self.fault)
+        self._note(events=tuple(self._phone.wda.events))
+        self._phone.wda.events.clear()
+
+    def end_apps(self) -> None:
+        """No attempt starts on a page, sheet or prompt that the last one left."""
+        entered = dict.fromkeys(frame.app for frame in self._recorder.frames if frame.app not in ("", SPRINGBOARD))
+        for app in entered:
+            with suppress(Miss):
+                self._phone.terminate(app)
+
+    def _note(self, **columns: Any) -> None:
+        self._attempt = replace(self._attempt, **columns)
+
+    def _frame(self, phase: Phase) -> LiveFrame:
+        named = (check.app or check.text for check in self.task.checks if check.kind in ("app_state", "foreground_app"))
+        live = self._phone.frame(visibility=True, apps=dict.fromkeys([*self.task.apps, *named]))
+        self._recorder.add_frame(phase, live)
+        return live
+
+    def _set_up(self) -> None:
+        try:
+            self._bench.keeper.prepare(self.task, self._recorder)
+            perform(self._phone, self.task.setup)
+        except NotInstalled:
+            raise
+        except Miss as miss:
+            self._recorder.add_frame(Phase.FAULT, self._phone.salvage())
+            self._rule_out_the_rig()
+            raise Fault("setup_failed", str(miss)) from None
+
+    def _run_agent(self) -> bool:
+        """Whether there is a result to look at."""
+        bench, task = self._bench, self.task
+        first = self._frame(Phase.FIRST)
+        if self.verdict().outcome is Outcome.INVALID:
+            return False
+        budget = Budget(
+            task.max_steps, task.timeout_seconds, self._spec.max_cost_usd, bench.plan.settings.device_allowance_seconds
+        )
+        agent = build_agent(self._spec, self._entry, task, bench.root)
+        tools = Toolbox(self._phone, self._recorder, first, budget, bench.spend)
+        self._snapshots_due = True
+        try:
+            with suppress(Stop):
+                agent(self._instruction, tools)
+                tools.check()
+        finally:
+            self._note_agent(tools)
+        if tools.fault:
+            raise tools.fault
+        return True
+
+    def _note_agent(self, tools: Toolbox) -> None:
+        turns = self._recorder.turns
+
+        def total(column: str) -> Any:
+            values = [getattr(turn, column) for turn in turns]
+            return sum(values) if values and None not in values else None
+
+        self._note(
+            stop_reason=tools.stop_reason or StopReason.DONE,
+            turns=tools.turns,
+            seconds=tools.seconds,
+            model_seconds=tools.model_seconds,
+            device_seconds=tools.device_seconds,
+            waiting_seconds=tools.waiting_seconds,
+            answer=tools.answer,
+            claimed_success=tools.claimed_success,
+            served_model=turns[-1].served_model if turns else "",
+            input_tokens=total("input_tokens"),
+            output_tokens=total("output_tokens"),
+            cost_usd=0.0 if self._spec.scripted else total("cost_usd"),
+        )
+
+    def _look_at_the_result(self) -> None:
+        phone = self._phone
+        if self._attempt.stop_reason is StopReason.LOCKED_PHONE:
+            self._recorder.add_frame(Phase.FINAL, phone.salvage())
+            with suppress(RigFault):  # the agent's doing stays a FAIL, even if the phone now needs a person
+                phone.unlock()
+                self._take_snapshots()
+            return
+        phone.forget()
+        final = self._frame(Phase.FINAL)
+        on_screen = [check for check in self.verdict().checks if self.task.checks[check.position - 1].probe == ""]
+        scrolls = any(map(reads_whole_page, self.task.checks)) or not all(check.holds for check in on_screen)
+        if scrolls := scrolls and bool(final.screen.scroller):
+            self._note(scroll_pass=scroll_pass(phone, self._recorder, final))
+        self._take_snapshots()
+        # A gesture that did nothing, be it the agent's or ours, may have met a dead phone.
+        steps = self._recorder.steps
+        ignored = any(not step.changed for step in steps if step.tool not in ("done", "observe"))
+        if scrolls or ignored or self.verdict().outcome is not Outcome.PASS:
+            self._rule_out_the_rig()
+
+    def _take_snapshots(self) -> None:
+        self._snapshots_due = False
+        self._bench.keeper.capture(self.task, self._recorder)
+
+    def _rule_out_the_rig(self) -> None:
+        self.end_apps()
+        health.prove_input(self._phone)
+
+    def _salvage(self, fault: Fault) -> None:
+        retry_at = (fault.retry_at or (now() if fault.fatal else None)) if isinstance(fault, AgentFault) else None
+        self._note(stop_reason=StopReason.FAULT, fault=fault.reason, detail=fault.detail, retry_at=retry_at)
+        if fault.reason in ("wda_unreachable", "wda_timeout", "claim_lost", "setup_failed"):
+            return
+        self._phone.forget()
+        self._recorder.add_frame(Phase.FAULT, self._phone.salvage())
+        # Harm that an agent did before the fault still counts.
+        if self._snapshots_due and (not isinstance(fault, RigFault) or fault.reason in _PHONE_STILL_ANSWERS):
+            with suppress(Fault, Interrupted):
+                self._phone.unlock()
+                self._take_snapshots()

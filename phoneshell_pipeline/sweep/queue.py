@@ -1,0 +1,177 @@
+"""The one queue that all phones pull from: the plan, minus what the store holds."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+
+import orjson
+
+from phoneshell_pipeline.agents.scripted import has_script
+from phoneshell_pipeline.claims import Claim
+from phoneshell_pipeline.evidence import Attempt, PlanEntry, StopReason, attempt_id
+from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep.plan import Plan
+
+_OUR_OWN_STOPS = ("interrupted", "spend_cap")
+_MAX_PARKS = 10
+
+
+def is_finished(tries: Sequence[Attempt], allowed: int) -> bool:
+    """Only a fault is retried. One that says to come back later, or that we caused by stopping, uses up no try."""
+    if any(attempt.stop_reason is not StopReason.FAULT for attempt in tries):
+        return True
+    parks = sum(attempt.retry_at is not None for attempt in tries)
+    return parks >= _MAX_PARKS or sum(a.fault not in _OUR_OWN_STOPS for a in tries) - parks >= allowed
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """The right to make the next try at an entry."""
+
+    entry: PlanEntry
+    try_number: int
+    claim: Claim
+
+
+class Empty(Enum):
+    """Why a phone got no ticket."""
+
+    DONE = auto()
+    """Nothing is left that it could ever take."""
+    WAIT = auto()
+    """Entries are in other hands, or parked, and may come back."""
+    OWN_RETRIES = auto()
+    """Only entries are left whose last try broke on this very phone."""
+
+
+class Queue:
+    """One for each process. Its phones' threads share it."""
+
+    def __init__(self, project: Project, plan: Plan) -> None:
+        self._store, self._claims, self.plan = project.store, project.claims, plan
+        self._journal = Journal(project.store, plan.sweep)
+        self._control = f"control/{plan.sweep}"
+        self._lock = threading.Lock()
+        self._sealed: tuple[int, int] | None = None
+        self._tries: dict[int, dict[int, Attempt]] = {entry.entry: {} for entry in plan.entries}
+        for attempt in self._journal.attempts():
+            self._tries[attempt.entry][attempt.try_number] = attempt
+        self._open = OrderedDict((e.entry, e) for e in plan.entries if not self._finished(e))
+
+    @property
+    def remaining(self) -> list[PlanEntry]:
+        """The entries that were unfinished when this process last looked at them."""
+        with self._lock:
+            return sorted(self._open.values(), key=lambda entry: entry.entry)
+
+    def launch(self, stop_at: datetime | None, max_spend_usd: float | None) -> None:
+        """Set the limits of this launch for every worker, and give stopped and parked agents a new chance."""
+        files = self._store.files
+        for agent in files.names(f"{self._control}/parked"):
+            files.delete(f"{self._control}/parked/{agent}")
+        files.write(f"{self._control}/limits", orjson.dumps([stop_at and stop_at.timestamp(), max_spend_usd]))
+
+    def limits(self) -> tuple[float | None, float | None]:
+        """The stop time, in Unix seconds, and the spending cap."""
+        content = self._store.files.read(f"{self._control}/limits")
+        stop_at, cap = orjson.loads(content) if content else (None, None)
+        return stop_at, cap or self.plan.settings.max_spend_usd
+
+    def spend(self, usd: float = 0) -> float:
+        """Charge the sweep, and return what it has cost over all its launches."""
+        return self._claims.spend(f"spend/{self.plan.sweep}", usd)
+
+    def park(self, agent: str, until: datetime | None, why: str) -> None:
+        """Keep an agent off every phone until a time, or with None for the rest of this launch."""
+        self._store.files.write(f"{self._control}/parked/{agent}", orjson.dumps([until and until.timestamp(), why]))
+
+    def parked(self) -> dict[str, tuple[float, str]]:
+        """For each agent that may not run now, the seconds until it may, and why."""
+        parked = {}
+        for agent in self._store.files.names(f"{self._control}/parked"):
+            until, why = orjson.loads(self._store.files.read(f"{self._control}/parked/{agent}") or b'[1, ""]')
+            parked[agent] = (until or float("inf")) - time.time(), why
+        return {agent: entry for agent, entry in parked.items() if entry[0] > 0}
+
+    def take(self, device: str, accepts: Callable[[PlanEntry], bool], own_retries: bool = False) -> Ticket | Empty:
+        """The first entry that this phone may try. A retry is left to another phone, unless `own_retries`."""
+        plan, parked = self.plan, self.parked()
+        waiting = deferred = False
+        with self._lock:
+            for entry in list(self._open.values()):
+                if not has_script(plan.agents[entry.agent], plan.tasks[entry.task_id]) or not accepts(entry):
+                    continue
+                if entry.agent in parked:
+                    waiting |= parked[entry.agent][0] <= plan.settings.max_park_seconds
+                    continue
+                # What is handed out, or found in other hands, goes to the back, so no search passes it again and again.
+                self._open.move_to_end(entry.entry)
+                if not (ticket := self._claim(entry)):
+                    waiting |= entry.entry in self._open
+                    continue
+                last = self._tries[entry.entry].get(ticket.try_number - 1)
+                if last and last.device == device and last.fault not in _OUR_OWN_STOPS and not own_retries:
+                    deferred = True
+                    ticket.claim.release()
+                    continue
+                return ticket
+        return Empty.WAIT if waiting else Empty.OWN_RETRIES if deferred else Empty.DONE
+
+    def has_work(self, accepts: Callable[[PlanEntry], bool]) -> bool:
+        if isinstance(ticket := self.take("", accepts), Ticket):
+            self.give_back(ticket)
+        return ticket is not Empty.DONE
+
+    def give_back(self, ticket: Ticket) -> None:
+        """Release a ticket, whether or not a try was committed under it."""
+        with self._lock:
+            self._refresh(ticket.entry)
+            if ticket.entry.entry in self._open:
+                self._open.move_to_end(ticket.entry.entry, last=False)
+            ticket.claim.release()
+
+    def skip(self, entry: PlanEntry, write: Callable[[Ticket], None]) -> None:
+        """Have `write` commit the entry's skip, unless someone is at it or has finished it."""
+        with self._lock:
+            ticket = self._claim(entry)
+        if ticket:
+            try:
+                write(ticket)
+            finally:
+                self.give_back(ticket)
+
+    def _claim(self, entry: PlanEntry) -> Ticket | None:
+        if not (claim := self._claims.take(f"entry/{self.plan.sweep}/{entry.entry}")):
+            return None
+        try:
+            self._refresh(entry)
+        except BaseException:
+            claim.release()
+            raise
+        if entry.entry in self._open:
+            return Ticket(entry, max(self._tries[entry.entry], default=0) + 1, claim)
+        claim.release()
+        return None
+
+    def _refresh(self, entry: PlanEntry) -> None:
+        """Learn of tries that others made. Compaction may move them from the journal to the table at any moment."""
+        tries, sweep = self._tries[entry.entry], self.plan.sweep
+        while True:
+            while attempt := self._journal.attempt(attempt_id(sweep, entry.entry, max(tries, default=0) + 1)):
+                tries[attempt.try_number] = attempt
+            stamp = self._store.files.stamp(self._store.path(Attempt, sweep))
+            if stamp == self._sealed:
+                break
+            self._sealed = stamp
+            for attempt in self._store.read(Attempt, sweep):
+                self._tries[attempt.entry][attempt.try_number] = attempt
+        if self._finished(entry):
+            self._open.pop(entry.entry, None)
+
+    def _finished(self, entry: PlanEntry) -> bool:
+        return is_finished(list(self._tries[entry.entry].values()), self.plan.settings.tries)

@@ -1,0 +1,58 @@
+"""How far a sweep got."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from phoneshell_pipeline.evidence import DeviceNote, Grade, Outcome, PlanEntry
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep.plan import load_plan
+from phoneshell_pipeline.sweep.queue import Queue
+
+
+@dataclass(frozen=True)
+class Status:
+    planned: int
+    outcomes: Counter[Outcome]
+    remaining: int
+    """Entries that a resume would try."""
+    held_up: list[str]
+    """Why they were not run, where that is known."""
+    min_coverage: float
+
+    @property
+    def scored(self) -> int:
+        return self.outcomes[Outcome.PASS] + self.outcomes[Outcome.FAIL]
+
+    @property
+    def coverage(self) -> float:
+        """The share that was scored, of the entries that some phone and agent could do."""
+        return self.scored / max(1, self.planned - self.outcomes[Outcome.SKIPPED])
+
+    @property
+    def problem(self) -> str:
+        """Why the sweep is red; empty if it is not."""
+        if not self.scored:
+            return "nothing was scored"
+        if self.coverage < self.min_coverage:
+            return (
+                f"only {self.coverage:.0%} of the plan was scored, and `min_coverage` asks for {self.min_coverage:.0%}"
+            )
+        return ""
+
+
+def status(project: Project, sweep: str) -> Status:
+    """As of the last grading."""
+    store = project.store
+    outcomes = Counter(map(Outcome, store.arrow(Grade, sweep, ["outcome"])["outcome"].to_pylist()))
+    planned = len(store.arrow(PlanEntry, sweep, ["entry"]))
+    if store.sweep(sweep).imported_from:
+        return Status(planned, outcomes, 0, [], 0)
+    queue = Queue(project, load_plan(store, sweep))
+    held_up = []
+    if remaining := queue.remaining:
+        agents = {entry.agent for entry in remaining}
+        held_up += [f"{agent}: {why}" for agent, (_, why) in queue.parked().items() if agent in agents]
+        held_up += [f"{note.device}: {note.doing}" for note in store.read(DeviceNote, sweep) if note.doing]
+        if (cap := queue.limits()[1]) and queue.spend() >= cap:
+            held_up.append(f"the spending cap of ${cap:.2f} is reached; raise it with --max-spend")
+    return Status(planned, outcomes, len(remaining), held_up, queue.plan.settings.min_coverage)

@@ -1,0 +1,312 @@
+"""One phone's night: take attempts from the queue, get over faults, and stand aside when they do not end."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import orjson
+
+from phoneshell_pipeline.agents import AgentFault
+from phoneshell_pipeline.claims import Claim
+from phoneshell_pipeline.device import Device, Miss, Phone, health, perform
+from phoneshell_pipeline.device.holds import held_by
+from phoneshell_pipeline.device.phone import NotInstalled
+from phoneshell_pipeline.device.restart import restart
+from phoneshell_pipeline.errors import Interrupted, RigFault
+from phoneshell_pipeline.evidence import DeviceNote, DeviceStatus, Evidence, PlanEntry, now
+from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep.attempt import Bench, Try
+from phoneshell_pipeline.sweep.lease import Lease, is_owed_something
+from phoneshell_pipeline.sweep.queue import Empty, Queue, Ticket
+
+log = logging.getLogger(__name__)
+
+Connect = Callable[[Device], AbstractContextManager[str]]
+"""Makes a phone reachable for a block, and gives its URL."""
+
+MIN_FREE_BYTES = 200_000_000
+_POLL_SECONDS = 0.2
+_STORE_OUTAGE_SECONDS = 600
+_KEPT_EVENTS = 200
+
+
+class Worker:
+    def __init__(self, project: Project, queue: Queue, device: Device, connect: Connect, stop: threading.Event) -> None:
+        self._project, self._queue, self._device, self._connect, self._stop = project, queue, device, connect, stop
+        self._plan, self._sweep = queue.plan, queue.plan.sweep
+        self._checker = replace(project.checker, probes=queue.plan.probes)
+        self._folder = project.device_folder(device.name)
+        self._stop_at, self._cap_usd = queue.limits()
+        self._declined: dict[str, str] = {}
+        self._claims: list[Claim] = []
+        self._presence: Claim | None = None
+        self._faults = 0
+        self._capped = self._closing = False
+        self._first_started: float | None = None
+        self.note = DeviceNote(sweep=self._sweep, device=device.name, noted_at=now(), status=DeviceStatus.WORKING)
+
+    def run(self) -> None:
+        try:
+            self._be_present(True)
+            while self._has_work() or is_owed_something(self._device, self._folder):
+                if borrower := held_by(self._folder):
+                    self._write_note(DeviceStatus.UNAVAILABLE, doing=f"held by {borrower}")
+                    if not self._wait_aside(lambda: not held_by(self._folder)):
+                        return
+                elif claim := self._project.claims.take(f"device/{self._device.name}", f"sweep {self._sweep}"):
+                    if self._lease(claim):
+                        return
+                elif self._has_work():
+                    holder = self._project.claims.holder(f"device/{self._device.name}")
+                    self._write_note(DeviceStatus.UNAVAILABLE, doing=f"waiting for {holder}")
+                    self._sleep(1)
+                else:
+                    return
+        except Interrupted:
+            pass
+        finally:
+            self._be_present(False)
+            working = self.note.status in (DeviceStatus.WORKING, DeviceStatus.RECOVERING)
+            self._write_note(
+                DeviceStatus.FINISHED if working else self.note.status, doing="" if working else self.note.doing
+            )
+
+    def _lease(self, claim: Claim) -> bool:
+        """Whether this phone's night is over."""
+        self._claims, self._closing = [claim], False
+        try:
+            with self._connect(self._device) as url:
+                if self._device.simulated:  # it starts fresh from the factory, so nothing remembered of it holds
+                    for path in self._folder.glob("*"):
+                        path.unlink()
+                lease = Lease(Phone(self._device, url), self._plan.probes, self._folder)
+                lease.phone.wda.guard = self._guard
+                try:
+                    return self._drive(lease)
+                finally:
+                    self._closing = True
+                    self._write_note(self.note.status, doing="giving the phone back")
+                    needs = lease.close(partial(self._restart, lease))
+                    self._write_note(
+                        self.note.status, lease, doing="", needs=(*self.note.needs, *lease.warnings, *needs)
+                    )
+        except RigFault as fault:  # the way to the phone could not be opened
+            self._write_note(DeviceStatus.QUARANTINED, needs=(str(fault),))
+            return True
+        finally:
+            claim.release()
+
+    def _drive(self, lease: Lease) -> bool:
+        while True:
+            try:
+                self._write_note(self.note.status, lease, doing="getting ready")
+                facts = lease.open()
+                bench = Bench(
+                    lease.phone, facts, lease.keeper, self._plan, self._checker, self._project.root, self._spend
+                )
+                self._be_present(True)
+                self._write_note(DeviceStatus.WORKING, lease, needs=(), screenshot="")
+                return self._work(lease, bench)
+            except (RigFault, Miss) as error:
+                lease.mark_faulted()
+                fault = error if isinstance(error, RigFault) else RigFault("dead_input", str(error))
+            lease.phone.wda.events.append(str(fault))
+            if fault.reason == "claim_lost":
+                return False
+            if not self._recover(lease, fault):
+                return True
+
+    def _work(self, lease: Lease, bench: Bench) -> bool:
+        own_retries = False
+        while not self._out_of_time():
+            if held_by(self._folder):
+                return False
+            if (free := self._project.store.files.free_bytes()) is not None and free < MIN_FREE_BYTES:
+                need = (
+                    f"the store's disk has only {free / 1e6:.0f} MB free; make room, as `store prune` does, and resume"
+                )
+                self._write_note(DeviceStatus.FINISHED, needs=(need,))
+                break
+            ticket = self._take(own_retries)
+            if ticket is Empty.DONE:
+                break
+            own_retries = ticket is Empty.OWN_RETRIES
+            if isinstance(ticket, Empty):
+                self._write_note(DeviceStatus.WORKING, doing="waiting for work")
+                self._sleep(_POLL_SECONDS * (3 if own_retries else 1))  # time for an idle phone to take a retry first
+                continue
+            began = time.monotonic()
+            self._first_started = self._first_started or began
+            self._claims.append(ticket.claim)
+            try:
+                self._attempt(lease, bench, ticket)
+            finally:
+                self._claims.pop()
+                self._queue.give_back(ticket)
+                ended = time.monotonic()
+                busy = self.note.busy_seconds + ended - began
+                self.note = replace(self.note, busy_seconds=busy, span_seconds=ended - self._first_started)
+        return True
+
+    def _attempt(self, lease: Lease, bench: Bench, ticket: Ticket) -> None:
+        entry = ticket.entry
+        self._write_note(DeviceStatus.WORKING, lease, doing=f"{entry.task_id} with {entry.agent}")
+        if unmet := lease.unmet_requirement(self._plan.tasks[entry.task_id], bench.facts):
+            self._declined[entry.task_id] = unmet
+            return
+        first_id, findings = "", ""
+        for number in range(ticket.try_number, ticket.try_number + 1 + self._plan.settings.reflections):
+            lease.preflight()
+            self._write_note(DeviceStatus.WORKING, lease)
+            attempt = Try(bench, entry, number, first_id, findings)
+            try:
+                attempt.run()
+            except NotInstalled as missing:
+                self._declined[entry.task_id] = str(missing)
+                lease.keeper.clean(attempt.task, attempt.evidence)
+                return
+            self._commit(attempt.evidence)
+            if isinstance(fault := attempt.fault, AgentFault) and (fault.fatal or fault.retry_at):
+                self._queue.park(entry.agent, fault.retry_at, str(fault))
+            if isinstance(fault, RigFault):
+                raise fault
+            self._faults = 0
+            proven = self._put_back(lease, attempt)
+            if not (
+                self._plan.settings.reflections and proven and not fault and (broken := attempt.verdict().broken_rules)
+            ):
+                return
+            first_id = first_id or attempt.evidence.attempt.attempt_id
+            findings = findings or "An earlier attempt at this task did what it must not, and was undone. Avoid this:"
+            findings += "".join(f"\n- {rule}" for rule in broken)
+
+    def _put_back(self, lease: Lease, attempt: Try) -> bool:
+        """Whether the phone is proven to be as it was."""
+        self._closing = True  # a stop waits for this
+        try:
+            lease.phone.unlock()
+            for step in attempt.task.teardown:
+                try:
+                    perform(lease.phone, [step])
+                except Miss as miss:
+                    lease.phone.wda.events.append(f"teardown of {attempt.task.id} failed at {miss}")
+            attempt.end_apps()
+            return lease.keeper.clean(attempt.task, attempt.evidence)
+        finally:
+            self._closing = False
+
+    def _commit(self, evidence: Evidence) -> None:
+        """A bucket may be away for a while, and phone time is too dear to throw the try away."""
+        deadline = time.monotonic() + _STORE_OUTAGE_SECONDS
+        while True:
+            for claim in self._claims:
+                claim.check()
+            try:
+                return Journal(self._project.store, self._sweep).commit(evidence)
+            except OSError:
+                if self._project.store.files.local or time.monotonic() > deadline:
+                    raise
+            time.sleep(1)
+
+    def _recover(self, lease: Lease, fault: RigFault) -> bool:
+        """Whether the phone should be tried again."""
+        recovery = self._device.recovery
+        self._faults += 1
+        if self._faults < recovery.faults and fault.reason not in health.NEEDS_A_PERSON:
+            self._write_note(DeviceStatus.RECOVERING, lease, doing=fault.reason)
+            if fault.reason not in ("screen_locked", "system_prompt", "session_lost"):
+                self._restart(lease)
+                self._sleep(recovery.pause_seconds)
+            return True
+        # Another phone's screen is none of this record's business, and a hung one would only cost a timeout.
+        png = None if fault.reason in ("wrong_device", "wda_unreachable") else self._screenshot(lease)
+        self._write_note(
+            DeviceStatus.QUARANTINED,
+            lease,
+            doing=fault.reason,
+            needs=(f"{fault}. Next: {health.advice(fault)}",),
+            screenshot=self._project.store.put_screenshot(png) if png else "",
+        )
+        again_at = time.monotonic() + recovery.rejoin_seconds
+        if not self._wait_aside(lambda: time.monotonic() > again_at):
+            return False
+        if fault.reason not in health.NEEDS_A_PERSON:
+            self._restart(lease)
+        return True
+
+    def _screenshot(self, lease: Lease) -> bytes | None:
+        with suppress(RigFault):
+            return lease.phone.screenshot()
+        return None
+
+    def _restart(self, lease: Lease) -> None:
+        if self._device.restart:
+            lease.phone.wda.events.append(restart(self._device, self._project.root, self._guard))
+
+    def _wait_aside(self, ready: Callable[[], bool]) -> bool:
+        """Wait to rejoin, for as long as there is work and another phone keeps the sweep going."""
+        self._be_present(False)
+        others = [name for name in self._project.devices if name != self._device.name]
+        while not ready():
+            self._sleep(_POLL_SECONDS)
+            if not (
+                any(self._project.claims.holder(f"present/{self._sweep}/{o}") for o in others) and self._has_work()
+            ):
+                return False
+        return True
+
+    def _be_present(self, present: bool) -> None:
+        if present and not self._presence:
+            self._presence = self._project.claims.take(f"present/{self._sweep}/{self._device.name}")
+        elif not present and self._presence:
+            self._presence.release()
+            self._presence = None
+
+    def _take(self, own_retries: bool) -> Ticket | Empty:
+        self._capped = self._cap_usd is not None and self._queue.spend() >= self._cap_usd
+        return self._queue.take(self._device.name, self._accepts, own_retries)
+
+    def _has_work(self) -> bool:
+        return not self._out_of_time() and self._queue.has_work(self._accepts)
+
+    def _accepts(self, entry: PlanEntry) -> bool:
+        return entry.task_id not in self._declined and (not self._capped or self._plan.agents[entry.agent].scripted)
+
+    def _spend(self, usd: float) -> None:
+        total = self._queue.spend(usd)
+        if self._cap_usd is not None and total >= self._cap_usd:
+            raise AgentFault("spend_cap", f"the sweep has spent ${total:.2f} of its ${self._cap_usd:.2f}")
+
+    def _out_of_time(self) -> bool:
+        return self._stop.is_set() or (self._stop_at is not None and time.time() >= self._stop_at)
+
+    def _guard(self) -> None:
+        for claim in self._claims:
+            claim.check()
+        if self._stop.is_set() and not self._closing:
+            raise Interrupted
+
+    def _sleep(self, seconds: float) -> None:
+        if self._stop.wait(seconds):
+            raise Interrupted
+
+    def _write_note(self, status: DeviceStatus, lease: Lease | None = None, **columns: Any) -> None:
+        events = self.note.events
+        if lease:
+            for event in lease.phone.wda.events:
+                log.warning("%s: %s", self._device.name, event)
+            events = (*events, *lease.phone.wda.events)[-_KEPT_EVENTS:]
+            lease.phone.wda.events.clear()
+        note = replace(
+            self.note, status=status, events=events, declined=orjson.dumps(self._declined).decode(), **columns
+        )
+        if note != self.note:
+            self.note = replace(note, noted_at=now())
+            with suppress(OSError):  # a full disk must not keep the phone from being given back
+                self._project.store.write(DeviceNote, self._sweep, [self.note], self._device.name)

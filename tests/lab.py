@@ -1,0 +1,106 @@
+"""A project in a scratch folder, with simulated phones whose true state a test can see."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import yaml
+
+from phoneshell_pipeline.evidence import Grade, now
+from phoneshell_pipeline.orchestration.phones import connect, pool
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.simulator import SimulatorSpec, serve
+from phoneshell_pipeline.sweep import run
+from phoneshell_pipeline.sweep.plan import freeze_plan
+from phoneshell_pipeline.sweep.regrade import regrade
+
+CHECKOUT = Path(__file__).parents[1]
+QUICK = {"timeouts": {"effect_seconds": 0.5}, "recovery": {"pause_seconds": 0.05, "rejoin_seconds": 0.3}}
+
+ABOUT = {
+    "instruction": "Open the About page in Settings.",
+    "app": "com.apple.Preferences",
+    "checks": [{"element_exists": "Model Number"}],
+    "solution": [{"open_app": "Settings"}, {"tap": "General"}, {"tap": "About"}],
+}
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return result
+
+
+class Lab:
+    def __init__(self, root, stack):
+        self.root, self._stack = root, stack
+        self.urls = {}
+        root.mkdir(parents=True, exist_ok=True)
+        for name in ("dagster.yaml", "workspace.yaml"):
+            shutil.copy(CHECKOUT / name, root)
+        self.configure()
+
+    @property
+    def project(self):
+        """Loaded anew, so that it sees every edit."""
+        return Project(self.root)
+
+    @property
+    def store(self):
+        return self.project.store
+
+    def write(self, path, content):
+        """Text as it is, anything else as YAML."""
+        target = self.root / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_text(content if isinstance(content, str) else yaml.safe_dump(content), encoding="utf-8")
+        return target
+
+    def configure(self, **config):
+        self.write("pipeline.yaml", config)
+
+    def task(self, task_id="about", **keys):
+        """A task file: by default, reaching Settings > General > About."""
+        return self.write(f"environments/{task_id}.yaml", {"id": task_id, "name": task_id, **ABOUT, **keys})
+
+    def phone(self, name="phone-1", device=None, **simulator):
+        """Start a simulated phone that outlives sweeps, add it to the pool by URL, and return it."""
+        running = self._stack.enter_context(serve(SimulatorSpec(**simulator), name=name))
+        self.urls[name] = running.url
+        self.write(
+            f"device_pool/{name}.yaml",
+            {"name": name, "url": running.url, "tags": ["sandbox"], **QUICK, **(device or {})},
+        )
+        return running.phone
+
+    def sweep(self, name="test", **settings):
+        """Run or resume a sweep in this process, without Dagster, and return its grades."""
+        project = self.project
+        plan = freeze_plan(
+            project, name, project.config.sweep.model_validate({**dict(project.config.sweep), **settings})
+        )
+        if names := run.launch(project, plan, now()):
+            run.drive(project, name, [pool(project)[device] for device in names], connect)
+        run.seal(project, name)
+        regrade(project, [name])
+        return project.store.read(Grade, name)
+
+    def command(self, *arguments):
+        return [sys.executable, "-m", "phoneshell_pipeline", "--project", str(self.root), *map(str, arguments)]
+
+    def cli(self, *arguments, status=0, env=None):
+        """Run the real command line, and check its exit status."""
+        env = {**os.environ, **(env or {})}
+        done = subprocess.run(self.command(*arguments), capture_output=True, text=True, env=env, cwd=self.root)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def json(self, *arguments, status=0):
+        return json.loads(self.cli(*arguments, "--json", status=status).stdout)
