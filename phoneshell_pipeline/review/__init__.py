@@ -1,0 +1,1 @@
+"""The morning after: ranking, labels, statistics and pages."""

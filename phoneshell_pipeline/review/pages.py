@@ -1,0 +1,43 @@
+"""HTML from templates. A page carries its own style and script, so that it works as a file with no network."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+_STATIC = Path(__file__).with_name("static")
+
+
+@cache
+def static(name: str) -> Markup:
+    """One of our own files under `static/`, to be put in a page as it is."""
+    return Markup((_STATIC / name).read_text(encoding="utf-8"))
+
+
+@cache
+def content_policy() -> str:
+    """A page may load nothing from elsewhere, and run no script but the files under `static/`."""
+    digests = (hashlib.sha256(static(path.name).encode()).digest() for path in sorted(_STATIC.glob("*.js")))
+    scripts = " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests) or "'none'"
+    return (
+        f"default-src 'none'; script-src {scripts}; style-src 'unsafe-inline'; img-src 'self' data:; "
+        "form-action 'self'; base-uri 'none'"
+    )
+
+
+environment = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+environment.globals.update(static=static, content_policy=content_policy, served=False)
+
+
+def render(template: str, **values: object) -> str:
+    """`served=True` says that the review server is behind the page, so that it may link to the other pages."""
+    return environment.get_template(template).render(values)
