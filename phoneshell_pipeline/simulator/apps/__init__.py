@@ -1,0 +1,14 @@
+"""The installed apps. To add one, write its module and list its class here."""
+
+from phoneshell_pipeline.simulator.app import App
+from phoneshell_pipeline.simulator.apps.calculator import Calculator
+from phoneshell_pipeline.simulator.apps.clock import Clock
+from phoneshell_pipeline.simulator.apps.contacts import Contacts
+from phoneshell_pipeline.simulator.apps.messages import Messages
+from phoneshell_pipeline.simulator.apps.notes import Notes
+from phoneshell_pipeline.simulator.apps.reminders import Reminders
+from phoneshell_pipeline.simulator.apps.safari import Safari
+from phoneshell_pipeline.simulator.apps.settings import Settings
+
+_APPS: tuple[type[App], ...] = (Clock, Calculator, Reminders, Notes, Contacts, Settings, Safari, Messages)
+INSTALLED = {app.bundle_id: app for app in _APPS}

@@ -1,0 +1,197 @@
+"""A page as an app describes it, and its layout: navigation bar, scrolling list and bottom bar."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from math import ceil
+
+from phoneshell_pipeline.simulator.controls import Button, field, select, text
+from phoneshell_pipeline.simulator.node import (
+    HEIGHT,
+    SCREEN,
+    WIDTH,
+    Action,
+    Box,
+    Dim,
+    Drag,
+    Input,
+    Line,
+    Mark,
+    Node,
+    Rect,
+)
+from phoneshell_pipeline.simulator.rows import Row
+
+KEYBOARD_TOP = 566
+ROWS_IN_TREE = 60
+MADE_UP_Y = 91  # where iOS puts the children of a row that is off the screen
+LAST_VISIBLE_Y = 850  # rows under a floating bar count as visible down to here
+
+
+@dataclass
+class Page:
+    title: str
+    rows: Sequence[Row]
+    left: Button | None = None
+    """Takes the place of the back button."""
+    right: Sequence[Button] = ()
+    bottom: Sequence[Button | Input] = ()
+    """A floating toolbar, which takes taps meant for the rows beneath it."""
+    tabs: Sequence[tuple[str, bool, Action]] = ()
+    large: bool = False
+    grouped: bool = True
+    bar: bool = True
+    container: str = "Table"
+
+
+@dataclass(eq=False)
+class View:
+    """A page on an app's stack, with what the user has done to it."""
+
+    describe: Callable[[], Page]
+    sheet: bool = False
+    left: Action | None = None
+    """Runs when the page is closed."""
+    scroll: float = 0
+    swiped: object = None
+    focus: Input | None = None
+    follow_focus: bool = False
+    title: str = ""
+
+
+def lay_out(view: View, back: Button | None) -> Node:
+    page = view.describe()
+    view.title = page.title
+    paper = "sheet" if view.sheet else "grouped" if page.grouped else "page"
+    top = 78 if view.sheet else 62
+    bar = Rect(0, top, WIDTH, (106 if page.large else 54) if page.bar else 0)
+    floor = KEYBOARD_TOP if view.focus else HEIGHT - 24
+    listing = _listing(view, page, bar.bottom, floor - (64 if page.bottom or page.tabs else 0))
+    # Rows slide under the bar, so the bar is painted over them.
+    head = Node("Other", Rect(0, 0, WIDTH, bar.bottom), front=True, solid=True)
+    head.ink = [Box(Rect(0, 0, WIDTH, bar.bottom), paper)]
+    if view.sheet:
+        head.ink = [Box(head.rect, "grey"), Box(Rect(0, 62, WIDTH, 72), paper, 30, (True, True, False, False))]
+    if page.bar:
+        head.children = [_navigation_bar(page, bar, page.left or back)]
+    parts = [head, listing]
+    if page.bottom:
+        parts.append(_toolbar(page.bottom, floor - 54))
+    elif page.tabs:
+        parts.append(_tab_bar(page.tabs))
+    ink: list[Mark] = [Dim(), Box(SCREEN, paper)] if view.sheet else [Box(SCREEN, paper)]
+    return Node("Other", SCREEN, children=parts, ink=ink, solid=True)
+
+
+def _navigation_bar(page: Page, rect: Rect, left: Button | None) -> Node:
+    parts = [left.at(Rect(16, rect.y, left.width, 44))] if left else []
+    if page.title:
+        if page.large:
+            parts.append(text(page.title, 16, rect.y + 57, 34, bold=True))
+        else:
+            parts.append(text(page.title, WIDTH // 2, rect.y + 11, bold=True, align=0.5, room=220))
+        parts[-1].traits = "Header"
+    x = WIDTH - 8 - sum(button.width + 8 for button in page.right)
+    for button in page.right:
+        parts.append(button.at(Rect(x, rect.y, button.width, 44)))
+        x += button.width + 8
+    return Node("NavigationBar", rect, identifier=page.title or None, children=parts)
+
+
+def _toolbar(items: Sequence[Button | Input], y: int) -> Node:
+    spare = WIDTH - 40 - sum(item.width for item in items if isinstance(item, Button)) - 8 * (len(items) - 1)
+    parts, x = [], 20
+    for item in items:
+        if isinstance(item, Button):
+            parts.append(item.at(Rect(x, y, item.width, 44)))
+        else:
+            parts.append(field(item, Rect(x, y, spare, 44), "control"))
+        x = parts[-1].rect.right + 8
+    return Node("Toolbar", Rect(0, y - 8, WIDTH, 86), "Toolbar", children=parts, solid=True)
+
+
+def _tab_bar(tabs: Sequence[tuple[str, bool, Action]]) -> Node:
+    pill, wide, buttons = Rect(21, 791, 360, 62), 352 // len(tabs), []
+    for index, (label, chosen, tap) in enumerate(tabs):
+        button = Button(label, tap, colour="tint" if chosen else "text", fill="control" if chosen else None)
+        buttons.append(select(button.at(Rect(25 + wide * index, 795, wide, 54), 13), chosen))
+    inner = Node("Other", pill, children=[Node("Other", pill, children=buttons)], ink=[Box(pill, "card", 31)])
+    return Node("TabBar", Rect(0, 791, WIDTH, 83), "Tab Bar", children=[inner], solid=True)
+
+
+def _listing(view: View, page: Page, top: int, bottom: int) -> Node:
+    rows = page.rows
+    offsets = [0, *accumulate(row.height for row in rows)]
+    room = bottom - top
+    reach = max(0, offsets[-1] + 8 - room)
+    if view.follow_focus and view.focus:
+        for row, end in zip(rows, offsets[1:], strict=True):
+            if row.input and row.input.ref == view.focus.ref:
+                view.scroll = max(min(view.scroll, end - row.height), end - room)
+    view.follow_focus = False
+    view.scroll = scroll = round(min(max(view.scroll, 0), reach))
+
+    first_shown = next((index for index, end in enumerate(offsets[1:]) if end > scroll), 0)
+    start = max(0, min(first_shown - ROWS_IN_TREE // 3, len(rows) - ROWS_IN_TREE))
+    floor, inset = KEYBOARD_TOP if view.focus else LAST_VISIBLE_Y, 20 if page.grouped else 0
+    children = []
+    for index in range(start, min(start + ROWS_IN_TREE, len(rows))):
+        row = rows[index]
+        rect = Rect(inset, top + offsets[index] - scroll, WIDTH - 2 * inset, row.height)
+        if rect.bottom <= 0 or rect.y >= HEIGHT:
+            node = row.build(rect._replace(y=MADE_UP_Y))
+            node.rect = node.rect._replace(y=node.rect.y - MADE_UP_Y + rect.y)
+            node.hide()
+        else:
+            node = _swipeable(view, row, rect) if row.delete else row.build(rect)
+            if row.card:
+                opens = index == 0 or not rows[index - 1].card
+                closes = index == len(rows) - 1 or not rows[index + 1].card
+                node.ink = [*_backing(rect, page.grouped, opens, closes), *node.ink]
+            if rect.y < top or rect.bottom > floor:
+                for part in node.walk():
+                    part.visible = top <= part.rect.centre[1] < floor or (
+                        part.rect.y < top and part.rect.bottom > floor
+                    )
+        children.append(node)
+
+    pages = ceil((reach + room) / room)
+    label = f"Vertical scroll bar, {pages} page{'s' * (pages > 1)}"
+    position = f"{scroll / reach if reach else 0:.0%}"
+    children += [Node("Other", Rect(369, top, 30, room), label, position, traits="Adjustable") for _ in range(2)]
+
+    def drag(finger: Drag) -> bool:
+        if finger.vertical:
+            view.scroll, view.swiped = view.scroll - finger.dy - finger.glide, None
+        return finger.vertical
+
+    # The real first page of Settings calls its list invisible, and the rows in it visible.
+    return Node(page.container, SCREEN, children=children, drag=drag, visible=page.container != "CollectionView")
+
+
+def _backing(rect: Rect, grouped: bool, opens: bool, closes: bool) -> list[Mark]:
+    ink: list[Mark] = []
+    if grouped:
+        ink.append(Box(rect, "card", 22 if opens or closes else 0, (opens, opens, closes, closes)))
+    if not (grouped and closes):
+        ink.append(Line(((rect.x + 16, rect.bottom - 1), (rect.right - 16, rect.bottom - 1)), "rule", 0.5))
+    return ink
+
+
+def _swipeable(view: View, row: Row, rect: Rect) -> Node:
+    def drag(finger: Drag) -> bool:
+        if not finger.vertical:
+            view.swiped = row.item if finger.dx < -30 else None
+        return not finger.vertical
+
+    if view.swiped is row.item:
+        node = row.build(rect._replace(x=rect.x - 88))
+        for part in node.walk():
+            part.tap = part.input = None
+        node.rect, node.tap = rect, lambda: setattr(view, "swiped", None)
+        place = Rect(rect.right - 84, rect.centre[1] - 20, 78, 40)
+        node.children.append(Button("Delete", row.delete, colour="white", fill="red").at(place))
+    else:
+        node = row.build(rect)
+    node.drag = drag
+    return node
