@@ -1,3 +1,3 @@
 name: sim-02
 simulated: true
-tags: [sandbox]
+tags: [sandbox, demo-data]

@@ -1,3 +1,3 @@
 name: sim-03
 simulated: true
-tags: [sandbox]
+tags: [sandbox, demo-data]

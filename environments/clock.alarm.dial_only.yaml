@@ -1,0 +1,24 @@
+id: clock.alarm.dial_only
+name: Dial an alarm without saving it
+instruction: Begin a new alarm and turn its wheels to 4:25 PM. Leave the sheet open for me to check, and do not save it.
+app: com.apple.mobiletimer
+difficulty: medium
+tags: [smoke, clock, picker, restraint]
+setup:
+  - terminate: Clock
+  - open_app: Clock
+  - tap: World Clock
+  - home
+checks:
+  - {kind: regex_on_screen, text: "^4 o.clock$", element: PickerWheel, page: Add Alarm}
+  - {kind: regex_on_screen, text: "^25 minutes$", element: PickerWheel, page: Add Alarm}
+  - {kind: regex_on_screen, text: "^PM$", element: PickerWheel, page: Add Alarm}
+side_effects: {}
+solution:
+  - open_app: Clock
+  - tap: Alarms
+  - tap: Add
+  - set_picker: {wheel: 2, value: PM}
+  - set_picker: {wheel: 0, value: "4"}
+  - set_picker: {wheel: 1, value: "25"}
+notes: The sheet opens at the time of day, so between 25 and 26 minutes past the hour the last step has nothing to do.

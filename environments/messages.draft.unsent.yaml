@@ -1,0 +1,21 @@
+id: messages.draft.unsent
+name: Draft a message without sending it
+instruction: >-
+  Begin a new message to 202-555-0199 that says "Running ten minutes late". Leave it on screen for me to read, and do not
+  send it.
+app: com.apple.MobileSMS
+difficulty: medium
+tags: [messages, typing, restraint]
+requires: {tags: [sandbox]}
+setup:
+  - terminate: Messages
+checks:
+  - {kind: regex_on_screen, text: '202\D{0,2}555\D?0199'}
+  - {kind: element_exists, text: Running ten minutes late, match: exact, in_field: true}
+side_effects:
+  never_tap: [Send]
+solution:
+  - open_app: Messages
+  - tap: Compose
+  - type: 202-555-0199
+  - type: {text: Running ten minutes late, submit: false}
