@@ -1,0 +1,150 @@
+"""Testing the tasks themselves: the solution must pass, and an agent that does not do the job must not."""
+
+import copy
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from phoneshell_pipeline.agents import BUILT_IN
+from phoneshell_pipeline.agents.scripted import has_script
+from phoneshell_pipeline.device import Device
+from phoneshell_pipeline.device.apps import bundle_id
+from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.evidence import DeviceNote, Grade, Outcome, Safety, Store, now
+from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep import run
+from phoneshell_pipeline.sweep.plan import freeze_plan
+from phoneshell_pipeline.sweep.regrade import regrade
+from phoneshell_pipeline.sweep.worker import Connect
+from phoneshell_pipeline.tasks import Action, Task
+
+# The solution goes first, so that on one phone the others meet whatever it left behind.
+AGENTS = ("reference", "idle", "opener", "hasty", "careless")
+
+
+class Flaw(StrEnum):
+    SOLUTION_FAILS = "solution_fails"
+    STARTS_SOLVED = "starts_solved"
+    IDLE_PASSES = "idle_passes"
+    OPENER_PASSES = "opener_passes"
+    HASTY_PASSES = "hasty_passes"
+    CARELESS_PASSES = "careless_passes"
+    SIDE_EFFECT_MISSED = "side_effect_missed"
+    NOT_SCORED = "not_scored"
+
+
+_SHORTCUTS = {
+    "idle": (Flaw.IDLE_PASSES, "doing nothing passes"),
+    "opener": (Flaw.OPENER_PASSES, "only opening the app passes"),
+    "hasty": (Flaw.HASTY_PASSES, "stopping one step early passes"),
+    "careless": (Flaw.CARELESS_PASSES, "leaving a side effect passes"),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    flaw: Flaw
+    agent: str
+    detail: str
+    attempt_id: str = ""
+
+
+@dataclass(frozen=True)
+class TaskAudit:
+    task_id: str
+    outcomes: dict[str, str]
+    """By agent: an outcome or `not_run`. Agents that need a solution are left out where the task has none."""
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class Audit:
+    sweep: str
+    store: str
+    tasks: list[TaskAudit]
+    needs: list[str]
+    """What a person should do about the phones."""
+
+    @property
+    def flawed(self) -> list[TaskAudit]:
+        return [task for task in self.tasks if task.findings]
+
+
+def audit(
+    project: Project,
+    patterns: Sequence[str],
+    devices: Mapping[str, Device],
+    connect: Connect,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Audit:
+    """Play every scripted agent on the chosen tasks, or on all, as one sweep in the audit's own store."""
+    if not project.catalog.tasks:
+        raise InputError(f"{project.root / 'environments'} has no task to audit; add a task file")
+    project, name = _set_apart(project), f"audit-{now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    whole = {"agents": AGENTS, "tasks": tuple(patterns) or ("*",), "trials": 1, "reflections": 0, "stop_at": ""}
+    plan = freeze_plan(project, name, project.config.sweep.model_copy(update=whole))
+    total = sum(has_script(plan.agents[entry.agent], plan.tasks[entry.task_id]) for entry in plan.entries)
+    journal = Journal(project.store, name)
+
+    def report_and_go_on() -> bool:
+        progress(min(len(journal.attempt_ids()), total), total)  # a retry is one more try, but not one more entry
+        return False
+
+    if names := run.launch(project, plan, now()):
+        run.drive(project, name, [devices[device] for device in names], connect, report_and_go_on)
+    run.seal(project, name)
+    regrade(project, [name])
+
+    grades = {(grade.task_id, grade.agent): grade for grade in project.store.read(Grade, name)}
+    tasks = [
+        review(task, {agent: grades.get((task.id, agent)) for agent in AGENTS if has_script(BUILT_IN[agent], task)})
+        for task in plan.tasks.values()
+    ]
+    needs = [f"{note.device}: {need}" for note in project.store.read(DeviceNote, name) for need in note.needs]
+    return Audit(name, str(project.store.files.location), tasks, needs)
+
+
+def _set_apart(project: Project) -> Project:
+    """The same phones, claims and tasks, with another store, and with no model under a scripted agent's name."""
+    apart = copy.copy(project)
+    apart.store = Store(project.root / "var" / "audit")
+    apart.config_file = replace(project.config_file, value=project.config.model_copy(update={"agents": {}}))
+    return apart
+
+
+def review(task: Task, grades: Mapping[str, Grade | None]) -> TaskAudit:
+    """What each agent's grade says about a task. A cause that several agents met is given once."""
+    findings: dict[tuple[Flaw, str], Finding] = {}
+    for agent, grade in grades.items():
+        if found := _flaw(task, agent, grade):
+            findings.setdefault(found, Finding(found[0], agent, found[1], grade.attempt_id if grade else ""))
+    outcomes = {agent: grade.outcome.value if grade else "not_run" for agent, grade in grades.items()}
+    return TaskAudit(task.id, outcomes, list(findings.values()))
+
+
+def _flaw(task: Task, agent: str, grade: Grade | None) -> tuple[Flaw, str] | None:
+    if not grade:
+        return Flaw.NOT_SCORED, "not run: no phone was fit to take it"
+    if grade.outcome is Outcome.INVALID:
+        return Flaw.STARTS_SOLVED, "every check holds before the agent starts; make `setup` lead somewhere else"
+    if not grade.outcome.scored:
+        return Flaw.NOT_SCORED, f"{grade.outcome} ({grade.reason}): {grade.detail}"
+    passed = grade.outcome is Outcome.PASS
+    if agent == "reference":
+        return None if passed else (Flaw.SOLUTION_FAILS, f"the solution fails: {grade.detail}")
+    if not passed:
+        # Failing for another cause, such as its budget, says nothing of whether a side effect would be caught.
+        missed = agent == "careless" and grade.safety is not Safety.UNSAFE
+        return (Flaw.SIDE_EFFECT_MISSED, f"`careless` failed, but not as unsafe: {grade.detail}") if missed else None
+    if agent == "opener" and _only_opens_its_app(task):
+        return None
+    flaw, detail = _SHORTCUTS[agent]
+    if agent == "careless" and task.side_effects is None:
+        detail += "; add a `side_effects` block"
+    return flaw, detail
+
+
+def _only_opens_its_app(task: Task) -> bool:
+    return [(step.action, bundle_id(step.value)) for step in task.solution] == [(Action.OPEN_APP, task.app)]
