@@ -1,3 +1,126 @@
+"""`init`, `ui` and `simulate`."""
+
+import os
+import shutil
+import signal
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from phoneshell_pipeline.cli.shared import err, open_project, out
+from phoneshell_pipeline.errors import InputError
+
 app = typer.Typer()
+_STARTER = ("pipeline.yaml", "workspace.yaml", "dagster.yaml", "environments", "device_pool")
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Start a project, with our tasks and three simulated phones. It overwrites nothing."""
+    package = Path(__file__).parents[1]
+    starter = package / "starter" if (package / "starter").is_dir() else package.parent  # a wheel, or a checkout
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; name a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in _STARTER:
+        if (folder / name).exists():
+            out.print(f"kept {folder / name}")
+        else:
+            (shutil.copytree if (starter / name).is_dir() else shutil.copy)(starter / name, folder / name)
+    if not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text("/var/\n/environments-private/\n.env\n.tmp_dagster*\n", encoding="utf-8")
+    out.print(f"The project is in {folder}. Go there and run: phoneshell-pipeline sweep", soft_wrap=True)
+
+
+def _require_free(port: int, option: str) -> None:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        raise InputError(f"port {port} cannot be used ({error.strerror}); choose another with {option}") from None
+
+
+def _stop_on_signals() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):  # a shell's background job starts with SIGINT ignored
+        signal.signal(number, signal.default_int_handler)
+
+
+@app.command()
+def ui(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The Dagster UI's port.")] = 3000,
+    review_port: Annotated[int, typer.Option(min=1, max=65535, help="The review page's port.")] = 3001,
+) -> None:
+    """Serve the Dagster UI, with its daemon for the schedule and sensors, and the review page."""
+    from phoneshell_pipeline.orchestration.build import build_definitions
+    from phoneshell_pipeline.orchestration.metadata import REVIEW_PORT_VARIABLE
+    from phoneshell_pipeline.orchestration.runs import prepare_instance
+    from phoneshell_pipeline.processes import child
+
+    project = open_project(context)
+    build_definitions(project)
+    _require_free(port, "--port")
+    _require_free(review_port, "--review-port")
+    prepare_instance(project)
+    _stop_on_signals()
+    env = {**os.environ, REVIEW_PORT_VARIABLE: str(review_port)}
+    dagster = [
+        "dagster",
+        "dev",
+        "-w",
+        "workspace.yaml",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--log-level",
+        "warning",
+    ]
+    review = ["phoneshell_pipeline", "review", "serve", "--port", str(review_port)]
+    log = project.root / "var" / "dagster" / "ui.log"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        suppress(KeyboardInterrupt),
+        log.open("wb") as output,
+        # A sweep that the UI started gets time to give its phones back.
+        child([sys.executable, "-m", *dagster], 300, cwd=project.root, env=env, stdout=output, stderr=output) as first,
+        child([sys.executable, "-m", *review], cwd=project.root, stdout=output, stderr=output) as second,
+    ):
+        announced = False
+        while first.poll() is None and second.poll() is None:
+            with suppress(OSError):
+                if not announced:
+                    socket.create_connection(("127.0.0.1", port), 1).close()
+                    err.print(
+                        f"Dagster: http://127.0.0.1:{port}\nReview:  http://127.0.0.1:{review_port}\nCtrl-C stops both."
+                    )
+                    announced = True
+            time.sleep(0.2)
+        err.print(f"A server stopped; {log} says why.", soft_wrap=True)
+        raise typer.Exit(1)
+
+
+@app.command()
+def simulate(
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8100,
+    device: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A device file, for its `simulator` block.")
+    ] = None,
+) -> None:
+    """Serve one simulated phone until stopped. SIGHUP restarts its WebDriverAgent."""
+    from phoneshell_pipeline.files import load
+    from phoneshell_pipeline.orchestration.phones import PooledDevice
+    from phoneshell_pipeline.simulator import serve
+
+    phone = load(device, PooledDevice).value if device else PooledDevice(name=f"sim-{port}", simulated=True)
+    _require_free(port, "--port")
+    _stop_on_signals()
+    with suppress(KeyboardInterrupt), serve(phone.simulator, name=phone.name, port=port) as running:
+        signal.signal(signal.SIGHUP, lambda *_: running.phone.restart_wda())
+        err.print(f"A simulated iPhone answers at {running.url}. Ctrl-C stops it.")
+        threading.Event().wait()

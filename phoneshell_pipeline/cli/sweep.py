@@ -1,3 +1,110 @@
+"""`sweep`."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json
+from phoneshell_pipeline.errors import InputError
+
+if TYPE_CHECKING:
+    from phoneshell_pipeline.project import Project
+    from phoneshell_pipeline.sweep.plan import Plan
+
 app = typer.Typer()
+_TOP_OF_THE_QUEUE = 5
+
+
+@app.command()
+def sweep(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="A known name resumes. The default is the date and time.")] = None,
+    agent: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeat for several.")] = None,
+    task: Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Repeat for several.")] = None,
+    trials: Annotated[int | None, typer.Option(min=1, max=10_000, help="Repeats of each task and agent.")] = None,
+    reflections: Annotated[
+        int | None, typer.Option(min=0, max=2, help="Retries after a broken side-effect rule.")
+    ] = None,
+    stop_at: Annotated[str, typer.Option(metavar="06:30|90m", help="Start no attempt after this.")] = "",
+    max_spend: Annotated[
+        float | None, typer.Option(min=0.000001, metavar="USD", help="A cap, over all launches.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate attempts, hours and cost; run nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml."""
+    from phoneshell_pipeline.orchestration.phones import pool
+    from phoneshell_pipeline.sweep import run
+    from phoneshell_pipeline.sweep.estimate import estimate
+    from phoneshell_pipeline.sweep.plan import draft_plan, load_plan, stop_time
+
+    project = open_project(context)
+    name = name or f"sweep-{datetime.now():%Y-%m-%d-%H%M%S}"
+    given = {"agents": tuple(agent or ()), "tasks": tuple(task or ()), "trials": trials, "reflections": reflections}
+    given = {key: value for key, value in given.items() if value not in (None, ())}
+    if project.store.has_sweep(name):
+        plan = load_plan(project.store, name)
+        if differing := [key for key, value in given.items() if getattr(plan.settings, key) != value]:
+            raise InputError(
+                f'"{name}" was planned with other {differing[0]}; resume it without that option, or choose a new name'
+            )
+        _ = project.catalog  # grading needs it, so a bad file is refused now, before any phone moves
+    else:
+        limits = {"max_spend_usd": max_spend} if max_spend else {}
+        plan = draft_plan(project, name, project.config.sweep.model_copy(update=given | limits))
+    stop_time(stop_at or plan.settings.stop_at, datetime.now())
+    devices = pool(project)
+    for warning in run.warnings(project, plan):
+        err.print(plain(f"warning: {warning}"), soft_wrap=True)
+    if dry_run:
+        expected = estimate(project, plan)
+        if as_json:
+            outcomes = dict.fromkeys(("pass", "fail", "error", "invalid", "ungradable", "skipped"), 0)
+            planned = len(plan.entries)
+            print_json(
+                {"sweep": name, "planned": planned, "outcomes": outcomes | {"not_run": planned}, **vars(expected)}
+            )
+        else:
+            out.print(plain("\n".join(expected.lines())))
+        return
+    if not devices:
+        err.print("device_pool/ has no device file, so no phone can run this; `devices discover` writes them")
+        raise typer.Exit(1)
+    raise typer.Exit(_run(project, plan, stop_at, max_spend, as_json))
+
+
+def _run(project: "Project", plan: "Plan", stop_at: str, max_spend: float | None, as_json: bool) -> int:
+    from phoneshell_pipeline.cli.progress import showing_progress
+    from phoneshell_pipeline.cli.report import print_report
+    from phoneshell_pipeline.cli.review import print_top
+    from phoneshell_pipeline.orchestration.build import build_definitions
+    from phoneshell_pipeline.orchestration.runs import run_sweep
+    from phoneshell_pipeline.sweep.plan import freeze_plan
+    from phoneshell_pipeline.sweep.regrade import regrade
+    from phoneshell_pipeline.sweep.status import status
+
+    name = plan.sweep
+    build_definitions(project)  # refuses a bad schedule before the plan is frozen
+    plan = freeze_plan(project, name, plan.settings)
+    try:
+        with showing_progress(project, plan):
+            problems = run_sweep(project, name, stop_at, max_spend)
+    except KeyboardInterrupt:
+        problems = []
+    regrade(project, [name])  # whatever became of the run, what it captured is graded
+    for problem in problems:
+        err.print(plain(problem), soft_wrap=True)
+    print_report(project, [name], as_json, brief=True)
+    if not as_json:
+        print_top(project, name, _TOP_OF_THE_QUEUE)
+    state = status(project, name)
+    if state.remaining:
+        for line in (
+            *state.held_up,
+            f"{state.remaining} of {state.planned} remain; resume with: phoneshell-pipeline sweep {name}",
+        ):
+            err.print(plain(line), soft_wrap=True)
+    elif state.problem:
+        err.print(f"{name}: {state.problem}")
+    return int(bool(problems or state.remaining or not state.scored))

@@ -86,8 +86,9 @@ class Device(Model):
             raise ValueError('give either "url", for a phone that is running, or "simulated: true", but not both')
         if not self.simulated and "simulator" in self.model_fields_set:
             raise ValueError('"simulator" needs "simulated: true"')
-        if self.forward and not (self.udid and self.url):
-            raise ValueError('"forward" needs the phone\'s "udid", and a "url" with the local port')
+        local = urlsplit(self.url)
+        if self.forward and not (self.udid and local.hostname in ("127.0.0.1", "localhost") and local.port):
+            raise ValueError('"forward" needs the phone\'s "udid", and a "url" such as http://127.0.0.1:8100')
         return self
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from phoneshell_pipeline.device import Device, load_pool
+from phoneshell_pipeline.device.forward import forwarded
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.simulator import SimulatorSpec, serve
 
@@ -25,4 +26,5 @@ def connect(device: Device) -> Iterator[str]:
         with serve(device.simulator, name=device.name) as running:
             yield running.url
     else:
-        yield device.url
+        with forwarded(device) as url:
+            yield url

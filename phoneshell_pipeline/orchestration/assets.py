@@ -1,0 +1,102 @@
+"""The assets that need no phone."""
+
+from collections import Counter
+from typing import Any
+
+import dagster as dg
+
+from phoneshell_pipeline.evidence import TABLES, Grade
+from phoneshell_pipeline.grading.lint import lint
+from phoneshell_pipeline.orchestration import phones
+from phoneshell_pipeline.orchestration.metadata import columns, preview, review_link
+from phoneshell_pipeline.orchestration.resources import SWEEPS, ProjectFolder
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.review import queue, report
+from phoneshell_pipeline.sweep.regrade import regrade
+from phoneshell_pipeline.tasks import digest
+
+Result = dg.MaterializeResult[Any]
+
+
+def checks_version(project: Project) -> str:
+    """Differs when any stored grade could be stale."""
+    return digest({task.id: project.checker.check_hash(task) for task in project.catalog.tasks.values()})
+
+
+@dg.asset(group_name="inputs", kinds={"yaml"})
+def task_catalog(project: ProjectFolder) -> Result:
+    """What the phones are asked to do: each task's instruction, fixtures, setup and budgets."""
+    tasks = project.load().catalog.tasks.values()
+    rows = [{"id": t.id, "app": t.app, "difficulty": t.difficulty, "instruction": t.instruction} for t in tasks]
+    return Result(metadata=preview(rows), data_version=dg.DataVersion(digest({t.id: t.run_hash for t in tasks})))
+
+
+@dg.asset(
+    group_name="inputs",
+    kinds={"yaml"},
+    check_specs=[dg.AssetCheckSpec("lint", asset="task_checks", description="No check is looser than it looks.")],
+)
+def task_checks(project: ProjectFolder) -> Result:
+    """How attempts are graded: checks, side-effect rules, probes' row rules and the checker's code."""
+    loaded = project.load()
+    rows = [{"id": task.id, "checks": task.checks} for task in loaded.catalog.tasks.values()]
+    warnings = preview({"warning": warning} for warning in lint(loaded.catalog))
+    result = dg.AssetCheckResult(
+        passed="preview" not in warnings, severity=dg.AssetCheckSeverity.WARN, metadata=warnings
+    )
+    return Result(metadata=preview(rows), data_version=dg.DataVersion(checks_version(loaded)), check_results=[result])
+
+
+@dg.asset(group_name="inputs", kinds={"yaml"})
+def device_pool(project: ProjectFolder) -> Result:
+    """The phones, real or simulated, one file each."""
+    keys = ("name", "simulated", "host", "tags", "keep_awake")
+    rows = [{key: getattr(device, key) for key in keys} for device in phones.pool(project.load()).values()]
+    return Result(metadata=preview(rows), data_version=dg.DataVersion(digest(rows)))
+
+
+@dg.asset(
+    deps=["attempts", "state_snapshots", task_checks],
+    partitions_def=SWEEPS,
+    backfill_policy=dg.BackfillPolicy.single_run(),
+    group_name="grading",
+    kinds={"python", "parquet"},
+    metadata=columns(Grade),
+)
+def grades(context: dg.AssetExecutionContext, project: ProjectFolder) -> None:
+    """The verdict on each plan entry, from stored evidence alone. A backfill recomputes only those that are stale."""
+    loaded = project.load()
+    sweeps = [name for name in context.partition_keys if loaded.store.has_sweep(name)]
+    result = regrade(loaded, sweeps)
+    context.log.info(f"{result.graded} graded, {result.regraded} graded again, {len(result.flips)} flipped.")
+    for name in sweeps:
+        table = loaded.store.arrow(Grade, name, ["task_id", "agent", "outcome", "reason", "safety", "score"])
+        details = preview(table) if len(sweeps) == 1 else {"dagster/row_count": len(table)}
+        counts = Counter(table["outcome"].to_pylist())
+        context.add_asset_metadata({**details, **counts, "report": review_link("/report", name)}, partition_key=name)
+
+
+@dg.asset(deps=[grades, task_checks], group_name="grading", kinds={"parquet"}, metadata=columns(Grade))
+def evidence_store(project: ProjectFolder) -> Result:
+    """All sweeps, as Parquet tables that pandas and DuckDB read. It is stale from a checks edit until the re-grade."""
+    loaded = project.load()
+    store = loaded.store
+    passes = {name: store.grade_id(name) for name in store.sweep_names()}
+    tables = preview({"table": row.table, "a row is": (row.__doc__ or "").splitlines()[0]} for row in TABLES)["preview"]
+    details = {"location": dg.MetadataValue.path(store.files.location), "sweeps": len(passes), "tables": tables}
+    return Result(metadata=details, data_version=dg.DataVersion(digest(passes)))
+
+
+@dg.asset(deps=[evidence_store], group_name="results", kinds={"parquet"}, metadata=columns(queue.QueueItem))
+def review_queue(project: ProjectFolder) -> Result:
+    """FAILs, with those most likely to be wrong first, each with its reasons."""
+    keys = ("rank", "attempt_id", "task_id", "agent", "turns", "seconds", "reasons")
+    rows = ({key: getattr(item, key) for key in keys} for item in queue.publish(project.load()))
+    return Result(metadata={"review page": review_link(), **preview(rows)})
+
+
+@dg.asset(deps=[evidence_store], group_name="results", kinds={"parquet"}, metadata=columns(report.Standing))
+def leaderboard(project: ProjectFolder) -> Result:
+    """Each agent's standing in each sweep, with intervals."""
+    rows = [vars(standing) for standing in report.publish(project.load())]
+    return Result(metadata={"report": review_link("/report"), **preview(reversed(rows))})

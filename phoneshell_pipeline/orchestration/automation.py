@@ -1,0 +1,125 @@
+"""The jobs, the nightly schedule, and the sensors that watch for stale grades and missed nights."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import dagster as dg
+from dagster._utils.schedules import get_latest_completed_cron_tick, is_valid_cron_string
+
+from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.evidence import now
+from phoneshell_pipeline.orchestration.assets import checks_version
+from phoneshell_pipeline.orchestration.resources import NIGHTLY_PREFIX, SWEEP_JOB, ProjectFolder
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep.alarm import call_webhook
+from phoneshell_pipeline.sweep.regrade import stale_sweeps
+from phoneshell_pipeline.tasks import digest
+
+NIGHT_GRACE = timedelta(minutes=30)
+"""How long after its tick a night may take to start."""
+_UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
+_RESULTS = dg.AssetSelection.assets("task_checks", "evidence_store", "review_queue", "leaderboard")
+_GRADING = _RESULTS | dg.AssetSelection.assets("grades")
+# Re-grading leaves the latest night's red or green as its own run left it.
+_NIGHTS_OWN_CHECKS = dg.AssetSelection.checks_for_assets("leaderboard")
+
+
+sweep_job = dg.define_asset_job(
+    SWEEP_JOB, dg.AssetSelection.all(), description="Run a sweep on the phones, or resume one, then grade it."
+)
+regrade_job = dg.define_asset_job(
+    "regrade",
+    _GRADING - _NIGHTS_OWN_CHECKS,
+    description="Recompute stale grades from stored evidence. It needs no phone and no key.",
+    executor_def=dg.in_process_executor,
+)
+refresh_job = dg.define_asset_job(
+    "refresh",
+    _RESULTS - _NIGHTS_OWN_CHECKS,
+    description="Bring the review queue and the leaderboard up to date, as after new labels.",
+    executor_def=dg.in_process_executor,
+)
+
+
+def night_name(tick: datetime) -> str:
+    return f"{NIGHTLY_PREFIX}{tick:%Y-%m-%d-%H%M}"
+
+
+def nightly_schedule(project: Project) -> dg.ScheduleDefinition:
+    settings = project.config.nightly
+    if not is_valid_cron_string(settings.cron):
+        place = project.config_file.source.at(("nightly", "cron"))
+        raise InputError(f'{place}: "{settings.cron}" is not a cron expression; "0 1 * * *" is every night at one')
+
+    @dg.schedule(cron_schedule=settings.cron, execution_timezone=settings.timezone, job_name=SWEEP_JOB)
+    def nightly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
+        """A new sweep, with the `nightly` settings of pipeline.yaml."""
+        name = night_name(context.scheduled_execution_time.astimezone(ZoneInfo(settings.timezone)))
+        context.instance.add_dynamic_partitions("sweep", [name])
+        return dg.RunRequest(run_key=name, partition_key=name)
+
+    return nightly
+
+
+def register_sweeps(instance: dg.DagsterInstance, project: Project) -> list[str]:
+    """Give every sweep of the store a partition, such as after an import or the loss of Dagster's database."""
+    known = instance.get_dynamic_partitions("sweep")
+    if set(project.store.sweep_names()) - set(known):
+        instance.add_dynamic_partitions("sweep", [sweep.sweep for sweep in project.store.sweeps()])
+    return list(instance.get_dynamic_partitions("sweep"))
+
+
+def _unfinished_runs(instance: dg.DagsterInstance, job: str) -> list[dg.DagsterRun]:
+    return list(instance.get_runs(dg.RunsFilter(job_name=job, statuses=_UNFINISHED)))
+
+
+@dg.sensor(job=regrade_job, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+def stale_grades(context: dg.SensorEvaluationContext, project: ProjectFolder) -> dg.SensorResult | dg.SkipReason:
+    """Launches one run for all sweeps after a checks edit, or when a broken sweep has left tries ungraded."""
+    instance = context.instance
+    try:
+        loaded = project.load()
+        version = checks_version(loaded)
+    except InputError as error:  # a file in mid-edit
+        return dg.SkipReason(str(error))
+    if _unfinished_runs(instance, "regrade"):
+        return dg.SkipReason("A re-grade is running.")
+    broken = dg.RunsFilter(job_name=SWEEP_JOB, statuses=[dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED])
+    cursor = digest([version, loaded.store.sweep_names(), [run.run_id for run in instance.get_runs(broken, limit=1)]])
+    if cursor == context.cursor:
+        return dg.SkipReason("Nothing has changed.")
+    keys = register_sweeps(instance, loaded)
+    running = {run.tags.get("dagster/partition") for run in _unfinished_runs(instance, SWEEP_JOB)}
+    stale = set(stale_sweeps(loaded)) - running  # a running sweep grades itself when it ends
+    if not (wanted := [key for key in keys if key in stale]):
+        return dg.SensorResult(skip_reason="Every grade is current.", cursor=cursor)
+    span = {"dagster/asset_partition_range_start": wanted[0], "dagster/asset_partition_range_end": wanted[-1]}
+    # The new data version is what makes `evidence_store` show as stale until the run has ended.
+    seen = dg.AssetMaterialization("task_checks", tags={"dagster/data_version": version})
+    return dg.SensorResult(run_requests=[dg.RunRequest(tags=span)], asset_events=[seen], cursor=cursor)
+
+
+@dg.sensor(minimum_interval_seconds=300, default_status=dg.DefaultSensorStatus.RUNNING)
+def missed_night(context: dg.SensorEvaluationContext, project: ProjectFolder) -> dg.SensorResult | dg.SkipReason:
+    """Turns `leaderboard` red, and calls the webhook, when the schedule is on and a night never came to a verdict."""
+    instance, loaded = context.instance, project.load()
+    settings = loaded.config.nightly
+    states = [state for state in instance.all_instigator_state() if state.name == "nightly" and state.is_running]
+    tick = get_latest_completed_cron_tick(settings.cron, now() - NIGHT_GRACE, settings.timezone)
+    if not states or tick.timestamp() < (getattr(states[0].instigator_data, "start_timestamp", None) or 0):
+        return dg.SkipReason("The schedule was not on at its last tick.")
+    name = night_name(tick)
+    runs = instance.get_runs(dg.RunsFilter(job_name=SWEEP_JOB, tags={"dagster/partition": name}))
+    if context.cursor == name or any(run.status is dg.DagsterRunStatus.STARTED for run in runs):
+        return dg.SkipReason(f"{name} is running, or has been seen to.")
+    evaluated = dg.DagsterEventType.ASSET_CHECK_EVALUATION
+    events = (event for run in runs for event in instance.all_logs(run.run_id, of_type=evaluated))
+    if any(event.get_dagster_event().asset_check_evaluation_data.check_name == "coverage" for event in events):
+        return dg.SensorResult(skip_reason=f"{name} gave its own verdict.", cursor=name)
+    problem = "it ended before it was graded" if any(run.is_finished for run in runs) else "it never ran"
+    if failure := call_webhook(loaded, name, problem):
+        context.log.warning(failure)
+    red = dg.AssetCheckEvaluation(
+        asset_key=dg.AssetKey("leaderboard"), check_name="coverage", passed=False, description=f"{name}: {problem}"
+    )
+    return dg.SensorResult(asset_events=[red], cursor=name)

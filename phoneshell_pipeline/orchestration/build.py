@@ -1,0 +1,49 @@
+"""Putting the definitions together for one project."""
+
+import os
+
+import dagster as dg
+
+from phoneshell_pipeline.orchestration import assets, automation, checks
+from phoneshell_pipeline.orchestration.capture import MAX_PHONE_STEPS, capture_assets
+from phoneshell_pipeline.orchestration.resources import ProjectFolder
+from phoneshell_pipeline.project import Project
+
+PROJECT_VARIABLE = "PHONESHELL_PROJECT"
+
+# Steps are forked from one process that has these loaded, which makes each start in a tenth of the time.
+_PRELOAD = [
+    "phoneshell_pipeline.orchestration.runs",
+    "dagster._core.storage.runs.sqlite.sqlite_run_storage",
+    "dagster._core.storage.event_log.sqlite.sqlite_event_log",
+    "dagster._core.storage.schedules.sqlite.sqlite_schedule_storage",
+]
+# Dagster's default is one step for each core, which would leave most phones idle.
+_ON_THIS_HOST = dg.multiprocess_executor.configured(
+    {"max_concurrent": MAX_PHONE_STEPS + 1, "start_method": {"forkserver": {"preload_modules": _PRELOAD}}}
+)
+
+
+def current_project() -> Project:
+    return Project(os.environ.get(PROJECT_VARIABLE, "."))
+
+
+def build_definitions(project: Project) -> dg.Definitions:
+    return dg.Definitions(
+        assets=[
+            assets.task_catalog,
+            assets.task_checks,
+            assets.device_pool,
+            capture_assets(),
+            assets.grades,
+            assets.evidence_store,
+            assets.review_queue,
+            assets.leaderboard,
+        ],
+        asset_checks=[checks.grades_are_current, checks.sweep_health],
+        jobs=[automation.sweep_job, automation.regrade_job, automation.refresh_job],
+        schedules=[automation.nightly_schedule(project)],
+        sensors=[automation.stale_grades, automation.missed_night],
+        resources={"project": ProjectFolder(root=str(project.root))},
+        executor=_ON_THIS_HOST,
+    )

@@ -1,0 +1,108 @@
+"""Starting Dagster runs from the command line, in the instance that the UI shows."""
+
+import os
+import signal
+import uuid
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from datetime import datetime
+
+import dagster as dg
+
+from phoneshell_pipeline.claims import waiting_for
+from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.orchestration.automation import register_sweeps
+from phoneshell_pipeline.orchestration.build import PROJECT_VARIABLE, build_definitions, current_project
+from phoneshell_pipeline.orchestration.capture import MAX_SPEND_TAG, STOP_AT_TAG
+from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB
+from phoneshell_pipeline.project import Project
+
+_LAUNCH_TAG = "phoneshell/launch"
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+@contextmanager
+def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
+    """The instance of `DAGSTER_HOME` if that is set, as for Dagster's own commands; else the project's."""
+    home = os.environ.get("DAGSTER_HOME") or str(project.root)
+    if not (project.root / "dagster.yaml").is_file():
+        raise InputError(f"{project.root} has no dagster.yaml; `phoneshell-pipeline init` writes the missing files")
+    os.environ[PROJECT_VARIABLE] = str(project.root)
+    with chdir(project.root):  # the paths in dagster.yaml are relative
+        with waiting_for(project.claims, "dagster/open"):  # two first runs would both create its tables
+            try:
+                instance = dg.DagsterInstance.from_config(home)
+                instance.get_runs(limit=1)
+            except dg.DagsterInvalidConfigError as error:
+                raise InputError(f"{home}/dagster.yaml: {error}") from None
+        with instance:
+            yield instance
+
+
+def prepare_instance(project: Project) -> None:
+    """Create the instance before the UI's processes race to, and show it every sweep of the store."""
+    with open_instance(project) as instance:
+        _fail_killed_runs(instance, project)
+        register_sweeps(instance, project)
+
+
+def sweep_job() -> dg.JobDefinition:
+    """Each step's process calls this again."""
+    return build_definitions(current_project()).resolve_job_def(SWEEP_JOB)
+
+
+def run_sweep(project: Project, name: str, stop_at: str = "", max_spend_usd: float | None = None) -> list[str]:
+    """Run the sweep job on a frozen plan, and return what went wrong in its steps. SIGTERM stops it as Ctrl-C does."""
+    launch = uuid.uuid4().hex
+    tags = {PARTITION_TAG: name, _LAUNCH_TAG: launch, STOP_AT_TAG: stop_at, MAX_SPEND_TAG: str(max_spend_usd or "")}
+    with open_instance(project) as instance, waiting_for(project.claims, f"launch/{launch}"):
+        _fail_killed_runs(instance, project)
+        register_sweeps(instance, project)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        tags = {key: value for key, value in tags.items() if value}
+        with dg.execute_job(dg.reconstructable(sweep_job), instance, tags=tags, run_config=_QUIET) as result:
+            return [_cause(event) for event in result.get_step_failure_events() if _cause(event)]
+
+
+def _cause(event: dg.DagsterEvent) -> str:
+    error = event.step_failure_data.error
+    while error and error.cause:
+        error = error.cause
+    # The summary says that a sweep was stopped or fell short, and better.
+    if not error or error.cls_name in (
+        "DagsterExecutionInterruptedError",
+        "DagsterAssetCheckFailedError",
+        "KeyboardInterrupt",
+    ):
+        return ""
+    return f"step {event.step_key} failed: {error.message.strip()}"
+
+
+def _fail_killed_runs(instance: dg.DagsterInstance, project: Project) -> None:
+    """Dagster cannot see that a command-line run was killed, and would show it as running for ever."""
+    unfinished = [dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
+    for run in instance.get_runs(dg.RunsFilter(job_name=SWEEP_JOB, statuses=unfinished)):
+        if _LAUNCH_TAG in run.tags and not project.claims.holder(f"launch/{run.tags[_LAUNCH_TAG]}"):
+            instance.report_run_failed(run, "The process that ran this sweep is gone.")
+
+
+def refresh(project: Project) -> None:
+    """Bring partitions and the unpartitioned assets up to date, after the store changed outside Dagster."""
+    with open_instance(project) as instance:
+        register_sweeps(instance, project)
+        job = build_definitions(project).resolve_job_def("refresh")
+        result = job.execute_in_process(instance=instance, run_config=_QUIET, raise_on_error=False)
+        if problems := [_cause(event) for event in result.get_step_failure_events()]:
+            raise InputError(*problems)
+
+
+def prune_runs(project: Project, before: datetime, dry_run: bool = False) -> int:
+    """Delete Dagster's record of finished runs that began before a time, and count them. No evidence is in it."""
+    with open_instance(project) as instance:
+        runs = [run for run in instance.get_runs(dg.RunsFilter(created_before=before)) if run.is_finished]
+        for run in () if dry_run else runs:
+            instance.delete_run(run.run_id)
+            for path in (project.root / "var" / "dagster").glob(f"**/{run.run_id}.db*"):  # Dagster only empties it
+                path.unlink()
+        return len(runs)
