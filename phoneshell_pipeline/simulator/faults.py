@@ -23,7 +23,6 @@ class Faults:
         self._plan, self._chance, self._changed = plan, chance, changed
         self._ends: dict[FaultSpec, float] = {}
         self.actions = 0
-        self.started = 0
 
     def start_unconditional(self) -> None:
         for fault in self._plan:
@@ -37,7 +36,6 @@ class Faults:
                 self.start(fault)
 
     def start(self, fault: FaultSpec) -> None:
-        self.started += 1
         if fault.kind not in INSTANT:
             self._ends[fault] = time.monotonic() + (fault.seconds or math.inf)
         self._changed(fault, True)

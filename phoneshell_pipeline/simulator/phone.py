@@ -146,8 +146,11 @@ class Phone:
 
     @property
     def active_app(self) -> App:
-        prompt = self.faults.active(FaultKind.SYSTEM_PROMPT)
-        return self._home if self._locked or (prompt and not prompt.hidden) else self._front
+        return self._home if self._locked or self._prompt_shows() else self._front
+
+    def _prompt_shows(self) -> bool:
+        fault = self.faults.active(FaultKind.SYSTEM_PROMPT)
+        return fault is not None and not fault.hidden
 
     def _prompt(self) -> Dialog | None:
         if self._locked or not (fault := self.faults.active(FaultKind.SYSTEM_PROMPT)):
@@ -170,7 +173,7 @@ class Phone:
         dark = self.data.settings.dark_mode or front.always_dark
         windows = [lock_screen(when, self.data, locked=True)] if self._locked else front.windows()
         layers = [*windows]
-        if (prompt := self._prompt()) and active is self._home:
+        if (prompt := self._prompt()) and self._prompt_shows():
             windows = [prompt.window(self._close_prompt, system=True)]
             layers += windows
         on_wallpaper = self._locked or front is self._home
@@ -245,7 +248,7 @@ class Phone:
         path = self.display().tree.under(x, y)
         if self.faults.active(FaultKind.DEAD_INPUT) or not self._stir():
             return []
-        return [] if self._prompt() and self.active_app is not self._home else path
+        return [] if self._prompt() and not self._prompt_shows() else path
 
     def press(self, x: float, y: float, seconds: float = 0) -> None:
         path, app = self._touch(x, y), self._front
