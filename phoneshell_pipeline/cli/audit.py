@@ -1,12 +1,10 @@
 """`tasks audit`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
-from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
+from phoneshell_pipeline.cli.shared import AsJson, open_project, out, plain, print_json, table
 
 app = typer.Typer()
 
@@ -22,12 +20,12 @@ def audit(
     The shortcuts are doing nothing (`idle`), only opening the app (`opener`), stopping one step early (`hasty`) and
     leaving a side effect (`careless`). Exits with 1 on any finding.
     """
+    from phoneshell_pipeline.cli.progress import showing_progress
     from phoneshell_pipeline.orchestration.phones import connect, pool
     from phoneshell_pipeline.sweep import audit as auditing
 
     project = open_project(context)
-    with _progress() as progress:
-        result = auditing.audit(project, task or (), pool(project), connect, progress)
+    result = auditing.audit(project, task or (), pool(project), connect, showing_progress)
     if as_json:
         print_json(result)
     else:
@@ -44,21 +42,3 @@ def audit(
         summary = f"Tasks with findings: {len(result.flawed)} of {len(result.tasks)}."
         out.print(plain(f"{summary} The evidence is {result.sweep} in {result.store}."), soft_wrap=True)
     raise typer.Exit(int(bool(result.flawed)))
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal; in a log, a line for each tenth."""
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
-        line, tenths = bar.add_task("Auditing", total=None), set()
-
-        def show(done: int, total: int) -> None:
-            bar.update(line, completed=done, total=total)
-            if bar.disable and (tenth := 10 * done // total) not in tenths:
-                tenths.add(tenth)
-                err.print(f"Auditing: {done} of {total} attempts")
-
-        yield show

@@ -3,6 +3,7 @@
 import copy
 import secrets
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -12,10 +13,9 @@ from phoneshell_pipeline.device import Device
 from phoneshell_pipeline.device.apps import bundle_id
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import DeviceNote, Grade, Outcome, Safety, Store, now
-from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep import run
-from phoneshell_pipeline.sweep.plan import freeze_plan
+from phoneshell_pipeline.sweep.plan import Plan, freeze_plan
 from phoneshell_pipeline.sweep.regrade import regrade
 from phoneshell_pipeline.sweep.worker import Connect
 from phoneshell_pipeline.tasks import Action, Task
@@ -77,7 +77,7 @@ def audit(
     patterns: Sequence[str],
     devices: Mapping[str, Device],
     connect: Connect,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    watching: Callable[[Project, Plan], AbstractContextManager[object]] = lambda project, plan: nullcontext(),
 ) -> Audit:
     """Play every scripted agent on the chosen tasks, or on all, as one sweep in the audit's own store."""
     if not project.catalog.tasks:
@@ -85,21 +85,17 @@ def audit(
     project, name = _set_apart(project), f"audit-{now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     whole = {"agents": AGENTS, "tasks": tuple(patterns) or ("*",), "trials": 1, "reflections": 0, "stop_at": ""}
     plan = freeze_plan(project, name, project.config.sweep.model_copy(update=whole))
-    total = sum(has_script(plan.agents[entry.agent], plan.tasks[entry.task_id]) for entry in plan.entries)
-    journal = Journal(project.store, name)
-
-    def report_and_go_on() -> bool:
-        progress(min(len(journal.attempt_ids()), total), total)  # a retry is one more try, but not one more entry
-        return False
-
-    if names := run.launch(project, plan, now()):
-        run.drive(project, name, [devices[device] for device in names], connect, report_and_go_on)
-    run.seal(project, name)
+    with watching(project, plan):
+        try:
+            if names := run.launch(project, plan, now()):
+                run.drive(project, name, [devices[device] for device in names], connect)
+        finally:
+            run.seal(project, name)
     regrade(project, [name])
 
     grades = {(grade.task_id, grade.agent): grade for grade in project.store.read(Grade, name)}
     tasks = [
-        review(task, {agent: grades.get((task.id, agent)) for agent in AGENTS if has_script(BUILT_IN[agent], task)})
+        _review(task, {agent: grades.get((task.id, agent)) for agent in AGENTS if has_script(BUILT_IN[agent], task)})
         for task in plan.tasks.values()
     ]
     needs = [f"{note.device}: {need}" for note in project.store.read(DeviceNote, name) for need in note.needs]
@@ -114,7 +110,7 @@ def _set_apart(project: Project) -> Project:
     return apart
 
 
-def review(task: Task, grades: Mapping[str, Grade | None]) -> TaskAudit:
+def _review(task: Task, grades: Mapping[str, Grade | None]) -> TaskAudit:
     """What each agent's grade says about a task. A cause that several agents met is given once."""
     findings: dict[tuple[Flaw, str], Finding] = {}
     for agent, grade in grades.items():
