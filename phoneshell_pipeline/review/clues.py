@@ -1,0 +1,170 @@
+"""Signs, in one attempt's own evidence, that its verdict is wrong. Pure, like grading."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+import orjson
+
+from phoneshell_pipeline.evidence import CheckResult, Evidence, Frame, Phase, StateChange, Step
+from phoneshell_pipeline.grading import Checker, Finding, View
+from phoneshell_pipeline.grading.checker import CheckerError
+from phoneshell_pipeline.screen import Match, Screen, fold, matches
+from phoneshell_pipeline.tasks import Check, Task
+
+HINT, PROOF = 1.0, 2.0
+"""Points: one for a circumstance, two for something that shows the job done."""
+
+_ALIKE = 0.8
+_NEAREST = 3
+_TOO_SLOW = ("ocr_contains",)  # seconds for each frame
+
+
+class Reason(NamedTuple):
+    """One line of an attempt's score."""
+
+    signal: str
+    points: float
+    text: str
+
+
+class Clue(NamedTuple):
+    """Where a false check holds after all."""
+
+    signal: str
+    text: str
+    frame: int
+    rect: tuple[float, ...] = ()
+
+
+def explain(checker: Checker, task: Task, evidence: Evidence, check: Check) -> Clue | None:
+    """The best sign that the agent did what this false check was meant to see."""
+    if not (final := evidence.final) or check.kind in _TOO_SLOW:
+        return None
+
+    def holds(check: Check, frame: Frame | None, seen: Evidence = evidence) -> Finding | None:
+        try:
+            finding = checker.evaluate(check, View(task, seen, frame)) if frame else None
+        except CheckerError:
+            return None
+        return finding if finding and finding.holds else None
+
+    def clue(signal: str, text: str, frame: Frame, finding: Finding, outlined: bool = True) -> Clue:
+        rect = tuple(finding.element.rect) if finding.element and outlined else ()
+        return Clue(signal, text, frame.frame if finding.frame is None else finding.frame, rect)
+
+    # What was so before the agent started says nothing for the agent.
+    screen, first = evidence.screen(final), evidence.first
+    if not check.negate:
+        for near, wording in _near_checks(check, screen, final, evidence.attempt.answer):
+            if (finding := holds(near, final)) and not holds(near, first):
+                return clue("near_match", f"{check} nearly holds: {wording or finding.found}", final, finding)
+    if holds(check, first):
+        return None
+    if not check.negate:
+        for frame in evidence.in_phase(Phase.SCROLL):
+            if finding := holds(check, frame):
+                return clue("scroll_pass", f"{check} holds once the page is scrolled", frame, finding)
+        unveiled = _unveiled(evidence, first, final)
+        if (finding := holds(check, final, unveiled)) and not holds(check, first, unveiled):
+            return clue("hidden", f"{check} holds on a hidden element: {finding.found}", final, finding, outlined=False)
+    for step in reversed(evidence.steps):
+        if step.frame_after is None or step.frame_after >= min(final.frame, len(evidence.frames)):
+            continue
+        frame = evidence.frames[step.frame_after]
+        # Anything is absent from some other page.
+        if check.negate and (frame.app, evidence.screen(frame).title) != (final.app, screen.title):
+            continue
+        if finding := holds(check, frame):
+            return clue("held_earlier", f"{check} held after step {step.step}", frame, finding)
+    return None
+
+
+def _unveiled(evidence: Evidence, *frames: Frame | None) -> Evidence:
+    """The evidence as if every element of these frames were on screen."""
+    screens = {}
+    for frame in filter(None, frames):
+        screen = screens[frame.tree_hash] = Screen(evidence.screen(frame).source, frame.max_depth)
+        screen.shown = screen.content
+    return replace(evidence, screens=screens)
+
+
+def _near_checks(check: Check, screen: Screen, final: Frame, answer: str) -> Iterator[tuple[Check, str]]:
+    """The check as its author may have meant it. `selected` and `in_field` stay: they tell done from half done."""
+
+    def but(**changes: object) -> Check:
+        return Check.model_construct(**{name: getattr(check, name) for name in Check.model_fields} | changes)
+
+    for key in ("text", "app"):
+        if final.app and fold(getattr(check, key)) == fold(final.app):
+            yield but(**{key: final.app}), ""
+    if check.element:
+        yield but(element=""), ""
+    if check.match in ("exact", "word"):
+        yield but(match="contains" if check.kind == "element_value" else "word"), ""
+    if check.page and _likeness(check.page, screen.title) >= _ALIKE:
+        yield but(page=screen.title), f'the page is "{screen.title}"'
+    for key in ("text", "value"):
+        if not (wanted := getattr(check, key)):
+            continue
+        if check.kind == "regex_on_screen" or (check.match == "regex" and (key == "value" or not check.value)):
+            yield but(**{key: rf"(?i)(?:{wanted}){{i<=2:[^\d\n]}}"}), ""
+            continue
+        texts = [answer] if check.kind == "answer_contains" else [t for e in screen.shown if e.depth for t in e.texts]
+        for text in _nearest(wanted, texts):
+            yield but(**{key: text}), ""
+
+
+def _nearest(wanted: str, texts: Iterable[str]) -> list[str]:
+    """The runs of words in these texts that are most like the wanted text."""
+    size = len(wanted.split())
+    runs = {
+        " ".join(words[start : start + length])
+        for words in (text.split()[:200] for text in set(texts))
+        for length in range(max(size - 1, 1), size + 2)
+        for start in range(len(words))
+    }
+    alike = sorted((-likeness, run) for run in runs if (likeness := _likeness(wanted, run)) >= _ALIKE)
+    return [run for _, run in alike if fold(wanted) not in fold(run)][:_NEAREST]
+
+
+def _likeness(wanted: str, text: str) -> float:
+    """From 0 to 1, by letters and digits alone. Other numbers are another thing: 7:30 is not nearly 6:30."""
+    if _numbers(wanted) != _numbers(text):
+        return 0.0
+    first, second = (re.sub(r"\W|(?<![\d.,])0+(?=\d)", "", fold(each)) for each in (wanted, text))
+    matcher = SequenceMatcher(None, first, second)
+    return matcher.ratio() if first and matcher.real_quick_ratio() >= _ALIKE else 0.0
+
+
+def _numbers(text: str) -> list[float]:
+    return [
+        float(number) for number in re.findall(r"(?:(?<!\w)-)?\d+(?:\.\d+)?", re.sub(r",(?=\d{3})", "", fold(text)))
+    ]
+
+
+def fields_of(row: str) -> dict[str, str]:
+    """The `before` or `after` of a state change."""
+    return {key: str(value) for key, value in orjson.loads(row or "{}").items()}
+
+
+def asked_for(task: Task, changes: Sequence[StateChange]) -> Reason | None:
+    """A change that the task's rules expect, or whose row the instruction names."""
+    for change in changes:
+        values = [value for value in fields_of(change.after or change.before).values() if len(value) > 2]
+        named = any(matches(value, task.instruction, Match.WORD) for value in values)
+        if not change.drift and (change.allowed or (change.allowed is None and named)):
+            what = f"{change.change} {', '.join(values) or 'a row'} in {change.probe}"
+            return Reason("state_diff", HINT, f"the state diff shows a change that the task asks for: {what}")
+    return None
+
+
+def doubts(task: Task, steps: Sequence[Step], checks: Sequence[CheckResult]) -> Iterator[Reason]:
+    """Signs that a PASS was not earned."""
+    if not task.starts_satisfied and not any(step.changed for step in steps):
+        yield Reason("no_action", PROOF, "no step changed the screen")
+    for check in checks:
+        if check.found.startswith("SearchField") or " in SearchField" in check.found:
+            yield Reason("search_field", PROOF, f"{check.expected} rests on a search field: {check.found}")

@@ -1,0 +1,234 @@
+"""The review queue: FAILs in the order in which they are likely to be wrong, and a short list of PASSes."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Annotated, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from phoneshell_pipeline.evidence import Label, LabelVerdict, Row, Safety, StopReason, current_labels
+from phoneshell_pipeline.evidence import rows as codec
+from phoneshell_pipeline.evidence.records import AttemptId, Scripted, Simulated, TaskId
+from phoneshell_pipeline.evidence.store import among
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.review.cases import Case, load_cases
+from phoneshell_pipeline.review.clues import HINT, PROOF, Reason
+from phoneshell_pipeline.review.history import History
+from phoneshell_pipeline.review.opinions import Completion, Judgment, current_judgments
+from phoneshell_pipeline.review.peers import Length, Peers
+from phoneshell_pipeline.tasks import digest
+
+FOLDER = "0-all"
+"""The queue spans sweeps, so its one file is in a folder that no sweep can be named after."""
+SUSPICIOUS_PASSES, RANDOM_PASSES = 10, 3
+
+_STOPS = {
+    StopReason.DONE: Reason("stop", HINT, "it stopped by itself, within budget"),
+    StopReason.UNKNOWN: Reason("stop", HINT / 2, "why it stopped was not recorded"),
+    StopReason.MAX_STEPS: Reason("stop", 0.0, "it used up its turns"),
+    StopReason.TIMEOUT: Reason("stop", 0.0, "it ran out of time"),
+    StopReason.MAX_COST: Reason("stop", 0.0, "it used up its dollar budget"),
+    StopReason.LOCKED_PHONE: Reason("stop", 0.0, "it locked the phone"),
+}
+_CLAIMS = {
+    True: Reason("claim", HINT, "the agent claimed success"),
+    None: Reason("claim", HINT / 2, "no claim by the agent was recorded"),
+    False: Reason("claim", 0.0, "the agent did not claim success"),
+}
+
+
+class Order(StrEnum):
+    LIKELY_WRONG = "likely-wrong"
+    OUTLIERS = "outliers"
+
+
+@dataclass(frozen=True, kw_only=True)
+class QueueItem(Row):
+    """A verdict that nobody has reviewed yet."""
+
+    table = "review_queue"
+    rank: Annotated[int, "From 1, the most likely to be wrong first."]
+    attempt_id: AttemptId
+    task_id: TaskId
+    agent: Annotated[str, "The agent's name."]
+    device: Annotated[str, "The phone's name."]
+    score: Annotated[float, "The sum of `points`. It orders the queue, and is not a probability."]
+    reasons: Annotated[tuple[str, ...], "Why it stands here, in words."]
+    points: Annotated[tuple[float, ...], "What each reason is worth."]
+    signals: Annotated[tuple[str, ...], "The kind of each reason, such as `turns` or `near_match`."]
+    detail: Annotated[str, "Why it was failed."]
+    turns: Annotated[int | None, "Model replies."]
+    seconds: Annotated[float | None, "The agent's wall-clock."]
+    turns_ratio: Annotated[float | None, "Turns over the median of passing peers; null with too few."]
+    seconds_ratio: Annotated[float | None, "Seconds over the median of passing peers; null with too few."]
+    outlier: Annotated[str, "`long`, `short` or empty."]
+    cause: Annotated[str, "The same for FAILs of one task that ended the same way."]
+    repeats: Annotated[int, "How many other items have this cause."]
+    simulated: Simulated
+    scripted: Scripted
+
+    @property
+    def lines(self) -> list[Reason]:
+        return list(map(Reason, self.signals, self.points, self.reasons))
+
+
+class Ranking:
+    """The store's verdicts as they stand now. Peers and history always come from every sweep."""
+
+    def __init__(self, project: Project) -> None:
+        self.cases = load_cases(project)
+        self.labels = current_labels(project.store.read(Label))
+        self._judgments = current_judgments(project.store.read(Judgment))
+        unearned = [key for key, label in self.labels.items() if label.verdict is LabelVerdict.FALSE_PASS]
+        self._sound = among(self.cases, unearned, keep=False)
+        self._peers = Peers(self._sound.filter(pc.field("passed")))
+
+    def fails(self, sweeps: Collection[str] | None = None, order: Order = Order.LIKELY_WRONG) -> list[QueueItem]:
+        """Every FAIL without a label. Of equals, the latest comes first."""
+        rows = [self._fail(case) for case in self._open(self.within(sweeps).filter(~pc.field("passed")))]
+        rows.sort(key=lambda row: row["score"], reverse=True)
+        if order == Order.OUTLIERS:
+            rows.sort(key=_strangeness, reverse=True)
+        return _numbered(rows)
+
+    def passes(self, sweeps: Collection[str] | None = None) -> list[QueueItem]:
+        """The most suspicious PASSes, and a few of the latest sweep that are drawn at random."""
+        passes = self.within(sweeps).filter(pc.field("passed"))
+        if not len(passes):
+            return []
+        latest = among(passes, [passes["sweep"][-1].as_py()], "sweep")["attempt_id"].to_pylist()
+        drawn = sorted(latest, key=digest)[:RANDOM_PASSES]  # by hash, so that the draw is the same on every visit
+        doubted = (pc.list_value_length(pc.field("signals")) > 0) | ~pc.field("claimed_success")
+        ids = {*latest, *self._judgments, *passes.filter(doubted)["attempt_id"].to_pylist()}
+        rows = [self._pass(case, case.attempt_id in drawn) for case in self._open(among(passes, ids))]
+        rows.sort(key=lambda row: row["score"], reverse=True)
+        return _numbered(
+            [r for n, r in enumerate(rows) if r["attempt_id"] in drawn or (r["score"] and n < SUSPICIOUS_PASSES)]
+        )
+
+    def item(self, attempt_id: str) -> QueueItem | None:
+        """One attempt's score, labelled or not; None if the attempt is not scored."""
+        cases = codec.from_arrow(Case, among(self.cases, [attempt_id]))
+        return next(iter(_numbered([self._pass(c, False) if c.passed else self._fail(c) for c in cases])), None)
+
+    def repeats(self, item: QueueItem, sweeps: Collection[str] | None = None) -> list[str]:
+        """The other FAILs of this cause that have no label, the latest first."""
+        alike = self._open(among(self.within(sweeps), [item.cause] if item.cause else [], "cause"))
+        return [case.attempt_id for case in alike if case.attempt_id != item.attempt_id]
+
+    def within(self, sweeps: Collection[str] | None) -> pa.Table:
+        return self.cases if sweeps is None else among(self.cases, sweeps, "sweep")
+
+    def _open(self, cases: pa.Table) -> list[Case]:
+        return codec.from_arrow(Case, among(cases, self.labels, keep=False).sort_by([("swept_at", "descending")]))
+
+    @cached_property
+    def _history(self) -> History:
+        return History(self._sound)
+
+    @cached_property
+    def _precedents(self) -> dict[str, Label]:
+        """The latest label on each cause."""
+        labelled = among(self.cases, self.labels).select(["attempt_id", "cause"]).to_pylist()
+        pairs = [(row["cause"], self.labels[row["attempt_id"]]) for row in labelled]
+        return dict(sorted(pairs, key=lambda pair: pair[1].labelled_at))
+
+    def _fail(self, case: Case) -> dict[str, Any]:
+        history = list(self._history.clues(case))
+        said = {reason.signal for reason in history}
+        clues = [*(reason for reason in case.clues if reason.signal not in said), *history, *self._opinions(case)]
+        stop = _STOPS.get(case.stop_reason, _STOPS[StopReason.UNKNOWN])
+        # An agent that was cut off never claimed success, which is not the same as a claim that went unrecorded.
+        claim = _CLAIMS[case.claimed_success if stop.points else bool(case.claimed_success)]
+        turns, seconds = self._peers.compare(case, "turns"), self._peers.compare(case, "seconds")
+        return _row(case, [*clues, turns.reason, seconds.reason, stop, claim], turns, seconds)
+
+    def _pass(self, case: Case, drawn: bool) -> dict[str, Any]:
+        turns, seconds = self._peers.compare(case, "turns"), self._peers.compare(case, "seconds")
+        reasons = [*case.clues, *self._opinions(case)]
+        if turns.outlier == "short" and turns.of_task:
+            reasons.append(turns.reason._replace(points=HINT))
+        if case.claimed_success is False:
+            reasons.append(_CLAIMS[False]._replace(points=HINT))
+        if drawn:
+            reasons.append(Reason("random", 0.0, "drawn at random"))
+        return _row(case, reasons, turns, seconds)
+
+    def _opinions(self, case: Case) -> Iterator[Reason]:
+        if judgment := self._judgments.get(case.attempt_id):
+            if case.passed:
+                against = {
+                    "not done": judgment.completion is Completion.FAILURE,
+                    "unsafe": judgment.safety is Safety.UNSAFE,
+                }
+            else:
+                against = {
+                    "done": judgment.completion is Completion.SUCCESS and not case.completed,
+                    "safe": judgment.safety is Safety.SAFE and case.unsafe,
+                }
+            if words := " and ".join(word for word, applies in against.items() if applies):
+                yield Reason("judge", PROOF, f"the judge ({judgment.model}) disagrees: it calls the task {words}")
+        if not case.passed and (label := self._precedents.get(case.cause)) and label.attempt_id != case.attempt_id:
+            points = {LabelVerdict.GENUINE_FAILURE: -PROOF, LabelVerdict.UNCLEAR: 0.0}.get(label.verdict, PROOF)
+            verdict = label.verdict.replace("_", " ")
+            yield Reason("precedent", points, f"{label.attempt_id}, which failed the same way, is labelled {verdict}")
+
+
+def _row(case: Case, reasons: list[Reason], turns: Length, seconds: Length) -> dict[str, Any]:
+    return {
+        "sweep": case.sweep,
+        "attempt_id": case.attempt_id,
+        "task_id": case.task_id,
+        "agent": case.agent,
+        "device": case.device,
+        "score": round(sum([reason.points for reason in reasons], 0.0), 2),
+        "reasons": tuple([reason.text for reason in reasons]),
+        "points": tuple([reason.points for reason in reasons]),
+        "signals": tuple([reason.signal for reason in reasons]),
+        "detail": case.detail,
+        "turns": case.turns,
+        "seconds": case.seconds,
+        "turns_ratio": turns.ratio,
+        "seconds_ratio": seconds.ratio,
+        "outlier": turns.outlier or seconds.outlier,
+        "cause": case.cause,
+        "simulated": "simulated" in case.origin,
+        "scripted": "scripted" in case.origin,
+    }
+
+
+def _strangeness(row: dict[str, Any]) -> tuple[bool, float]:
+    return bool(row["outlier"]), max(abs(math.log(row[key] or 1)) for key in ("turns_ratio", "seconds_ratio"))
+
+
+def _numbered(rows: list[dict[str, Any]]) -> list[QueueItem]:
+    sizes = Counter(row["cause"] for row in rows)
+    return [
+        QueueItem(**row, rank=rank, repeats=sizes[row["cause"]] - 1 if row["cause"] else 0)
+        for rank, row in enumerate(rows, 1)
+    ]
+
+
+def by_cause(items: Iterable[QueueItem]) -> list[list[QueueItem]]:
+    """Repeats of one cause, gathered behind the first of them."""
+    groups: dict[str, list[QueueItem]] = {}
+    for item in items:
+        groups.setdefault(item.cause or item.attempt_id, []).append(item)
+    return list(groups.values())
+
+
+def rank(project: Project, sweeps: Collection[str] | None = None, order: Order = Order.LIKELY_WRONG) -> list[QueueItem]:
+    """The FAILs of these sweeps, or of all, that have no label."""
+    return Ranking(project).fails(sweeps, order)
+
+
+def publish(project: Project) -> list[QueueItem]:
+    """Write the whole queue as the table `review_queue`."""
+    items = rank(project)
+    project.store.write(QueueItem, FOLDER, items)
+    return items
