@@ -1,5 +1,245 @@
 """Look after the phones."""
 
+import getpass
+import time
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
 import typer
 
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
+from phoneshell_pipeline.errors import InputError, RigFault, unknown
+
+if TYPE_CHECKING:
+    from phoneshell_pipeline.device import Device
+    from phoneshell_pipeline.project import Project
+    from phoneshell_pipeline.sweep.doctor import Finding
+
 app = typer.Typer()
+
+PhoneName = Annotated[str, typer.Argument(metavar="NAME", help="The name in a device file.")]
+
+
+@app.command()
+def discover(
+    context: typer.Context,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a device file for each new iPhone on USB. Needs the program pymobiledevice3."""
+    from phoneshell_pipeline.device.discover import attached, enrol
+
+    project = open_project(context)
+    pool = project.devices
+    try:
+        phones = attached()
+    except RigFault as fault:
+        _fail(fault.detail)
+    found = enrol(phones, pool, project.root / "device_pool", project.device_folder(""), write=not dry_run)
+    if as_json:
+        print_json(found)
+        return
+    written = "would write" if dry_run else "wrote"
+    rows = [
+        (p.name, p.description, p.udid, p.url, f"{written} device_pool/{p.name}.yaml" if p.new else "already known")
+        for p in found
+    ]
+    out.print(table(("name", "phone", "udid", "url", ""), rows))
+    if any(phone.new for phone in found) and not dry_run:
+        if by_url := [device.name for device in pool.values() if device.url and not device.udid]:
+            _say(f'No "udid" is given for {", ".join(by_url)}. If that is one of these phones, keep only one file.')
+        if simulated := [device.name for device in pool.values() if device.simulated]:
+            _say(
+                f"The pool also has simulated phones ({', '.join(simulated)}); remove their files to measure real ones."
+            )
+        _say("Next: start WebDriverAgent on each phone, and run `phoneshell-pipeline devices doctor`.")
+
+
+@app.command("list")
+def list_devices(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the pool: who has each phone, and what is owed or left on it. No phone is contacted."""
+    from phoneshell_pipeline.orchestration.phones import pool
+    from phoneshell_pipeline.sweep.custody import custody
+
+    project = open_project(context)
+    phones = [(device, custody(project, device)) for device in pool(project).values()]
+    if as_json:
+        keys = {"name", "url", "udid", "simulated", "host", "tags"}
+        print_json([device.model_dump(mode="json", include=keys) | asdict(now) for device, now in phones])
+        return
+    rows = [
+        (d.name, d.url or "simulated", ", ".join(d.tags), now.holder or "free", "\n".join((*now.owed, *now.left)))
+        for d, now in phones
+    ]
+    out.print(table(("name", "url", "tags", "held by", "owed or left"), rows))
+    if not phones:
+        _say("The pool is empty; `phoneshell-pipeline devices discover` writes device files.")
+    elif any(now.owed for _, now in phones):
+        _say("`phoneshell-pipeline devices doctor --fix` puts back what is owed.")
+
+
+@app.command()
+def hold(
+    context: typer.Context,
+    name: PhoneName,
+    reason: Annotated[str, typer.Option(help="Shown to whoever wonders where the phone is.")] = "",
+) -> None:
+    """Borrow a phone. A sweep ends its attempt, gives the phone back, and leaves it alone until `release`."""
+    from phoneshell_pipeline.device import holds
+    from phoneshell_pipeline.sweep.custody import custody
+
+    project = open_project(context)
+    [device] = _chosen(project, [name])
+    folder, me = project.device_folder(name), _user()
+    if (other := holds.held_by(folder)) and other.partition(" (")[0] != me:
+        _fail(f"{name} is held by {other}; `phoneshell-pipeline devices release {name}` ends that hold")
+    holds.hold(folder, f"{me} ({plain(reason)})" if reason else me)
+    if user := custody(project, device).used_by:
+        _say(f"Waiting for {user} to give {name} back; do not touch it yet. Ctrl-C ends the wait, not the hold.")
+    while (now := custody(project, device)).used_by and now.held_by:
+        time.sleep(0.2)
+    if not now.held_by:
+        _fail(f"the hold on {name} was released while this waited")
+    out.print(f"{name} is yours until `phoneshell-pipeline devices release {name}`.", soft_wrap=True)
+    for debt in (*now.owed, *now.left):
+        _say(f"From an earlier run: {debt}")
+
+
+@app.command()
+def release(context: typer.Context, name: PhoneName) -> None:
+    """End a hold. A sweep that is still running takes the phone up again."""
+    from phoneshell_pipeline.device import holds
+
+    project = open_project(context)
+    _chosen(project, [name])
+    holder = holds.held_by(project.device_folder(name))
+    holds.release(project.device_folder(name))
+    out.print(plain(f"{name} is no longer held by {holder}." if holder else f"{name} was not held."), soft_wrap=True)
+
+
+@app.command()
+def inspect(
+    context: typer.Context,
+    name: PhoneName,
+    folder: Annotated[
+        Path | None, typer.Option("--out", metavar="DIR", file_okay=False, help="Where to save; else var/screens.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a phone's screen as the checker sees it, and save it for `check`. It only reads, so a busy phone will do."""
+    import shlex
+
+    from phoneshell_pipeline.files import shown_path
+    from phoneshell_pipeline.orchestration.phones import connect
+    from phoneshell_pipeline.sweep.custody import look
+    from phoneshell_pipeline.sweep.doctor import next_step
+
+    project = open_project(context)
+    [device] = _chosen(project, [name])
+    try:
+        frame = look(project, device, connect)
+    except RigFault as fault:
+        step = "unlock it" if fault.reason == "screen_locked" else next_step(fault)
+        _fail(f"{name}: {fault.detail}" + (f". Next: {step}" if step else ""))
+    screen, folder = frame.screen, folder or project.root / "var" / "screens"
+    stem = f"{name}-{frame.taken_at:%Y%m%d-%H%M%S-%f}"[:-3]
+    tree, png = (shown_path(folder.resolve() / f"{stem}.{kind}") for kind in ("json", "png"))
+    folder.mkdir(parents=True, exist_ok=True)
+    tree.write_text(screen.source, encoding="utf-8")
+    png.write_bytes(frame.png or b"")
+    facts = {"app": frame.app, "title": screen.title, "fingerprint": screen.fingerprint(frame.app)}
+    facts |= {"alert": frame.alert, "gap": screen.gap}
+    elements = [
+        {"type": e.type, "label": e.label, "name": e.name, "value": e.value, "rect": list(e.rect)}
+        | {"enabled": e.enabled, "selected": screen.is_selected(e)}
+        for e in screen.reading_order
+    ]
+    if as_json:
+        print_json({"device": name, **facts, "tree": tree, "screenshot": png, "elements": elements})
+        return
+    rows = [
+        (
+            e.type,
+            e.label,
+            "" if e.name == e.label else e.name,
+            "" if e.value == e.label else e.value,
+            " ".join(["selected"] * screen.is_selected(e) + ["disabled"] * (not e.enabled)),
+            "{:g},{:g} {:g}x{:g}".format(*e.rect),
+        )
+        for e in screen.reading_order
+    ]
+    out.print(table(("type", "label", "identifier", "value", "", "box"), rows))
+    again = shlex.join(["--tree", str(tree), "--screenshot", str(png), "--app", frame.app])
+    for key, value in (facts | {"grade it": f"phoneshell-pipeline check TASK_FILE {again}"}).items():
+        if value:
+            out.print(plain(f"{key}: {value}"), soft_wrap=True)
+
+
+@app.command()
+def doctor(
+    context: typer.Context,
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these phones.")] = None,
+    fix: Annotated[bool, typer.Option("--fix", help="Restore Auto-Lock and clean up after a killed run.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Try each phone as a sweep would, and name the next step for each failure. A busy phone is only read."""
+    from phoneshell_pipeline.orchestration.phones import connect
+    from phoneshell_pipeline.sweep.doctor import Finding, Status, examine
+
+    project = open_project(context)
+    devices = _chosen(project, names or [])
+    with err.status("Reaching the phones") as line:
+        findings = examine(project, devices, connect, fix, lambda f: line.update(f"{f.subject}: checked {f.check}"))
+    if not devices:
+        findings = [
+            Finding("pool", "phones", Status.PROBLEM, "there are none", "run `phoneshell-pipeline devices discover`")
+        ]
+    if as_json:
+        print_json(findings)
+    else:
+        _print_findings(findings)
+    raise typer.Exit(int(any(finding.status is Status.PROBLEM for finding in findings)))
+
+
+def _print_findings(findings: list["Finding"]) -> None:
+    for subject in dict.fromkeys(finding.subject for finding in findings):
+        rows = [
+            (
+                f.check,
+                f.status.upper() if f.status == "problem" else f.status,
+                f.found + (f.next_step and f"\nNext: {f.next_step}"),
+            )
+            for f in findings
+            if f.subject == subject
+        ]
+        out.print(table(("check", "", "found"), rows, subject))
+    counts = Counter(finding.status.value for finding in findings)
+    out.print(", ".join(f"{status}: {counts[status]}" for status in ("problem", "warning", "skipped", "ok")))
+
+
+def _chosen(project: "Project", names: list[str]) -> list["Device"]:
+    """The phones with these names; with no names, all."""
+    from phoneshell_pipeline.orchestration.phones import pool
+
+    devices = pool(project)
+    if problems := [unknown("device", name, devices) for name in names if name not in devices]:
+        raise InputError(*problems)
+    return [devices[name] for name in dict.fromkeys(names or devices)]
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "someone"
+
+
+def _say(message: str) -> None:
+    err.print(plain(message), soft_wrap=True)
+
+
+def _fail(message: str) -> NoReturn:
+    _say(message)
+    raise typer.Exit(1)

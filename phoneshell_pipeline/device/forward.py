@@ -67,8 +67,9 @@ def is_free(port: int) -> bool:
 
 
 def last_words(output: bytes) -> str:
-    """The end of what the tool printed, which is where it says what went wrong."""
+    """The line in which the tool says what went wrong: its last error, or else its last line."""
     lines = output.decode(errors="replace").strip().splitlines()
+    lines = [line.partition(" ERROR ")[2] for line in lines if " ERROR " in line] or lines
     return lines[-1].strip()[-300:] if lines else "it printed nothing"
 
 
