@@ -1,5 +1,132 @@
 """Reports over one sweep or several."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
+from rich import box
+from rich.table import Table
+
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json
+from phoneshell_pipeline.errors import InputError
+
+if TYPE_CHECKING:
+    from phoneshell_pipeline.project import Project
+    from phoneshell_pipeline.review.report import Report
+    from phoneshell_pipeline.review.report.sections import Section
 
 app = typer.Typer()
+
+_BRIEF_ROWS = 5
+_FULL_ROWS = 20
+
+
+@app.command()
+def report(
+    context: typer.Context,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help='Sweeps to pool, or globs such as "nightly-*"; else the latest.'),
+    ] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained page.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show coverage, each agent's scores, and what changed since earlier sweeps."""
+    from phoneshell_pipeline.review.report import build_report, render_html, select_sweeps
+
+    project = open_project(context)
+    sweeps = select_sweeps(project.store, names or [])
+    _grade_what_is_new(project, sweeps)
+    built = build_report(project, sweeps)
+    if html:
+        _write(html, render_html(built))
+    _show(built, as_json, brief=False)
+    if html:
+        err.print(plain(f"Wrote {html}"), soft_wrap=True)
+    if problems := _problems(project, built):
+        err.print(plain("\n".join(problems)), style="yellow")
+        raise typer.Exit(1)
+
+
+def print_report(project: "Project", sweeps: list[str], as_json: bool, brief: bool = False) -> None:
+    """`brief` keeps to coverage and the agents' table, which fit on one screen. The JSON is always whole."""
+    from phoneshell_pipeline.review.report import build_report
+
+    _show(build_report(project, sweeps), as_json, brief)
+
+
+def _grade_what_is_new(project: "Project", sweeps: list[str]) -> None:
+    """What a killed or running sweep has captured belongs in its report. An edit of the checks alone does not."""
+    from phoneshell_pipeline.review.report.results import has_ungraded_tries
+    from phoneshell_pipeline.sweep.regrade import regrade
+
+    for sweep in sweeps:
+        if not has_ungraded_tries(project.store, sweep):
+            continue
+        try:
+            done = regrade(project, [sweep])
+        except InputError as error:
+            err.print(plain(f"{sweep} has tries that could not be graded, and count as not run:\n{error}"))
+            continue
+        err.print(f"{sweep}: graded what was captured and had no grade yet ({done.graded}).")
+        if done.regraded:
+            err.print(
+                f"{sweep}: the checks had changed, so its earlier grades were re-graded to match "
+                f"({done.regraded}, of which {len(done.flips)} flipped). The old ones are in grade_history.",
+                style="yellow",
+            )
+
+
+def _problems(project: "Project", built: "Report") -> list[str]:
+    from phoneshell_pipeline.sweep.status import status
+
+    problems = []
+    for sweep in built.unfinished:
+        if (state := status(project, sweep)).remaining:
+            resume = f"resume with: phoneshell-pipeline sweep {sweep}"
+            problems.append(f"{sweep}: {state.remaining} of {state.planned} remain; {resume}")
+            problems += [f"  {why}" for why in state.held_up]
+    scored = {night.sweep for night in built.nights}
+    return problems + [f"{sweep}: nothing was scored." for sweep in built.sweeps if sweep not in scored]
+
+
+def _write(path: Path, page: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: cannot write the page ({error.strerror}); give --html another file") from None
+
+
+def _show(built: "Report", as_json: bool, brief: bool) -> None:
+    from phoneshell_pipeline.review.report.sections import Wording
+
+    if as_json:
+        return print_json(built.to_json())
+    wording = Wording(built)
+    out.print(wording.title, style="bold")
+    for note in built.notes:
+        out.print(plain(note), style="yellow")
+    for section in wording.sections(brief):
+        out.print()
+        out.print(section.title, style="bold")
+        for line in section.lines:
+            out.print(plain(line))
+        most = len(section.rows) if section.whole else _BRIEF_ROWS if brief else _FULL_ROWS
+        if section.rows:
+            out.print(_table(section, most))
+        if len(section.rows) > most:
+            out.print(f"and {len(section.rows) - most} more, which --html and --json hold", style="dim")
+        if section.method and not brief:
+            out.print(section.method, style="dim")
+    return None
+
+
+def _table(section: "Section", most: int) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="")
+    shown = [index for index in range(len(section.headers)) if any(row[index] for row in section.rows[:most])]
+    for index in shown:
+        table.add_column(section.headers[index], overflow="fold", justify="left" if index in section.text else "right")
+    for row in section.rows[:most]:
+        table.add_row(*(plain(row[index]) for index in shown))
+    return table
