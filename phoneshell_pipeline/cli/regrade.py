@@ -1,5 +1,140 @@
 """Grade stored evidence again."""
 
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
+
+if TYPE_CHECKING:
+    from phoneshell_pipeline.evidence import Label
+    from phoneshell_pipeline.project import Project
+    from phoneshell_pipeline.sweep.regrade import Regrade
+
 app = typer.Typer()
+
+Refresh = Annotated[
+    bool, typer.Option("--refresh/--no-refresh", help="Bring Dagster's partitions and assets up to date afterwards.")
+]
+Sweeps = Annotated[list[str] | None, typer.Option("--sweep", metavar="NAME", help="Only these sweeps; else all.")]
+_SHOWN_ROWS = 30
+
+
+@app.command()
+def regrade(
+    context: typer.Context,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would flip, and change nothing.")] = False,
+    sweeps: Sweeps = None,
+    force: Annotated[bool, typer.Option("--force", help="Recompute grades that are not stale too.")] = False,
+    refresh: Refresh = True,
+    as_json: AsJson = False,
+) -> None:
+    """Recompute the grades that an edit to checks, rules or checker code has made stale. No phone is needed."""
+    from phoneshell_pipeline.sweep.regrade import regrade as grade
+
+    project = open_project(context)
+    with err.status("grading"):
+        result = grade(project, chosen_sweeps(project, sweeps), dry_run, force, keep_going=True)
+    if as_json:
+        print_json({"dry_run": dry_run, **grading_json(result)})
+    else:
+        show_grading(result, dry_run)
+    for problem in result.damaged:
+        err.print(plain(problem), soft_wrap=True)
+    if result.damaged:
+        raise typer.Exit(1)
+    if refresh and not dry_run and (result.graded or result.regraded):
+        refresh_dagster(project)
+
+
+def chosen_sweeps(project: "Project", names: list[str] | None) -> list[str]:
+    return [project.store.sweep(name).sweep for name in dict.fromkeys(names)] if names else project.store.sweep_names()
+
+
+def refresh_dagster(project: "Project") -> None:
+    with err.status("bringing Dagster up to date"):
+        from phoneshell_pipeline.orchestration.runs import refresh
+
+        refresh(project)
+
+
+def grading_json(result: "Regrade") -> dict[str, Any]:
+    return {
+        "regraded": result.regraded,
+        "graded": result.graded,
+        "flips": [
+            {
+                "attempt_id": flip.attempt_id,
+                "task_id": flip.task_id,
+                "agent": flip.agent,
+                "from": flip.before,
+                "to": flip.after,
+                "contradicts_label": flip.contradicts and _label_json(flip.contradicts),
+            }
+            for flip in result.flips
+        ],
+        "conflicts": [
+            {
+                "attempt_id": conflict.label.attempt_id,
+                "task_id": conflict.task_id,
+                "agent": conflict.agent,
+                "outcome": conflict.outcome,
+                "label": _label_json(conflict.label),
+            }
+            for conflict in result.conflicts
+        ],
+        "unsettled": [
+            {"task_id": task_id, "outcome": outcome, "detail": detail, "attempts": count}
+            for (task_id, outcome, detail), count in result.unsettled.items()
+        ],
+        "other_versions": dict(result.other_versions),
+        "missing_kinds": dict(result.missing_kinds),
+        "not_regradable": result.not_regradable,
+        "damaged": result.damaged,
+    }
+
+
+def _label_json(label: "Label") -> dict[str, str]:
+    return {"verdict": label.verdict, "author": label.author, "reason": label.reason}
+
+
+def show_grading(result: "Regrade", dry_run: bool) -> None:
+    flipped = {flip.attempt_id for flip in result.flips}
+    flips = Counter((flip.task_id, flip.agent, flip.before, flip.after) for flip in result.flips)
+    conflicts = [
+        (label.attempt_id, c.task_id, f"{c.outcome} (flip)" if is_flip else c.outcome, label.verdict, label.author)
+        for c in sorted(result.conflicts, key=lambda c: c.label.attempt_id not in flipped)
+        for label, is_flip in [(c.label, c.label.attempt_id in flipped)]
+    ]
+    _show("Flips", ("task", "agent", "from", "to", "attempts"), [(*key, n) for key, n in sorted(flips.items())], None)
+    _show("Grades that contradict a label", ("attempt", "task", "grade", "label", "by"), conflicts)
+    _show(
+        "Not settled by the checks",
+        ("task", "outcome", "why", "attempts"),
+        [(*key, count) for key, count in result.unsettled.most_common()],
+    )
+    _show(
+        "Ran under another instruction, setup or budget, so they keep their own checks",
+        ("task", "attempts"),
+        sorted(result.other_versions.items()),
+    )
+    for kind, count in result.missing_kinds.items():
+        out.print(plain(f'{count} attempts keep their grade: no file in checks/ defines their check kind "{kind}".'))
+    if result.not_regradable:
+        out.print(f"{result.not_regradable} imported attempts have no evidence, and keep their verdict.")
+    if result.graded:
+        out.print(f"{result.graded} attempts {'would be ' * dry_run}graded for the first time.")
+    if not result.regraded:
+        out.print("No grade is stale.")
+    elif dry_run:
+        out.print(f"{result.regraded} attempts would be re-graded and {len(flipped)} would flip. Nothing was changed.")
+    else:
+        out.print(f"{result.regraded} attempts re-graded, {len(flipped)} flipped. Old grades are in grade_history.")
+
+
+def _show(title: str, headers: tuple[str, ...], rows: list[Any], limit: int | None = _SHOWN_ROWS) -> None:
+    if rows:
+        out.print(f"{title}:", table(headers, rows[:limit]))
+    if limit and len(rows) > limit:
+        out.print(f"and {len(rows) - limit} more; --json lists them all\n")

@@ -36,7 +36,7 @@ class Evidence:
     read_screenshot: Callable[[str], bytes | None] = _nothing
     """A PNG by its path; None if it is gone."""
     screens: dict[str, Screen] = field(default_factory=dict, compare=False, repr=False)
-    """Trees already parsed, by hash."""
+    """Trees already parsed, by hash. Neighbouring tries may share it."""
 
     def in_phase(self, phase: Phase) -> list[Frame]:
         return [frame for frame in self.frames if frame.phase is phase]
@@ -51,12 +51,15 @@ class Evidence:
 
     def screen(self, frame: Frame) -> Screen:
         """A frame's tree. One that was never read, or is gone, is a screen with a `problem`."""
-        if frame.tree_hash not in self.screens:
-            source = self.read_tree(frame.tree_hash) if frame.tree_hash else None
-            screen = self.screens[frame.tree_hash] = Screen(source or "", frame.max_depth)
-            if source is None:
-                screen.problem = f"the tree of frame {frame.frame} is not in the evidence"
-        return self.screens[frame.tree_hash]
+        if (screen := self.screens.get(frame.tree_hash)) and screen.max_depth == frame.max_depth:
+            return screen
+        source = self.read_tree(frame.tree_hash) if frame.tree_hash else None
+        screen = Screen(source or "", frame.max_depth)
+        if source is None:
+            screen.problem = f"the tree of frame {frame.frame} is not in the evidence"
+        else:
+            self.screens[frame.tree_hash] = screen
+        return screen
 
     def screenshot(self, frame: Frame) -> bytes | None:
         return self.read_screenshot(frame.screenshot) if frame.screenshot else None

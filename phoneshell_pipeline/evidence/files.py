@@ -11,6 +11,8 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import fs
 
+from phoneshell_pipeline.errors import InputError
+
 
 class Files:
     """Files under one root, by relative path. A reader sees a file whole or not at all."""
@@ -21,7 +23,11 @@ class Files:
         if self.local:
             self._fs, self._root = fs.LocalFileSystem(), Path(location).absolute().as_posix()
         else:
-            self._fs, self._root = fs.FileSystem.from_uri(location)
+            try:
+                self._fs, root = fs.FileSystem.from_uri(location)
+            except pa.ArrowInvalid as error:
+                raise InputError(f"pipeline.yaml: `store` must be a folder or an s3:// address ({error})") from None
+            self._root = root.rstrip("/")
 
     def open(self, path: str) -> pa.NativeFile:
         """Raises `FileNotFoundError`."""
@@ -68,8 +74,19 @@ class Files:
 
     def sizes(self, folder: str = "") -> dict[str, int]:
         """Every file below a folder, with its size."""
-        selector = fs.FileSelector(f"{self._root}/{folder}".rstrip("/"), allow_not_found=True, recursive=True)
-        return {i.path[len(self._root) + 1 :]: i.size for i in self._fs.get_file_info(selector) if i.is_file}
+        top = f"{self._root}/{folder}".rstrip("/")
+        if self.local:
+            found = self._fs.get_file_info([f"{above}/{name}" for above, _, names in os.walk(top) for name in names])
+        else:
+            found = self._fs.get_file_info(fs.FileSelector(top, allow_not_found=True, recursive=True))
+        return {info.path[len(self._root) + 1 :]: info.size for info in found if info.is_file}
+
+    def touch(self, path: str) -> bool:
+        """Whether a file exists. A local one is marked as just used."""
+        if self.local:
+            with suppress(OSError):
+                os.utime(f"{self._root}/{path}")
+        return self.stamp(path) is not None
 
     def delete(self, path: str) -> None:
         with suppress(FileNotFoundError):

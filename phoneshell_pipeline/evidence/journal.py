@@ -10,14 +10,13 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.evidence import Evidence
 from phoneshell_pipeline.evidence.records import Attempt, Frame, Snapshot, Step, Tree, Turn
 from phoneshell_pipeline.evidence.rows import Row
-from phoneshell_pipeline.evidence.store import Store, among
+from phoneshell_pipeline.evidence.store import Damaged, Store, among
 
-_TREE_GROUP_BYTES = 1_000_000
+TREE_GROUP_BYTES = 1_000_000
 _HEAD_BYTES = 8192
 
 
@@ -30,9 +29,9 @@ class Journal:
 
     def commit(self, evidence: Evidence) -> None:
         """Once this returns, the try survives a power cut."""
-        for frame in {frame.screenshot: frame for frame in evidence.frames}.values():
-            if png := evidence.screenshot(frame):
-                self.store.put_screenshot(png)
+        pngs = list(filter(None, map(evidence.screenshot, {f.screenshot: f for f in evidence.frames}.values())))
+        for png in pngs:
+            self.store.put_screenshot(png)
         body = {
             Frame.table: evidence.frames,
             Step.table: evidence.steps,
@@ -43,6 +42,8 @@ class Journal:
         with self.store.files.create(f"{self._folder}/{evidence.attempt.attempt_id}") as stream:
             stream.write(_dumps(evidence.attempt) + b"\n")
             stream.write(pa.compress(_dumps(body), "zstd", asbytes=True))
+        for png in pngs:  # until the entry existed, a prune could take one that an old sweep shares
+            self.store.put_screenshot(png)
 
     def attempt_ids(self) -> list[str]:
         return self.store.files.names(self._folder)
@@ -56,7 +57,7 @@ class Journal:
             return codec.from_json(Attempt, orjson.loads(head.partition(b"\n")[0]))
         except FileNotFoundError:
             return None
-        except ValueError as error:
+        except (ValueError, TypeError, AttributeError) as error:
             raise self._damaged(attempt_id, error) from None
 
     def attempts(self) -> list[Attempt]:
@@ -64,6 +65,10 @@ class Journal:
         # The journal first: compaction writes the table before it empties the journal.
         found = [*filter(None, map(self.attempt, self.attempt_ids())), *self.store.read(Attempt, self.sweep)]
         return sorted({row.attempt_id: row for row in found}.values(), key=lambda row: (row.entry, row.try_number))
+
+    def screenshots(self, attempt_id: str) -> set[str]:
+        """The paths that one committed try refers to; none once it has been compacted."""
+        return {frame["screenshot"] for frame in self._body(attempt_id).get(Frame.table, ())} - {""}
 
     def compact(self) -> int:
         """Move the journal into the tables. The caller holds the sweep's write claim.
@@ -86,11 +91,9 @@ class Journal:
     def _tree_groups(self, ids: list[str], parts: dict[type[Row], list[Row]]) -> Iterator[pa.Table]:
         """Stream the old trees and the new, filling `parts` with the other rows on the way."""
         seen: set[str] = set()
-        if old := self.store.parquet(self.store.path(Tree, self.sweep)):
-            for number in range(old.num_row_groups):
-                group = codec.conform(Tree, old.read_row_group(number), codec.schema(Tree).names)
-                seen.update(group["tree_hash"].to_pylist())
-                yield group
+        for group in self.store.groups(Tree, self.store.path(Tree, self.sweep)):
+            seen.update(group["tree_hash"].to_pylist())
+            yield group
         pending: list[Tree] = []
         for attempt_id in ids:
             body = self._body(attempt_id)
@@ -100,26 +103,22 @@ class Journal:
                 if key not in seen and source is not None:
                     seen.add(key)
                     pending.append(Tree(sweep=self.sweep, tree_hash=key, source=source))
-            if sum(len(tree.source) for tree in pending) > _TREE_GROUP_BYTES or (pending and attempt_id == ids[-1]):
+            if sum(len(tree.source) for tree in pending) > TREE_GROUP_BYTES or (pending and attempt_id == ids[-1]):
                 yield codec.to_arrow(Tree, pending)
                 pending = []
 
     def _body(self, attempt_id: str) -> Any:
-        content = self.store.files.read(f"{self._folder}/{attempt_id}") or b""
+        if (content := self.store.files.read(f"{self._folder}/{attempt_id}")) is None:
+            return {}
         try:
             return orjson.loads(pa.CompressedInputStream(pa.BufferReader(content.partition(b"\n")[2]), "zstd").read())
         except (OSError, ValueError) as error:
             raise self._damaged(attempt_id, error) from None
 
-    def _damaged(self, attempt_id: str, error: Exception) -> InputError:
+    def _damaged(self, attempt_id: str, error: Exception) -> Damaged:
         path = f"{self.store.files.location}/{self._folder}/{attempt_id}"
-        return InputError(f"{path} is damaged ({error}); move it out of the store and resume the sweep to run it again")
+        return Damaged(f"{path} is damaged ({error}); move it out of the store and resume the sweep to run it again")
 
 
 def _dumps(value: Any) -> bytes:
-    return orjson.dumps(value, default=_storable, option=orjson.OPT_PASSTHROUGH_DATACLASS)
-
-
-def _storable(row: Row) -> dict[str, Any]:
-    # A model can send half a surrogate pair, which neither JSON nor Parquet takes.
-    return {k: v.encode(errors="replace").decode() if type(v) is str else v for k, v in vars(row).items()}
+    return orjson.dumps(value, default=lambda row: codec.storable(vars(row)), option=orjson.OPT_PASSTHROUGH_DATACLASS)

@@ -68,9 +68,10 @@ class Sweep(Row):
 
     table = "sweeps"
     created_at: Annotated[datetime, "When the plan was frozen, or the results imported."]
-    imported_from: Annotated[str, "The file name it was imported from; empty if it ran here."] = ""
+    imported_from: Annotated[str, "The results file or bundle it came from; empty if it ran here."] = ""
     agents: Annotated[str, "JSON: each agent's settings, by name. Never a key."] = "{}"
     settings: Annotated[str, "JSON: the sweep's own settings."] = "{}"
+    prompts: Annotated[str, "JSON: the system prompt and the tools that each agent is given, by name."] = "{}"
     probes: Annotated[str, "JSON: the probes that take its snapshots."] = "[]"
     version: Annotated[str, "The version of phoneshell-pipeline that planned it."] = ""
 
@@ -208,6 +209,15 @@ class Tree(Row):
     table = "trees"
     tree_hash: Annotated[str, "The first 32 hex digits of the source's SHA-256."]
     source: Annotated[str, "As WebDriverAgent gave it, without the envelope and the layout."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pruned(Row):
+    """A step's screenshot that was dropped to make room."""
+
+    table = "pruned"
+    screenshot: Annotated[str, "The path that `frames` still gives."]
+    pruned_at: Annotated[datetime, "When it was dropped."]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,8 @@
 """Rows and Arrow tables. A record's annotations are its table's one schema, column descriptions included."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import MISSING, dataclass, fields
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import cache
 from types import NoneType, UnionType
@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar, TypeVar, Union, cast, get_args, get
 import pyarrow as pa
 
 _SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,19 +62,27 @@ def descriptions(row_type: type[Row]) -> dict[str, str]:
 
 
 def to_arrow(row_type: type[R], rows: Iterable[R]) -> pa.Table:
-    return pa.Table.from_pylist([vars(row) for row in rows], schema=schema(row_type))
+    values, wanted = [vars(row) for row in rows], schema(row_type)
+    try:
+        batch = pa.RecordBatch.from_struct_array(pa.array(values, pa.struct(wanted)))
+    except UnicodeEncodeError:
+        batch = pa.RecordBatch.from_struct_array(pa.array(map(storable, values), pa.struct(wanted)))
+    return pa.Table.from_batches([batch])
+
+
+def storable(value: Any) -> Any:
+    """A model or a check can produce half a surrogate pair, which neither JSON nor Parquet takes."""
+    if isinstance(value, dict):
+        return {key: storable(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [storable(item) for item in value]
+    return value.encode(errors="replace").decode() if type(value) is str else value
 
 
 def from_arrow(row_type: type[R], table: pa.Table) -> list[R]:
-    columns = {}
-    for name, (kind, _) in _columns(row_type).items():
-        values = table[name].to_pylist()
-        if get_origin(kind) is tuple:
-            values = [None if value is None else tuple(value) for value in values]
-        elif issubclass(kind, StrEnum):
-            members = {member.value: member for member in kind}
-            values = [members.get(value, value) for value in values]
-        columns[name] = values
+    if not len(table):
+        return []
+    columns = {name: _values(kind, table[name]) for name, (kind, _) in _columns(row_type).items()}
     rows = []
     for values in zip(*columns.values(), strict=True):
         # A frozen dataclass's own __init__ is several times slower, and a re-grade builds millions of rows.
@@ -83,11 +92,35 @@ def from_arrow(row_type: type[R], table: pa.Table) -> list[R]:
     return rows
 
 
+def _values(kind: Any, column: pa.ChunkedArray) -> list[Any]:
+    if kind is datetime:  # Arrow looks the time zone up again for every value
+        counts = column.cast(pa.int64()).to_pylist()
+        return [None if count is None else _EPOCH + _MICROSECOND * count for count in counts]
+    values: list[Any] = column.to_pylist()
+    if get_origin(kind) is tuple:
+        return [tuple(value or ()) for value in values]
+    if issubclass(kind, StrEnum):
+        members = {member.value: member for member in kind}
+        return [members.get(value, value) for value in values]
+    return values
+
+
+def misfits(row_type: type[Row], table: pa.Table) -> Iterator[str]:
+    """What a conformed table holds that its record does not allow."""
+    hints = get_type_hints(row_type)
+    for name, (kind, _) in _columns(row_type).items():
+        if table[name].null_count and NoneType not in get_args(hints[name]):
+            yield f'"{name}" has empty values'
+        elif get_origin(kind) is None and issubclass(kind, StrEnum):
+            strays = set(table[name].unique().to_pylist()) - {None, *kind}
+            yield from (f'"{name}" holds "{value:.40}"' for value in sorted(strays))
+
+
 def from_json(row_type: type[R], values: dict[str, Any]) -> R:
     """The inverse of `orjson.dumps(row)`."""
     row = {}
-    for name, value in values.items():
-        kind, _ = _columns(row_type)[name]
+    for name in values.keys() & _columns(row_type):  # another host may run a version with more columns
+        value, (kind, _) = values[name], _columns(row_type)[name]
         if value is not None and kind is datetime:
             value = datetime.fromisoformat(value)
         elif value is not None and (get_origin(kind) is tuple or issubclass(kind, StrEnum)):
@@ -97,15 +130,21 @@ def from_json(row_type: type[R], values: dict[str, Any]) -> R:
 
 
 def conform(row_type: type[Row], table: pa.Table, columns: Iterable[str]) -> pa.Table:
-    """A stored table with just these columns, those it lacks filled with their defaults."""
+    """A stored table with just these columns. One that it lacks, or that has no type, is filled with its default."""
     wanted = pa.schema([schema(row_type).field(name) for name in columns])
     if table.schema.equals(wanted):
         return table
     defaults = {field.name: None if field.default is MISSING else field.default for field in fields(row_type)}
+    typed = {field.name for field in table.schema if field.type != pa.null()}
     arrays = [
-        table[field.name]
-        if field.name in table.column_names
-        else pa.array([defaults[field.name]] * len(table), field.type)
+        table[field.name] if field.name in typed else pa.array([defaults[field.name]] * len(table), field.type)
         for field in wanted
     ]
     return pa.Table.from_arrays(arrays, names=wanted.names).cast(wanted)
+
+
+def with_column(table: pa.Table, name: str, values: Any) -> pa.Table:
+    """The table with one column replaced by a list of values, or by one value throughout."""
+    kind = table.schema.field(name).type
+    column = pa.array(values, kind) if isinstance(values, list) else pa.repeat(pa.scalar(values, kind), len(table))
+    return table.set_column(table.schema.get_field_index(name), name, column)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -30,6 +31,7 @@ from phoneshell_pipeline.evidence.records import (
     DeviceNote,
     Frame,
     PlanEntry,
+    Pruned,
     Snapshot,
     Step,
     Sweep,
@@ -39,6 +41,7 @@ from phoneshell_pipeline.evidence.records import (
     sweep_of,
 )
 from phoneshell_pipeline.evidence.rows import R, Row
+from phoneshell_pipeline.screen import Screen
 
 FORMAT = 1
 DATA = "data"
@@ -47,11 +50,16 @@ DERIVED: tuple[type[Row], ...] = (CheckResult, StateChange, Reflection, Definiti
 """Tables with one part for each grading pass, named by its grade id."""
 TABLES: tuple[type[Row], ...] = (
     Sweep, SweepTask, PlanEntry, Attempt, Turn, Step, Frame, Tree, Snapshot, DeviceNote, Grade, PastGrade, *DERIVED,
-    Label,
+    Label, Pruned,
 )  # fmt: skip
-_SCREENSHOT = re.compile(r"screenshots/[0-9a-f]{2}/[0-9a-f]+\.png")
+SCREENSHOT = re.compile(r"screenshots/[0-9a-f]{2}/[0-9a-f]+\.png")
+_PARSED_CHARACTERS = 2_000_000
 
 P = TypeVar("P", Frame, Step, Snapshot, Turn)
+
+
+class Damaged(InputError):
+    """A file of the store cannot be decoded."""
 
 
 def check_sweep_name(name: str) -> str:
@@ -73,7 +81,7 @@ class Store:
     @cached_property
     def files(self) -> Files:
         """The store's files, once its format is known to be one that this version reads."""
-        if content := self._files.read("format.json"):
+        if (content := self._files.read("format.json")) is not None:
             try:
                 found = int(orjson.loads(content)["format"])
             except (ValueError, KeyError, TypeError):
@@ -134,28 +142,52 @@ class Store:
         self, row_type: type[Row], sweep: str | None = None, columns: Collection[str] = (), part: str | None = None
     ) -> pa.Table:
         """One sweep's rows, or every sweep's. Of derived rows, only those of the current grades."""
-        columns = columns or codec.schema(row_type).names
-        tables = [codec.conform(row_type, codec.schema(row_type).empty_table(), columns)]
-        for name in self.sweep_names() if sweep is None else [sweep]:
-            if part or row_type in DERIVED:
-                parts = list(filter(None, [part or self.grade_id(name)]))
-            else:
-                parts = self.parts(row_type, name)
-            for path in (self.path(row_type, name, each) for each in parts):
-                if file := self.parquet(path):
-                    try:
-                        tables.append(codec.conform(row_type, file.read(list(columns), use_threads=False), columns))
-                    except (pa.ArrowException, OSError) as error:
-                        raise self._damaged(path, error) from None
-        return pa.concat_tables(tables[1:] or tables)
+        columns = list(columns or codec.schema(row_type).names)
+        names = self.sweep_names() if sweep is None else [sweep]
+        tables = [table for name in names for table in self._current(row_type, name, columns, part)]
+        return pa.concat_tables(tables or [codec.schema(row_type).empty_table().select(columns)])
+
+    def _current(self, row_type: type[Row], sweep: str, columns: list[str], part: str | None) -> list[pa.Table]:
+        def read(*parts: str) -> list[pa.Table]:
+            tables = (self._read(row_type, self.path(row_type, sweep, each), columns) for each in parts)
+            return [table for table in tables if table is not None]
+
+        if part:
+            return read(part)
+        if row_type is PastGrade:  # a killed re-grade may have filed the current grades as past ones
+            return read(*sorted(set(self.parts(row_type, sweep)) - {self.grade_id(sweep)}))
+        if row_type not in DERIVED:
+            return read(*self.parts(row_type, sweep))
+        tried = None
+        while (grade_id := self.grade_id(sweep)) and grade_id != tried:  # a re-grade may commit between the two reads
+            if tables := read(tried := grade_id):
+                return tables
+        return []
+
+    def _read(self, row_type: type[Row], path: str, columns: list[str]) -> pa.Table | None:
+        # Fetched first, so that a disk or a network that fails is not taken for a damaged file.
+        if (content := self.files.read(path)) is None:
+            return None
+        with self._decoding(path):
+            file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
+            return codec.conform(row_type, file.read(columns, use_threads=False), columns)
 
     def parquet(self, path: str) -> pq.ParquetFile | None:
         try:
-            return pq.ParquetFile(self.files.open(path), page_checksum_verification=True)
+            file = self.files.open(path)
         except FileNotFoundError:
             return None
-        except pa.ArrowException as error:
-            raise self._damaged(path, error) from None
+        with self._decoding(path):
+            return pq.ParquetFile(file, page_checksum_verification=True)
+
+    def groups(self, row_type: type[Row] | None, path: str) -> Iterator[pa.Table]:
+        """One file, a row group at a time, with the columns of its record if it has one."""
+        if file := self.parquet(path):
+            for number in range(file.num_row_groups):
+                with self._decoding(path):
+                    group = file.read_row_group(number, use_threads=False)
+                    group = codec.conform(row_type, group, codec.schema(row_type).names) if row_type else group
+                yield group
 
     def read(self, row_type: type[R], sweep: str | None = None, attempt_ids: Collection[str] | None = None) -> list[R]:
         table = self.arrow(row_type, sweep)
@@ -175,19 +207,23 @@ class Store:
         """pandas takes a table's columns from its first file, so a file with no rows and all columns sorts first."""
         if row_type.table not in self._known_tables:
             path = f"{row_type.table}/0-schema.parquet"
-            if not (file := self.parquet(path)) or set(codec.schema(row_type).names) - set(file.schema_arrow.names):
+            try:
+                known = file.schema_arrow.names if (file := self.parquet(path)) else []
+            except Damaged:
+                known = []
+            if set(codec.schema(row_type).names) - set(known):
                 self._write(row_type, path, [])
             self._known_tables.add(row_type.table)
 
     def put_screenshot(self, png: bytes) -> str:
         path = screenshot_path(png)
-        if not self.files.stamp(path):
+        if not self.files.touch(path):
             self.files.write(path, png)
         return path
 
     def screenshot(self, path: str) -> bytes | None:
         # The path may come from an imported bundle or a URL.
-        return self.files.read(path) if _SCREENSHOT.fullmatch(path) else None
+        return self.files.read(path) if SCREENSHOT.fullmatch(path) else None
 
     def evidence(
         self, sweep: str, attempt_ids: Collection[str] | None = None, turns: bool = True
@@ -204,9 +240,14 @@ class Store:
         frames, steps, snapshots = by_attempt(Frame), by_attempt(Step), by_attempt(Snapshot)
         said = by_attempt(Turn) if turns else defaultdict(list)
         read_tree = self._tree_reader(sweep)
+        # One attempt's snapshot is the next one's baseline, and a task's attempts start from the same screen.
+        screens: dict[str, Screen] = {}
         for attempt in attempts:
             key = attempt.attempt_id
-            yield Evidence(attempt, frames[key], steps[key], snapshots[key], said[key], read_tree, self.screenshot)
+            parts = frames[key], steps[key], snapshots[key], said[key]
+            yield Evidence(attempt, *parts, read_tree, self.screenshot, screens)
+            if sum(len(screen.source) for screen in screens.values()) > _PARSED_CHARACTERS:
+                screens = {}
 
     def evidence_of(self, attempt_id: str) -> Evidence:
         sweep = sweep_of(attempt_id)
@@ -231,11 +272,9 @@ class Store:
             return index()[0].read_row_group(number, ["source"], use_threads=False)["source"]
 
         def read_tree(tree_hash: str) -> str | None:
-            try:
+            with self._decoding(path):
                 place = index()[1].get(tree_hash)
                 return str(group(place[0])[place[1]].as_py()) if place else None
-            except (pa.ArrowException, OSError) as error:
-                raise self._damaged(path, error) from None
 
         return read_tree
 
@@ -245,8 +284,15 @@ class Store:
             for group in groups:
                 writer.write_table(group)
 
-    def _damaged(self, path: str, error: Exception) -> InputError:
-        return InputError(f"{self.files.location}/{path} is damaged ({error}); run `phoneshell-pipeline store verify`")
+    @contextmanager
+    def _decoding(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+            raise Damaged(
+                f"{self.files.location}/{path} is damaged ({str(error).strip():.200}); "
+                "run `phoneshell-pipeline store verify`"
+            ) from None
 
 
 def among(table: pa.Table, values: Collection[str], column: str = "attempt_id", keep: bool = True) -> pa.Table:

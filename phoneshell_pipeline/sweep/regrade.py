@@ -1,11 +1,12 @@
 """Bringing a sweep's grades up to date with its evidence and today's checks. No phone is involved."""
 
 import uuid
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 import pyarrow as pa
@@ -30,7 +31,7 @@ from phoneshell_pipeline.evidence import (
 )
 from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.journal import Journal
-from phoneshell_pipeline.evidence.store import DERIVED, among
+from phoneshell_pipeline.evidence.store import DERIVED, Damaged, among
 from phoneshell_pipeline.grading import Checker, Verdict
 from phoneshell_pipeline.grading.checker import checker_version
 from phoneshell_pipeline.grading.verdict import without_checks
@@ -51,6 +52,16 @@ class Flip:
     contradicts: Label | None
 
 
+@dataclass(frozen=True)
+class Conflict:
+    """A scored outcome that the label standing on it holds to be wrong, whether or not it has just changed."""
+
+    task_id: str
+    agent: str
+    outcome: Outcome
+    label: Label
+
+
 @dataclass
 class Regrade:
     """What grading did, or in a dry run would do."""
@@ -59,162 +70,260 @@ class Regrade:
     """Entries graded for the first time."""
     regraded: int = 0
     flips: list[Flip] = field(default_factory=list)
-    other_versions: dict[str, int] = field(default_factory=dict)
+    conflicts: list[Conflict] = field(default_factory=list)
+    other_versions: Counter[str] = field(default_factory=Counter)
     """By task id: entries that ran under another instruction, setup or budget, and so keep their stored checks."""
+    missing_kinds: Counter[str] = field(default_factory=Counter)
+    """By check kind: entries that keep their grade because their stored checks use a kind that the project lacks."""
+    not_regradable: int = 0
+    """Imported entries that have no evidence."""
+    unsettled: Counter[tuple[str, Outcome, str]] = field(default_factory=Counter)
+    """By task id, outcome and cause: entries that the checks, this time, could not settle or broke on."""
+    damaged: list[str] = field(default_factory=list)
+    """With `keep_going`: why a sweep was left as it was."""
 
 
-def regrade(project: Project, sweeps: Iterable[str] | None = None, dry_run: bool = False) -> Regrade:
-    """Seal what these sweeps (or all) have captured, and grade exactly the entries that are new or stale."""
-    grader = _Grader(project, dry_run)
+def regrade(
+    project: Project,
+    sweeps: Iterable[str] | None = None,
+    dry_run: bool = False,
+    force: bool = False,
+    keep_going: bool = False,
+) -> Regrade:
+    """Seal what these sweeps (or all) have captured, and grade exactly the entries that are new or stale.
+
+    `force` takes every grade that has evidence for stale. `keep_going` gets past a sweep with a damaged file.
+    """
+    grader = _Grader(project, dry_run, force)
     for sweep in project.store.sweep_names() if sweeps is None else sweeps:
         with waiting_for(project.claims, f"tables/{sweep}"):
-            if not dry_run:
-                Journal(project.store, sweep).compact()
-            grader.grade_sweep(sweep)
+            try:
+                if not dry_run:
+                    Journal(project.store, sweep).compact()
+                grader.grade_sweep(sweep)
+            except Damaged as error:
+                if not keep_going:
+                    raise
+                grader.result.damaged.append(str(error))
     return grader.result
 
 
 def stale_sweeps(project: Project) -> list[str]:
-    """The sweeps with a try that is not sealed, not graded, or graded under other checks than today's."""
+    """The sweeps that `regrade` would change, and those that it would find damaged."""
     grader, store = _Grader(project, dry_run=True), project.store
-    return [name for name in store.sweep_names() if Journal(store, name).attempt_ids() or grader.survey(name).stale_ids]
+
+    def is_stale(sweep: str) -> bool:
+        try:
+            survey = grader.survey(sweep)
+        except Damaged:
+            return True
+        return bool(survey.stale_ids or Journal(store, sweep).attempt_ids() or _orphans(store, sweep, survey.grade_id))
+
+    return list(filter(is_stale, store.sweep_names()))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def stored_task(definition: str) -> Task:
-    return Task.model_validate_json(definition)
+    try:
+        return Task.model_validate_json(definition)
+    except ValueError as error:
+        raise Damaged(f"a stored task cannot be read, perhaps because a newer version wrote it: {error}") from None
 
 
 def graded_tasks(store: Store, sweep: str) -> dict[str, Task]:
     """A sweep's tasks with the checks that its current grades rest on."""
+    return {key: stored_task(definition) for key, definition in _definitions(store, sweep).items()}
+
+
+def _definitions(store: Store, sweep: str, grade_id: str | None = None) -> dict[str, str]:
     columns = ["task_id", "definition"]
-    rows = store.arrow(Definition, sweep, columns) or store.arrow(SweepTask, sweep, columns)
-    return {row["task_id"]: stored_task(row["definition"]) for row in rows.to_pylist()}
+    rows = store.arrow(Definition, sweep, columns, grade_id) or store.arrow(SweepTask, sweep, columns)
+    return dict(_rows(rows, *columns))
 
 
-def checker_for(project_checker: Checker, stored_probes: str) -> Checker:
-    """The probes that took a sweep's snapshots, with today's row rules where the project still has them."""
-    probes = [Probe.model_validate(data) for data in orjson.loads(stored_probes)]
-    return replace(project_checker, probes={p.name: project_checker.probes.get(p.name, p) for p in probes})
+def checker_for(project_checker: Checker, stored_probes: str, imported: bool = False) -> Checker:
+    """The probes that took a sweep's snapshots, with today's row rules where the project still has them.
+
+    An imported sweep keeps its own: this project's probes describe other phones.
+    """
+    try:
+        probes = [Probe.model_validate(data) for data in orjson.loads(stored_probes)]
+    except (ValueError, TypeError) as error:
+        raise Damaged(f"a stored probe cannot be read, perhaps because a newer version wrote it: {error}") from None
+    todays = {} if imported else project_checker.probes
+    return replace(project_checker, probes={probe.name: todays.get(probe.name, probe) for probe in probes})
+
+
+def _rows(table: pa.Table, *columns: str) -> Iterator[Any]:
+    return zip(*(table[column].to_pylist() for column in columns), strict=True)
+
+
+def _orphans(store: Store, sweep: str, grade_id: str | None) -> list[str]:
+    """What the last pass made obsolete, and what a killed one wrote and never committed."""
+    return [
+        store.path(row_type, sweep, part)
+        for row_type in (*DERIVED, PastGrade)
+        for part in store.parts(row_type, sweep)
+        if (part == grade_id) == (row_type is PastGrade)
+    ]
+
+
+class _Rules(NamedTuple):
+    """How one stored task is graded today."""
+
+    task: Task
+    definition: str
+    check_hash: str
+    other_version: bool
+    missing_kinds: frozenset[str]
 
 
 class _Survey(NamedTuple):
     checker: Checker
-    tasks: dict[str, Task]
-    check_hashes: dict[str, str]
+    rules: dict[str, _Rules]
     grades: pa.Table
+    grade_id: str | None
     stale_ids: set[str]
     """Every try of the entries whose grade is missing or stale."""
 
 
 class _Grader:
-    def __init__(self, project: Project, dry_run: bool) -> None:
-        self.store, self.dry_run = project.store, dry_run
-        self.current = project.catalog.tasks
-        self.checker_for = lru_cache(lambda probes: checker_for(project.checker, probes))
-        self.result = Regrade()
+    def __init__(self, project: Project, dry_run: bool, force: bool = False) -> None:
+        self.store, self.dry_run, self.force = project.store, dry_run, force
+        self.current, self.result = project.catalog.tasks, Regrade()
+        # A year of sweeps repeats the same few probes and tasks.
+        self.checker_for = cache(partial(checker_for, project.checker))
+        self.rules_for = cache(self._rules_for)
+
+    def _rules_for(self, probes: str, imported: bool, definition: str) -> _Rules:
+        checker, stored = self.checker_for(probes, imported), stored_task(definition)
+        todays = self.current.get(stored.id, stored)
+        task = todays if todays.run_hash == stored.run_hash else stored
+        missing = frozenset(check.kind for check in task.checks if check.kind not in checker.kinds)
+        return _Rules(task, task.to_json(), checker.check_hash(task), task is not todays, missing)
 
     def survey(self, sweep: str) -> _Survey:
-        store, checker = self.store, self.checker_for(self.store.sweep(sweep).probes)
-        tasks = graded_tasks(store, sweep)
-        outdated = {key for key, task in tasks.items() if self.current.get(key, task).run_hash != task.run_hash}
-        tasks = {key: task if key in outdated else self.current.get(key, task) for key, task in tasks.items()}
-        hashes = {key: checker.check_hash(task) for key, task in tasks.items()}
-
+        store, settings = self.store, self.store.sweep(sweep)
+        probes = settings.probes, bool(settings.imported_from)
         old = store.arrow(Grade, sweep)
-        graded = {
-            pair
-            for table in (old, store.arrow(Reflection, sweep))
-            for pair in zip(table["attempt_id"].to_pylist(), table["check_hash"].to_pylist(), strict=True)
-        }
-        tries: dict[int, list[str]] = {}
-        stale: dict[int, bool] = {}
-        columns = ["entry", "attempt_id", "task_id", "imported_outcome", "try_number"]
-        for row in store.arrow(Attempt, sweep, columns).sort_by("try_number").to_pylist():
-            tries.setdefault(row["entry"], []).append(row["attempt_id"])
-            check_hash = "" if row["imported_outcome"] else hashes[row["task_id"]]
-            stale[row["entry"]] = (row["attempt_id"], check_hash) not in graded
-        for task_id in among(old, outdated, "task_id")["task_id"].to_pylist():
-            self.result.other_versions[task_id] = self.result.other_versions.get(task_id, 0) + 1
-        ids = {attempt_id for entry, is_stale in stale.items() if is_stale for attempt_id in tries[entry]}
-        return _Survey(checker, tasks, hashes, old, ids)
+        grade_id = old["grade_id"][0].as_py() if old else None
+        rules = {key: self.rules_for(*probes, text) for key, text in _definitions(store, sweep, grade_id).items()}
+
+        graded = dict(_rows(old, "attempt_id", "check_hash"))
+        if grade_id in store.parts(Reflection, sweep):
+            graded.update(_rows(store.arrow(Reflection, sweep, part=grade_id), "attempt_id", "check_hash"))
+        columns = "entry", "try_number", "attempt_id", "task_id", "imported_outcome"
+        tries = sorted(_rows(store.arrow(Attempt, sweep, columns), *columns))
+        stale = set()
+        for entry, _, attempt_id, task_id, imported in {row[0]: row for row in tries}.values():
+            if imported:
+                self.result.not_regradable += 1
+                outdated = False
+            elif not (rule := rules.get(task_id)):
+                raise Damaged(f'{sweep} lacks its task "{task_id}"; run `phoneshell-pipeline store verify`')
+            else:
+                outdated = not rule.missing_kinds and (self.force or graded.get(attempt_id) != rule.check_hash)
+                if rule.other_version:
+                    self.result.other_versions[task_id] += 1
+                for kind in rule.missing_kinds:
+                    self.result.missing_kinds[kind] += 1
+            if outdated or attempt_id not in graded:
+                stale.add(entry)
+        return _Survey(self.checker_for(*probes), rules, old, grade_id, {row[2] for row in tries if row[0] in stale})
 
     def grade_sweep(self, sweep: str) -> None:
-        store = self.store
-        checker, tasks, hashes, old, ids = self.survey(sweep)
-        if not ids:
-            return self._drop_orphans(sweep, store.grade_id(sweep))
+        survey = self.survey(sweep)
+        grades, grade_id = survey.grades, survey.grade_id
+        labels = current_labels(self.store.read(Label, sweep)) if self.store.parts(Label, sweep) else {}
+        if survey.stale_ids:
+            new, replaced = self._grade(sweep, survey), among(grades, survey.stale_ids)
+            fresh = codec.to_arrow(Grade, new.pop(Grade))
+            grades = pa.concat_tables([among(grades, survey.stale_ids, keep=False), fresh]).sort_by("entry")
+            if not self.dry_run:
+                grade_id = self._commit(sweep, survey, new, replaced, grades)
+            self._tally(replaced, fresh, labels)
+        if not self.dry_run:
+            for path in _orphans(self.store, sweep, grade_id):
+                self.store.files.delete(path)
+        if labels:
+            self.result.conflicts += [
+                Conflict(grade.task_id, grade.agent, grade.outcome, label)
+                for grade in codec.from_arrow(Grade, among(grades, labels))
+                if (label := _against(labels[grade.attempt_id], grade.outcome))
+            ]
 
-        new: dict[type[Row], list[Row]] = {Grade: [], CheckResult: [], StateChange: [], Reflection: []}
-        replaced = {grade.entry: grade for grade in codec.from_arrow(Grade, among(old, ids))}
-        labels = current_labels(store.read(Label, sweep))
-        for entry, group in groupby(store.evidence(sweep, ids, turns=False), lambda evidence: evidence.attempt.entry):
-            evidence = []
-            for one in group:
-                if not one.attempt.reflects:
-                    evidence.append(one)
-                    continue
-                again = checker.grade(tasks[one.attempt.task_id], one)
-                row = vars(to_grade([one], again, hashes[one.attempt.task_id]))
-                new[Reflection].append(Reflection(**row, reflects=one.attempt.reflects))
-            attempt = evidence[-1].attempt
+    def _grade(self, sweep: str, survey: _Survey) -> dict[type[Row], list[Any]]:
+        new: dict[type[Row], list[Any]] = {Grade: [], CheckResult: [], StateChange: [], Reflection: []}
+
+        def judge(tries: list[Evidence]) -> tuple[Verdict, Grade]:
+            attempt = tries[-1].attempt
             if attempt.imported_outcome and (verdict := without_checks(attempt)):
-                grade = to_grade(evidence, verdict, "")
-            else:
-                verdict = checker.grade_entry(tasks[attempt.task_id], evidence)
-                grade = to_grade(evidence, verdict, hashes[attempt.task_id])
+                return verdict, to_grade(tries, verdict, "")
+            rule = survey.rules[attempt.task_id]
+            verdict = survey.checker.grade_entry(rule.task, tries)
+            return verdict, to_grade(tries, verdict, rule.check_hash)
+
+        evidence = self.store.evidence(sweep, survey.stale_ids, turns=False)
+        for _, group in groupby(evidence, lambda one: one.attempt.entry):
+            tries = list(group)
+            verdict, grade = judge([one for one in tries if not one.attempt.reflects])
             new[Grade].append(grade)
             new[CheckResult] += verdict.checks
             new[StateChange] += verdict.changes
-            self._tally(replaced.get(entry), grade, labels.get(grade.attempt_id))
-        if not self.dry_run:
-            self._commit(sweep, ids, new, tasks, list(replaced.values()))
-        return None
+            new[Reflection] += [
+                Reflection(**vars(judge([one])[1]), reflects=one.attempt.reflects)
+                for one in tries
+                if one.attempt.reflects
+            ]
+            if grade.outcome is Outcome.UNGRADABLE or grade.reason == "checker_error":
+                self.result.unsettled[grade.task_id, grade.outcome, grade.detail] += 1
+        return new
 
-    def _tally(self, before: Grade | None, after: Grade, label: Label | None) -> None:
-        if not before or before.attempt_id != after.attempt_id:
-            self.result.graded += 1
-            return
-        self.result.regraded += 1
-        if before.outcome is not after.outcome:
-            against = label if label and label.verdict.outcome not in (None, after.outcome) else None
-            self.result.flips.append(
-                Flip(after.attempt_id, after.task_id, after.agent, before.outcome, after.outcome, against)
-            )
+    def _tally(self, replaced: pa.Table, fresh: pa.Table, labels: dict[str, Label]) -> None:
+        before = dict(_rows(replaced, "attempt_id", "outcome"))
+        for key, task_id, agent, after in _rows(fresh, "attempt_id", "task_id", "agent", "outcome"):
+            if key not in before:
+                self.result.graded += 1
+                continue
+            self.result.regraded += 1
+            if before[key] != after:
+                against = _against(labels.get(key), Outcome(after))
+                self.result.flips.append(Flip(key, task_id, agent, Outcome(before[key]), Outcome(after), against))
 
     def _commit(
-        self, sweep: str, ids: set[str], new: dict[type[Row], list[Row]], tasks: dict[str, Task], replaced: list[Grade]
-    ) -> None:
+        self, sweep: str, survey: _Survey, new: dict[type[Row], list[Any]], replaced: pa.Table, grades: pa.Table
+    ) -> str:
         """Replacing `grades` is the commit. All that is written before it is named by an id that is not current yet."""
         store, grade_id = self.store, uuid.uuid4().hex[:16]
-
-        def merged(row_type: type[Row]) -> pa.Table:
-            kept = among(store.arrow(row_type, sweep), ids, keep=False)
-            table = pa.concat_tables([kept, codec.to_arrow(row_type, new[row_type])])
-            return table.set_column(table.column_names.index("grade_id"), "grade_id", pa.repeat(grade_id, len(table)))
-
         definitions = [
-            Definition(sweep=sweep, grade_id=grade_id, task_id=key, run_hash=task.run_hash, definition=task.to_json())
-            for key, task in tasks.items()
+            Definition(
+                sweep=sweep, grade_id=grade_id, task_id=key, run_hash=rule.task.run_hash, definition=rule.definition
+            )
+            for key, rule in survey.rules.items()
         ]
         store.write(Definition, sweep, definitions, grade_id)
-        for row_type in (CheckResult, StateChange, Reflection):
-            if len(table := merged(row_type)):
-                store.write(row_type, sweep, table, grade_id)
-        if replaced:
-            past = [PastGrade(**vars(grade), replaced_at=now()) for grade in replaced]
-            store.write(PastGrade, sweep, past, replaced[0].grade_id)
-        store.write(Grade, sweep, merged(Grade).sort_by("entry"))
-        self._drop_orphans(sweep, grade_id)
+        for row_type, rows in new.items():
+            tables = [codec.to_arrow(row_type, rows)] if rows else []
+            if len(replaced) < len(survey.grades) and survey.grade_id in store.parts(row_type, sweep):
+                tables.insert(
+                    0, among(store.arrow(row_type, sweep, part=survey.grade_id), survey.stale_ids, keep=False)
+                )
+            if tables:
+                store.write(
+                    row_type, sweep, codec.with_column(pa.concat_tables(tables), "grade_id", grade_id), grade_id
+                )
+        if replaced and survey.grade_id:
+            when = codec.schema(PastGrade).field("replaced_at")
+            past = replaced.append_column(when, pa.repeat(pa.scalar(now(), when.type), len(replaced)))
+            store.write(PastGrade, sweep, past, survey.grade_id)
+        elif survey.grade_id:  # what a killed pass filed there would become history
+            store.files.delete(store.path(PastGrade, sweep, survey.grade_id))
+        store.write(Grade, sweep, codec.with_column(grades, "grade_id", grade_id))
+        return grade_id
 
-    def _drop_orphans(self, sweep: str, grade_id: str | None) -> None:
-        """Remove what the last pass made obsolete, and what a killed one wrote and never committed."""
-        if self.dry_run:
-            return
-        for row_type in (*DERIVED, PastGrade):
-            for part in self.store.parts(row_type, sweep):
-                if (part == grade_id) == (row_type is PastGrade):
-                    self.store.files.delete(self.store.path(row_type, sweep, part))
+
+def _against(label: Label | None, outcome: Outcome) -> Label | None:
+    return label if label and outcome.scored and label.verdict.outcome not in (None, outcome) else None
 
 
 def to_grade(tries: list[Evidence], verdict: Verdict, check_hash: str) -> Grade:
