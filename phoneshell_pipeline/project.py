@@ -1,5 +1,7 @@
 """A project: the folder with `pipeline.yaml`, and everything that is loaded from it."""
 
+import re
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated
@@ -18,6 +20,18 @@ from phoneshell_pipeline.grading import Checker, load_checker
 from phoneshell_pipeline.tasks import Catalog, load_catalog
 
 Names = Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
+
+
+def stop_time(text: str, start: datetime) -> datetime | None:
+    """When `06:30` next comes in the zone of `start`, or `90m` after it."""
+    if not text:
+        return None
+    if found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *([smh])", text.lower()):
+        return start + timedelta(seconds=float(found[1]) * {"s": 1, "m": 60, "h": 3600}[found[2]])
+    if found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text):
+        today = start.replace(hour=int(found[1]), minute=int(found[2]), second=0, microsecond=0)
+        return today if today > start else today + timedelta(days=1)
+    raise InputError(f'"{text}" is not a stop time; write a time of day such as 06:30, or a length such as 90m or 6h')
 
 
 class SweepSettings(Model):
@@ -41,6 +55,15 @@ class SweepSettings(Model):
     """The most that one tool call is charged to an agent's budget."""
     max_park_seconds: pydantic.NonNegativeFloat = 900
     """How long idle phones wait for a rate-limited agent before the sweep ends with work remaining."""
+
+    @pydantic.field_validator("stop_at")
+    @classmethod
+    def _is_a_stop_time(cls, text: str) -> str:
+        try:
+            stop_time(text, datetime.now())
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        return text
 
 
 class Nightly(SweepSettings):
@@ -108,7 +131,7 @@ class Project:
 
     @cached_property
     def catalog(self) -> Catalog:
-        return load_catalog(self.root, self.checker.kinds)
+        return load_catalog(self.root, self.checker.kinds, self.checker.probes)
 
     @cached_property
     def devices(self) -> dict[str, Device]:

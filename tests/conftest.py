@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from phoneshell_pipeline.agents import Toolbox
 from tests.lab import Lab
 
 
@@ -19,3 +20,21 @@ def corpus():
 def lab(tmp_path):
     with ExitStack() as stack:
         yield Lab(tmp_path / "lab", stack)
+
+
+@pytest.fixture
+def on_turn(monkeypatch):
+    """Have something happen just before an agent's nth turn: the first time it comes, or in every try."""
+    begin_turn, due = Toolbox.begin_turn, []
+
+    def watched(tools):
+        for entry in list(due):
+            turn, happen, every_try = entry
+            if tools.turns + 1 == turn:
+                if not every_try:
+                    due.remove(entry)
+                happen()
+        begin_turn(tools)
+
+    monkeypatch.setattr(Toolbox, "begin_turn", watched)
+    return lambda turn, happen, every_try=False: due.append((turn, happen, every_try))

@@ -5,7 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
@@ -69,15 +71,32 @@ class Lab:
         """A task file: by default, reaching Settings > General > About."""
         return self.write(f"environments/{task_id}.yaml", {"id": task_id, "name": task_id, **ABOUT, **keys})
 
-    def phone(self, name="phone-1", device=None, **simulator):
+    def phone(self, name="phone-1", device=None, restartable=False, **simulator):
         """Start a simulated phone that outlives sweeps, add it to the pool by URL, and return it."""
         running = self._stack.enter_context(serve(SimulatorSpec(**simulator), name=name))
         self.urls[name] = running.url
+        if restartable:
+            device = {"restart": self._restart_command(name, running.phone), **(device or {})}
         self.write(
             f"device_pool/{name}.yaml",
             {"name": name, "url": running.url, "tags": ["sandbox"], **QUICK, **(device or {})},
         )
         return running.phone
+
+    def _restart_command(self, name, phone):
+        """`cat` on a pipe, which this process answers by restarting the phone's WebDriverAgent."""
+        pipe = self.root / f"{name}.restart"
+        os.mkfifo(pipe)
+
+        def answer():
+            with suppress(OSError):
+                while True:
+                    with pipe.open("w"):
+                        phone.restart_wda()
+                    time.sleep(0.05)  # or the same `cat` would be answered again
+
+        threading.Thread(target=answer, daemon=True).start()
+        return ["cat", str(pipe)]
 
     def sweep(self, name="test", **settings):
         """Run or resume a sweep in this process, without Dagster, and return its grades."""

@@ -35,9 +35,10 @@ def sweep(
 ) -> None:
     """Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml."""
     from phoneshell_pipeline.orchestration.phones import pool
+    from phoneshell_pipeline.project import stop_time
     from phoneshell_pipeline.sweep import run
     from phoneshell_pipeline.sweep.estimate import estimate
-    from phoneshell_pipeline.sweep.plan import draft_plan, load_plan, stop_time
+    from phoneshell_pipeline.sweep.plan import draft_plan, load_plan
 
     project = open_project(context)
     name = name or f"sweep-{datetime.now():%Y-%m-%d-%H%M%S}"

@@ -70,7 +70,9 @@ def check(
 
     checker = load_checker(project_root(context))
     png = screenshot.read_bytes() if screenshot else None
-    verdict = grade_screen(checker, load_task(task_file, checker.kinds), read_text(tree), png, in_front, answer)
+    verdict = grade_screen(
+        checker, load_task(task_file, checker.kinds, checker.probes), read_text(tree), png, in_front, answer
+    )
     if as_json:
         keys = ("kind", "expected", "holds", "found", "weight", "frame", "element", "rect")
         checks = [{key: getattr(result, key) for key in keys} for result in verdict.checks]

@@ -83,9 +83,11 @@ def type_text(phone: Phone, text: str, field: tuple[Element, Point] | None, subm
     if text:
         effects.append(phone.keys(text))
         fields = [e for e in phone.screen().shown if e.is_field]
-        if not effects[-1].changed:  # WebDriverAgent accepts text that no field takes
+        shown = any(matches(text, e.value) for e in fields)
+        # WebDriverAgent accepts text that no field takes. Typing over a selection of the same text changes nothing.
+        if not effects[-1].changed and not (shown and phone.screen().of_type("Keyboard")):
             raise Miss("no field took the text; tap a field first")
-        if text.strip() and not any(matches(text, e.value) or e.type == "SecureTextField" for e in fields):
+        if text.strip() and not shown and not any(e.type == "SecureTextField" for e in fields):
             note = "no field shows exactly what was typed"
     if submit:
         effects.append(phone.keys("\n"))

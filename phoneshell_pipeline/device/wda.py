@@ -87,6 +87,7 @@ class Wda:
     def close_session(self) -> None:
         if self._session:
             with suppress(RigFault):
+                self.guard()
                 self._send("DELETE", self._session)
         self._session = ""
 

@@ -67,7 +67,9 @@ def grades(context: dg.AssetExecutionContext, project: ProjectFolder) -> None:
     """The verdict on each plan entry, from stored evidence alone. A backfill recomputes only those that are stale."""
     loaded = project.load()
     sweeps = [name for name in context.partition_keys if loaded.store.has_sweep(name)]
-    result = regrade(loaded, sweeps)
+    result = regrade(loaded, sweeps, keep_going=True)
+    if result.damaged:
+        raise dg.Failure(f"The other sweeps are graded, but: {result.damaged}")
     context.log.info(f"{result.graded} graded, {result.regraded} graded again, {len(result.flips)} flipped.")
     for name in sweeps:
         table = loaded.store.arrow(Grade, name, ["task_id", "agent", "outcome", "reason", "safety", "score"])

@@ -1,8 +1,6 @@
 """A sweep's plan: frozen when it starts, so that a resume runs the same tasks with the same agents."""
 
-import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from importlib.metadata import version
 from itertools import product
 
@@ -86,18 +84,6 @@ def load_plan(store: Store, name: str) -> Plan:
         {probe.name: probe for probe in map(Probe.model_validate, orjson.loads(sweep.probes))},
         store.read(PlanEntry, name),
     )
-
-
-def stop_time(text: str, start: datetime) -> datetime | None:
-    """When `06:30` next comes in the zone of `start`, or `90m` after it."""
-    if not text:
-        return None
-    if found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *([smh])", text.lower()):
-        return start + timedelta(seconds=float(found[1]) * {"s": 1, "m": 60, "h": 3600}[found[2]])
-    if found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text):
-        today = start.replace(hour=int(found[1]), minute=int(found[2]), second=0, microsecond=0)
-        return today if today > start else today + timedelta(days=1)
-    raise InputError(f'"{text}" is not a stop time; write a time of day such as 06:30, or a length such as 90m or 6h')
 
 
 def _json(value: object) -> str:

@@ -23,9 +23,9 @@ from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.grading import ocr
 from phoneshell_pipeline.grading.lint import lacks_ocr
 from phoneshell_pipeline.processes import child
-from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.project import Project, stop_time
 from phoneshell_pipeline.sweep.lease import is_owed_something
-from phoneshell_pipeline.sweep.plan import Plan, load_plan, stop_time
+from phoneshell_pipeline.sweep.plan import Plan, load_plan
 from phoneshell_pipeline.sweep.queue import Queue, Ticket
 from phoneshell_pipeline.sweep.worker import Connect, Worker
 

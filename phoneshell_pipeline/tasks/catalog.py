@@ -8,7 +8,7 @@ from typing import Protocol
 
 from phoneshell_pipeline.errors import InputError, unknown
 from phoneshell_pipeline.files import Source, load, load_all, yaml_files
-from phoneshell_pipeline.tasks.checks import Check
+from phoneshell_pipeline.tasks.checks import Check, KnownProbe
 from phoneshell_pipeline.tasks.task import Task
 
 PUBLIC, PRIVATE = "environments", "environments-private"
@@ -51,12 +51,12 @@ class Catalog:
         return [task for task in self.tasks.values() if task.id in chosen]
 
 
-def load_task(path: Path, kinds: Mapping[str, KnownKind]) -> Task:
-    return load(path, Task, {"kinds": kinds}).value
+def load_task(path: Path, kinds: Mapping[str, KnownKind], probes: Mapping[str, KnownProbe] | None = None) -> Task:
+    return load(path, Task, {"kinds": kinds, "probes": probes}).value
 
 
-def load_catalog(root: Path, kinds: Mapping[str, KnownKind]) -> Catalog:
+def load_catalog(root: Path, kinds: Mapping[str, KnownKind], probes: Mapping[str, KnownProbe] | None = None) -> Catalog:
     """Read `environments/` and `environments-private/`, reporting every problem at once."""
     paths = [*yaml_files(root / PUBLIC), *yaml_files(root / PRIVATE)]
-    loaded = load_all(paths, Task, lambda task: task.id, {"kinds": kinds})
+    loaded = load_all(paths, Task, lambda task: task.id, {"kinds": kinds, "probes": probes})
     return Catalog({key: item.value for key, item in loaded.items()}, {key: i.source for key, i in loaded.items()})

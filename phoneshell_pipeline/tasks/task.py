@@ -2,7 +2,7 @@
 
 import hashlib
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import orjson
 import pydantic
@@ -58,12 +58,12 @@ class Task(Model):
     timeout_seconds: Seconds = 240
     notes: str = ""
 
-    @pydantic.model_validator(mode="before")
+    @pydantic.model_validator(mode="wrap")
     @classmethod
-    def _refuse_empty_rules(cls, data: Any) -> Any:
+    def _refuse_empty_rules(cls, data: Any, handler: pydantic.ModelWrapValidatorHandler[Self]) -> Self:
         if isinstance(data, dict) and any(keyword(k) == "side_effects" and v is None for k, v in data.items()):
             raise ValueError('"side_effects" is empty; write "side_effects: {}" to forbid every change, or remove it')
-        return data
+        return handler(data)
 
     @pydantic.field_validator("setup", "teardown", "solution")
     @classmethod
