@@ -1,26 +1,216 @@
-"""An entry under `agents` in `pipeline.yaml`."""
+"""An entry under `agents` in `pipeline.yaml`. It is frozen into the store with each sweep, so it never holds a key."""
 
-from typing import Annotated, Literal, get_args
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+from urllib.parse import urlsplit
 
 import pydantic
 
-from phoneshell_pipeline.files import Keyword, Model
+from phoneshell_pipeline.errors import InputError, unknown
+from phoneshell_pipeline.files import FreeForm, Keyword, Model, Seconds, keyword, read_text
 
 Script = Literal["reference", "sloppy", "careless", "opener", "idle", "hasty"]
+Vendor = Literal["anthropic", "openai", "google", "openrouter", "openai-compatible"]
+Thinking = Literal["off", "on", "minimal", "low", "medium", "high", "xhigh", "max"]
+
+SECRET_NAME = re.compile(r"(key|token|secret|password|credentials?|auth|authorization|cookie)$", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
+_PLACEHOLDERS = ("instruction", "prompt", "config", "url", "project", "python", "max_turns", "max_cost_usd")
+_KEY_SHAPE = re.compile(r"\b(sk-[\w-]{16,}|AIza[\w-]{30,}|Bearer [\w.-]{8,})")
+_USUAL_KEY_ENV = {
+    "anthropic": "ANTHROPIC_API_KEY",
+    "openai": "OPENAI_API_KEY",
+    "google": "GOOGLE_API_KEY",
+    "openrouter": "OPENROUTER_API_KEY",
+}
+
+_SEEING = {"observation", "prompt", "api_key_env"}
+_MODEL_KEYS = _SEEING | {
+    "model", "base_url", "headers", "headers_env", "temperature", "top_p", "seed", "max_tokens", "thinking", "cache",
+    "settings", "prices", "screens_kept", "request_seconds", "retries", "backoff_seconds", "max_wait_seconds",
+}  # fmt: skip
+_KEYS = {
+    "scripted": {"script", "think_seconds"},
+    "python": _SEEING | {"object", "options", "start_seconds", "max_wait_seconds"},
+    "mcp": _SEEING | {"command", "start_seconds", "exit_seconds"},
+}
+_REQUIRED = {"scripted": (), "python": ("object",), "mcp": ("command",), "openai-compatible": ("model", "base_url")}
+
+
+def _variable(name: str) -> str:
+    # The value is not repeated in the message, since it may well be the key itself.
+    if name and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]\w{,23}", name):
+        raise ValueError("give the name of an environment variable, such as MY_API_KEY, and put the key in .env")
+    return name
+
+
+Variable = Annotated[str, pydantic.AfterValidator(_variable)]
+
+
+class Prices(Model):
+    """Dollars for a million tokens."""
+
+    input_usd: pydantic.NonNegativeFloat
+    output_usd: pydantic.NonNegativeFloat
+    cache_read_usd: pydantic.NonNegativeFloat | None = None
+    cache_write_usd: pydantic.NonNegativeFloat | None = None
 
 
 class AgentSpec(Model):
-    provider: Annotated[Literal["scripted"], Keyword]
+    provider: Annotated[Literal["scripted", Vendor, "python", "mcp"], Keyword]
+    max_cost_usd: pydantic.PositiveFloat | None = None
+    """The most that one attempt may cost."""
+
     script: Annotated[Script, Keyword] = "reference"
     """For a scripted agent: which one."""
     think_seconds: pydantic.NonNegativeFloat = 0
     """For a scripted agent: a pause before each turn."""
-    max_cost_usd: pydantic.PositiveFloat | None = None
-    """The most that one attempt may cost."""
+
+    observation: Annotated[Literal["tree", "screenshot", "both"], Keyword] = "tree"
+    prompt: str = ""
+    """Replaces the standard system prompt. `prompt_file` fills it from a file."""
+    api_key_env: Variable = ""
+
+    model: str = ""
+    base_url: str = ""
+    headers: dict[str, str] = pydantic.Field(default_factory=dict)
+    headers_env: dict[str, Variable] = pydantic.Field(default_factory=dict)
+    """Secret headers: for each, the environment variable that holds its value."""
+    temperature: Annotated[float, pydantic.Field(ge=0, le=2)] | None = None
+    top_p: Annotated[float, pydantic.Field(gt=0, le=1)] | None = None
+    seed: int | None = None
+    max_tokens: pydantic.PositiveInt | None = None
+    thinking: Annotated[Thinking, Keyword] | None = None
+    cache: bool = True
+    settings: FreeForm = pydantic.Field(default_factory=dict)
+    """Further Pydantic AI model settings, passed on as they are."""
+    prices: Prices | None = None
+    screens_kept: Annotated[int, pydantic.Field(ge=1, le=10)] = 3
+    """The model sees at least this many of the latest screens, and at most twice as many."""
+    request_seconds: Seconds = 180
+    """A provider that has not replied by then is taken to hang."""
+    retries: Annotated[int, pydantic.Field(ge=0, le=20)] = 5
+    backoff_seconds: Seconds = 1
+    """The first pause before a retry. Each further one doubles."""
+    max_wait_seconds: Seconds = 120
+    """The longest that a phone waits out a rate limit for one reply."""
+
+    object: str = ""
+    """For a Python agent: `module:name`, or `file.py:name`."""
+    options: FreeForm = pydantic.Field(default_factory=dict)
+    """Keyword arguments for that object."""
+    command: tuple[str, ...] = ()
+    """For an MCP agent: a program and its arguments. No shell reads them."""
+    start_seconds: Seconds = 60
+    """How long a Python or MCP agent may take to start. That time is not charged to it."""
+    exit_seconds: pydantic.NonNegativeFloat = 15
+    """How long an MCP agent has after `done` to print its cost and exit."""
 
     @property
     def scripted(self) -> bool:
         return self.provider == "scripted"
+
+    @property
+    def is_model(self) -> bool:
+        return self.provider in get_args(Vendor)
+
+    @property
+    def key_env(self) -> str:
+        """The environment variable that holds the key; empty if none is needed."""
+        return self.api_key_env or _USUAL_KEY_ENV.get(self.provider, "")
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _read_prompt_file(cls, data: Any, info: pydantic.ValidationInfo) -> Any:
+        """The text takes the path's place, so that a resumed sweep does not see later edits."""
+        if not isinstance(data, dict) or not (key := next((k for k in data if keyword(k) == "prompt_file"), None)):
+            return data
+        rest = {name: value for name, value in data.items() if name != key}
+        if data[key] is None:
+            return rest
+        if data.get("prompt") or not isinstance(data[key], str):
+            raise ValueError('give either "prompt", the text, or "prompt_file", one path')
+        try:
+            text = read_text((info.context or {}).get("root", Path()) / Path(data[key]).expanduser())
+        except InputError as error:
+            raise ValueError(f'"prompt_file" cannot be read: {error}') from None
+        if not text.strip():
+            raise ValueError(f'"prompt_file" {data[key]} is empty')
+        return rest | {"prompt": text}
+
+    @pydantic.field_validator("prompt")
+    @classmethod
+    def _not_a_path(cls, prompt: str) -> str:
+        if re.fullmatch(r"\S+\.(txt|md)", prompt):
+            raise ValueError(f'"prompt" is the text itself; for a file, write prompt_file: {prompt}')
+        return prompt
+
+    @pydantic.field_validator("base_url")
+    @classmethod
+    def _plain_address(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if "@" in parts.netloc or parts.query or parts.fragment:
+            raise ValueError(
+                '"base_url" is stored, so it may hold no password or query; use api_key_env or headers_env'
+            )
+        if url and not (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
+            raise ValueError('"base_url" must be an address such as http://127.0.0.1:8080/v1')
+        return url
+
+    @pydantic.field_validator("object")
+    @classmethod
+    def _importable_name(cls, name: str) -> str:
+        if name and not re.fullmatch(r".+:\w+", name):
+            raise ValueError(f'"object" must be written module:name or file.py:name (found "{name}")')
+        return name
+
+    @pydantic.field_validator("command")
+    @classmethod
+    def _known_placeholders(cls, command: tuple[str, ...]) -> tuple[str, ...]:
+        for argument in command:
+            for name in PLACEHOLDER.findall(argument):
+                if name not in _PLACEHOLDERS:
+                    raise ValueError(unknown("placeholder", name, _PLACEHOLDERS))
+                if name in ("instruction", "prompt") and not re.fullmatch(rf"(--[\w-]+=)?\{{{name}\}}", argument):
+                    raise ValueError(f"{{{name}}} must be an argument of its own, so that no shell can read it as code")
+        return command
+
+    @pydantic.model_validator(mode="after")
+    def _keys_fit_the_provider(self) -> Self:
+        given = {
+            key: value
+            for key, field in type(self).model_fields.items()
+            if key != "provider" and (value := getattr(self, key)) != field.get_default(call_default_factory=True)
+        }
+        if strays := sorted(given.keys() - {"max_cost_usd"} - _KEYS.get(self.provider, _MODEL_KEYS)):
+            raise ValueError(f'provider {self.provider} has no use for "{strays[0]}"; remove it')
+        for key in _REQUIRED.get(self.provider, ("model",)):
+            if key not in given:
+                raise ValueError(f'provider {self.provider} needs "{key}"')
+        if not self.max_cost_usd and any("{max_cost_usd}" in argument for argument in self.command):
+            raise ValueError('the command uses {max_cost_usd}, so "max_cost_usd" must be set')
+        for key in given.keys() - {"headers_env", "prompt"}:
+            if any(_keys_in(key, given[key])):
+                raise ValueError(
+                    f'"{key}" seems to hold a key, and an agent\'s settings are stored with every sweep; '
+                    "put it in .env, and name the variable in api_key_env or headers_env"
+                )
+        return self
+
+
+def _keys_in(name: str, value: Any) -> Iterator[bool]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _keys_in(key, item)
+    elif isinstance(value, list | tuple):
+        for before, item in zip(("", *value), value, strict=False):
+            option, _, inline = item.partition("=") if isinstance(item, str) else ("", "", "")
+            yield from _keys_in(option if option.startswith("--") else "", inline)
+            yield from _keys_in(before if str(before).startswith("--") and option[:1] != "-" else "", item)
+    elif isinstance(value, str) and value:
+        yield bool(_KEY_SHAPE.search(value) or (SECRET_NAME.search(name) and not name.endswith("cache_key")))
 
 
 BUILT_IN = {name: AgentSpec(provider="scripted", script=name) for name in get_args(Script)}

@@ -1,7 +1,8 @@
 """The tools that every agent gets. A class is a tool's description, its arguments and what it does."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar, Literal
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal
 
 import pydantic
 
@@ -227,3 +228,31 @@ TOOLS: dict[str, type[Tool]] = {
     tool.name_: tool
     for tool in (Observe, Tap, Type, Swipe, ScrollTo, OpenApp, OpenUrl, Press, SetPicker, Gesture, Alert, WaitFor, Done)
 }
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A tool as a model is told of it."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """JSON Schema."""
+
+    @classmethod
+    def of(cls, name: str, arguments: type[pydantic.BaseModel]) -> "Schema":
+        """From a flat model and its docstrings, in the plain subset of JSON Schema that every vendor takes."""
+        schema = arguments.model_json_schema()
+        properties = {}
+        for key, field in schema["properties"].items():
+            field = field | next((kind for kind in field.get("anyOf", ()) if kind.get("type") != "null"), {})
+            wanted = ("type", "enum", "items", "minimum", "maximum", "description", "default")
+            properties[key] = {word: field[word] for word in wanted if field.get(word) not in (None, "")}
+        parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
+        return cls(name, schema.get("description", ""), parameters)
+
+
+@cache
+def schemas() -> tuple[Schema, ...]:
+    """The one tool set, which every kind of agent gets."""
+    return tuple(Schema.of(name, tool) for name, tool in TOOLS.items())

@@ -1,0 +1,40 @@
+"""Keys: read from the environment when they are needed, and struck from all that an agent or a provider says."""
+
+import os
+from collections.abc import Callable
+
+from phoneshell_pipeline.agents.spec import SECRET_NAME, AgentSpec
+
+_SHORTEST = 8  # local servers take stand-ins such as `none`, and striking those would mangle ordinary text
+
+
+def read_key(variable: str) -> str:
+    return os.environ.get(variable, "").strip()
+
+
+def key_problem(spec: AgentSpec) -> str:
+    for variable in _variables(spec):
+        if not (key := read_key(variable)):
+            return f"{variable} is not set; put {variable}=... in the environment or in the project's .env"
+        if not (key.isascii() and key.isprintable()):
+            return f"{variable} holds a line break or a character outside ASCII; copy the key again"
+    return ""
+
+
+def redactor(spec: AgentSpec, *more: str) -> Callable[[str], str]:
+    """Strikes the agent's own keys, and every other in the environment, which an external program inherits."""
+    variables = [*_variables(spec), *filter(SECRET_NAME.search, list(os.environ))]
+    values = [read_key(variable) for variable in variables]
+    found = {*more, *values, *(value.removeprefix("Bearer ") for value in values)}
+    secrets = sorted((secret for secret in found if len(secret) >= _SHORTEST), key=len, reverse=True)
+
+    def redact(text: str) -> str:
+        for secret in secrets:
+            text = text.replace(secret, "[redacted]")
+        return text
+
+    return redact
+
+
+def _variables(spec: AgentSpec) -> list[str]:
+    return [variable for variable in (spec.key_env, *spec.headers_env.values()) if variable]

@@ -1,0 +1,83 @@
+"""Each vendor's client, settings and prices. Slow to import, as are the clients, so each is loaded only if used."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, cast
+
+from pydantic_ai.messages import ModelResponse
+from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.usage import RequestUsage
+
+from phoneshell_pipeline.agents.keys import read_key
+from phoneshell_pipeline.agents.spec import AgentSpec
+
+
+def connect(spec: AgentSpec) -> Model:
+    """Nothing is sent yet."""
+    access: dict[str, Any] = {"api_key": read_key(spec.key_env), "base_url": spec.base_url or None}
+    if spec.provider == "anthropic":
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        return AnthropicModel(spec.model, provider=AnthropicProvider(**access))
+    if spec.provider == "google":
+        from pydantic_ai.models.google import GoogleModel
+        from pydantic_ai.providers.google import GoogleProvider
+
+        return GoogleModel(spec.model, provider=GoogleProvider(**access))
+    if spec.provider == "openrouter":
+        from pydantic_ai.models.openrouter import OpenRouterModel
+        from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+        return OpenRouterModel(spec.model, provider=OpenRouterProvider(**access))
+    if spec.provider == "openai":
+        from pydantic_ai.models.openai import OpenAIResponsesModel
+        from pydantic_ai.providers.openai import OpenAIProvider
+
+        # Of OpenAI's two APIs, only Responses carries a model's reasoning from one turn to the next.
+        return OpenAIResponsesModel(spec.model, provider=OpenAIProvider(**access))
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+    # Every such server knows `max_tokens`; and `thinking` must reach a model that the library has never heard of.
+    profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False, supports_thinking=True)
+    return OpenAIChatModel(spec.model, provider=OpenAICompatibleProvider(spec.provider, profile=profile, **access))
+
+
+def settings_for(spec: AgentSpec) -> ModelSettings:
+    chosen = spec.model_dump(include={"temperature", "top_p", "seed", "max_tokens", "cache"}, exclude_none=True)
+    if spec.thinking:
+        chosen["thinking"] = {"on": True, "off": False}.get(spec.thinking, spec.thinking)
+    if headers := spec.headers | {name: read_key(variable) for name, variable in spec.headers_env.items()}:
+        chosen["extra_headers"] = headers
+    # A retry inside a vendor's client would be timed as thinking, and could sleep through Ctrl-C.
+    return cast(ModelSettings, chosen | spec.settings | {"max_retries": 0, "timeout": spec.request_seconds + 1})
+
+
+def cost_of(spec: AgentSpec, response: ModelResponse) -> float | None:
+    """By the agent's own prices, or the provider's bill, or the price list that ships with the library."""
+    usage = response.usage
+    if usage.cost is not None and not spec.prices:
+        return float(usage.cost)
+    if not usage.input_tokens:  # the server did not count
+        return None
+    if prices := spec.prices:
+        cached = {"cache_read_usd": usage.cache_read_tokens, "cache_write_usd": usage.cache_write_tokens}
+        total = usage.input_tokens * prices.input_usd + usage.output_tokens * prices.output_usd
+        for key, tokens in cached.items():
+            if (price := getattr(prices, key)) is not None:
+                total += tokens * (price - prices.input_usd)
+        return total / 1e6
+    for name in (response.model_name, spec.model):
+        with suppress(LookupError, ValueError):
+            return float(replace(response, model_name=name).cost().total_price)
+    return None
+
+
+def has_price(spec: AgentSpec) -> bool:
+    """Whether replies will have a cost, which a dollar budget needs."""
+    usage = RequestUsage(input_tokens=1)
+    sample = ModelResponse([], usage=usage, provider_name=spec.provider, provider_url=spec.base_url or None)
+    return spec.provider == "openrouter" or cost_of(spec, sample) is not None
