@@ -19,3 +19,5 @@ run_monitoring:
   enabled: true
   free_slots_after_run_end_seconds: 5
   cancel_timeout_seconds: 600 # a cancelled phone still cleans up and restores Auto-Lock
+python_logs:
+  python_log_level: INFO

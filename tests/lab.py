@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -21,6 +23,7 @@ from phoneshell_pipeline.sweep.plan import freeze_plan
 from phoneshell_pipeline.sweep.regrade import regrade
 
 CHECKOUT = Path(__file__).parents[1]
+MARK = "PHONESHELL_TEST_LAB"
 QUICK = {"timeouts": {"effect_seconds": 0.5}, "recovery": {"pause_seconds": 0.05, "rejoin_seconds": 0.3}}
 
 ABOUT = {
@@ -37,6 +40,11 @@ def wait_until(condition, seconds=120):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
     return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
 
 
 class Lab:
@@ -112,6 +120,36 @@ class Lab:
 
     def command(self, *arguments):
         return [sys.executable, "-m", "phoneshell_pipeline", "--project", str(self.root), *map(str, arguments)]
+
+    def start(self, *arguments):
+        """Start the real command line in a session of its own, with its output in `self.log`."""
+        output = self._stack.enter_context(self.log.open("a"))
+        env = {**os.environ, MARK: str(self.root)}
+        process = subprocess.Popen(
+            self.command(*arguments), stdout=output, stderr=output, start_new_session=True, env=env
+        )
+        self._stack.callback(self.end_processes)
+        return process
+
+    @property
+    def log(self):
+        return self.root / "commands.log"
+
+    def processes(self):
+        """The ids of what `start` started and is still running, descendants included. Linux only."""
+        found = []
+        for environ in Path("/proc").glob("[0-9]*/environ"):
+            with suppress(OSError):
+                if f"{MARK}={self.root}".encode() in environ.read_bytes().split(b"\0"):
+                    found.append(int(environ.parent.name))
+        return found
+
+    def end_processes(self):
+        """As a power cut would."""
+        while pids := self.processes():
+            for pid in pids:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
 
     def cli(self, *arguments, status=0, env=None):
         """Run the real command line, and check its exit status."""

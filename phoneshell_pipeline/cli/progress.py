@@ -39,7 +39,9 @@ class _Progress:
             found += store.read(Attempt, self._plan.sweep)
         for attempt in filter(None, found):
             if self._tries.setdefault(attempt.attempt_id, attempt) is attempt:
-                ending = attempt.fault or f"{attempt.stop_reason} after {attempt.turns} turns"
+                ending = (
+                    attempt.fault or f"{attempt.stop_reason} after {attempt.turns} turn{'s' * (attempt.turns != 1)}"
+                )
                 where = f"[{self.captured}/{len(self._plan.entries)}] {attempt.device or '-'}"
                 yield f"{where}  {attempt.task_id} with {attempt.agent}: {ending}"
 

@@ -37,7 +37,6 @@ def sweep(
     from phoneshell_pipeline.orchestration.phones import pool
     from phoneshell_pipeline.project import stop_time
     from phoneshell_pipeline.sweep import run
-    from phoneshell_pipeline.sweep.estimate import estimate
     from phoneshell_pipeline.sweep.plan import draft_plan, load_plan
 
     project = open_project(context)
@@ -59,6 +58,8 @@ def sweep(
     for warning in run.warnings(project, plan):
         err.print(plain(f"warning: {warning}"), soft_wrap=True)
     if dry_run:
+        from phoneshell_pipeline.sweep.estimate import estimate
+
         expected = estimate(project, plan)
         if as_json:
             outcomes = dict.fromkeys(("pass", "fail", "error", "invalid", "ungradable", "skipped"), 0)

@@ -1,12 +1,10 @@
 """The assets that need no phone."""
 
 from collections import Counter
-from typing import Any
 
 import dagster as dg
 
 from phoneshell_pipeline.evidence import TABLES, Grade
-from phoneshell_pipeline.grading.lint import lint
 from phoneshell_pipeline.orchestration import phones
 from phoneshell_pipeline.orchestration.metadata import columns, preview, review_link
 from phoneshell_pipeline.orchestration.resources import SWEEPS, ProjectFolder
@@ -15,7 +13,7 @@ from phoneshell_pipeline.review import queue, report
 from phoneshell_pipeline.sweep.regrade import regrade
 from phoneshell_pipeline.tasks import digest
 
-Result = dg.MaterializeResult[Any]
+Result = dg.MaterializeResult[None]
 
 
 def checks_version(project: Project) -> str:
@@ -31,20 +29,12 @@ def task_catalog(project: ProjectFolder) -> Result:
     return Result(metadata=preview(rows), data_version=dg.DataVersion(digest({t.id: t.run_hash for t in tasks})))
 
 
-@dg.asset(
-    group_name="inputs",
-    kinds={"yaml"},
-    check_specs=[dg.AssetCheckSpec("lint", asset="task_checks", description="No check is looser than it looks.")],
-)
+@dg.asset(group_name="inputs", kinds={"yaml"})
 def task_checks(project: ProjectFolder) -> Result:
     """How attempts are graded: checks, side-effect rules, probes' row rules and the checker's code."""
     loaded = project.load()
     rows = [{"id": task.id, "checks": task.checks} for task in loaded.catalog.tasks.values()]
-    warnings = preview({"warning": warning} for warning in lint(loaded.catalog))
-    result = dg.AssetCheckResult(
-        passed="preview" not in warnings, severity=dg.AssetCheckSeverity.WARN, metadata=warnings
-    )
-    return Result(metadata=preview(rows), data_version=dg.DataVersion(checks_version(loaded)), check_results=[result])
+    return Result(metadata=preview(rows), data_version=dg.DataVersion(checks_version(loaded)))
 
 
 @dg.asset(group_name="inputs", kinds={"yaml"})

@@ -40,7 +40,7 @@ def build_definitions(project: Project) -> dg.Definitions:
             assets.review_queue,
             assets.leaderboard,
         ],
-        asset_checks=[checks.grades_are_current, checks.sweep_health],
+        asset_checks=[checks.no_loose_checks, checks.grades_are_current, checks.sweep_health],
         jobs=[automation.sweep_job, automation.regrade_job, automation.refresh_job],
         schedules=[automation.nightly_schedule(project)],
         sensors=[automation.stale_grades, automation.missed_night],

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from phoneshell_pipeline.evidence import DeviceNote
+from phoneshell_pipeline.grading.lint import lint
 from phoneshell_pipeline.orchestration.metadata import preview
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder
 from phoneshell_pipeline.sweep.alarm import call_webhook
@@ -12,6 +13,13 @@ from phoneshell_pipeline.sweep.regrade import stale_sweeps
 from phoneshell_pipeline.sweep.status import status
 
 WARN = dg.AssetCheckSeverity.WARN
+
+
+@dg.asset_check(asset="task_checks")
+def no_loose_checks(project: ProjectFolder) -> dg.AssetCheckResult:
+    """`tasks lint` has no warning."""
+    warnings = [{"warning": warning} for warning in lint(project.load().catalog)]
+    return dg.AssetCheckResult(passed=not warnings, severity=WARN, metadata=preview(warnings))
 
 
 @dg.asset_check(asset="evidence_store")

@@ -1,6 +1,5 @@
 """One phone's night: take attempts from the queue, get over faults, and stand aside when they do not end."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -24,8 +23,6 @@ from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep.attempt import Bench, Try
 from phoneshell_pipeline.sweep.lease import Lease, is_owed_something
 from phoneshell_pipeline.sweep.queue import Empty, Queue, Ticket
-
-log = logging.getLogger(__name__)
 
 Connect = Callable[[Device], AbstractContextManager[str]]
 """Makes a phone reachable for a block, and gives its URL."""
@@ -299,8 +296,6 @@ class Worker:
     def _write_note(self, status: DeviceStatus, lease: Lease | None = None, **columns: Any) -> None:
         events = self.note.events
         if lease:
-            for event in lease.phone.wda.events:
-                log.warning("%s: %s", self._device.name, event)
             events = (*events, *lease.phone.wda.events)[-_KEPT_EVENTS:]
             lease.phone.wda.events.clear()
         note = replace(

@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from urllib.request import urlopen
+
+from tests.lab import free_port, wait_until
+from tests.trees import text, tree
+
+
+def test_help_and_version_import_nothing_heavy():
+    for option in ("--help", "--version"):
+        command = [sys.executable, "-X", "importtime", "-m", "phoneshell_pipeline", option]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        assert done.stdout and not {"dagster", "pandas", "pyarrow"} & set(done.stderr.split())
+
+
+def test_tasks_list_lint_and_check(lab):
+    task = lab.task(tags=["smoke"])
+    assert [(row["id"], row["app"], row["tags"]) for row in lab.json("tasks", "list")] == [
+        ("about", "com.apple.Preferences", ["smoke"])
+    ]
+    checked = lab.json("check", task, "--tree", lab.write("page.json", tree(text("Model Number"))))
+    assert (checked["outcome"], checked["checks"][0]["element"]) == ("pass", 1)
+    lab.task("loose", checks=[{"element_exists": "Stop"}])
+    assert "environments/loose.yaml:3" in lab.cli("tasks", "lint", "--strict", status=1).stdout
+
+
+def test_simulate_passes_the_conformance_rules(lab, corpus):
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    process = lab.start("simulate", "--port", port)
+
+    def answers():
+        with suppress(OSError):
+            return urlopen(f"{url}/status").status
+
+    wait_until(answers)
+    tool = [sys.executable, corpus.parent / "tools/wda_conformance.py", url, "--lock-cycle"]
+    done = subprocess.run(tool, capture_output=True, text=True, env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"})
+    assert done.stdout.endswith("25 passed, 0 failed\n"), done.stdout
+    process.terminate()
+    assert process.wait(60) == 0

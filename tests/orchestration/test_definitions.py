@@ -1,0 +1,143 @@
+import json
+import shutil
+import threading
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+
+import dagster as dg
+import pytest
+
+from phoneshell_pipeline.evidence import Grade
+from phoneshell_pipeline.orchestration import automation
+from phoneshell_pipeline.orchestration.build import build_definitions
+from phoneshell_pipeline.orchestration.runs import open_instance, refresh
+from phoneshell_pipeline.sweep.plan import freeze_plan
+
+
+@pytest.fixture
+def instance(lab, monkeypatch):
+    monkeypatch.delenv("DAGSTER_HOME", raising=False)
+    lab.task()
+    with open_instance(lab.project) as opened:
+        yield opened
+
+
+@pytest.fixture
+def webhook(lab, monkeypatch):
+    calls = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            calls.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HOOK", f"http://127.0.0.1:{server.server_port}")
+        lab.configure(webhook_env="HOOK")
+        yield calls
+        server.shutdown()
+
+
+def execute(lab, instance, job, partition=None, tags=None):
+    if partition:
+        instance.add_dynamic_partitions("sweep", [partition])
+    definitions = build_definitions(lab.project)
+    found = definitions.resolve_job_def(job) if job else definitions.resolve_implicit_global_asset_job_def()
+    return found.execute_in_process(instance=instance, partition_key=partition, tags=tags, raise_on_error=False)
+
+
+def tick(lab, instance, sensor, cursor=None):
+    return sensor(dg.build_sensor_context(instance, cursor=cursor, resources=build_definitions(lab.project).resources))
+
+
+def test_the_asset_graph(lab):
+    graph = build_definitions(lab.project).resolve_asset_graph()
+    nodes = {key.to_user_string(): graph.get(key) for key in graph.get_all_asset_keys()}
+    assert {
+        name: ({key.to_user_string() for key in node.parent_keys}, node.is_partitioned) for name, node in nodes.items()
+    } == {
+        "task_catalog": (set(), False),
+        "task_checks": (set(), False),
+        "device_pool": (set(), False),
+        "attempts": ({"task_catalog", "device_pool"}, True),
+        "state_snapshots": ({"task_catalog", "device_pool"}, True),
+        "grades": ({"attempts", "state_snapshots", "task_checks"}, True),
+        "evidence_store": ({"grades", "task_checks"}, False),
+        "review_queue": ({"evidence_store"}, False),
+        "leaderboard": ({"evidence_store"}, False),
+    }
+    assert all(node.description for node in nodes.values())
+
+
+def test_the_schedule_is_off_at_first_and_starts_a_night_with_the_nightly_settings(lab, instance):
+    lab.phone()
+    lab.configure(sweep={"agents": ["idle"]}, nightly={"trials": 2, "timezone": "Asia/Tokyo"})
+    schedule = automation.nightly_schedule(lab.project)
+    assert schedule.default_status is dg.DefaultScheduleStatus.STOPPED
+    request = schedule(dg.build_schedule_context(instance, datetime(2026, 3, 1, 16, tzinfo=UTC)))
+    assert request.partition_key == "nightly-2026-03-02-0100"
+    assert execute(lab, instance, "sweep", request.partition_key, {"dagster/schedule_name": "nightly"}).success
+    assert [grade.agent for grade in lab.store.read(Grade)] == ["idle", "idle"]
+
+
+def test_only_the_sweep_job_resumes_and_no_backfill_drives_a_phone(lab, instance):
+    phone = lab.phone()
+    freeze_plan(lab.project, "unfinished", lab.project.config.sweep)
+    assert execute(lab, instance, None, "unfinished").success
+    assert execute(lab, instance, None, "new", {"dagster/backfill": "abc"}).success
+    execute(lab, instance, "sweep", "unfinished", {"dagster/backfill": "abc"})
+    execute(lab, instance, "sweep", "nightly-2020-01-01-0100")
+    assert not phone.calls and lab.store.sweep_names() == ["unfinished"]
+
+
+def test_a_checks_edit_launches_one_run_for_all_sweeps_and_drives_no_phone(lab, instance):
+    phone = lab.phone()
+    for name in ("one", "two"):
+        lab.sweep(name)
+    phone.calls.clear()
+    quiet = tick(lab, instance, automation.stale_grades)
+    assert not quiet.run_requests
+    lab.task(checks=[{"element_exists": "Nowhere"}])
+    (request,) = (result := tick(lab, instance, automation.stale_grades, quiet.cursor)).run_requests
+    assert execute(lab, instance, "regrade", tags=request.tags).success
+    assert [grade.outcome for grade in lab.store.read(Grade)] == ["fail", "fail"]
+    assert isinstance(tick(lab, instance, automation.stale_grades, result.cursor), dg.SkipReason)
+    assert not phone.calls
+
+
+def test_a_night_below_its_coverage_is_red_and_calls_the_webhook_but_is_graded(lab, instance, webhook):
+    lab.phone()
+    lab.task("broken", setup=[{"open_app": "Calculator"}, {"tap": "No Such Key"}])
+    result = execute(lab, instance, "sweep", "night")
+    assert not result.success
+    assert {"grades", "review_queue", "leaderboard"} <= {
+        e.asset_key.to_user_string() for e in result.get_asset_materialization_events()
+    }
+    assert [(call["sweep"], "50%" in call["problem"]) for call in webhook] == [("night", True)]
+    assert execute(lab, instance, "regrade", "night").success
+
+
+def test_a_night_that_never_ran_is_red_and_calls_the_webhook_once(lab, instance, webhook, monkeypatch):
+    assert isinstance(tick(lab, instance, automation.missed_night), dg.SkipReason)
+    turned_on = SimpleNamespace(start_timestamp=(datetime.now() - timedelta(days=3)).timestamp())
+    state = SimpleNamespace(name="nightly", is_running=True, instigator_data=turned_on)
+    monkeypatch.setattr(dg.DagsterInstance, "all_instigator_state", lambda _: [state])
+    result = tick(lab, instance, automation.missed_night)
+    assert [(event.check_name, event.passed) for event in result.asset_events] == [("coverage", False)]
+    tick(lab, instance, automation.missed_night, result.cursor)
+    assert [call["problem"] for call in webhook] == ["it never ran"]
+
+
+def test_losing_dagsters_database_loses_no_evidence(lab):
+    lab.phone()
+    lab.task()
+    grades = lab.sweep()
+    refresh(lab.project)
+    shutil.rmtree(lab.root / "var/dagster")
+    assert lab.cli("store", "verify") and lab.store.read(Grade) == grades
+    lab.cli("sweep", "test")
+    with open_instance(lab.project) as instance:
+        assert instance.get_dynamic_partitions("sweep") == ["test"]
