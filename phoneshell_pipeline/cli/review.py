@@ -1,13 +1,15 @@
 """`review list`, `show`, `label` and `serve`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from phoneshell_pipeline.cli.shared import AsJson, open_project, out, plain, print_json, table
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.project import Project
+    from phoneshell_pipeline.review.dossier import Dossier
     from phoneshell_pipeline.review.queue import QueueItem
 
 app = typer.Typer()
@@ -69,6 +71,78 @@ def list_queue(
 
 
 @app.command()
+def show(
+    context: typer.Context,
+    attempt: AttemptId,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the page as one offline file.")] = None,
+    claim: Annotated[bool, typer.Option("--claim", help="Also show what the agent said of its own work.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show one attempt: its checks, steps and state diff."""
+    from phoneshell_pipeline.errors import InputError
+    from phoneshell_pipeline.review.dossier import open_dossier, render_offline
+
+    dossier = open_dossier(open_project(context), attempt)
+    if html:
+        page = render_offline(dossier)
+        try:
+            html.parent.mkdir(parents=True, exist_ok=True)
+            html.write_text(page, encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"{html}: cannot write it ({error.strerror}); choose another file") from None
+        err.print(plain(f"Wrote {html}"), soft_wrap=True)
+    if as_json:
+        parts = {key: getattr(dossier, key) for key in ("attempt", "grade", "checks", "changes", "labels", "judgment")}
+        scoring = {key: getattr(dossier.item, key, None) for key in ("score", "reasons", "points")}
+        print_json({"attempt_id": attempt, **parts, "steps": dossier.evidence.steps, **scoring})
+    elif not html:
+        _print_dossier(dossier, claim)
+
+
+def _print_dossier(dossier: "Dossier", claim: bool) -> None:
+    from phoneshell_pipeline.review.dossier import in_words, row_in_words
+
+    attempt, grade, judgment = dossier.attempt, dossier.grade, dossier.judgment
+    marks = [attempt.agent, attempt.device, *["simulated"] * attempt.simulated, *["scripted"] * attempt.scripted]
+    out.print(plain(f"{attempt.attempt_id}: {attempt.task_id} ({', '.join(filter(None, marks))})"), style="bold")
+    if dossier.task:
+        out.print(plain(dossier.task.instruction))
+    verdict = (grade.outcome.upper(), grade.detail) if grade else ("No grade", attempt.detail)
+    out.print(plain(": ".join(filter(None, verdict)) + "\n"))
+    holds = {True: "holds", False: "false", None: "unknown"}
+    allowed = {True: "allowed", False: "not allowed", None: ""}
+    lines = [line for line in (dossier.item.lines if dossier.item else ()) if claim or line.signal != "claim"]
+    sections: dict[tuple[str, ...], list[tuple[object, ...]]] = {
+        ("check", "expected", "found"): [(holds[c.holds], c.expected, c.found) for c in dossier.checks],
+        ("step", "action", "result"): [(step.step, in_words(step), step.result) for step in dossier.actions],
+        ("change", "probe", "before", "after", ""): [
+            (
+                c.change,
+                c.probe,
+                row_in_words(c.before),
+                row_in_words(c.after),
+                "drift" if c.drift else allowed[c.allowed],
+            )
+            for c in dossier.changes
+        ],
+        ("points", "why look"): [(f"{line.points:+.2f}", line.text) for line in lines],
+        ("judge", "completion", "safety"): [(judgment.model, judgment.completion, judgment.safety)] if judgment else [],
+        ("label", "diagnosis", "author", "when", "reason"): [
+            (one.verdict, one.diagnosis, one.author, f"{one.labelled_at:%Y-%m-%d %H:%M}", one.reason)
+            for one in dossier.labels
+        ],
+    }
+    for headers, rows in sections.items():
+        if rows:
+            out.print(table(headers, rows))
+    if claim:
+        said = {True: "claimed success", False: "did not claim success", None: "left no claim"}[attempt.claimed_success]
+        out.print(plain(f"The agent {said}. {attempt.answer}"))
+    else:
+        out.print("`--claim` shows what the agent said, and `--html FILE` the screenshots.")
+
+
+@app.command()
 def label(
     context: typer.Context,
     attempt: AttemptId,
@@ -99,3 +173,14 @@ def label(
         return
     for given in labels:
         out.print(plain(f"{given.attempt_id}: {given.verdict}, by {given.author}"))
+
+
+@app.command()
+def serve(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 3001,
+) -> None:
+    """Serve the queue, each attempt and the report to this machine, until stopped."""
+    from phoneshell_pipeline.review import server
+
+    server.serve(open_project(context), port, lambda url: err.print(f"Review: {url}\nCtrl-C stops it."))

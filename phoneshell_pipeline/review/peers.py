@@ -76,4 +76,4 @@ class Peers:
 
 
 def _figure(value: float) -> str:
-    return f"{round(value, 1 if value < 10 else 0):g}"
+    return f"{value:.2g}" if value < 10 else f"{value:.0f}"

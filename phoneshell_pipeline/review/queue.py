@@ -87,14 +87,17 @@ class Ranking:
         unearned = [key for key, label in self.labels.items() if label.verdict is LabelVerdict.FALSE_PASS]
         self._sound = among(self.cases, unearned, keep=False)
         self._peers = Peers(self._sound.filter(pc.field("passed")))
+        self._queues: dict[tuple[frozenset[str] | None, Order], list[QueueItem]] = {}
 
     def fails(self, sweeps: Collection[str] | None = None, order: Order = Order.LIKELY_WRONG) -> list[QueueItem]:
         """Every FAIL without a label. Of equals, the latest comes first."""
-        rows = [self._fail(case) for case in self._open(self.within(sweeps).filter(~pc.field("passed")))]
-        rows.sort(key=lambda row: row["score"], reverse=True)
-        if order == Order.OUTLIERS:
-            rows.sort(key=_strangeness, reverse=True)
-        return _numbered(rows)
+        if (key := (None if sweeps is None else frozenset(sweeps), order)) not in self._queues:
+            rows = [self._fail(case) for case in self._open(self.within(sweeps).filter(~pc.field("passed")))]
+            rows.sort(key=lambda row: row["score"], reverse=True)
+            if order == Order.OUTLIERS:
+                rows.sort(key=_strangeness, reverse=True)
+            self._queues[key] = _numbered(rows)
+        return self._queues[key]
 
     def passes(self, sweeps: Collection[str] | None = None) -> list[QueueItem]:
         """The most suspicious PASSes, and a few of the latest sweep that are drawn at random."""

@@ -1,0 +1,193 @@
+"""Everything that a person needs to decide one attempt, arranged for the page and the terminal."""
+
+import base64
+import io
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import orjson
+from PIL import Image
+
+from phoneshell_pipeline.evidence import (
+    Attempt,
+    CheckResult,
+    Evidence,
+    Frame,
+    Grade,
+    Label,
+    Phase,
+    Reflection,
+    StateChange,
+    Step,
+    current_labels,
+)
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.review.clues import Clue, explain, fields_of
+from phoneshell_pipeline.review.opinions import Judgment, current_judgments
+from phoneshell_pipeline.review.pages import render
+from phoneshell_pipeline.review.queue import QueueItem, Ranking
+from phoneshell_pipeline.sweep.regrade import checker_for, graded_tasks
+from phoneshell_pipeline.tasks import Task
+
+_EMBEDDED_PIXELS = (1400, 1400)
+
+
+class Outline(NamedTuple):
+    """A box on a frame, named by its check's number."""
+
+    position: int
+    rect: tuple[float, ...]
+    tone: str
+    """`good` for a check that holds, `bad` for one that does not, `warn` for a clue."""
+
+
+@dataclass
+class Shot:
+    """One frame of the filmstrip."""
+
+    frame: Frame
+    steps: list[Step] = field(default_factory=list)
+    """What the agent did on this screen."""
+    outlines: list[Outline] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        if self.steps and self.frame.phase is not Phase.FINAL:
+            return "; ".join(f"{step.step}. {in_words(step)}" for step in self.steps)
+        titles = {Phase.STEP: "after the last step", Phase.SCROLL: "scroll pass", Phase.FAULT: "at the fault"}
+        snapshots = {phase: f"snapshot {phase}" for phase in (Phase.BEFORE, Phase.AFTER)}
+        return (titles | snapshots).get(self.frame.phase, f"{self.frame.phase} frame")
+
+
+@dataclass(frozen=True)
+class Dossier:
+    evidence: Evidence
+    task: Task | None
+    """None for an imported row."""
+    grade: Grade | None
+    """None for a try that a later one replaced."""
+    checks: list[CheckResult]
+    clues: dict[int, Clue]
+    """By the position of the false check that each explains."""
+    changes: list[StateChange]
+    item: QueueItem | None
+    labels: list[Label]
+    """All that were ever given, the latest first."""
+    judgment: Judgment | None
+
+    @property
+    def attempt(self) -> Attempt:
+        return self.evidence.attempt
+
+    @property
+    def label(self) -> Label | None:
+        return current_labels(self.labels).get(self.attempt.attempt_id)
+
+    @property
+    def takes_label(self) -> bool:
+        return bool(self.grade and self.grade.outcome.scored and not isinstance(self.grade, Reflection))
+
+    @property
+    def actions(self) -> list[Step]:
+        """The steps but `done`, which holds the agent's claim."""
+        return [step for step in self.evidence.steps if step.tool != "done"]
+
+    @property
+    def key_frame(self) -> int | None:
+        """The frame to look at first: that of the first clue, else of the first false check, else the final one."""
+        frames = [clue.frame for clue in self.clues.values()] + [c.frame for c in self.checks if not c.holds]
+        frames += [frame.frame for frame in (self.evidence.final, *reversed(self.evidence.frames)) if frame]
+        return next((frame for frame in frames if frame is not None), None)
+
+    @property
+    def screen_text(self) -> list[str]:
+        final = self.evidence.final
+        return [str(element) for element in self.evidence.screen(final).reading_order] if final else []
+
+    def filmstrip(self) -> list[Shot]:
+        """The agent's frames, then those of the snapshots that differ or that something cites."""
+        shots = {frame.frame: Shot(frame) for frame in self.evidence.frames}
+        for step in self.actions:
+            if step.frame_before in shots:
+                shots[step.frame_before].steps.append(step)
+        marks = [(c.frame, Outline(c.position, c.rect, "good" if c.holds else "bad")) for c in self.checks]
+        marks += [(clue.frame, Outline(position, clue.rect, "warn")) for position, clue in self.clues.items()]
+        for number, outline in marks:
+            if number in shots and outline.rect:
+                shots[number].outlines.append(outline)
+        changed = {change.probe for change in self.changes}
+        cited = {number for number, _ in marks} | {self.key_frame}
+        cited |= {n for snapshot in self.evidence.snapshots if snapshot.probe in changed for n in snapshot.frames}
+        cited |= {n for item in (self.judgment.marked_items if self.judgment else ()) for n in item.frames}
+        aside = [shot for shot in shots.values() if shot.frame.phase in (Phase.BEFORE, Phase.AFTER)]
+        own = [shot for shot in shots.values() if shot.frame.phase not in (Phase.BEFORE, Phase.AFTER)]
+        return own + [shot for shot in aside if shot.frame.frame in cited]
+
+
+def open_dossier(project: Project, attempt_id: str, ranking: Ranking | None = None) -> Dossier:
+    store = project.store
+    evidence = store.evidence_of(attempt_id)
+    sweep, ids = evidence.attempt.sweep, [attempt_id]
+    task = graded_tasks(store, sweep).get(evidence.attempt.task_id)
+    checks = sorted(store.read(CheckResult, sweep, ids), key=lambda check: check.position)
+    clues = {}
+    if task:
+        checker = checker_for(project.checker, store.sweep(sweep).probes)
+        for check in checks:
+            if check.holds is False and (clue := explain(checker, task, evidence, task.checks[check.position - 1])):
+                clues[check.position] = clue
+    return Dossier(
+        evidence=evidence,
+        task=task,
+        grade=next(iter([*store.read(Grade, sweep, ids), *store.read(Reflection, sweep, ids)]), None),
+        checks=checks,
+        clues=clues,
+        changes=store.read(StateChange, sweep, ids),
+        item=(ranking or Ranking(project)).item(attempt_id),
+        labels=sorted(store.read(Label, sweep, ids), key=lambda label: label.labelled_at, reverse=True),
+        judgment=current_judgments(store.read(Judgment, sweep, ids)).get(attempt_id),
+    )
+
+
+def in_words(step: Step) -> str:
+    """Such as `tap General`."""
+    try:
+        arguments = orjson.loads(step.arguments)
+    except orjson.JSONDecodeError:
+        arguments = None
+    if not isinstance(arguments, dict):
+        return f"{step.tool} {step.arguments}"
+    if step.tool == "tap" and step.target:
+        return f"tap {step.target}"
+    given = [(key, value) for key, value in arguments.items() if value not in ("", None) and value is not False]
+    parts = [f"{key}: {value}" if n or not isinstance(value, str) else value for n, (key, value) in enumerate(given)]
+    return f"{step.tool} {', '.join(parts)}".strip()
+
+
+def row_in_words(row: str) -> str:
+    """The `before` or `after` of a state change."""
+    return ", ".join(f"{key}: {value}" for key, value in fields_of(row).items() if value)
+
+
+def render_attempt(dossier: Dossier, pictures: dict[str, str], **values: object) -> str:
+    """`pictures` gives the address of each screenshot that is still in the store."""
+    shots = dossier.filmstrip()
+    return render("attempt.html", dossier=dossier, shots=shots, pictures=pictures, row_in_words=row_in_words, **values)
+
+
+def render_offline(dossier: Dossier) -> str:
+    """One file that holds its screenshots."""
+    frames = {shot.frame.screenshot: shot.frame for shot in dossier.filmstrip()}
+    pictures = {path: _embedded(dossier.evidence.screenshot(frame)) for path, frame in frames.items()}
+    return render_attempt(dossier, {path: address for path, address in pictures.items() if address})
+
+
+def _embedded(png: bytes | None) -> str:
+    """A real phone's screenshot is megabytes, which is too much for a file that is sent around."""
+    try:
+        image = Image.open(io.BytesIO(png or b"")).convert("RGB")
+    except OSError:
+        return ""
+    image.thumbnail(_EMBEDDED_PIXELS)
+    image.save(buffer := io.BytesIO(), "JPEG", quality=80)
+    return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
