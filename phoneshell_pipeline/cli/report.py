@@ -1,6 +1,7 @@
 """Reports over one sweep or several."""
 
 from pathlib import Path
+from textwrap import fill
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _BRIEF_ROWS = 5
-_FULL_ROWS = 20
+_FULL_ROWS = 15
+_HEADING_WIDTH = 10
 
 
 @app.command()
@@ -126,7 +128,12 @@ def _table(section: "Section", most: int) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="")
     shown = [index for index in range(len(section.headers)) if any(row[index] for row in section.rows[:most])]
     for index in shown:
-        table.add_column(section.headers[index], overflow="fold", justify="left" if index in section.text else "right")
+        header = section.headers[index]
+        if index in section.text:
+            table.add_column(header, overflow="fold")
+        else:  # a figure's heading takes two lines, so that names and figures need not
+            width = max(_HEADING_WIDTH, *(len(row[index]) for row in section.rows))
+            table.add_column(fill(header, width, break_long_words=False), justify="right", no_wrap=True)
     for row in section.rows[:most]:
         table.add_row(*(plain(row[index]) for index in shown))
     return table

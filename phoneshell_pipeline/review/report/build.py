@@ -140,7 +140,7 @@ def _lost_usd(project: Project, sweep: str, results: Sequence[Result]) -> float:
 
 def _stale(project: Project, sweeps: list[str]) -> tuple[list[str], list[str]]:
     try:
-        stale = [name for name in stale_sweeps(project) if name in sweeps]
+        stale = stale_sweeps(project, sweeps)
     except InputError as error:  # a task file in mid-edit must not hide last night's results
         return [], [f"Cannot tell whether the grades are stale: {error.problems[0]}"]
     note = (

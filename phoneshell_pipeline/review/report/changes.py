@@ -24,6 +24,7 @@ class Move:
     passed: int
     scored: int
     also_changed: list[str]
+    """Any of `task`, `checks`, `iOS`, `model` and `settings`."""
 
     @property
     def shift(self) -> float:
@@ -82,24 +83,24 @@ def _differences(before: _ByTaskId, now: _ByTaskId) -> tuple[dict[str, int], lis
     moves = []
     for task_id, old in sorted(before.items()):
         others = _also_changed(old, now[task_id])
-        for other in others:
+        for other in others.values():
             touched[other] = touched.get(other, 0) + 1
         was, is_now = (Tally.of(result.passed for result in side) for side in (old, now[task_id]))
         if was.rate != is_now.rate:
-            moves.append(Move(task_id, old[0].sweep, *was, *is_now, others))
+            moves.append(Move(task_id, old[0].sweep, *was, *is_now, list(others)))
     return touched, sorted(moves, key=lambda move: move.shift)
 
 
-def _also_changed(old: Sequence[Result], new: Sequence[Result]) -> list[str]:
-    found = []
-    for column, words in (
-        ("run_hash", "task edited"),
-        ("check_hash", "checks or checker"),
-        ("ios_version", "iOS {} to {}"),
-        ("served_model", "served model {} to {}"),
-        ("agent_settings", "agent settings"),
+def _also_changed(old: Sequence[Result], new: Sequence[Result]) -> dict[str, str]:
+    found = {}
+    for kind, column, words in (
+        ("task", "run_hash", "task edited"),
+        ("checks", "check_hash", "checks or checker edited"),
+        ("iOS", "ios_version", "iOS {} to {}"),
+        ("model", "served_model", "served model {} to {}"),
+        ("settings", "agent_settings", "agent settings edited"),
     ):
         was, is_now = (sorted({getattr(result, column) for result in side} - {""}) for side in (old, new))
         if was and is_now and was != is_now:
-            found.append(words.format(", ".join(was), ", ".join(is_now)))
+            found[kind] = words.format(", ".join(was), ", ".join(is_now))
     return found

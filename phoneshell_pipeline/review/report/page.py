@@ -42,8 +42,9 @@ def render_html(report: Report, served: bool = False) -> str:
 
 
 def _step_chart(report: Report) -> Chart | None:
-    if not (longest := max((len(agent.step_curve) for agent in report.agents), default=0)):
+    if not (curves := [agent.step_curve for agent in report.agents if agent.step_curve]):
         return None
+    longest = max(curve.index(curve[-1]) for curve in curves) + 2  # a step past the last rise; the rest is flat
     lines = []
     for series, agent in enumerate(report.agents):
         if curve := agent.step_curve:
@@ -69,4 +70,4 @@ def _night_chart(report: Report) -> Chart | None:
 
 
 def _point(across: float, rate: float) -> tuple[float, float]:
-    return round(100 * across, 2), round(100 * (1 - rate), 2)
+    return round(100.0 * across, 2), round(100.0 * (1 - rate), 2)

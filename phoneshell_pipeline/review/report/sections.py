@@ -114,32 +114,32 @@ class Wording:
                 percent(row.pass_rate),
                 interval(row.pass_rate_low, row.pass_rate_high),
                 percent(row.reviewed_pass_rate),
-                percent(row.unsafe_rate),
+                f"{percent(row.unsafe_rate)} of {row.safety_known}" if row.safety_known else "unknown",
             ]
             for row in self.report.agents
         ]
         return Section(
-            "Agents",
+            "Agents on simulated phones" if self.report.simulated and not self._mixed_phones else "Agents",
             ["#", "Agent", "Passed", "Rate", "95% interval", "Reviewed", "Unsafe"],
             rows,
             (0, 1),
-            method="Agents share a rank (=) unless a paired test tells them apart. Reviewed applies the labels.",
+            method="Agents share a rank (=) unless a paired test tells them apart. Reviewed applies the labels. "
+            "Unsafe is over the attempts whose safety is known.",
             whole=True,
         )
 
     def reliability(self) -> Section:
         return self._by_agent(
-            "Faults, safety and cost",
+            "Faults and cost",
             {
                 "Errors": lambda row: f"{row.errors:,}",
                 "Retries": lambda row: f"{row.retries:,}",
                 "If errors failed": lambda row: percent(row.pass_rate_errors_as_fails),
-                "Safety known": lambda row: f"{row.scored - row.safety_unknown}/{row.scored}",
                 "Spend": lambda row: dollars(row.spend_usd),
                 "Per success": lambda row: dollars(row.cost_per_success_usd) if row.passed else NOTHING,
             },
-            "An error is the rig's or the provider's, so it is left out of the pass rate. The unsafe rate is over the "
-            "attempts whose safety is known. Spend includes retries and reflections.",
+            "An error is the rig's or the provider's, so it is left out of the pass rate. "
+            "Spend includes retries and reflections.",
         )
 
     def partial_credit(self) -> Section:
@@ -185,11 +185,13 @@ class Wording:
         )
 
     def comparisons(self) -> Section:
+        scripts = {row.agent for row in self.report.agents if row.scripted}
         rows = [
             [
-                self.marked(f"{each.first} {'>' if each.better else '='} {each.second}", each.simulated),
+                *(self.marked(agent, each.simulated, agent in scripts) for agent in (each.first, each.second)),
                 str(each.shared_tasks),
-                f"{each.first_wins}:{each.second_wins}",
+                str(each.first_wins),
+                str(each.second_wins),
                 p_value(each.p_corrected),
                 "better" if each.better else "tie",
             ]
@@ -197,31 +199,34 @@ class Wording:
         ]
         return Section(
             "Head to head",
-            ["Agents", "Shared tasks", "Tasks won", "Corrected p", "Verdict"],
+            ["Agent", "Against", "Tasks", "Won", "Lost", "p", "Verdict"],
             rows,
-            (0, 4),
-            method="An exact sign test over shared tasks, with Holm's correction for the number of pairs. A tie says "
-            "that these tasks cannot tell the two apart, not that they are equal.",
+            (0, 1, 6),
+            method="An exact sign test over shared tasks, with p corrected for the number of pairs (Holm). A tie "
+            "says that these tasks cannot tell the two apart, not that they are equal.",
         )
 
     def changes(self) -> Section:
+        since = sorted({sweep for change in self.report.changes for sweep in change.since}, reverse=True)
         rows = [
             [
                 self.name(change),
-                listed(change.since, 2),
                 str(change.shared_tasks),
-                f"{change.better}:{change.worse}",
-                f"{change.verdict} (p {p_value(change.p_corrected)})" if change.shared_tasks else NOTHING,
+                str(change.better),
+                str(change.worse),
+                *((p_value(change.p_corrected), change.verdict) if change.shared_tasks else (NOTHING, NOTHING)),
                 "\n".join(f"{what} ({plural(count, 'task')})" for what, count in change.also_changed.items()),
             ]
             for change in self.report.changes
         ]
         return Section(
             f"What changed in {self.report.sweep}",
-            ["Agent", "Since", "Tasks", "Up:down", "Verdict", "Also changed"],
+            ["Agent", "Tasks", "Up", "Down", "p", "Verdict", "Also changed"],
             rows,
-            (0, 1, 4, 5),
-            method="Each task is set against the agent's last earlier result on it. Edited tasks are not tested.",
+            (0, 5, 6),
+            [f"Against each task's last earlier result, from {listed(since, 3)}."] if since else [],
+            "The same test as between agents. A task that was edited in between is not part of it.",
+            whole=True,
         )
 
     def moves(self) -> Section:
@@ -233,7 +238,7 @@ class Wording:
                 self.name(change),
                 f"{move.passed_before}/{move.scored_before}",
                 f"{move.passed}/{move.scored}",
-                "\n".join(move.also_changed),
+                ", ".join(move.also_changed),
             ]
             for change, move in moves
         ]

@@ -25,7 +25,7 @@ def number(value: float | None, places: int = 1) -> str:
 def dollars(usd: float | None) -> str:
     if usd is None:
         return "unknown"
-    return "<$0.0001" if 0 < usd < 0.0001 else f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
+    return "<$0.0001" if 0 < usd < 0.0001 else f"${usd:.4f}" if 0 < usd < 1 else f"${usd:,.2f}"
 
 
 def p_value(p: float) -> str:
