@@ -1,6 +1,7 @@
 """The command, its terminal output and its page."""
 
 import json
+import os
 
 import lxml.html
 import pytest
@@ -9,7 +10,7 @@ from typer.testing import CliRunner
 from phoneshell_pipeline.cli import report as command
 from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.evidence import Grade, now
+from phoneshell_pipeline.evidence import Attempt, Evidence, Frame, Grade, Phase, StopReason, attempt_id, now
 from phoneshell_pipeline.evidence.importing import import_file
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.orchestration.phones import connect, pool
@@ -43,6 +44,20 @@ def two_busy_nights(lab, agent="google/gemini-3-pro", text="the phone locked"):
         night(lab.store, name, rows, settings=SPENT)
     label(lab.store, "n2.0002.1", "false_negative")
     label(lab.store, "n2.0003.1", "genuine_failure", diagnosis=text)
+
+
+def answers(lab, trials):
+    """Plan a sweep, and give a function that commits an answer to its journal as a phone's worker would."""
+    project = lab.project
+    plan = freeze_plan(project, "n", project.config.sweep.model_copy(update={"trials": trials}))
+
+    def commit(entry, answer):
+        key = attempt_id("n", entry, 1)
+        attempt = Attempt(**vars(plan.entries[entry]), attempt_id=key, stop_reason=StopReason.DONE, answer=answer)
+        frame = Frame(sweep="n", attempt_id=key, frame=0, phase=Phase.FINAL)
+        Journal(project.store, "n").commit(Evidence(attempt, [frame]))
+
+    return commit
 
 
 def test_the_terminal_says_six_of_seven_three_errors_and_seventy_percent(lab, report):
@@ -138,6 +153,27 @@ def test_a_killed_sweep_is_graded_but_an_edit_of_the_checks_only_makes_grades_st
 
     lab.write("environments/about.yaml", "checks: [")
     assert "Cannot tell whether the grades are stale" in report().stdout
+
+
+def test_grading_new_tries_under_edited_checks_says_what_it_did_to_the_old_ones(lab, report):
+    lab.task(checks=[{"answer_contains": "7"}], solution=[])
+    commit = answers(lab, trials=2)
+    commit(0, "7")
+    report(status=1)
+    lab.task(checks=[{"answer_contains": "8"}], solution=[])
+    commit(1, "8")
+    assert "re-graded to match (1, of which 1 flipped)" in " ".join(report().stderr.split())
+
+
+@pytest.mark.parametrize("match", ["contains", "exact", "number"])
+def test_an_empty_answer_is_not_zero_and_an_answer_is_never_run(lab, report, match):
+    lab.task(checks=[{"kind": "answer_contains", "text": "0", "match": match}], solution=[])
+    commit = answers(lab, trials=5)
+    for entry, answer in enumerate(["0", "", "1 - 1", "__import__('os').environ.setdefault('ANSWER_RAN', 'yes')"]):
+        commit(entry, answer)
+    outcomes = json.loads(report("--json", status=1).stdout)["outcomes"]
+    assert (outcomes["pass"], outcomes["fail"], outcomes["not_run"], sum(outcomes.values())) == (1, 3, 1, 5)
+    assert "ANSWER_RAN" not in os.environ
 
 
 def test_an_import_is_graded_and_reported(lab, report):

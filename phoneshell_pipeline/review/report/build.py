@@ -10,9 +10,10 @@ from typing import Any
 from phoneshell_pipeline.errors import InputError, unknown
 from phoneshell_pipeline.evidence import Outcome, Store, Sweep, SweepTask, now
 from phoneshell_pipeline.project import Project
-from phoneshell_pipeline.review.report import benchmark, coverage
+from phoneshell_pipeline.review.report import benchmark
 from phoneshell_pipeline.review.report.changes import LOOK_BACK, Change, changes
 from phoneshell_pipeline.review.report.comparison import Comparison
+from phoneshell_pipeline.review.report.coverage import Cause, Need, Spend, causes, count_outcomes, needs, spend
 from phoneshell_pipeline.review.report.results import NOT_RUN, Result, grouped, read_results, records, sweeps_in_order
 from phoneshell_pipeline.review.report.standings import Standing, standings
 from phoneshell_pipeline.review.report.words import listed, plural
@@ -51,9 +52,9 @@ class Report:
     outcomes: dict[str, int]
     unfinished: list[str]
     """The sweeps in which something was not run or ended in an error."""
-    causes: list[coverage.Cause]
-    needs: list[coverage.Need]
-    spend: coverage.Spend
+    causes: list[Cause]
+    needs: list[Need]
+    spend: Spend
     agents: list[Standing]
     comparisons: list[Comparison]
     changes: list[Change]
@@ -83,7 +84,7 @@ def build_report(project: Project, sweeps: list[str]) -> Report:
     names = list(by_sweep)
     results = [result for own in by_sweep.values() for result in own]
     earlier = reversed(history[: history.index(names[-1])][-LOOK_BACK:])
-    outcomes = coverage.count_outcomes(results)
+    outcomes = count_outcomes(results)
     scored = outcomes[Outcome.PASS] + outcomes[Outcome.FAIL]
     agents, comparisons = standings(names[-1], results)
     stale, stale_notes = _stale(project, names)
@@ -101,9 +102,9 @@ def build_report(project: Project, sweeps: list[str]) -> Report:
         coverage=Tally(scored, len(results) - outcomes[Outcome.SKIPPED]).rate,
         outcomes=outcomes,
         unfinished=[name for name, own in by_sweep.items() if any(r.outcome in (NOT_RUN, Outcome.ERROR) for r in own)],
-        causes=coverage.causes(results, private),
-        needs=coverage.needs(store, names),
-        spend=coverage.spend(results, sum(_lost_usd(project, name, own) for name, own in by_sweep.items())),
+        causes=causes(results, private),
+        needs=needs(store, names),
+        spend=spend(results, sum(_lost_usd(project, name, own) for name, own in by_sweep.items())),
         agents=agents,
         comparisons=comparisons,
         changes=changes(by_sweep[names[-1]], (by_sweep.get(name) or read_results(store, name) for name in earlier)),

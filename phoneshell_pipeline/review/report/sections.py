@@ -247,8 +247,8 @@ class Wording:
     def separation(self) -> Section:
         lines = []
         for kind, words in (
-            ("all_fail", "Every agent fails {}, so check the task and its checks: {}."),
-            ("all_pass", "Every agent passes {}: {}."),
+            ("all_fail", "Failed by every agent, and so perhaps broken ({}): {}."),
+            ("all_pass", "Passed by every agent ({}): {}."),
         ):
             alike = [task for task in self.report.tasks if task.separates_nobody == kind]
             if names := [self.marked(self.task(task.task_id, task.run_hash), task.simulated) for task in alike]:
