@@ -1,23 +1,84 @@
 """From an agent's settings to something that can make an attempt."""
 
 from collections.abc import Callable
+from dataclasses import asdict
+from datetime import timedelta
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from phoneshell_pipeline.agents import scripted
+from phoneshell_pipeline.agents import mcp_agent, python_agent, scripted
+from phoneshell_pipeline.agents.keys import key_problem
+from phoneshell_pipeline.agents.prompt import system_prompt
 from phoneshell_pipeline.agents.spec import AgentSpec
-from phoneshell_pipeline.agents.toolbox import Toolbox
-from phoneshell_pipeline.evidence import PlanEntry
+from phoneshell_pipeline.agents.toolbox import AgentFault, Stop, Toolbox
+from phoneshell_pipeline.agents.tools import schemas
+from phoneshell_pipeline.evidence import PlanEntry, now
 from phoneshell_pipeline.tasks import Task
 
 Agent = Callable[[str, Toolbox], object]
 """Takes the instruction and the tools, and acts until it calls `done` or returns."""
 
+_OUTAGE_TASKS = 3
+_OUTAGE_PARK = timedelta(minutes=20)
+
+_broken_on: dict[tuple[Path, str, str], set[str]] = {}
+"""For each project, sweep and agent: the tasks on which it has broken since it last worked, in this process."""
+
 
 def problem_with(spec: AgentSpec, root: Path) -> str:
     """Why this agent cannot run at all, found before any phone moves; empty if it can. `root` is the project."""
+    if problem := key_problem(spec):
+        return problem
+    if spec.provider == "python":
+        return python_agent.problem_with(spec, root)
+    if spec.provider == "mcp":
+        return mcp_agent.problem_with(spec, root)
+    if spec.max_cost_usd and lacks_price(spec):
+        return f'no price is known for {spec.model}, so max_cost_usd cannot hold; give the agent "prices"'
     return ""
+
+
+def lacks_price(spec: AgentSpec) -> bool:
+    """Whether this is a model whose cost will be null, and so outside every dollar limit."""
+    if not spec.is_model or spec.prices:
+        return False
+    from phoneshell_pipeline.agents.vendors import has_price
+
+    return not has_price(spec)
+
+
+def prompt_of(spec: AgentSpec) -> dict[str, Any]:
+    """The system prompt and the tools that an agent is given, for the record."""
+    return {} if spec.scripted else {"system": system_prompt(spec), "tools": [asdict(tool) for tool in schemas()]}
 
 
 def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
     """Only a scripted agent is given the task."""
-    return scripted.player(spec, entry, task)
+    if spec.scripted:
+        return scripted.player(spec, entry, task)
+    agent: Agent
+    if spec.is_model:
+        from phoneshell_pipeline.agents.model import ModelAgent
+
+        agent = ModelAgent(spec)
+    else:
+        agent = partial(python_agent.run if spec.provider == "python" else mcp_agent.run, spec, root)
+
+    def attempt(instruction: str, tools: Toolbox) -> None:
+        tools.ids_shown = spec.observation != "screenshot"
+        broken_on = _broken_on.setdefault((root, entry.sweep, entry.agent), set())
+        try:
+            agent(instruction, tools)
+        except Stop:
+            broken_on.clear()
+            raise
+        except AgentFault as fault:
+            # A server that is down, or a setting it refuses, must not use up the tries of every entry in the plan.
+            broken_on.add(entry.task_id)
+            if len(broken_on) < _OUTAGE_TASKS or fault.fatal or fault.retry_at:
+                raise
+            detail = f"{fault.detail} (parked, after faults on {_OUTAGE_TASKS} tasks in a row)"
+            raise AgentFault(fault.reason, detail, retry_at=now() + _OUTAGE_PARK) from None
+
+    return attempt

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from phoneshell_pipeline.agents.spec import SECRET_NAME, AgentSpec
 
-_SHORTEST = 8  # local servers take stand-ins such as `none`, and striking those would mangle ordinary text
+# Local servers take stand-ins such as `none`, and USE_AUTH=disabled is no key: striking those would mangle answers.
+_SHORTEST_OWN, _SHORTEST_OTHER = 8, 16
 
 
 def read_key(variable: str) -> str:
@@ -23,10 +24,10 @@ def key_problem(spec: AgentSpec) -> str:
 
 def redactor(spec: AgentSpec, *more: str) -> Callable[[str], str]:
     """Strikes the agent's own keys, and every other in the environment, which an external program inherits."""
-    variables = [*_variables(spec), *filter(SECRET_NAME.search, list(os.environ))]
-    values = [read_key(variable) for variable in variables]
-    found = {*more, *values, *(value.removeprefix("Bearer ") for value in values)}
-    secrets = sorted((secret for secret in found if len(secret) >= _SHORTEST), key=len, reverse=True)
+    shortest = dict.fromkeys(filter(SECRET_NAME.search, list(os.environ)), _SHORTEST_OTHER)
+    shortest |= dict.fromkeys(_variables(spec), _SHORTEST_OWN)
+    found = [key for name, least in shortest.items() if len(key := read_key(name).removeprefix("Bearer ")) >= least]
+    secrets = sorted([*found, *more], key=len, reverse=True)
 
     def redact(text: str) -> str:
         for secret in secrets:

@@ -20,7 +20,10 @@ def listed(screen: Screen) -> list[Element]:
         owner = next((kept[e.number] for e in screen.ancestors(element) if e.number in kept), None)
         if owner and owner.is_control and _adds_nothing(element, owner):
             continue
-        if owner and (not owner.text or not owner.is_control):  # an empty row, or a container that repeats its content
+        # A row with no words of its own, or a container that repeats its content.
+        if owner and (
+            not owner.is_control or not (owner.label or owner.value or (owner.name and owner.type != "Cell"))
+        ):
             del kept[owner.number]
         if aim(screen, element):
             kept[element.number] = element
@@ -28,6 +31,8 @@ def listed(screen: Screen) -> list[Element]:
 
 
 def _adds_nothing(element: Element, owner: Element) -> bool:
+    if owner.type == "Switch" and owner.label:  # on iOS 26 it holds its label as a button, which does not toggle it
+        return True
     if element.is_control and element.type != owner.type and (element.type, owner.type) != ("Button", "Cell"):
         return False
     return bool(owner.text) and (element.type == "Image" or fold(element.label) in fold(f"{owner.label} {owner.value}"))

@@ -1,5 +1,6 @@
 """An agent's only way to the phone. It keeps every step, holds the budgets, and knows whose fault a failure is."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Any, NoReturn
 import orjson
 import pydantic
 
+from phoneshell_pipeline.agents.fence import Fence
 from phoneshell_pipeline.agents.listing import describe, listed
 from phoneshell_pipeline.agents.recorder import Recorder
 from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Hand, Tool, WaitFor
@@ -78,11 +80,17 @@ class Toolbox:
         self.fault: Fault | None = None
         self.answer = ""
         self.claimed_success: bool | None = None
-        self.device_seconds = self.waiting_seconds = self._overrun_seconds = 0.0
+        self.device_seconds = self._waited_seconds = self._overrun_seconds = 0.0
         self.cost_usd: float | None = None
         self._started = time.monotonic()
+        self._ended: float | None = None
+        self._waiting_since: float | None = None
         self._lost_session = False
+        self._fence = Fence(phone)
+        self.ids_shown = True
+        """An agent that sees only screenshots may not guess at ids."""
         self._show(first, len(recorder.frames) - 1)
+        self._aim_by_latest()
 
     @property
     def app(self) -> str:
@@ -92,7 +100,7 @@ class Toolbox:
     @property
     def screen(self) -> Reply:
         """The screen that the agent last saw. Looking at it costs no turn."""
-        return Reply(True, "", describe(self._frame, self._hand.seen), self._frame.png)
+        return Reply(True, "", describe(self._frame, self._listed), self._frame.png)
 
     @property
     def size(self) -> tuple[float, float]:
@@ -102,23 +110,46 @@ class Toolbox:
     @property
     def seconds(self) -> float:
         """The time charged to the agent so far."""
-        return time.monotonic() - self._started - self.waiting_seconds - self._overrun_seconds
+        return self._unwaited_seconds - self._overrun_seconds
 
     @property
     def model_seconds(self) -> float:
-        return time.monotonic() - self._started - self.waiting_seconds - self.device_seconds
+        return self._unwaited_seconds - self.device_seconds
+
+    @property
+    def waiting_seconds(self) -> float:
+        return self._waited_seconds + (self._clock() - self._waiting_since if self._waiting_since else 0)
+
+    @property
+    def _unwaited_seconds(self) -> float:
+        return (self._waiting_since or self._clock()) - self._started - self._waited_seconds
+
+    def _clock(self) -> float:
+        return self._ended or time.monotonic()
 
     def call(self, tool: str, /, **arguments: Any) -> Reply:
         """Take a turn of one tool call. Raises `Stop` when the attempt is over, as it is after `done`."""
         self.begin_turn()
         return self.run(tool, arguments)
 
-    def begin_turn(self) -> None:
-        """Count one model reply, before asking for it."""
+    def require_turn(self) -> None:
+        """Raise unless another turn is allowed, so that no reply is paid for that could not be used."""
         self.check()
         if self.turns >= self.budget.turns:
             self.stop(StopReason.MAX_STEPS)
+
+    def begin_turn(self, **columns: Any) -> None:
+        """Count one model reply. With `columns`, record it too, even if it has come too late to be acted on."""
+        if self.stop_reason or self.turns >= self.budget.turns or not columns:
+            try:
+                self.require_turn()
+            except Stop:
+                self.bill(columns.get("cost_usd"))
+                raise
         self.turns += 1
+        self._aim_by_latest()
+        if columns:
+            self.record_turn(**columns)
 
     def record_turn(self, **columns: Any) -> None:
         """Keep what the model was shown and said in this turn, as columns of `turns`, and charge its cost."""
@@ -126,8 +157,28 @@ class Toolbox:
         self._recorder.turns.append(turn)
         if turn.cost_usd is not None:
             self.cost_usd = (self.cost_usd or 0) + turn.cost_usd
-            with self._owning_faults():
-                self._spend(turn.cost_usd)
+            self.charge_sweep(turn.cost_usd)
+
+    def bill(self, usd: float | None) -> None:
+        """Add a cost that is known only once the attempt has ended. It is booked on the last turn."""
+        if usd is None:
+            return
+        self.cost_usd = (self.cost_usd or 0) + usd
+        if turns := self._recorder.turns:
+            turns[:] = [replace(turn, cost_usd=turn.cost_usd or 0.0) for turn in turns]
+            turns[-1] = replace(turns[-1], cost_usd=(turns[-1].cost_usd or 0) + usd)
+        if self.stop_reason is StopReason.DONE and self._overspent:
+            self.stop_reason = StopReason.MAX_COST
+        self.charge_sweep(usd)
+
+    def charge_sweep(self, usd: float) -> None:
+        """Count money against the sweep's cap, but not against this attempt's budget."""
+        with self._owning_faults():
+            self._spend(usd)
+
+    @property
+    def _overspent(self) -> bool:
+        return self.budget.usd is not None and (self.cost_usd or 0) > self.budget.usd
 
     def check(self) -> None:
         """Raise if the attempt is over, a budget is spent or the sweep is stopping. Call it while waiting."""
@@ -137,20 +188,38 @@ class Toolbox:
             self._phone.wda.guard()
         if self.seconds > self.budget.seconds:
             self.stop(StopReason.TIMEOUT)
-        if self.budget.usd is not None and (self.cost_usd or 0) > self.budget.usd:
+        if self._overspent:
             self.stop(StopReason.MAX_COST)
 
-    def pause(self, seconds: float, charged: bool = True) -> None:
-        """Sleep, but not past the end of the attempt. A wait for a provider is not `charged`."""
+    def pause(self, seconds: float) -> None:
+        """Sleep, but not past the end of the attempt."""
         deadline = time.monotonic() + seconds
-        while (left := deadline - (began := time.monotonic())) > 0:
+        while (left := deadline - time.monotonic()) > 0:
             time.sleep(min(left, 0.1))
-            self.waiting_seconds += 0 if charged else time.monotonic() - began
             self.check()
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Stop the agent's clock, while a provider or a starting program keeps it waiting."""
+        self._waiting_since = self._clock()
+        try:
+            yield
+        finally:
+            self._waited_seconds, self._waiting_since = self.waiting_seconds, None
+
+    def charge(self, seconds: float) -> None:
+        """So much of a wait turned out to be the model's own thinking."""
+        self._waited_seconds -= seconds
+
+    def conclude(self, answer: str) -> NoReturn:
+        """End with an answer that came as plain text, and so with no claim of success."""
+        self.check()
+        self.answer = answer
+        self.stop(StopReason.DONE)
 
     def stop(self, reason: StopReason, fault: Fault | None = None) -> NoReturn:
         if not self.stop_reason:
-            self.stop_reason, self.fault = reason, fault
+            self.stop_reason, self.fault, self._ended = reason, fault, time.monotonic()
         raise Stop
 
     def run(self, name: str, arguments: str | dict[str, Any]) -> Reply:
@@ -162,7 +231,7 @@ class Toolbox:
             step=len(self._recorder.steps) + 1,
             turn=self.turns,
             tool=name,
-            arguments=arguments if isinstance(arguments, str) else orjson.dumps(arguments, default=str).decode(),
+            arguments=arguments if isinstance(arguments, str) else _as_json(arguments),
             ok=None,  # until it is known
             app=self.app,
             frame_before=self._frame_number,
@@ -187,9 +256,12 @@ class Toolbox:
             if isinstance(tool, Gesture) and tool.name == "lock":
                 self._phone.screen()  # a phone that had locked itself is the rig's fault
                 self._phone.wda.act("/wda/lock")
+                if not any(self._phone.locked() for _ in self._phone.until()):
+                    raise Miss("the phone did not lock")
                 self._finish(ok=True, changed=True, result="The phone is locked.")
                 self.stop(StopReason.LOCKED_PHONE)
-            effect = tool.run(self._hand)
+            self._fence.admit(tool, before.app)
+            effect = tool.run(self._hand if self.ids_shown else replace(self._hand, seen=None))
             result = ""
         except Miss as miss:
             ok, result = False, f"Error: {miss}."
@@ -201,6 +273,8 @@ class Toolbox:
             ok, undelivered, result = False, True, "The phone did not take that. It cost no turn; ask again."
         if effect:  # now, so that a fault in the next read cannot hide what was touched
             self._amend(**_touch(effect))
+        if refusal := self._fence.turn_back(before.app):  # first, so that nothing of that app is shown or stored
+            ok, effect, result = False, None, f"Error: {refusal}."
         frame = self._phone.frame()
         self._show(frame, self._recorder.add_frame(Phase.STEP, frame))
         changed = (frame.app, frame.alert, appearance(frame.screen)) != (
@@ -218,7 +292,11 @@ class Toolbox:
 
     def _show(self, frame: LiveFrame, number: int) -> None:
         self._frame, self._frame_number, self._shown_at = frame, number, time.monotonic()
-        self._hand = Hand(self._phone, listed(frame.screen))
+        self._listed = listed(frame.screen)
+
+    def _aim_by_latest(self) -> None:
+        """All the calls of one turn were written with the same screen in view, so its ids hold for them all."""
+        self._hand = Hand(self._phone, self._listed, self._frame.screen)
 
     def _amend(self, **columns: Any) -> Step:
         step = self._recorder.steps[-1] = replace(self._recorder.steps[-1], **columns)
@@ -237,6 +315,8 @@ class Toolbox:
             seconds = time.monotonic() - began
             allowance = self.budget.device_allowance_seconds + (tool.seconds if isinstance(tool, WaitFor) else 0)
             self.device_seconds += seconds
+            if self._ended:
+                self._ended = time.monotonic()
             self._overrun_seconds += max(0, seconds - allowance)
             self._amend(device_seconds=seconds)
 
@@ -249,11 +329,15 @@ class Toolbox:
             self.stop(StopReason.FAULT, fault)
 
 
+def _as_json(arguments: dict[str, Any]) -> str:
+    return json.dumps(arguments, default=str, ensure_ascii=False, separators=(",", ":"))
+
+
 def _parse(name: str, arguments: str) -> Tool:
     if name not in TOOLS:
         raise Miss(unknown("tool", name, TOOLS).rstrip("?"))
     try:
-        return TOOLS[name].model_validate(orjson.loads(arguments or "{}"))
+        return TOOLS[name].model_validate(orjson.loads(arguments.strip() or "{}"))
     except orjson.JSONDecodeError as error:
         raise Miss(f"the arguments are not valid JSON: {error}") from None
     except pydantic.ValidationError as error:

@@ -10,7 +10,7 @@ from phoneshell_pipeline.device import Effect, Miss, Phone, Target, verbs
 from phoneshell_pipeline.device.gestures import gesture
 from phoneshell_pipeline.device.targets import Point, aim
 from phoneshell_pipeline.files import Keyword, Model
-from phoneshell_pipeline.screen import Element, Match
+from phoneshell_pipeline.screen import Element, Match, Screen
 from phoneshell_pipeline.tasks import GESTURES
 
 
@@ -19,18 +19,37 @@ class Hand:
     """A phone, and the numbered elements of the screen that the agent last saw."""
 
     phone: Phone
-    seen: list[Element]
+    seen: list[Element] | None
+    """None if it was shown no list."""
+    seen_on: Screen
 
     def reach(self, number: int) -> tuple[Element, Point]:
         """The element that had this id, where it is now. The screen may have moved while the agent thought."""
+        if self.seen is None:
+            raise Miss("you are shown no ids; give x and y, or a text")
         if not 1 <= number <= len(self.seen):
             raise Miss(f"there is no element {number}; ids run from 1 to {len(self.seen)}")
         wanted, screen = self.seen[number - 1], self.phone.screen()
-        same = [e for e in screen.shown if (e.type, e.label, e.name) == (wanted.type, wanted.label, wanted.name)]
-        element = min(same, key=lambda e: abs(e.rect.x - wanted.rect.x) + abs(e.rect.y - wanted.rect.y), default=None)
-        if not element or not (point := aim(screen, element)):
+        then, same = _twins(self.seen_on, wanted), _twins(screen, wanted)
+        if len(then) > 1 or len(same) > 1:  # such as each row's Delete button: never take a neighbour's
+            row = _row_label(self.seen_on, wanted)
+            in_row = [e for e in same if _row_label(screen, e) == row]
+            if sum(_row_label(self.seen_on, e) == row for e in then) == len(in_row) == 1:
+                same = in_row
+            else:
+                same = [e for e in in_row or same if e.rect == wanted.rect and len(same) == len(then)]
+        if not same or not (point := aim(screen, same[-1])):
             raise Miss(f"element {number} is no longer within reach")
-        return element, point
+        return same[-1], point
+
+
+def _twins(screen: Screen, like: Element) -> list[Element]:
+    return [e for e in screen.shown if (e.type, e.label, e.name) == (like.type, like.label, like.name)]
+
+
+def _row_label(screen: Screen, element: Element) -> str:
+    row = screen.within(element, "Cell")
+    return row.label or " ".join(e.label for e in screen.descendants(row)) if row else ""
 
 
 class Tool(Model):
@@ -60,7 +79,8 @@ class _Aimed(Tool):
     """Instead of an id: points from the top edge."""
 
     def aimed_at(self, hand: Hand) -> tuple[Element | None, Point | None]:
-        if self.id is not None:
+        # Some models fill every argument, with 0 for those they do not mean.
+        if self.id or (self.id == 0 and not (self.text or self.x or self.y)):
             return hand.reach(self.id)
         if self.text:
             return verbs.locate(hand.phone, Target(self.text, self.element, self.nth, Match(self.match)))
@@ -108,7 +128,7 @@ class Type(Tool):
     """Empty the field first."""
 
     def run(self, hand: Hand) -> Effect:
-        field = hand.reach(self.id) if self.id is not None else None
+        field = hand.reach(self.id) if self.id else None
         field = field or (verbs.locate(hand.phone, Target(self.into)) if self.into else None)
         return verbs.type_text(hand.phone, self.text, field, self.submit, self.clear)
 
@@ -182,7 +202,7 @@ class SetPicker(Tool):
 
 
 class Gesture(_Aimed):
-    """Perform a named gesture. Presses, taps and row swipes need an element or a point."""
+    """Perform a named gesture. Presses, taps and row swipes need an element or a point. `lock` ends the attempt."""
 
     name_ = "gesture"
     name: Annotated[Literal[GESTURES], Keyword]  # type: ignore[valid-type]

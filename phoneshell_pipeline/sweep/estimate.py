@@ -1,0 +1,198 @@
+"""What a sweep will take, going by the sweeps before it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, Literal
+
+import orjson
+
+from phoneshell_pipeline.agents import AgentSpec
+from phoneshell_pipeline.agents.build import lacks_price
+from phoneshell_pipeline.agents.scripted import has_script
+from phoneshell_pipeline.evidence import Attempt, DeviceNote, StopReason, Store, Sweep
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep.plan import Plan
+from phoneshell_pipeline.sweep.queue import Queue
+
+_RECENT_SWEEPS = 30
+_IDENTITY = {"provider", "script", "model", "observation", "thinking", "object", "command"}
+"""An agent that differs in one of these is another agent, whatever its name."""
+_COLUMNS = (
+    "entry", "agent", "task_id", "device", "simulated", "stop_reason", "model_seconds", "device_seconds",
+    "waiting_seconds", "cost_usd", "turns",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class AgentEstimate:
+    agent: str
+    attempts: int
+    phone_hours: float | None
+    cost_usd: float | None
+    history: int
+    """The past plan entries that the figures rest on."""
+    basis: Literal["real", "simulated", "none"]
+    """The kind of phone that those ran on."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A total is null unless history gives it for every agent."""
+
+    sweep: str
+    attempts: int
+    """Those still to be made, without retries."""
+    phones: int
+    hours: float | None
+    cost_usd: float | None
+    agents: tuple[AgentEstimate, ...]
+    notes: tuple[str, ...]
+
+    def lines(self) -> list[str]:
+        work = f"{_count(self.attempts, 'attempt')} on {_count(self.phones, 'phone')}"
+        head = f"{self.sweep}: {work}; {_time(self.hours)}, {_money(self.cost_usd)}."
+        rows = [
+            f"  {row.agent}: {_count(row.attempts, 'attempt')}; {_time(row.phone_hours, ' of phone time')}, "
+            f"{_money(row.cost_usd)} "
+            + (f"(from {row.history} past on {row.basis} phones)" if row.history else "(no history)")
+            for row in self.agents
+            if row.attempts
+        ]
+        return [head, *rows, *self.notes]
+
+
+@dataclass(frozen=True)
+class _Past:
+    """One finished plan entry, with all its tries."""
+
+    agent: str
+    task_id: str
+    simulated: bool
+    seconds: float
+    cost_usd: float | None
+
+
+def estimate(project: Project, plan: Plan) -> Estimate:
+    store = project.store
+    queue = Queue(project, plan) if store.has_sweep(plan.sweep) else None
+    due: dict[str, Counter[str]] = {agent: Counter() for agent in plan.agents}
+    for entry in queue.remaining if queue else plan.entries:
+        if has_script(plan.agents[entry.agent], plan.tasks[entry.task_id]):
+            due[entry.agent][entry.task_id] += 1
+
+    history: list[_Past] = []
+    was_simulated: dict[str, bool] = {}  # a simulated phone that is reached by URL is known only by its attempts
+    ran_here = sorted((sweep for sweep in store.sweeps() if not sweep.imported_from), key=lambda s: s.created_at)
+    for sweep in ran_here[-_RECENT_SWEEPS:]:
+        tries = store.arrow(Attempt, sweep.sweep, _COLUMNS).to_pylist()
+        was_simulated |= {row["device"]: row["simulated"] for row in tries}
+        history += _entries(store, sweep, [row for row in tries if row["device"]], plan)
+    devices = project.devices
+    simulated = all(device.simulated or was_simulated.get(name, False) for name, device in devices.items())
+
+    rows = [
+        _for_agent(agent, spec, due[agent], [past for past in history if past.agent == agent], simulated)
+        for agent, spec in plan.agents.items()
+    ]
+    attempts, phone_hours = sum(row.attempts for row in rows), _sum(row.phone_hours for row in rows)
+    cost_usd = _sum(row.cost_usd for row in rows)
+    hours = None if phone_hours is None or not devices else phone_hours / max(1, min(len(devices), attempts))
+
+    notes = []
+    if borrowed := [row.agent for row in rows if row.basis == ("real" if simulated else "simulated")]:
+        notes.append(
+            f"{', '.join(borrowed)} ran only on another kind of phone, which says nothing of the time on these."
+        )
+    if unpriced := [agent for agent, spec in plan.agents.items() if lacks_price(spec)]:
+        notes.append(f"No price is known for {', '.join(unpriced)}, so no spending cap can hold; set `prices`.")
+    cap, spent = plan.settings.max_spend_usd, queue.spend() if queue else 0
+    if cap and spent + sum(row.cost_usd or 0 for row in rows) > cap:
+        notes.append(f"The spending cap of ${cap:,.2f} is likely to stop the sweep early.")
+    return Estimate(plan.sweep, attempts, len(devices), hours, cost_usd, tuple(rows), tuple(notes))
+
+
+def _entries(store: Store, sweep: Sweep, tries: list[dict[str, Any]], plan: Plan) -> Iterator[_Past]:
+    stored = orjson.loads(sweep.agents)
+    same = {agent for agent, spec in plan.agents.items() if agent in stored and _is_same(spec, stored[agent])}
+    by_entry: dict[int, list[dict[str, Any]]] = defaultdict(list)
+    for row in tries:
+        if row["agent"] in same:
+            by_entry[row["entry"]].append(row)
+    if not by_entry:
+        return
+    # Setup, snapshots and cleanup often outlast the agent, and only each phone's total shows them.
+    overhead = {}
+    for note in store.read(DeviceNote, sweep.sweep):
+        if own := [_wall_seconds(row) for row in tries if row["device"] == note.device]:
+            overhead[note.device] = max(0, note.busy_seconds - sum(own)) / len(own)
+    for rows in by_entry.values():
+        if any(row["stop_reason"] != StopReason.FAULT for row in rows):
+            seconds = sum(_wall_seconds(row) + overhead.get(row["device"], 0) for row in rows)
+            cost_usd = _sum(row["cost_usd"] for row in rows if row["turns"])
+            yield _Past(rows[0]["agent"], rows[0]["task_id"], any(row["simulated"] for row in rows), seconds, cost_usd)
+
+
+def _is_same(spec: AgentSpec, stored: dict[str, Any]) -> bool:
+    defaults = AgentSpec(provider="scripted").model_dump(mode="json", include=_IDENTITY)
+    return spec.model_dump(mode="json", include=_IDENTITY) == {key: stored.get(key, defaults[key]) for key in _IDENTITY}
+
+
+def _wall_seconds(row: dict[str, Any]) -> float:
+    return float(sum(row[column] or 0 for column in ("model_seconds", "device_seconds", "waiting_seconds")))
+
+
+def _for_agent(agent: str, spec: AgentSpec, due: Counter[str], history: list[_Past], simulated: bool) -> AgentEstimate:
+    """Tokens are much the same on either kind of phone, so cost may come from the other kind. Time may not."""
+    alike = [past for past in history if past.simulated == simulated]
+    used = alike or history
+    seconds = _projected(due, [(past.task_id, past.seconds) for past in alike])
+    return AgentEstimate(
+        agent=agent,
+        attempts=due.total(),
+        phone_hours=None if seconds is None else seconds / 3600,
+        cost_usd=0.0 if spec.scripted else _projected(due, [(past.task_id, past.cost_usd) for past in used]),
+        history=len(used),
+        basis="none" if not used else "simulated" if used[0].simulated else "real",
+    )
+
+
+def _projected(due: Counter[str], samples: list[tuple[str, float | None]]) -> float | None:
+    """Each task at its own mean, and one that has never run at the mean of the others."""
+    by_task = defaultdict(list)
+    for task_id, value in samples:
+        if value is not None:
+            by_task[task_id].append(value)
+    if not (means := {task_id: fmean(values) for task_id, values in by_task.items()}):
+        return None if due else 0.0
+    usual = fmean(means.values())
+    return sum(means.get(task_id, usual) * count for task_id, count in due.items())
+
+
+def _sum(values: Iterable[float | None]) -> float | None:
+    total = 0.0
+    for value in values:
+        if value is None:
+            return None
+        total += value
+    return total
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _time(hours: float | None, of: str = "") -> str:
+    if hours is None:
+        return "time unknown"
+    if hours >= 1.5:
+        return f"about {hours:.1f} hours{of}"
+    seconds = hours * 3600
+    return f"about {_count(round(seconds / 60), 'minute') if seconds >= 90 else _count(round(seconds), 'second')}{of}"
+
+
+def _money(usd: float | None) -> str:
+    if usd is None:
+        return "cost unknown"
+    return "no cost" if not usd else "under $0.01" if usd < 0.01 else f"about ${usd:,.2f}"

@@ -1,0 +1,57 @@
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from phoneshell_pipeline.agents import AgentSpec, Budget, Recorder, Stop, Toolbox, build_agent
+from phoneshell_pipeline.device import Device, Phone
+from phoneshell_pipeline.evidence import Phase, PlanEntry
+from phoneshell_pipeline.simulator import SimulatorSpec, serve
+from phoneshell_pipeline.tasks import Task
+from tests import model_server
+from tests.lab import ABOUT, QUICK
+
+
+class Rig:
+    """A simulated phone and an agent's tools, without the sweep around them."""
+
+    def __init__(self, running, root):
+        self._url, self.truth, self.root = running.url, running.phone, root
+
+    def tools(self, turns=50, seconds=120, usd=None, allowance=10, **device):
+        self.phone = Phone(Device(name="phone", url=self._url, **QUICK, **device))
+        self.recorder, first = Recorder("test.0000.1", self.phone.facts()), self.phone.frame()
+        self.recorder.add_frame(Phase.FIRST, first)
+        self.spent = []
+        return Toolbox(self.phone, self.recorder, first, Budget(turns, seconds, usd, allowance), self.spent.append)
+
+    def play(self, agent, tools=None, trial=1, **task):
+        """Let an agent make one attempt, and return its tools."""
+        task = Task.model_validate({"id": "about", "name": "about", **ABOUT, **task})
+        entry = PlanEntry(sweep="test", entry=0, task_id=task.id, agent="agent", trial=trial)
+        player = build_agent(AgentSpec.model_validate(agent), entry, task, self.root)
+        tools = tools or self.tools()
+        with suppress(Stop):
+            player(task.instruction, tools)
+        return tools
+
+    @property
+    def steps(self):
+        return self.recorder.steps
+
+    @property
+    def turns(self):
+        return self.recorder.turns
+
+
+@pytest.fixture
+def rig(tmp_path):
+    with serve(SimulatorSpec(auto_lock_seconds=-1)) as running:
+        yield Rig(running, tmp_path)
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    """Starts a stand-in model server that plays a script, and wants the key that is in the environment."""
+    monkeypatch.setenv(model_server.KEY_ENV, model_server.KEY)
+    with ExitStack() as stack:
+        yield lambda script, key=model_server.KEY: stack.enter_context(model_server.serving(script, key))
