@@ -1,22 +1,188 @@
 """Look after the evidence store."""
 
+from collections.abc import Iterable
+from contextlib import ExitStack
+from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
+import orjson
 import typer
+from rich.filesize import decimal as in_bytes
 
-from phoneshell_pipeline.cli.shared import AsJson, open_project, out, plain, print_json
+from phoneshell_pipeline.claims import waiting_for
+from phoneshell_pipeline.cli.regrade import Refresh, Sweeps, chosen_sweeps, grading_json, refresh_dagster, show_grading
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
+from phoneshell_pipeline.errors import InputError
+
+if TYPE_CHECKING:
+    from phoneshell_pipeline.evidence.store import Tables
+    from phoneshell_pipeline.project import Project
 
 app = typer.Typer()
 
 
+def _kept_tables() -> "Tables":
+    """The tables that cannot be rebuilt from the others."""
+    from phoneshell_pipeline.evidence import TABLES
+    from phoneshell_pipeline.review.opinions import Judgment
+
+    return (*TABLES, Judgment)
+
+
+def _claim(stack: ExitStack, project: "Project", sweeps: Iterable[str]) -> None:
+    for sweep in sorted(sweeps):
+        stack.enter_context(waiting_for(project.claims, f"tables/{sweep}"))
+
+
+@app.command()
+def usage(context: typer.Context, as_json: AsJson = False) -> None:
+    """Show what takes room, Dagster's own storage included, and how many nights the disk has left."""
+    from phoneshell_pipeline.evidence import space
+
+    project = open_project(context)
+    used = space.usage(project.store, project.root / "var" / "dagster")
+    if as_json:
+        print_json(used)
+        return
+    out.print(table(("kind", "files", "size"), [(k.kind, f"{k.files:,}", in_bytes(k.bytes)) for k in used.kinds]))
+    free = "" if used.free_bytes is None else f", {in_bytes(used.free_bytes)} free"
+    out.print(f"{in_bytes(used.total_bytes)} in all{free}.")
+    if used.bytes_per_night:
+        left = "" if used.nights_left is None else f", so there is room for {used.nights_left:,} more"
+        out.print(f"A night takes about {in_bytes(used.bytes_per_night)}{left}.")
+
+
+@app.command()
+def prune(
+    context: typer.Context,
+    older_than: Annotated[float, typer.Option(metavar="DAYS", help="Leave newer sweeps and runs alone.")] = 30,
+    yes: Annotated[bool, typer.Option("--yes", help="Delete. Without it, only say what would go.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Drop old step screenshots and Dagster's record of old runs, never what a grade or a label rests on."""
+    from phoneshell_pipeline.evidence import now, space
+    from phoneshell_pipeline.orchestration.runs import prune_runs
+
+    if not 0 <= older_than <= 36_500:
+        raise InputError("--older-than must be between 0 and 36500 days")
+    project, before = open_project(context), now() - timedelta(days=older_than)
+    freed = space.prune(project.store, before, dry_run=not yes)
+    runs = prune_runs(project, before, not yes) if (project.root / "dagster.yaml").is_file() else 0
+    if as_json:
+        print_json({"dry_run": not yes, **vars(freed), "dagster_runs": runs})
+        return
+    out.print(
+        f"{'Dropped' if yes else 'Would drop'} {freed.screenshots:,} step screenshots and {freed.unfinished_files:,} "
+        f"unfinished files ({in_bytes(freed.bytes)}), and Dagster's record of {runs:,} runs."
+    )
+    if not yes:
+        out.print("Nothing was deleted; add --yes to do it.")
+
+
+@app.command()
+def verify(context: typer.Context, as_json: AsJson = False) -> None:
+    """Read the whole store, and name each file that is damaged or missing."""
+    from phoneshell_pipeline.evidence.verify import verify as verify_store
+
+    with err.status("reading every file"):
+        verified = verify_store(open_project(context).store, _kept_tables())
+    if as_json:
+        print_json({"files": verified.files, "problems": [vars(p) | {"remedy": p.remedy} for p in verified.problems]})
+    else:
+        for problem in verified.problems:
+            out.print(plain(f"{problem.path}: {problem.cause}; {problem.remedy}"), soft_wrap=True)
+        out.print(f"{verified.files:,} files read, {len(verified.problems):,} problems.")
+    raise typer.Exit(int(bool(verified.problems)))
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(dir_okay=False, help="NAME.zip for a bundle, or NAME.csv for one table.")],
+    sweeps: Sweeps = None,
+    public: Annotated[
+        bool, typer.Option("--public", help="Leave out screens, private tasks and device identifiers.")
+    ] = False,
+    table_name: Annotated[str | None, typer.Option("--table", help="For a CSV: the table; else `grades`.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a bundle from which another machine recomputes the grades, or a CSV that is safe in a spreadsheet."""
+    from phoneshell_pipeline.evidence.exporting import Selection, export_bundle, export_csv
+    from phoneshell_pipeline.sweep.regrade import checker_for, stale_sweeps
+
+    project, is_csv = open_project(context), file.suffix.lower() == ".csv"
+    if not is_csv and (table_name or file.suffix.lower() != ".zip"):
+        raise InputError(f"{file}: end the name with .csv for one table, or with .zip for a bundle of all of them")
+    if file.exists() and not overwrite:
+        raise InputError(f"{file} exists; choose another name, or add --overwrite")
+    store, catalog = project.store, project.catalog
+    names = chosen_sweeps(project, sweeps) or [store.sweep().sweep]
+    if stale := stale_sweeps(project, names):
+        err.print(f"The grades of {', '.join(stale)} are not up to date; `regrade` first to export today's.")
+    probes = {}
+    for sweep in map(store.sweep, names):
+        used = checker_for(project.checker, sweep.probes, bool(sweep.imported_from)).probes.values()
+        probes[sweep.sweep] = orjson.dumps([p.model_dump(mode="json", exclude_defaults=True) for p in used]).decode()
+    checks = {path.name: path.read_bytes() for path in sorted((project.root / "checks").glob("[!.#]*.py"))}
+    selection = Selection(names, _kept_tables(), public, set(filter(catalog.is_private, catalog.tasks)), probes, checks)
+    with ExitStack() as stack, err.status("exporting"):
+        _claim(stack, project, names)
+        if is_csv:
+            unit, count = "rows", export_csv(store, selection, file, table_name or "grades")
+        else:
+            unit, count = "files", export_bundle(store, selection, file)
+    if as_json:
+        print_json({"file": file, "sweeps": names, "public": public, unit: count, "bytes": file.stat().st_size})
+    else:
+        out.print(plain(f"Wrote {file}: {len(names)} sweeps, {count:,} {unit}, {in_bytes(file.stat().st_size)}."))
+
+
 @app.command("import")
-def import_(context: typer.Context, file: Path, sweep: Annotated[str, typer.Option()], as_json: AsJson = False) -> None:
-    """Import results."""
+def import_(
+    context: typer.Context,
+    file: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="A bundle, phoneshell's JSON or JSON lines, or a CSV.")
+    ],
+    sweep: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sweep to make. A bundle's sweeps have names already.")
+    ] = None,
+    refresh: Refresh = True,
+    as_json: AsJson = False,
+) -> None:
+    """Add a bundle or another tool's results to the store. Importing twice adds nothing."""
+    from phoneshell_pipeline.evidence import check_sweep_name
+    from phoneshell_pipeline.evidence.bundle import import_bundle, is_bundle, local_names, opened_bundle
     from phoneshell_pipeline.evidence.importing import import_file
     from phoneshell_pipeline.sweep.regrade import regrade
 
-    project = open_project(context)
-    imported = import_file(project.store, file, sweep)
-    regrade(project, imported.sweeps)
-    print_json(imported) if as_json else out.print(plain(imported))
+    project, recomputed = open_project(context), None
+    regrade(project, [])  # a broken task file should stop the import, not leave it ungraded
+    with ExitStack() as stack, err.status("importing"):
+        if bundled := is_bundle(file):
+            bundle = stack.enter_context(opened_bundle(file, project.root / "var", _kept_tables()))
+            names = local_names(bundle, sweep)
+            _claim(stack, project, names.values())
+            imported = import_bundle(project.store, bundle, names, plain(file.name), _kept_tables())
+        elif sweep is None:
+            raise InputError(f"{file}: name the sweep that its results become, with --sweep NAME")
+        else:
+            _claim(stack, project, [check_sweep_name(sweep)])
+            imported = import_file(project.store, file, sweep)
+    if bundled and imported.added:
+        recomputed = regrade(project, imported.sweeps, dry_run=True, force=True)
+    grading = regrade(project, imported.sweeps)
+    if as_json:
+        check = recomputed and {"recomputed": recomputed.regraded, "differing": len(recomputed.flips)}
+        print_json(vars(imported) | grading_json(grading) | (check or {}))
+    else:
+        where = ", ".join(imported.sweeps)
+        out.print(f"Added {imported.added:,} attempts to {where}; {imported.already_there:,} were already there.")
+        if imported.ignored_columns:
+            out.print(plain(f"Columns that were not imported: {', '.join(imported.ignored_columns)}."))
+        if recomputed and recomputed.regraded:
+            out.print(f"Recomputed {recomputed.regraded:,} grades from their evidence: {len(recomputed.flips)} differ.")
+        show_grading(grading, dry_run=False)
+    if refresh:
+        refresh_dagster(project)

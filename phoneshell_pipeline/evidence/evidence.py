@@ -36,7 +36,9 @@ class Evidence:
     read_screenshot: Callable[[str], bytes | None] = _nothing
     """A PNG by its path; None if it is gone."""
     screens: dict[str, Screen] = field(default_factory=dict, compare=False, repr=False)
-    """Trees already parsed, by hash. Neighbouring tries may share it."""
+    """Trees already parsed, by hash."""
+    recall: "Recall | None" = field(default=None, compare=False, repr=False)
+    """A quicker way to a frame's screen than `parsed`."""
 
     def in_phase(self, phase: Phase) -> list[Frame]:
         return [frame for frame in self.frames if frame.phase is phase]
@@ -53,13 +55,19 @@ class Evidence:
         """A frame's tree. One that was never read, or is gone, is a screen with a `problem`."""
         if (screen := self.screens.get(frame.tree_hash)) and screen.max_depth == frame.max_depth:
             return screen
-        source = self.read_tree(frame.tree_hash) if frame.tree_hash else None
-        screen = Screen(source or "", frame.max_depth)
-        if source is None:
-            screen.problem = f"the tree of frame {frame.frame} is not in the evidence"
-        else:
+        if screen := (self.recall or Evidence.parsed)(self, frame) if frame.tree_hash else None:
             self.screens[frame.tree_hash] = screen
+            return screen
+        screen = Screen("", frame.max_depth)
+        screen.problem = f"the tree of frame {frame.frame} is not in the evidence"
         return screen
+
+    def parsed(self, frame: Frame) -> Screen | None:
+        source = self.read_tree(frame.tree_hash)
+        return None if source is None else Screen(source, frame.max_depth)
 
     def screenshot(self, frame: Frame) -> bytes | None:
         return self.read_screenshot(frame.screenshot) if frame.screenshot else None
+
+
+Recall = Callable[[Evidence, Frame], Screen | None]

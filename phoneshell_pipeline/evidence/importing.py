@@ -37,7 +37,7 @@ def import_file(store: Store, path: Path, sweep: str) -> Imported:
     results = read_results(path)
     held = {(row.task_id, row.agent, row.trial): row for row in _held(store, sweep)}
     marks, trials = decimal_marks(results, _NUMBERS), Counter[tuple[str, str]]()
-    attempts, problems = dict(held), []
+    attempts, problems = dict(held), list[str]()
     for result in results:
         try:
             attempt = _attempt(result, sweep, marks, trials)

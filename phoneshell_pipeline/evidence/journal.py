@@ -117,7 +117,7 @@ class Journal:
 
     def _damaged(self, attempt_id: str, error: Exception) -> Damaged:
         path = f"{self.store.files.location}/{self._folder}/{attempt_id}"
-        return Damaged(f"{path} is damaged ({error}); move it out of the store and resume the sweep to run it again")
+        return Damaged(path, error, "move it out of the store and resume the sweep to run it again")
 
 
 def _dumps(value: Any) -> bytes:

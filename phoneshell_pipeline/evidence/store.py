@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from phoneshell_pipeline.errors import InputError, unknown
 from phoneshell_pipeline.evidence import rows as codec
-from phoneshell_pipeline.evidence.evidence import Evidence, screenshot_path
+from phoneshell_pipeline.evidence.evidence import Evidence, Recall, screenshot_path
 from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.evidence.grades import (
     CheckResult,
@@ -52,14 +52,19 @@ TABLES: tuple[type[Row], ...] = (
     Sweep, SweepTask, PlanEntry, Attempt, Turn, Step, Frame, Tree, Snapshot, DeviceNote, Grade, PastGrade, *DERIVED,
     Label, Pruned,
 )  # fmt: skip
-SCREENSHOT = re.compile(r"screenshots/[0-9a-f]{2}/[0-9a-f]+\.png")
-_PARSED_CHARACTERS = 2_000_000
+SCREENSHOT = re.compile(r"screenshots/[0-9a-f]{2}/[0-9a-f]{1,64}\.png")
 
+Tables = Sequence[type[Row]]
 P = TypeVar("P", Frame, Step, Snapshot, Turn)
 
 
 class Damaged(InputError):
-    """A file of the store cannot be decoded."""
+    """Something in the store cannot be decoded."""
+
+    def __init__(self, what: str, cause: object, remedy: str = "run `phoneshell-pipeline store verify`") -> None:
+        self.cause = " ".join(str(cause).split())[:300]
+        super().__init__(f"{what} is damaged ({self.cause}); {remedy}")
+        self.args = what, self.cause, remedy  # what unpickling calls this with
 
 
 def check_sweep_name(name: str) -> str:
@@ -226,7 +231,7 @@ class Store:
         return self.files.read(path) if SCREENSHOT.fullmatch(path) else None
 
     def evidence(
-        self, sweep: str, attempt_ids: Collection[str] | None = None, turns: bool = True
+        self, sweep: str, attempt_ids: Collection[str] | None = None, turns: bool = True, recall: Recall | None = None
     ) -> Iterator[Evidence]:
         """The sealed tries of a sweep, in plan order."""
 
@@ -239,15 +244,18 @@ class Store:
         attempts = sorted(self.read(Attempt, sweep, attempt_ids), key=lambda row: (row.entry, row.try_number))
         frames, steps, snapshots = by_attempt(Frame), by_attempt(Step), by_attempt(Snapshot)
         said = by_attempt(Turn) if turns else defaultdict(list)
-        read_tree = self._tree_reader(sweep)
-        # One attempt's snapshot is the next one's baseline, and a task's attempts start from the same screen.
+        stored = self.by_tree_hash(self.path(Tree, sweep), ["source"])
+
+        def read_tree(tree_hash: str) -> str | None:
+            return row[0] if (row := stored(tree_hash)) else None
+
         screens: dict[str, Screen] = {}
         for attempt in attempts:
             key = attempt.attempt_id
+            # Neighbours have screens in common: the baseline of their snapshots, and where their task starts.
+            screens = {tree: screens[tree] for frame in frames[key] if (tree := frame.tree_hash) in screens}
             parts = frames[key], steps[key], snapshots[key], said[key]
-            yield Evidence(attempt, *parts, read_tree, self.screenshot, screens)
-            if sum(len(screen.source) for screen in screens.values()) > _PARSED_CHARACTERS:
-                screens = {}
+            yield Evidence(attempt, *parts, read_tree, self.screenshot, screens, recall)
 
     def evidence_of(self, attempt_id: str) -> Evidence:
         sweep = sweep_of(attempt_id)
@@ -255,31 +263,38 @@ class Store:
             return found
         raise InputError(f'there is no attempt "{attempt_id}"; `phoneshell-pipeline review list` shows their ids')
 
-    def _tree_reader(self, sweep: str) -> Callable[[str], str | None]:
-        """Trees are most of the store, so a row group is decompressed only when one of its trees is wanted."""
-        path = self.path(Tree, sweep)
+    def by_tree_hash(self, path: str, columns: list[str]) -> Callable[[str], list[str] | None]:
+        """Looks up rows of a file too large to read whole. A row group is decompressed only when it is wanted."""
 
         @lru_cache(maxsize=1)
         def index() -> tuple[pq.ParquetFile, dict[str, tuple[int, int]]]:
             if not (file := self.parquet(path)):
                 return None, {}
-            hashes = iter(file.read(["tree_hash"], use_threads=False)["tree_hash"].to_pylist())
+            with self._decoding(path):
+                hashes = file.read(["tree_hash"], use_threads=False)["tree_hash"].to_pylist()
             sizes = [file.metadata.row_group(number).num_rows for number in range(file.num_row_groups)]
-            return file, {next(hashes): (number, row) for number, size in enumerate(sizes) for row in range(size)}
+            places = ((number, row) for number, size in enumerate(sizes) for row in range(size))
+            return file, dict(zip(hashes, places, strict=False))
 
         @lru_cache(maxsize=8)
-        def group(number: int) -> pa.ChunkedArray:
-            return index()[0].read_row_group(number, ["source"], use_threads=False)["source"]
-
-        def read_tree(tree_hash: str) -> str | None:
+        def group(number: int) -> list[list[str]]:
             with self._decoding(path):
-                place = index()[1].get(tree_hash)
-                return str(group(place[0])[place[1]].as_py()) if place else None
+                table = index()[0].read_row_group(number, columns, use_threads=False)
+                return [table[column].to_pylist() for column in columns]
 
-        return read_tree
+        def find(tree_hash: str) -> list[str] | None:
+            place = index()[1].get(tree_hash)
+            return [column[place[1]] for column in group(place[0])] if place else None
+
+        return find
 
     def _write(self, row_type: type[Row], path: str, groups: Iterable[pa.Table]) -> None:
-        options = {"compression": "zstd", "write_page_checksum": True, "use_dictionary": row_type is not Tree}
+        options = {
+            "compression": "zstd",
+            "write_page_checksum": True,
+            "use_dictionary": False,
+            "write_statistics": False,
+        }
         with self.files.create(path) as stream, pq.ParquetWriter(stream, codec.schema(row_type), **options) as writer:
             for group in groups:
                 writer.write_table(group)
@@ -289,10 +304,12 @@ class Store:
         try:
             yield
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-            raise Damaged(
-                f"{self.files.location}/{path} is damaged ({str(error).strip():.200}); "
-                "run `phoneshell-pipeline store verify`"
-            ) from None
+            raise Damaged(f"{self.files.location}/{path}", error) from None
+
+
+def distinct(table: pa.Table, column: str) -> set[str]:
+    """The texts in a column, without the empty one."""
+    return set(table[column].unique().to_pylist()) - {"", None}
 
 
 def among(table: pa.Table, values: Collection[str], column: str = "attempt_id", keep: bool = True) -> pa.Table:

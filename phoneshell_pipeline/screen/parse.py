@@ -11,6 +11,8 @@ MAX_TREE_BYTES = 64_000_000
 _FAR = 1e7  # real trees hold infinite and absurd boxes
 _NOWHERE = Rect(-1, -1, 0, 0)
 _PREFIX = "XCUIElementType"
+_NO = ("0", False, "false")
+_new = tuple.__new__  # a named tuple's own constructor takes three times as long
 
 
 def parse(source: str) -> tuple[list[Element], str]:
@@ -36,7 +38,7 @@ def _rect(box: Any) -> Rect:
         x, y, width, height = float(box["x"]), float(box["y"]), float(box["width"]), float(box["height"])
     except (KeyError, TypeError, ValueError):
         return _NOWHERE
-    return Rect(x, y, width, height) if abs(x) + abs(y) + abs(width) + abs(height) < _FAR else _NOWHERE
+    return _new(Rect, (x, y, width, height)) if abs(x) + abs(y) + abs(width) + abs(height) < _FAR else _NOWHERE
 
 
 def _text(value: object) -> str:
@@ -47,28 +49,33 @@ def _text(value: object) -> str:
 
 def _from_json(root: dict[str, Any]) -> list[Element]:
     elements: list[Element] = []
-    stack = [(root, -1, 0)]
+    stack = [(iter([root]), -1)]
     while stack:
-        node, parent, depth = stack.pop()
-        get, number = node.get, len(elements)
-        elements.append(
-            Element(
+        siblings, parent = stack[-1]
+        for node in siblings:
+            get, number = node.get, len(elements)
+            label, name, value = get("label"), get("name") or get("rawIdentifier"), get("value")
+            placeholder, traits = get("placeholderValue"), get("traits")
+            fields = (
                 number,
                 parent,
-                depth,
+                len(stack) - 1,
                 node["type"].removeprefix(_PREFIX),
-                _text(get("label")),
-                _text(get("name") or get("rawIdentifier")),
-                _text(get("value")),
-                _text(get("placeholderValue")),
+                label if type(label) is str else _text(label),
+                name if type(name) is str else _text(name),
+                "" if value is None else _text(value),
+                "" if placeholder is None else _text(placeholder),
                 _rect(get("rect")),
-                get("isVisible") not in ("0", False, "false"),
-                get("isEnabled") not in ("0", False, "false"),
-                _text(get("traits")),
+                get("isVisible") not in _NO,
+                get("isEnabled") not in _NO,
+                traits if type(traits) is str else _text(traits),
             )
-        )
-        if children := get("children"):
-            stack += [(child, number, depth + 1) for child in reversed(children)]
+            elements.append(_new(Element, fields))
+            if children := get("children"):
+                stack.append((iter(children), number))
+                break
+        else:
+            stack.pop()
     return elements
 
 

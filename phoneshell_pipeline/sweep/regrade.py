@@ -31,6 +31,7 @@ from phoneshell_pipeline.evidence import (
 )
 from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.evidence.outlines import Outlines
 from phoneshell_pipeline.evidence.store import DERIVED, Damaged, among
 from phoneshell_pipeline.grading import Checker, Verdict
 from phoneshell_pipeline.grading.checker import checker_version
@@ -38,6 +39,8 @@ from phoneshell_pipeline.grading.verdict import without_checks
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.tasks import Task
+
+_UPGRADE = "if a newer phoneshell-pipeline wrote it, upgrade"
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ def regrade(
 ) -> Regrade:
     """Seal what these sweeps (or all) have captured, and grade exactly the entries that are new or stale.
 
-    `force` takes every grade that has evidence for stale. `keep_going` gets past a sweep with a damaged file.
+    `force` recomputes every grade from the raw evidence. `keep_going` gets past a sweep with a damaged file.
     """
     grader = _Grader(project, dry_run, force)
     for sweep in project.store.sweep_names() if sweeps is None else sweeps:
@@ -108,8 +111,8 @@ def regrade(
     return grader.result
 
 
-def stale_sweeps(project: Project) -> list[str]:
-    """The sweeps that `regrade` would change, and those that it would find damaged."""
+def stale_sweeps(project: Project, sweeps: Iterable[str] | None = None) -> list[str]:
+    """Of these sweeps (or all), those that `regrade` would change or find damaged."""
     grader, store = _Grader(project, dry_run=True), project.store
 
     def is_stale(sweep: str) -> bool:
@@ -119,7 +122,7 @@ def stale_sweeps(project: Project) -> list[str]:
             return True
         return bool(survey.stale_ids or Journal(store, sweep).attempt_ids() or _orphans(store, sweep, survey.grade_id))
 
-    return list(filter(is_stale, store.sweep_names()))
+    return list(filter(is_stale, store.sweep_names() if sweeps is None else sweeps))
 
 
 @lru_cache(maxsize=4096)
@@ -127,7 +130,7 @@ def stored_task(definition: str) -> Task:
     try:
         return Task.model_validate_json(definition)
     except ValueError as error:
-        raise Damaged(f"a stored task cannot be read, perhaps because a newer version wrote it: {error}") from None
+        raise Damaged("a stored task", error, _UPGRADE) from None
 
 
 def graded_tasks(store: Store, sweep: str) -> dict[str, Task]:
@@ -149,7 +152,7 @@ def checker_for(project_checker: Checker, stored_probes: str, imported: bool = F
     try:
         probes = [Probe.model_validate(data) for data in orjson.loads(stored_probes)]
     except (ValueError, TypeError) as error:
-        raise Damaged(f"a stored probe cannot be read, perhaps because a newer version wrote it: {error}") from None
+        raise Damaged("a stored probe", error, _UPGRADE) from None
     todays = {} if imported else project_checker.probes
     return replace(project_checker, probes={probe.name: todays.get(probe.name, probe) for probe in probes})
 
@@ -220,7 +223,7 @@ class _Grader:
                 self.result.not_regradable += 1
                 outdated = False
             elif not (rule := rules.get(task_id)):
-                raise Damaged(f'{sweep} lacks its task "{task_id}"; run `phoneshell-pipeline store verify`')
+                raise Damaged(sweep, f'it lacks its task "{task_id}"')
             else:
                 outdated = not rule.missing_kinds and (self.force or graded.get(attempt_id) != rule.check_hash)
                 if rule.other_version:
@@ -263,7 +266,8 @@ class _Grader:
             verdict = survey.checker.grade_entry(rule.task, tries)
             return verdict, to_grade(tries, verdict, rule.check_hash)
 
-        evidence = self.store.evidence(sweep, survey.stale_ids, turns=False)
+        outlines = Outlines(self.store, sweep, afresh=self.force)
+        evidence = self.store.evidence(sweep, survey.stale_ids, turns=False, recall=outlines.screen)
         for _, group in groupby(evidence, lambda one: one.attempt.entry):
             tries = list(group)
             verdict, grade = judge([one for one in tries if not one.attempt.reflects])
@@ -277,6 +281,8 @@ class _Grader:
             ]
             if grade.outcome is Outcome.UNGRADABLE or grade.reason == "checker_error":
                 self.result.unsettled[grade.task_id, grade.outcome, grade.detail] += 1
+        if not self.dry_run:
+            outlines.save()
         return new
 
     def _tally(self, replaced: pa.Table, fresh: pa.Table, labels: dict[str, Label]) -> None:
