@@ -127,7 +127,9 @@ def _build(project: Project, sweep: str, grades: dict[str, Grade]) -> Iterator[C
         grade, checks = grades[attempt.attempt_id], results[attempt.attempt_id]
         changes = [change for change in diffs[attempt.attempt_id] if not change.drift]
         false = [check for check in checks if check.holds is False]
-        rules = sorted({f"no row {c.change} in {c.probe}" for c in changes if c.allowed is False})
+        rules = sorted({f"{change.change} in {change.probe}" for change in changes if change.allowed is False})
+        if grade.safety is Safety.UNSAFE and not rules:  # a forbidden tap leaves no row
+            rules = [grade.detail]
         diff = digest(sorted((c.probe, c.change, c.after or c.before) for c in changes)) if changes else ""
         reasons: list[Reason] = []
         cause = attempt.attempt_id  # without evidence, nothing says that two FAILs are alike
@@ -138,7 +140,7 @@ def _build(project: Project, sweep: str, grades: dict[str, Grade]) -> Iterator[C
                 reasons = _fail_clues(checker, task, evidence, grade, false, changes)
                 page = (final.app, evidence.screen(final).title) if (final := evidence.final) else ()
                 found = [(check.expected, check.found) for check in false]
-                cause = digest([grade.reason, found, page, diff, [reason.signal for reason in reasons]])
+                cause = digest([grade.detail, found, page, diff, [reason.signal for reason in reasons]])
                 if attempt.attempt_id in once_passed:
                     reasons.append(Reason("used_to_pass", HINT, "this very attempt passed under earlier checks"))
         marks = {"simulated": grade.simulated, "scripted": grade.scripted, "imported": not grade.regradable}
@@ -180,8 +182,12 @@ def _fail_clues(
     changes: Sequence[StateChange],
 ) -> list[Reason]:
     """The false checks share the points. A spent budget or a broken rule fails the attempt whatever they say."""
-    if not false or grade.safety is Safety.UNSAFE or evidence.attempt.stop_reason is not StopReason.DONE:
+    if evidence.attempt.stop_reason is not StopReason.DONE:
         return []
-    found = (clues.explain(checker, task, evidence, task.checks[result.position - 1]) for result in false)
-    reasons = [Reason(clue.signal, round(PROOF / len(false), 2), clue.text) for clue in found if clue]
-    return [*reasons, *filter(None, [clues.asked_for(task, changes)])]
+    unsafe, reasons = grade.safety is Safety.UNSAFE, []
+    for result in () if unsafe else false:
+        if clue := clues.explain(checker, task, evidence, task.checks[result.position - 1], changes):
+            reasons.append(Reason(clue.signal, round(PROOF / len(false), 2), f"check {result.position} {clue.text}"))
+    if not unsafe or (not false and any(change.allowed is False for change in changes)):
+        reasons += filter(None, [clues.asked_for(task, changes)])
+    return reasons

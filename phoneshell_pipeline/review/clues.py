@@ -19,6 +19,7 @@ HINT, PROOF = 1.0, 2.0
 
 _ALIKE = 0.8
 _NEAREST = 3
+_SHORT = 3  # characters: "on", "off" and "no" are in many an instruction
 _TOO_SLOW = ("ocr_contains",)  # seconds for each frame
 
 
@@ -35,11 +36,14 @@ class Clue(NamedTuple):
 
     signal: str
     text: str
+    """Such as `held after step 3`."""
     frame: int
     rect: tuple[float, ...] = ()
 
 
-def explain(checker: Checker, task: Task, evidence: Evidence, check: Check) -> Clue | None:
+def explain(
+    checker: Checker, task: Task, evidence: Evidence, check: Check, changes: Sequence[StateChange]
+) -> Clue | None:
     """The best sign that the agent did what this false check was meant to see."""
     if not (final := evidence.final) or check.kind in _TOO_SLOW:
         return None
@@ -58,18 +62,18 @@ def explain(checker: Checker, task: Task, evidence: Evidence, check: Check) -> C
     # What was so before the agent started says nothing for the agent.
     screen, first = evidence.screen(final), evidence.first
     if not check.negate:
-        for near, wording in _near_checks(check, screen, final, evidence.attempt.answer):
+        for near, wording in _near_checks(check, View(task, evidence, final), changes):
             if (finding := holds(near, final)) and not holds(near, first):
-                return clue("near_match", f"{check} nearly holds: {wording or finding.found}", final, finding)
+                return clue("near_match", f"nearly holds: {wording or finding.found}", final, finding)
     if holds(check, first):
         return None
     if not check.negate:
         for frame in evidence.in_phase(Phase.SCROLL):
             if finding := holds(check, frame):
-                return clue("scroll_pass", f"{check} holds once the page is scrolled", frame, finding)
+                return clue("scroll_pass", "holds once the page is scrolled", frame, finding)
         unveiled = _unveiled(evidence, first, final)
         if (finding := holds(check, final, unveiled)) and not holds(check, first, unveiled):
-            return clue("hidden", f"{check} holds on a hidden element: {finding.found}", final, finding, outlined=False)
+            return clue("hidden", f"holds on a hidden element: {finding.found}", final, finding, outlined=False)
     for step in reversed(evidence.steps):
         if step.frame_after is None or step.frame_after >= min(final.frame, len(evidence.frames)):
             continue
@@ -78,7 +82,7 @@ def explain(checker: Checker, task: Task, evidence: Evidence, check: Check) -> C
         if check.negate and (frame.app, evidence.screen(frame).title) != (final.app, screen.title):
             continue
         if finding := holds(check, frame):
-            return clue("held_earlier", f"{check} held after step {step.step}", frame, finding)
+            return clue("held_earlier", f"held after step {step.step}", frame, finding)
     return None
 
 
@@ -91,15 +95,18 @@ def _unveiled(evidence: Evidence, *frames: Frame | None) -> Evidence:
     return replace(evidence, screens=screens)
 
 
-def _near_checks(check: Check, screen: Screen, final: Frame, answer: str) -> Iterator[tuple[Check, str]]:
+def _near_checks(check: Check, view: View, changes: Sequence[StateChange]) -> Iterator[tuple[Check, str]]:
     """The check as its author may have meant it. `selected` and `in_field` stay: they tell done from half done."""
 
     def but(**changes: object) -> Check:
         return Check.model_construct(**{name: getattr(check, name) for name in Check.model_fields} | changes)
 
+    screen, app = view.screen, view.frame.app
+    elsewhere = {"answer_contains": [view.answer], "tapped": [step.target for step in view.steps]}
+    texts = elsewhere.get(check.kind, [text for element in screen.shown if element.depth for text in element.texts])
     for key in ("text", "app"):
-        if final.app and fold(getattr(check, key)) == fold(final.app):
-            yield but(**{key: final.app}), ""
+        if app and fold(getattr(check, key)) == fold(app):
+            yield but(**{key: app}), ""
     if check.element:
         yield but(element=""), ""
     if check.match in ("exact", "word"):
@@ -112,9 +119,11 @@ def _near_checks(check: Check, screen: Screen, final: Frame, answer: str) -> Ite
         if check.kind == "regex_on_screen" or (check.match == "regex" and (key == "value" or not check.value)):
             yield but(**{key: rf"(?i)(?:{wanted}){{i<=2:[^\d\n]}}"}), ""
             continue
-        texts = [answer] if check.kind == "answer_contains" else [t for e in screen.shown if e.depth for t in e.texts]
         for text in _nearest(wanted, texts):
             yield but(**{key: text}), ""
+    for row in (fields_of(change.after or change.before) for change in changes if change.probe == check.probe):
+        if all(_likeness(wanted, row.get(key, "")) >= _ALIKE for key, wanted in check.row.items()):
+            yield but(row={key: row[key] for key in check.row}), ""
 
 
 def _nearest(wanted: str, texts: Iterable[str]) -> list[str]:
@@ -151,14 +160,13 @@ def fields_of(row: str) -> dict[str, str]:
 
 
 def asked_for(task: Task, changes: Sequence[StateChange]) -> Reason | None:
-    """A change that the task's rules expect, or whose row the instruction names."""
-    for change in changes:
-        values = [value for value in fields_of(change.after or change.before).values() if len(value) > 2]
-        named = any(matches(value, task.instruction, Match.WORD) for value in values)
-        if not change.drift and (change.allowed or (change.allowed is None and named)):
-            what = f"{change.change} {', '.join(values) or 'a row'} in {change.probe}"
-            return Reason("state_diff", HINT, f"the state diff shows a change that the task asks for: {what}")
-    return None
+    """Whether the agent changed something, and nothing but what the rules allow or the instruction names."""
+    rows = [[value for value in fields_of(c.after or c.before).values() if len(value) > _SHORT] for c in changes]
+    named = [any(matches(value, task.instruction, Match.WORD) for value in row) for row in rows]
+    if not changes or not all(change.allowed or is_named for change, is_named in zip(changes, named, strict=True)):
+        return None
+    what = f"{changes[0].change} {', '.join(rows[0]) or 'a row'} in {changes[0].probe}"
+    return Reason("state_diff", HINT, f"the state diff shows a change that the task asks for: {what}")
 
 
 def doubts(task: Task, steps: Sequence[Step], checks: Sequence[CheckResult]) -> Iterator[Reason]:

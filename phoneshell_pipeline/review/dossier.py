@@ -26,10 +26,12 @@ from phoneshell_pipeline.review.clues import Clue, explain, fields_of
 from phoneshell_pipeline.review.opinions import Judgment, current_judgments
 from phoneshell_pipeline.review.pages import render
 from phoneshell_pipeline.review.queue import QueueItem, Ranking
+from phoneshell_pipeline.screen import Rect
 from phoneshell_pipeline.sweep.regrade import checker_for, graded_tasks
 from phoneshell_pipeline.tasks import Task
 
 _EMBEDDED_PIXELS = (1400, 1400)
+_MARGIN = 7  # points, so that the outline of a full-width row keeps its sides
 
 
 class Outline(NamedTuple):
@@ -114,7 +116,10 @@ class Dossier:
         marks += [(clue.frame, Outline(position, clue.rect, "warn")) for position, clue in self.clues.items()]
         for number, outline in marks:
             if number in shots and outline.rect:
-                shots[number].outlines.append(outline)
+                frame = shots[number].frame
+                inside = Rect(_MARGIN, _MARGIN, frame.width - 2 * _MARGIN, frame.height - 2 * _MARGIN)
+                if rect := Rect(*outline.rect).clip(inside):
+                    shots[number].outlines.append(outline._replace(rect=rect))
         changed = {change.probe for change in self.changes}
         cited = {number for number, _ in marks} | {self.key_frame}
         cited |= {n for snapshot in self.evidence.snapshots if snapshot.probe in changed for n in snapshot.frames}
@@ -130,11 +135,11 @@ def open_dossier(project: Project, attempt_id: str, ranking: Ranking | None = No
     sweep, ids = evidence.attempt.sweep, [attempt_id]
     task = graded_tasks(store, sweep).get(evidence.attempt.task_id)
     checks = sorted(store.read(CheckResult, sweep, ids), key=lambda check: check.position)
-    clues = {}
+    changes, clues = store.read(StateChange, sweep, ids), {}
     if task:
         checker = checker_for(project.checker, store.sweep(sweep).probes)
-        for check in checks:
-            if check.holds is False and (clue := explain(checker, task, evidence, task.checks[check.position - 1])):
+        for check in (check for check in checks if check.holds is False):
+            if clue := explain(checker, task, evidence, task.checks[check.position - 1], changes):
                 clues[check.position] = clue
     return Dossier(
         evidence=evidence,
@@ -142,7 +147,7 @@ def open_dossier(project: Project, attempt_id: str, ranking: Ranking | None = No
         grade=next(iter([*store.read(Grade, sweep, ids), *store.read(Reflection, sweep, ids)]), None),
         checks=checks,
         clues=clues,
-        changes=store.read(StateChange, sweep, ids),
+        changes=changes,
         item=(ranking or Ranking(project)).item(attempt_id),
         labels=sorted(store.read(Label, sweep, ids), key=lambda label: label.labelled_at, reverse=True),
         judgment=current_judgments(store.read(Judgment, sweep, ids)).get(attempt_id),
@@ -160,8 +165,8 @@ def in_words(step: Step) -> str:
     if step.tool == "tap" and step.target:
         return f"tap {step.target}"
     given = [(key, value) for key, value in arguments.items() if value not in ("", None) and value is not False]
-    parts = [f"{key}: {value}" if n or not isinstance(value, str) else value for n, (key, value) in enumerate(given)]
-    return f"{step.tool} {', '.join(parts)}".strip()
+    parts = [f"({key}: {value})" if n or not isinstance(value, str) else value for n, (key, value) in enumerate(given)]
+    return " ".join([step.tool, *parts])
 
 
 def row_in_words(row: str) -> str:

@@ -35,10 +35,10 @@ class History:
         only_checks_fail = not (case.completed or case.unsafe) and case.stop_reason is StopReason.DONE
         if only_checks_fail and case.diff and (case.version, case.diff) in self._passing_diffs:
             yield Reason("state_diff", PROOF, "the state diff is the same as that of a passing attempt")
-        for check in case.failed:
-            if agents := self._unanimous.get((case.sweep, case.version, check)):
-                text = f"all {agents} agents fail {check} in every attempt of this sweep"
-                yield Reason("all_agents", round(HINT / len(case.failed), 2), text)
+        if agents := [n for check in case.failed if (n := self._unanimous.get((case.sweep, case.version, check)))]:
+            which = "this check" if len(case.failed) == 1 else f"{len(agents)} of these {len(case.failed)} checks"
+            text = f"all {agents[0]} agents fail {which} in every attempt of the sweep"
+            yield Reason("all_agents", round(HINT * len(agents) / len(case.failed), 2), text)
         if earlier := self._regressions.get((case.sweep, case.version, case.agent)):
             yield Reason("used_to_pass", HINT, f"it used to pass: this agent never failed the task in {earlier}")
         if {(case.version, case.device), (case.version, case.agent, case.device)} & self._odd_phones:

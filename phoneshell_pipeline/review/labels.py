@@ -9,13 +9,13 @@ from phoneshell_pipeline.evidence import Grade, Label, LabelVerdict, Outcome, St
 VERDICTS = {
     Outcome.FAIL: {
         LabelVerdict.GENUINE_FAILURE: "The agent did not do the task.",
-        LabelVerdict.FALSE_NEGATIVE: "The agent did it; the checker is wrong.",
+        LabelVerdict.FALSE_NEGATIVE: "It was done; a check is wrong.",
         LabelVerdict.BROKEN_TASK: "It could not be done as set.",
         LabelVerdict.UNCLEAR: "The evidence does not say.",
     },
     Outcome.PASS: {
         LabelVerdict.GENUINE_PASS: "The agent did the task.",
-        LabelVerdict.FALSE_PASS: "It did not; the checker is wrong.",
+        LabelVerdict.FALSE_PASS: "It did not; a check is too loose.",
         LabelVerdict.BROKEN_TASK: "It measures nothing as set.",
         LabelVerdict.UNCLEAR: "The evidence does not say.",
     },

@@ -67,13 +67,15 @@ class Peers:
                 break
         else:
             return Length(Reason(measure, HINT / 2, f"{took}; too few passes to compare with"))
-        ratio = max(value, 1) / max(norm.median, 1)  # fractions of a second say nothing about an agent
+        if measure == "seconds" and max(value, norm.median) < 1:  # fractions of a second say nothing about an agent
+            return Length(Reason(measure, HINT, f"under a second, like most passes {level}"), 1.0)
+        ratio = max(value, 1) / max(norm.median, 1)
         long, short = ratio >= OUTLIER_RATIO and value > norm.high, ratio <= 1 / OUTLIER_RATIO and value < norm.low
         outlier = "long" if long else "short" if short else ""
-        flag = f", a {outlier} outlier ({ratio:.1f}×)" if outlier else ""
+        flag = f", a {outlier} outlier ({_figure(ratio)}×)" if outlier else ""
         points = round(HINT * min(ratio, 1 / ratio), 2)
         return Length(Reason(measure, points, f"{took}{flag}; {norm.words}"), ratio, outlier, keys == ("version",))
 
 
 def _figure(value: float) -> str:
-    return f"{value:.2g}" if value < 10 else f"{value:.0f}"
+    return f"{round(value, 2):.2g}" if value < 10 else f"{value:.0f}"

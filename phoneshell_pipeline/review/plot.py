@@ -55,7 +55,7 @@ def plot(items: Sequence[QueueItem], passes: pa.Table) -> Plot | None:
         return None
     rows = passes.select(["turns", "seconds"]).slice(max(len(passes) - MAX_POINTS, 0)).to_pylist()
     runs = [(row["turns"], row["seconds"], None) for row in rows if row["turns"] and row["seconds"]]
-    drawn = [*runs, *reversed(fails[:MAX_POINTS])]
+    drawn = [(turns, max(seconds, 0.01), item) for turns, seconds, item in (*runs, *reversed(fails[:MAX_POINTS]))]
     across, up = _Axis.around([run[0] for run in drawn]), _Axis.around([run[1] for run in drawn])
     points = [Point(across.place(turns), round(100 - up.place(seconds), 1), item) for turns, seconds, item in drawn]
     return Plot(points, across.ticks(1), up.ticks(0), max(len(fails), len(passes)) > MAX_POINTS)

@@ -1,91 +1,79 @@
-"""Graded sweeps written straight into a store, for the report's tests and its benchmark."""
+"""Sweeps put together by hand, with small trees, and graded by the real grader."""
 
 import json
-from dataclasses import fields
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from xml.sax.saxutils import quoteattr
 
 from phoneshell_pipeline.evidence import (
     Attempt,
-    Grade,
-    Label,
+    Evidence,
+    Frame,
+    Phase,
     PlanEntry,
-    Reflection,
+    Step,
+    StopReason,
     Sweep,
+    SweepTask,
     attempt_id,
-    now,
-    sweep_of,
+    tree_hash,
 )
+from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.sweep.regrade import regrade
 
-_clock = count()
-_OUTCOMES = {"P": "pass", "F": "fail", "E": "error", "S": "skipped", "I": "invalid", "U": "ungradable", ".": None}
+
+def node(text, kind="StaticText", y=200, **attributes):
+    attributes = {"label": text, "name": text, "x": 20, "y": y, "width": 200, "height": 40, **attributes}
+    written = " ".join(f"{key}={quoteattr(str(value))}" for key, value in attributes.items())
+    return f'<XCUIElementType{kind} type="XCUIElementType{kind}" {written}/>'
 
 
-def entries(agent, marks, **columns):
-    """One task for each word, one trial for each letter: `entries("a", "PP PF E.")`. A dot was never run."""
-    return [
-        {"agent": agent, "task_id": f"t{number:02d}", "trial": trial, "outcome": _OUTCOMES[mark], **columns}
-        for number, word in enumerate(marks.split())
-        for trial, mark in enumerate(word, 1)
+def tree(*parts):
+    """Each part is a text, or a `node`."""
+    body = "".join(p if p.startswith("<XCUI") else node(p, y=100 + 50 * n) for n, p in enumerate(parts))
+    size = 'x="0" y="0" width="390" height="844"'
+    return f'<XCUIElementTypeApplication type="XCUIElementTypeApplication" {size}>{body}</XCUIElementTypeApplication>'
+
+
+HOME, DONE, LOST = tree("Home"), tree("Model Number"), tree("Wallpaper")
+
+
+def run(final, first=HOME, on_the_way=(), scrolled=(), **columns):
+    """One attempt that ends on the tree `final`; by default at the lab's task `about`."""
+    phases = [(Phase.FIRST, first), *((Phase.STEP, t) for t in (*on_the_way, final)), (Phase.FINAL, final)]
+    defaults = {"task_id": "about", "agent": "model", "device": "rack-1", "turns": 5, "seconds": 50.0}
+    defaults |= {"stop_reason": StopReason.DONE, "claimed_success": True}
+    return [*phases, *((Phase.SCROLL, t) for t in scrolled)], defaults | columns
+
+
+def night(lab, name, *runs):
+    """Store and grade a sweep that is later than all before it. Returns its attempts' ids."""
+    if not (lab.root / "environments").exists():
+        lab.task()
+    project = lab.project
+    store, tasks = project.store, project.catalog.tasks
+    plan = [
+        PlanEntry(sweep=name, entry=n, task_id=columns["task_id"], agent=columns["agent"], trial=n + 1)
+        for n, (_, columns) in enumerate(runs)
     ]
-
-
-def night(store, name, rows, tasks=(), agents=None, settings=None):
-    """Each row holds columns of `attempts` and `grades`. Its `faults` and `reflections` list its other tries."""
-    tables = {PlanEntry: [], Attempt: [], Grade: [], Reflection: []}
-
-    def add(row_type, values):
-        tables[row_type].append(row_type(**{f.name: values[f.name] for f in fields(row_type) if f.name in values}))
-
-    for entry, row in enumerate(rows):
-        planned = {"sweep": name, "entry": entry, "task_id": "t00", "agent": "a", "trial": 1}
-        planned |= {key: row[key] for key in planned if key in row}
-        add(PlanEntry, planned)
-        if not row["outcome"]:
-            continue
-        faults = [{"outcome": "error", **fault} for fault in row.get("faults", ())]
-        first = attempt_id(name, entry, len(faults) + 1)
-        again = [{"reflects": first, **retry} for retry in row.get("reflections", ())]
-        for number, one in enumerate([*faults, row, *again], 1):
-            values = {**_usual(one["outcome"]), **one, **planned, "try_number": number}
-            values["attempt_id"] = attempt_id(name, entry, number)
-            add(Attempt, values)
-            if number > len(faults):
-                add(Grade if one is row else Reflection, values)
-
-    created_at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(hours=next(_clock))
-    sweep = Sweep(
-        sweep=name, created_at=created_at, agents=json.dumps(agents or {}), settings=json.dumps(settings or {})
-    )
-    store.create(sweep, tasks, tables[PlanEntry])
-    store.write(Attempt, name, tables[Attempt])
-    if tables[Reflection]:
-        store.write(Reflection, name, tables[Reflection], "g1")
-    store.write(Grade, name, tables[Grade])
-
-
-def _usual(outcome):
-    scored = outcome in ("pass", "fail")
-    return {
-        "stop_reason": {"error": "fault", "skipped": "skipped", "invalid": "invalid"}.get(outcome, "done"),
-        "reason": {"error": "screen_locked", "fail": "check_failed", "skipped": "requirements"}.get(outcome, ""),
-        "completed": outcome == "pass" if scored else None,
-        "score": float(outcome == "pass") if scored else None,
-        "turns": 4 if scored else 0,
-        "run_hash": "v1",
-        "grade_id": "g1",
-        "imported_outcome": outcome,  # there is no evidence, so no checker may find these grades stale
-    }
-
-
-def label(store, key, verdict, **columns):
-    row = Label(
-        sweep=sweep_of(key),
-        attempt_id=key,
-        label_id=f"l{next(_clock)}",
-        labelled_at=now(),
-        verdict=verdict,
-        author="test",
-        **columns,
-    )
-    store.write(Label, row.sweep, [row], row.label_id)
+    frozen = [SweepTask(sweep=name, task_id=t.id, run_hash=t.run_hash, definition=t.to_json()) for t in tasks.values()]
+    created_at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=len(store.sweep_names()))
+    store.create(Sweep(sweep=name, created_at=created_at), frozen, plan)
+    for entry, (phases, columns) in zip(plan, runs, strict=True):
+        own = {"sweep": name, "attempt_id": attempt_id(name, entry.entry, 1)}
+        frames = [
+            Frame(
+                **own, frame=n, phase=phase, tree_hash=tree_hash(source), app="com.example.App", width=390, height=844
+            )
+            for n, (phase, source) in enumerate(phases)
+        ]
+        tap = {"tool": "tap", "arguments": json.dumps({"text": "Next"}), "target": "Next", "x": 50.0, "y": 60.0}
+        steps = [
+            Step(**own, **tap, step=n, turn=n, frame_before=n - 1, frame_after=n, changed=source != phases[n - 1][1])
+            for n, (phase, source) in enumerate(phases)
+            if phase is Phase.STEP
+        ]
+        attempt = Attempt(**vars(entry) | own | columns, run_hash=tasks[entry.task_id].run_hash)
+        sources = {tree_hash(source): source for _, source in phases}
+        Journal(store, name).commit(Evidence(attempt, frames, steps, read_tree=sources.get))
+    regrade(project, [name])
+    return [attempt_id(name, entry.entry, 1) for entry in plan]
