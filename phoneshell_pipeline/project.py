@@ -110,7 +110,7 @@ class Project:
 
     @cached_property
     def config_file(self) -> Loaded[Config]:
-        return load(self.root / "pipeline.yaml", Config)
+        return load(self.root / "pipeline.yaml", Config, {"root": self.root})
 
     @property
     def config(self) -> Config:

@@ -19,6 +19,10 @@ from phoneshell_pipeline.sweep.plan import Plan
 _SHOWN_PHONES = 24
 
 
+def _count(number: int, thing: str) -> str:
+    return f"{number} {thing}{'s' * (number != 1)}"
+
+
 class _Progress:
     def __init__(self, project: Project, plan: Plan) -> None:
         self._project, self._plan = project, plan
@@ -39,9 +43,7 @@ class _Progress:
             found += store.read(Attempt, self._plan.sweep)
         for attempt in filter(None, found):
             if self._tries.setdefault(attempt.attempt_id, attempt) is attempt:
-                ending = (
-                    attempt.fault or f"{attempt.stop_reason} after {attempt.turns} turn{'s' * (attempt.turns != 1)}"
-                )
+                ending = attempt.fault or f"{attempt.stop_reason} after {_count(attempt.turns, 'turn')}"
                 where = f"[{self.captured}/{len(self._plan.entries)}] {attempt.device or '-'}"
                 yield f"{where}  {attempt.task_id} with {attempt.agent}: {ending}"
 
@@ -67,8 +69,10 @@ class _Progress:
 def showing_progress(project: Project, plan: Plan) -> Iterator[None]:
     """A live table in a terminal; elsewhere, a line for each try."""
     progress, ended = _Progress(project, plan), threading.Event()
-    sizes = f"{len(plan.tasks)} tasks, {len(plan.agents)} agents, {len(project.devices)} phones"
-    err.print(f"{plan.sweep}: {len(plan.entries)} attempts ({sizes}). Ctrl-C stops it and gives the phones back.")
+    sizes = f"{_count(len(plan.tasks), 'task')}, {_count(len(plan.agents), 'agent')}, {_count(len(project.devices), 'phone')}"
+    err.print(
+        f"{plan.sweep}: {_count(len(plan.entries), 'attempt')} ({sizes}). Ctrl-C stops it and gives the phones back."
+    )
 
     def watch(live: Live) -> None:
         last = False

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from filelock import FileLock
+
 from phoneshell_pipeline.device import verbs
 from phoneshell_pipeline.device.phone import Facts, Miss, Phone
 from phoneshell_pipeline.errors import RigFault
@@ -30,6 +32,12 @@ def advice(fault: RigFault) -> str:
 
 def verify_identity(name: str, facts: Facts, folder: Path) -> None:
     """Pin a phone to its name on first contact, and from then on refuse any other. `folder` is the phone's own."""
+    # One at a time, or two device files that reach one new phone could both pin it.
+    with FileLock(folder.parent / ".identities.lock"):
+        _verify_pin(name, facts, folder)
+
+
+def _verify_pin(name: str, facts: Facts, folder: Path) -> None:
     pin = folder / "identity"
     for other in folder.parent.glob("*/identity"):
         if other != pin and other.read_text(encoding="utf-8") == facts.identity:

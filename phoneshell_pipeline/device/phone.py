@@ -245,8 +245,9 @@ class Phone:
 
     def _settle(self, previous: Screen, visibility: bool) -> Screen:
         for _ in self.until():
-            self._has_visibility = visibility or is_layered(previous)
-            screen = self.read(self._has_visibility)
+            # Once layered, always: a read with visibility hides the very layers that called for it.
+            self._has_visibility = visibility = visibility or is_layered(previous)
+            screen = self.read(visibility)
             if not screen.problem and _layout(screen) == _layout(previous):
                 break
             previous = screen

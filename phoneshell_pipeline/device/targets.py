@@ -11,6 +11,7 @@ _SCROLLING = ("Table", "CollectionView", "ScrollView", "WebView")
 _DRAGGABLE = ("Picker", "PickerWheel", "DatePicker", "Slider", "Switch", "Map")
 _CLOSENESS = (Match.EXACT, Match.WORD, Match.CONTAINS)
 _FINGER_POINTS = 12
+_PAGE_DEPTH = 2  # application, window, page
 _SYSTEM_EDGE_SHARE = 0.06  # a drag from nearer the top or bottom belongs to the system
 
 
@@ -36,6 +37,8 @@ class Target:
         """How close the best matches are, and those matches from the top down."""
         ranked: dict[tuple[bool, int, bool], list[Element]] = {}
         for found in screen.find(self.text, self.match, among):
+            if self._only_part_of_identifier(found):
+                continue
             if element := self._owner(screen, found):
                 # Plain text, what was typed into a field, and the keyboard's own keys are the last resort.
                 plain = not (element.is_control or self.element)
@@ -50,11 +53,21 @@ class Target:
         outer = {ancestor.number for element in ranked[rank] for ancestor in screen.ancestors(element)}
         return rank[1], sorted((screen.elements[n] for n in numbers - outer), key=lambda e: (e.rect.y, e.rect.x))
 
+    def _only_part_of_identifier(self, element: Element) -> bool:
+        """Every row of Settings is named `com.apple.settings...`, and none of them is "Apple" or "Settings"."""
+        seen = matches(self.text, element.label, self.match) or matches(self.text, element.value, self.match)
+        return bool(element.label) and not seen and not matches(self.text, element.name, Match.EXACT)
+
     def _owner(self, screen: Screen, element: Element) -> Element | None:
         lineage = (element, *screen.ancestors(element))
         if self.element:
             return next((e for e in lineage if e.type.lower() == self.element.lower()), None)
-        return next((e for e in lineage if e.is_control), element)
+        return _whole_switch(screen, element) or next((e for e in lineage if e.is_control), element)
+
+
+def _whole_switch(screen: Screen, element: Element) -> Element | None:
+    """On iOS 26 a labelled switch is the whole row. It holds its label, as a button, and the switch that is seen."""
+    return next((e for e in (element, *screen.ancestors(element)) if e.type == "Switch" and e.label), None)
 
 
 def on_keyboard(screen: Screen, element: Element) -> bool:
@@ -67,9 +80,10 @@ def clear_area(screen: Screen, element: Element) -> Rect | None:
     top, bottom = screen.bounds.y, screen.bounds.bottom
     lineage = [element, *screen.ancestors(element)]
     covers = [] if on_keyboard(screen, element) else screen.of_type("Keyboard")
-    if scroller := next((e for e in lineage if e.type in _SCROLLING), None):
+    if scroller := next((e for e in lineage if e.type in _SCROLLING and e.rect.area), None):
         # Rows slide under the bars and still count as visible there.
         covers += [bar for bar in screen.of_type(*_BARS) if scroller not in screen.ancestors(bar)]
+        top, bottom = max(top, scroller.rect.y), min(bottom, scroller.rect.bottom)  # and it shows nothing beyond itself
     if screen.within(element, "Alert", "Sheet"):
         covers = []
     for cover in covers:
@@ -99,7 +113,8 @@ def under(screen: Screen, point: Point) -> Element | None:
         for element in screen.reading_order
         if element.rect.holds(*point) and (area := clear_area(screen, element)) and area.holds(*point)
     ]
-    return min(here, key=lambda element: (not element.is_control, element.rect.area), default=None)
+    found = min(here, key=lambda element: (not element.is_control, element.rect.area), default=None)
+    return found and (_whole_switch(screen, found) or found)
 
 
 def drag_path(screen: Screen, direction: str, share: float, lists_only: bool) -> tuple[Point, Point] | None:
@@ -133,5 +148,6 @@ def is_layered(screen: Screen) -> bool:
         return True
     if screen.elements and not screen.elements[0].text.strip():  # SpringBoard, whose name is one space
         return True
-    windows = {screen.within(e, "Window") for e in screen.shown if e.is_control and e.type != "Key"}
-    return len(windows - {screen.within(keyboard, "Window") for keyboard in screen.of_type("Keyboard")}) > 1
+    # A page that is presented over another is a second child of the window, or is in a second window.
+    controls = [e for e in screen.shown if e.is_control and not on_keyboard(screen, e)]
+    return len({page.number for e in controls for page in screen.ancestors(e) if page.depth == _PAGE_DEPTH}) > 1

@@ -7,7 +7,7 @@ import dagster as dg
 from phoneshell_pipeline.evidence import TABLES, Grade
 from phoneshell_pipeline.orchestration import phones
 from phoneshell_pipeline.orchestration.metadata import columns, preview, review_link
-from phoneshell_pipeline.orchestration.resources import SWEEPS, ProjectFolder
+from phoneshell_pipeline.orchestration.resources import GROUP, SWEEPS, ProjectFolder
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review import queue, report
 from phoneshell_pipeline.sweep.regrade import regrade
@@ -21,7 +21,7 @@ def checks_version(project: Project) -> str:
     return digest({task.id: project.checker.check_hash(task) for task in project.catalog.tasks.values()})
 
 
-@dg.asset(group_name="inputs", kinds={"yaml"})
+@dg.asset(group_name=GROUP, kinds={"yaml"})
 def task_catalog(project: ProjectFolder) -> Result:
     """What the phones are asked to do: each task's instruction, fixtures, setup and budgets."""
     tasks = project.load().catalog.tasks.values()
@@ -29,7 +29,7 @@ def task_catalog(project: ProjectFolder) -> Result:
     return Result(metadata=preview(rows), data_version=dg.DataVersion(digest({t.id: t.run_hash for t in tasks})))
 
 
-@dg.asset(group_name="inputs", kinds={"yaml"})
+@dg.asset(group_name=GROUP, kinds={"yaml"})
 def task_checks(project: ProjectFolder) -> Result:
     """How attempts are graded: checks, side-effect rules, probes' row rules and the checker's code."""
     loaded = project.load()
@@ -37,7 +37,7 @@ def task_checks(project: ProjectFolder) -> Result:
     return Result(metadata=preview(rows), data_version=dg.DataVersion(checks_version(loaded)))
 
 
-@dg.asset(group_name="inputs", kinds={"yaml"})
+@dg.asset(group_name=GROUP, kinds={"yaml"})
 def device_pool(project: ProjectFolder) -> Result:
     """The phones, real or simulated, one file each."""
     keys = ("name", "simulated", "host", "tags", "keep_awake")
@@ -49,7 +49,7 @@ def device_pool(project: ProjectFolder) -> Result:
     deps=["attempts", "state_snapshots", task_checks],
     partitions_def=SWEEPS,
     backfill_policy=dg.BackfillPolicy.single_run(),
-    group_name="grading",
+    group_name=GROUP,
     kinds={"python", "parquet"},
     metadata=columns(Grade),
 )
@@ -68,7 +68,7 @@ def grades(context: dg.AssetExecutionContext, project: ProjectFolder) -> None:
         context.add_asset_metadata({**details, **counts, "report": review_link("/report", name)}, partition_key=name)
 
 
-@dg.asset(deps=[grades, task_checks], group_name="grading", kinds={"parquet"}, metadata=columns(Grade))
+@dg.asset(deps=[grades, task_checks], group_name=GROUP, kinds={"parquet"})
 def evidence_store(project: ProjectFolder) -> Result:
     """All sweeps, as Parquet tables that pandas and DuckDB read. It is stale from a checks edit until the re-grade."""
     loaded = project.load()
@@ -79,16 +79,26 @@ def evidence_store(project: ProjectFolder) -> Result:
     return Result(metadata=details, data_version=dg.DataVersion(digest(passes)))
 
 
-@dg.asset(deps=[evidence_store], group_name="results", kinds={"parquet"}, metadata=columns(queue.QueueItem))
+@dg.asset(
+    deps=[evidence_store],
+    group_name=GROUP,
+    kinds={"parquet"},
+    metadata=columns(queue.QueueItem),
+    description=f"FAILs, those most likely to be wrong first. [Open the review page]({review_link().url})",
+)
 def review_queue(project: ProjectFolder) -> Result:
-    """FAILs, with those most likely to be wrong first, each with its reasons."""
     keys = ("rank", "attempt_id", "task_id", "agent", "turns", "seconds", "reasons")
     rows = ({key: getattr(item, key) for key in keys} for item in queue.publish(project.load()))
     return Result(metadata={"review page": review_link(), **preview(rows)})
 
 
-@dg.asset(deps=[evidence_store], group_name="results", kinds={"parquet"}, metadata=columns(report.Standing))
+@dg.asset(
+    deps=[evidence_store],
+    group_name=GROUP,
+    kinds={"parquet"},
+    metadata=columns(report.Standing),
+    description=f"Each agent's standing in each sweep, with intervals. [Open the report]({review_link('/report').url})",
+)
 def leaderboard(project: ProjectFolder) -> Result:
-    """Each agent's standing in each sweep, with intervals."""
     rows = [vars(standing) for standing in report.publish(project.load())]
     return Result(metadata={"report": review_link("/report"), **preview(reversed(rows))})

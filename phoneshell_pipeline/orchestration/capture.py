@@ -12,7 +12,7 @@ import dagster as dg
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Attempt, Snapshot
 from phoneshell_pipeline.orchestration import metadata, phones
-from phoneshell_pipeline.orchestration.resources import NIGHTLY_PREFIX, SWEEP_JOB, SWEEPS, ProjectFolder
+from phoneshell_pipeline.orchestration.resources import GROUP, NIGHTLY_PREFIX, SWEEP_JOB, SWEEPS, ProjectFolder
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep import run
 from phoneshell_pipeline.sweep.plan import freeze_plan
@@ -155,7 +155,7 @@ def capture_assets(phone_steps: Callable[[Any, Any], Any] = on_this_host) -> dg.
         },
         partitions_def=SWEEPS,
         backfill_policy=dg.BackfillPolicy.single_run(),
-        group_name="capture",
+        group_name=GROUP,
     )
     def capture(task_catalog: Any, device_pool: Any) -> dict[str, Any]:
         attempts, state_snapshots = seal(phone_steps(task_catalog, device_pool))

@@ -1,10 +1,16 @@
 """What assets, checks and sensors share."""
 
+import warnings
+
 import dagster as dg
 
 from phoneshell_pipeline.project import Project
 
+warnings.filterwarnings("ignore", category=dg.BetaWarning)  # for backfill policies
+
 SWEEPS = dg.DynamicPartitionsDefinition(name="sweep")
+GROUP = "phoneshell"
+"""One for all assets: the lineage page opens with several groups folded shut."""
 PARTITION_TAG = "dagster/partition"
 SWEEP_JOB = "sweep"
 NIGHTLY_PREFIX = "nightly-"

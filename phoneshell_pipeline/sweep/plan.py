@@ -7,6 +7,7 @@ from itertools import product
 import orjson
 
 from phoneshell_pipeline.agents import AgentSpec
+from phoneshell_pipeline.agents.build import prompt_of
 from phoneshell_pipeline.claims import waiting_for
 from phoneshell_pipeline.errors import InputError, unknown
 from phoneshell_pipeline.evidence import PlanEntry, Store, Sweep, SweepTask, check_sweep_name, now
@@ -55,6 +56,7 @@ def freeze_plan(project: Project, name: str, settings: SweepSettings) -> Plan:
             agents=_json(
                 {agent: spec.model_dump(mode="json", exclude_unset=True) for agent, spec in plan.agents.items()}
             ),
+            prompts=_json({agent: prompt_of(spec) for agent, spec in plan.agents.items()}),
             settings=settings.model_dump_json(),
             probes=_json([probe.model_dump(mode="json", exclude_defaults=True) for probe in plan.probes.values()]),
             version=version("phoneshell-pipeline"),

@@ -100,7 +100,7 @@ class Worker:
             claim.release()
 
     def _drive(self, lease: Lease) -> bool:
-        while True:
+        while not held_by(self._folder):
             try:
                 self._write_note(self.note.status, lease, doing="getting ready")
                 facts = lease.open()
@@ -118,6 +118,7 @@ class Worker:
                 return False
             if not self._recover(lease, fault):
                 return True
+        return False
 
     def _work(self, lease: Lease, bench: Bench) -> bool:
         own_retries = False
@@ -231,9 +232,9 @@ class Worker:
             screenshot=self._project.store.put_screenshot(png) if png else "",
         )
         again_at = time.monotonic() + recovery.rejoin_seconds
-        if not self._wait_aside(lambda: time.monotonic() > again_at):
+        if not self._wait_aside(lambda: time.monotonic() > again_at or bool(held_by(self._folder))):
             return False
-        if fault.reason not in health.NEEDS_A_PERSON:
+        if fault.reason not in health.NEEDS_A_PERSON and not held_by(self._folder):
             self._restart(lease)
         return True
 

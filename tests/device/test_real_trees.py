@@ -5,8 +5,8 @@ import re
 import pytest
 
 from phoneshell_pipeline.agents.listing import describe, listed
-from phoneshell_pipeline.device import LiveFrame, Target
-from phoneshell_pipeline.device.targets import aim, drag_path, is_layered
+from phoneshell_pipeline.device import Device, LiveFrame, Phone, Target
+from phoneshell_pipeline.device.targets import aim, drag_path, is_layered, under
 from phoneshell_pipeline.screen import Screen
 
 PLAIN = [
@@ -15,7 +15,10 @@ PLAIN = [
     "settings-accessibility-375x667", "settings-keyboards-switches", "settings-motion-switches-ios26",
     "settings-root-390x844", "settings-root-ios26", "settings-root-zh-device",
 ]  # fmt: skip
-LAYERED = ["app-alert-ios26", "lockscreen-2022", "lockscreen-notification-center-ios26", "system-alert-face-id-ios26"]
+LAYERED = [
+    "app-alert-ios26", "app-todo-list", "lockscreen-2022", "lockscreen-notification-center-ios26",
+    "system-alert-face-id-ios26",
+]  # fmt: skip
 
 
 @pytest.fixture
@@ -52,6 +55,9 @@ def lines(screen):
         ("settings-keyboards-switches", Target("Keyboards"), (195, 148)),  # the row, not the title
         ("settings-keyboards-switches", Target("Auto-Correction"), (344, 370)),
         ("settings-motion-switches-ios26", Target("Reduce Motion", "Switch"), (336, 160)),
+        ("settings-motion-switches-ios26", Target("Reduce Motion"), (336, 160)),  # not its label
+        ("settings-root-ios26", Target("Settings"), (82, 140)),  # not a row named com.apple.settings...
+        ("calendar-date-time-ja", Target("12:00"), (220, 189)),  # the part below the week's header
         ("app-tab-view-ios26", Target("Week"), (201, 822)),  # not Share week
         ("app-duplicated-labels", Target("Start Now"), (196, 786)),
         ("app-login", Target("1"), (113, 503)),  # not delete 1
@@ -69,6 +75,7 @@ def test_the_finger_lands_where_a_person_would_put_it(screen_of, name, target, p
     [
         ("settings-root-ios26", "Screen Time"),  # under the floating search bar
         ("settings-root-zh-device", "蓝牙"),  # under the navigation bar
+        ("calendar-date-time-ja", "11:00"),  # above its list, where the buttons of the days are
         ("settings-keyboards-switches", "Shortcut"),  # beyond the fold, with a made-up box inside the screen
     ],
 )
@@ -129,6 +136,7 @@ def test_an_agent_sees_an_alert_and_nothing_behind_it(capture):
     [
         ("settings-about-values-ios26", 'Cell "iOS Version, 26.4"'),
         ("settings-keyboards-switches", 'Cell "One-Handed Keyboard" = "Off"'),
+        ("settings-motion-switches-ios26", 'Switch "Reduce Motion" off'),
         ("settings-root-ios26", 'Button "General"'),
         ("app-tab-view-ios26", 'Button "Week" selected'),
         ("health-zh", 'Button "今天" selected'),
@@ -138,3 +146,19 @@ def test_an_agent_sees_an_alert_and_nothing_behind_it(capture):
 def test_an_agent_is_told_each_thing_once_with_its_state(screen_of, name, line):
     text = line.split('"')[1]
     assert [shown for shown in lines(screen_of(name)) if f'"{text}"' in shown] == [line]
+
+
+def test_a_row_is_not_listed_under_its_identifier(screen_of):
+    assert not [line for line in lines(screen_of("settings-motion-switches-ios26")) if "REDUCE_MOTION" in line]
+
+
+def test_a_tap_on_a_switch_is_logged_under_its_label(screen_of):
+    assert under(screen_of("settings-motion-switches-ios26"), (336, 160)).label == "Reduce Motion"
+
+
+def test_a_layered_page_that_was_still_moving_is_returned_with_visibility(capture, monkeypatch):
+    phone = Phone(Device(name="a", simulated=True))
+    moving = iter([capture("app-alert-ios26", False)])
+    monkeypatch.setattr(phone, "locked", lambda: False)
+    monkeypatch.setattr(phone, "read", lambda visibility=False: next(moving, 0) or capture("app-todo-list", visibility))
+    assert not phone.screen().find("All Tasks")
