@@ -69,10 +69,9 @@ class _Progress:
 def showing_progress(project: Project, plan: Plan) -> Iterator[None]:
     """A live table in a terminal; elsewhere, a line for each try."""
     progress, ended = _Progress(project, plan), threading.Event()
-    sizes = f"{_count(len(plan.tasks), 'task')}, {_count(len(plan.agents), 'agent')}, {_count(len(project.devices), 'phone')}"
-    err.print(
-        f"{plan.sweep}: {_count(len(plan.entries), 'attempt')} ({sizes}). Ctrl-C stops it and gives the phones back."
-    )
+    sizes = {"attempt": plan.entries, "task": plan.tasks, "agent": plan.agents, "phone": project.devices}
+    counts = ", ".join(_count(len(things), name) for name, things in sizes.items())
+    err.print(f"{plan.sweep}: {counts}. Ctrl-C stops it and gives the phones back.")
 
     def watch(live: Live) -> None:
         last = False

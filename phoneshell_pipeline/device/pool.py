@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 import pydantic
 
-from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.device.apps import NAMES, bundle_id
+from phoneshell_pipeline.errors import InputError, unknown
 from phoneshell_pipeline.files import FreeForm, Model, Name, Seconds, load_all, yaml_files
 
 
@@ -86,6 +87,11 @@ class Device(Model):
             raise ValueError('give either "url", for a phone that is running, or "simulated: true", but not both')
         if not self.simulated and "simulator" in self.model_fields_set:
             raise ValueError('"simulator" needs "simulated: true"')
+        for app in self.allowed_apps or ():
+            if not bundle_id(app, self.apps):
+                raise ValueError(
+                    f'"allowed_apps" takes bundle ids and known names: {unknown("app", app, [*NAMES, *self.apps])}'
+                )
         local = urlsplit(self.url)
         if self.forward and not (self.udid and local.hostname in ("127.0.0.1", "localhost") and local.port):
             raise ValueError('"forward" needs the phone\'s "udid", and a "url" such as http://127.0.0.1:8100')

@@ -121,7 +121,9 @@ def pull_down_spotlight(phone: Phone) -> Effect:
 
 def open_url(phone: Phone, url: str) -> Effect:
     try:
-        return phone.act("/url", {"url": url if re.match(r"[a-zA-Z][\w+\-]*:(?!\d)", url) else f"https://{url}"})
+        return phone.act(
+            "/url", {"url": url if re.match(r"(?!localhost:\d)[a-zA-Z][\w+\-]*:", url) else f"https://{url}"}
+        )
     except Refused as refusal:
         raise Miss(f"the phone would not open {url} ({refusal.detail})") from None
 

@@ -42,6 +42,10 @@ class Screen:
             return self.problem
         if any(element.depth >= self.max_depth for element in self.elements):
             return f"the tree reaches the depth limit of {self.max_depth}, so it may be cut short"
+        # Rows beyond the fold have no real box either, but a tree with visibility attributes marks those invisible.
+        boxless = any(e.type == "Cell" and e.visible and e.rect.area <= 0 for e in self.elements)
+        if boxless and not all(element.visible for element in self.elements):
+            return "the tree has a visible row with no place on the screen"
         if not any(element.depth and element.text for element in self.shown):
             return "the tree shows no text at all"
         return ""

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from phoneshell_pipeline.agents.fence import allows
 from phoneshell_pipeline.device import Device, Facts, KeepAwake, Miss, Phone, health, verbs
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.errors import RigFault
@@ -69,6 +70,8 @@ class Lease:
         device, requires = self.phone.device, task.requires
         if missing := set(requires.tags) - set(device.tags):
             return f"the phone is not tagged {', '.join(sorted(missing))}"
+        if barred := [app for app in task.apps if not allows(device, app)]:
+            return f"{barred[0]} is not in the phone's allowed_apps"
         if requires.network and not device.network:
             return "the phone has no network"
         wanted = requires.locale.replace("-", "_").lower().split("_")

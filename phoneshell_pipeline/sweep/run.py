@@ -13,7 +13,7 @@ from functools import partial
 
 import orjson
 
-from phoneshell_pipeline.agents.build import problem_with
+from phoneshell_pipeline.agents.build import lacks_price, problem_with
 from phoneshell_pipeline.agents.scripted import has_script
 from phoneshell_pipeline.claims import waiting_for
 from phoneshell_pipeline.device import Device
@@ -33,6 +33,11 @@ from phoneshell_pipeline.sweep.worker import Connect, Worker
 def warnings(project: Project, plan: Plan) -> list[str]:
     """What is known to be wrong before any phone moves."""
     found = [f"{agent} will not run: {problem}" for agent, problem in _unfit_agents(project, plan).items()]
+    if plan.settings.max_spend_usd:
+        unpriced = [agent for agent, spec in plan.agents.items() if lacks_price(spec)]
+        found += [
+            f"the spending cap cannot count {agent}, whose price is unknown; give it `prices`" for agent in unpriced
+        ]
     if tasks := [task.id for task in plan.tasks.values() if lacks_ocr(task)]:
         found.append(f"{', '.join(tasks)} will be ungradable: {ocr.MISSING}")
     return found
