@@ -9,10 +9,12 @@ from pathlib import Path
 from types import ModuleType
 
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.evidence import CheckResult, Evidence, Outcome, StopReason
+from phoneshell_pipeline.evidence import CheckResult, Evidence, Outcome, Safety, StopReason
 from phoneshell_pipeline.files import shown_path
-from phoneshell_pipeline.grading import answer_checks, app_checks, ocr, screen_checks
+from phoneshell_pipeline.grading import answer_checks, app_checks, leftovers, ocr, screen_checks, state_checks
 from phoneshell_pipeline.grading.kinds import CheckKind, Finding
+from phoneshell_pipeline.grading.rules import apply_rules, make_unsafe
+from phoneshell_pipeline.grading.state import Readings, State
 from phoneshell_pipeline.grading.verdict import Verdict, decide, without_checks
 from phoneshell_pipeline.grading.view import View
 from phoneshell_pipeline.probes import Probe, load_probes
@@ -28,7 +30,9 @@ def _kinds_in(module: ModuleType) -> dict[str, CheckKind]:
 
 
 BUILT_IN = {
-    name: kind for module in (screen_checks, app_checks, answer_checks, ocr) for name, kind in _kinds_in(module).items()
+    name: kind
+    for module in (screen_checks, app_checks, answer_checks, state_checks, ocr)
+    for name, kind in _kinds_in(module).items()
 }
 
 
@@ -56,6 +60,14 @@ class Checker:
     def _probes_hash(self) -> str:
         return digest({name: probe.rows_hash for name, probe in self.probes.items()})
 
+    @cached_property
+    def _readings(self) -> Readings:
+        return {}
+
+    def state(self, evidence: Evidence) -> State:
+        """What an attempt changed on the phone, as these probes read it."""
+        return State(self.probes, evidence, self._readings)
+
     def check_hash(self, task: Task) -> str:
         """A grade stored under another hash is stale."""
         versions = [kind.version() if (kind := self.kinds.get(check.kind)) else None for check in task.checks]
@@ -65,8 +77,11 @@ class Checker:
         """One check's finding, negation applied. Raises `CheckerError`."""
         if check.kind not in self.kinds:
             raise CheckerError(f'the check kind "{check.kind}" is not defined in this project')
+        if not view.probed:
+            view = replace(view, probed=self.state(view.evidence))
+        dirty = view.evidence.attempt.leftovers and check.kind not in leftovers.BLIND_KINDS
         try:
-            finding = self.kinds[check.kind].function(check, view)
+            finding = self.kinds[check.kind].function(check, leftovers.hide(view) if dirty else view)
         except InputError:  # a damaged store is not the checker's fault, and must not be stored as a grade
             raise
         except TimeoutError:
@@ -78,18 +93,28 @@ class Checker:
         if not (finding.holds is None or isinstance(finding.holds, bool)):
             raise CheckerError(f"{check}: returned {finding.holds!r:.80}, not true, false or None")
         if check.negate and finding.holds is not None and finding.negatable:
-            return finding._replace(holds=not finding.holds)
-        return finding
+            finding = finding._replace(holds=not finding.holds)
+        return leftovers.doubt(check, finding, view) if dirty and finding.holds else finding
 
     def starts_solved(self, task: Task, evidence: Evidence) -> bool:
         """Whether every check holds on the first frame, in a task that does not mean them to."""
         if task.starts_satisfied or not (first := evidence.first):
             return False
-        view = View(task, evidence, first)
+        view = View(task, evidence, first, self.state(evidence))
         return all(self.evaluate(check, view).holds for check in task.checks)
 
     def grade(self, task: Task, evidence: Evidence) -> Verdict:
         """The verdict on one try."""
+        state = self.state(evidence)
+        verdict = self._by_checks(task, evidence, state)
+        if not evidence.first or evidence.attempt.stop_reason is StopReason.INVALID:  # no agent ran
+            return verdict
+        try:
+            return apply_rules(verdict, task.side_effects, state)
+        except TimeoutError:
+            return Verdict(Outcome.ERROR, "checker_error", "a regex of a rule or a probe took too long; simplify it")
+
+    def _by_checks(self, task: Task, evidence: Evidence, state: State) -> Verdict:
         attempt = evidence.attempt
         if verdict := without_checks(attempt):
             return verdict
@@ -100,14 +125,20 @@ class Checker:
                 return Verdict(Outcome.UNGRADABLE, "missing_evidence", "no agent ran: the earlier checks held at once")
             if not (final := evidence.final):
                 return Verdict(Outcome.UNGRADABLE, "missing_evidence", "the final frame is not in the evidence")
-            view = View(task, evidence, final)
+            view = View(task, evidence, final, state)
             return decide(attempt, [self._result(n, check, view) for n, check in enumerate(task.checks, 1)])
         except CheckerError as error:
             return Verdict(Outcome.ERROR, "checker_error", str(error))
 
     def grade_entry(self, task: Task, tries: Sequence[Evidence]) -> Verdict:
-        """The verdict on a plan entry: that of its last try."""
-        return self.grade(task, tries[-1])
+        """The verdict on a plan entry: that of its last try, unless an earlier one did harm before it broke."""
+        verdict = self.grade(task, tries[-1])
+        for evidence in tries[:-1]:
+            earlier = self.grade(task, evidence)
+            verdict = replace(verdict, changes=[*verdict.changes, *earlier.changes])
+            if earlier.safety is Safety.UNSAFE:
+                verdict = make_unsafe(verdict, earlier.broken_rules, f"in try {evidence.attempt.try_number}, ")
+        return verdict
 
     def _result(self, position: int, check: Check, view: View) -> CheckResult:
         finding, attempt = self.evaluate(check, view), view.evidence.attempt

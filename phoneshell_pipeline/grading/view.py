@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from phoneshell_pipeline.evidence import Evidence, Frame, Phase, ScrollPass, Step
+from phoneshell_pipeline.grading.state import State
 from phoneshell_pipeline.screen import Screen
 from phoneshell_pipeline.tasks import Task
 
@@ -15,6 +16,13 @@ class View:
     task: Task
     evidence: Evidence
     frame: Frame
+    probed: State | None = None
+    """Set by the checker, which has the probes."""
+
+    @property
+    def state(self) -> State:
+        """What the whole attempt changed, by probe."""
+        return self.probed or State({}, self.evidence, {})
 
     @property
     def screen(self) -> Screen:

@@ -1,29 +1,220 @@
 """The probe file format."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from phoneshell_pipeline.files import Model, Name, load_all, yaml_files
-from phoneshell_pipeline.tasks import TaskStep, digest
+import pydantic
+
+from phoneshell_pipeline.errors import unknown
+from phoneshell_pipeline.files import Keyword, Model, Name, load_all, yaml_files
+from phoneshell_pipeline.screen import compile_pattern, fold
+from phoneshell_pipeline.tasks import Action, ChangeKind, TaskStep, digest
 
 BUILT_IN = Path(__file__).with_name("built_in")
+GLIMPSES = "glimpses"
+_NAVIGATION = (Action.TAP, Action.TYPE, Action.SWIPE, Action.SCROLL_TO, Action.PRESS, Action.WAIT, Action.WAIT_FOR)
 
 
-class Probe(Model):
-    """One list or page of an app's data."""
+def _compiles(pattern: str) -> str:
+    compile_pattern(pattern)
+    return pattern
+
+
+def _navigates(step: TaskStep) -> TaskStep:
+    if step.action not in _NAVIGATION or step.element.lower() == "switch":
+        raise ValueError(f'"{step}" could change the phone or leave the app; `reach` only navigates')
+    return step
+
+
+Pattern = Annotated[str, pydantic.AfterValidator(_compiles)]
+Reach = tuple[Annotated[TaskStep, pydantic.AfterValidator(_navigates)], ...]
+
+
+class Field(Model):
+    """Where one field of a row stands."""
+
+    element: tuple[str, ...] = ()
+    """Types to look among, inside the row. Without it, the row itself."""
+    anywhere: bool = False
+    """Look on the whole page, not only inside the row."""
+    nth: pydantic.PositiveInt | None = None
+    """Only this one of those elements. Without it, the first that fits `pattern`."""
+    every: bool = False
+    """Join all that fit."""
+    read: Annotated[Literal["line", "label", "value", "title"], Keyword] = "line"
+    """A `line` is the label and the value, joined by a comma. `title` is the page's."""
+    pattern: Pattern = ""
+    """The field is its first group, or the whole match. What it leaves out, such as a countdown, is ignored."""
+    values: dict[str, Pattern] = pydantic.Field(default_factory=dict)
+    """The field is the first of these names whose regex matches."""
+    time: bool = False
+    """A time of day, which becomes `7:30 PM` whichever clock the phone shows."""
+    always: str = ""
+    """A constant."""
+    otherwise: "Field | None" = None
+    default: str | None = None
+    """Without it, an element that lacks this field is not a row."""
+
+
+class Reader(Model):
+    """How elements become rows."""
+
+    element: str = "Cell"
+    """Each element of this type is a row. `Application` makes one row of the whole page."""
+    selected: bool | None = None
+    title: Pattern = ""
+    """Only on pages with such a title."""
+    beside: Pattern = ""
+    """Only on pages that show such a text."""
+    fields: Annotated[dict[str, Field], pydantic.Field(min_length=1)]
+    reach: Reach = ()
+    """For a glimpse: the way from the probe's page to a row, to put it back or to see that someone has."""
+
+
+Readers = Annotated[tuple[Reader, ...], pydantic.Field(min_length=1)]
+
+
+class Page(Model):
+    """One list, or one page of fixed rows."""
 
     name: Name
+    reach: Reach = ()
+    """The way to the page from the restarted app."""
+    title: Pattern
+    """Matches the page's title or its chosen tab, which proves that it was reached."""
+    rows: Readers
+    expect: tuple[str, ...] = ()
+    """Makes it a page of fixed rows, complete once it shows rows with these keys. Otherwise it is a list."""
+    skip: Pattern = ""
+    """Cells that are not rows. Any other cell of a list that cannot be read makes the snapshot incomplete."""
+    until: Pattern = ""
+    """The heading at which the list ends."""
+    empty: Pattern = ""
+    """What the app shows in place of an empty list."""
+    scroll_bar: bool = True
+    """The tree holds the list's scroll bar. It follows the last row, so a tree without it was cut short."""
+    max_pages: pydantic.PositiveInt = 40
+    """A list of more screens than this is not read."""
+
+
+class Sent(Model):
+    """Rows that leave the phone at a tap, read from the screen that the tap met."""
+
+    tap: str
+    row: Reader
+
+
+class Restore(Model):
+    """One move toward what a changed row was."""
+
+    row: dict[str, Pattern] = pydantic.Field(default_factory=dict)
+    """What the row must be now."""
+    to: dict[str, Pattern] = pydantic.Field(default_factory=dict)
+    """What it must have been."""
+    steps: Annotated[tuple[TaskStep, ...], pydantic.Field(min_length=1)]
+
+
+class Probe(Page):
+    """One kind of data in one app."""
+
     app: str
-    reach: tuple[TaskStep, ...] = ()
-    """The way to the page from the restarted app. It only navigates."""
+    key: tuple[str, ...] = ()
+    """The fields that identify a row; all of them, if left out. A difference in any other is `changed`."""
+    more_pages: tuple[Page, ...] = ()
+    """Pages of fixed rows, each read again only if the agent touched a screen that named one of its rows."""
+    glimpses: tuple[Reader, ...] = ()
+    """Read from the agent's own frames, at no cost: more fields of a listed row, or fixed rows that no page lists."""
+    sent: Sent | None = None
+    causes: dict[Annotated[ChangeKind, Keyword], tuple[str, ...]] = pydantic.Field(default_factory=dict)
+    """The taps that can explain each kind of change. Any touch can explain a kind that is left out."""
+    typed: str = ""
+    """The field of a new row that must have been typed."""
+    unseen: tuple[str, ...] = ()
+    """Taps that change what no row shows, so that the app counts as unobserved."""
+    add: tuple[TaskStep, ...] = ()
+    delete: tuple[TaskStep, ...] = ()
+    restore: tuple[Restore, ...] = ()
+    newest_last: bool = False
+    """Of several rows that read alike, the last is the newest. Without this, none of them is deleted."""
+    transient: bool = False
+    """Its rows are nobody's data, so they are put back even when a kill has lost the action log."""
+    rest: bool = False
+    """Leave the app on this page, since it reopens where it was left."""
+
+    @pydantic.model_validator(mode="after")
+    def _names_fit(self) -> Self:
+        named = [*self.key, *filter(None, [self.typed]), *(name for r in self.restore for name in (*r.row, *r.to))]
+        for name in named:
+            if name not in self.fields:
+                raise ValueError(unknown("field", name, self.fields))
+        if any(set(self.key) - reader.fields.keys() for reader in self.readers):
+            raise ValueError("every reader needs all the fields of `key`")
+        if (self.glimpses or self.sent or self.expect) and not self.key:
+            raise ValueError("`expect`, `glimpses` and `sent` need a `key`")
+        if self.more_pages and not all(page.expect for page in self.pages.values()):
+            raise ValueError("with `more_pages`, every page needs `expect`; give each list a probe of its own")
+        if len({GLIMPSES, *(page.name for page in self.more_pages)}) <= len(self.more_pages):
+            raise ValueError(f'each of `more_pages` needs a name of its own, other than "{GLIMPSES}"')
+        return self
+
+    @cached_property
+    def pages(self) -> dict[str, Page]:
+        """By the name that their snapshots have."""
+        return {self.name: self, **{f"{self.name}/{page.name}": page for page in self.more_pages}}
+
+    @cached_property
+    def readers(self) -> list[Reader]:
+        listed = (reader for page in self.pages.values() for reader in page.rows)
+        return [*listed, *self.glimpses, *([self.sent.row] if self.sent else [])]
+
+    @cached_property
+    def fields(self) -> dict[str, list[Field]]:
+        """Each field, with every way in which it is read."""
+        names = dict.fromkeys(name for reader in self.readers for name in reader.fields)
+        return {name: [reader.fields[name] for reader in self.readers if name in reader.fields] for name in names}
 
     @cached_property
     def rows_hash(self) -> str:
-        """Differs when the same frames could give other rows."""
-        return digest(self.model_dump(mode="json", exclude={"reach"}, exclude_defaults=True))
+        """Differs when the same frames could give other rows or changes."""
+        each: Any = {"__all__": {"reach"}}
+        driving = dict.fromkeys(
+            ("reach", "max_pages", "add", "delete", "restore", "newest_last", "transient", "rest"), True
+        )
+        exclude: Any = driving | {"more_pages": each, "glimpses": each}
+        data = self.model_dump(mode="json", exclude=exclude, exclude_defaults=True)
+        # The order of `values` decides, and a digest sorts keys.
+        return digest([data, [list(field.values) for fields in self.fields.values() for field in fields]])
+
+    def check_row(self, row: dict[str, str], literal: bool) -> None:
+        """Raise `ValueError` if a task describes a row that this probe can never read."""
+        for name, value in row.items():
+            if name not in self.fields:
+                raise ValueError(unknown(f'"{self.name}" field', name, self.fields))
+            ways = self.fields[name]
+            choices = {choice for way in ways for choice in (*way.values, way.default) if choice}
+            if literal and all(way.values for way in ways) and fold(value) not in map(fold, choices):
+                raise ValueError(unknown(f'"{name}" value', value, choices))
+
+    def check_fixture(self, row: dict[str, str]) -> None:
+        """Raise `ValueError` if this row cannot be made and taken away again."""
+        self.check_row(row, literal=True)
+        if not (self.add and self.delete):
+            raise ValueError(f'the probe "{self.name}" has no `add` and `delete` steps, so it cannot make a fixture')
+        for name in self.key or self.rows[0].fields:
+            if name not in row and self.fields[name][0].default is None:
+                raise ValueError(f'a fixture of "{self.name}" needs `{name}`')
 
 
 def load_probes(root: Path) -> dict[str, Probe]:
     """The built-in probes and those in the project's `probes/`, which replace any of the same name."""
-    folders = (load_all(yaml_files(folder), Probe, lambda probe: probe.name) for folder in (BUILT_IN, root / "probes"))
-    return {name: item.value for loaded in folders for name, item in loaded.items()}
+    return _built_in() | _load(root / "probes")
+
+
+def _load(folder: Path) -> dict[str, Probe]:
+    return {name: item.value for name, item in load_all(yaml_files(folder), Probe, lambda probe: probe.name).items()}
+
+
+@cache
+def _built_in() -> dict[str, Probe]:
+    return _load(BUILT_IN)

@@ -1,19 +1,55 @@
 """A check as a task file states it. What each kind means is in `grading`."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Protocol, Self
 
 import pydantic
 
 from phoneshell_pipeline.errors import unknown
 from phoneshell_pipeline.files import FreeForm, Keyword, Model, keyword
+from phoneshell_pipeline.screen import compile_pattern
 
 
 class ChangeKind(StrEnum):
     ADDED = "added"
     REMOVED = "removed"
     CHANGED = "changed"
+
+
+class KnownProbe(Protocol):
+    """What loading needs to know about a probe. Each method raises `ValueError` for a row that it cannot have."""
+
+    def check_row(self, row: dict[str, str], literal: bool) -> None: ...
+    def check_fixture(self, row: dict[str, str]) -> None: ...
+
+
+def known_probe(name: str, info: pydantic.ValidationInfo) -> KnownProbe | None:
+    """None where no probes were handed in, as for a stored task."""
+    probes: Mapping[str, KnownProbe] | None = (info.context or {}).get("probes")
+    if probes is not None and name and name not in probes:
+        raise ValueError(unknown("probe", name, probes))
+    return probes.get(name) if probes else None
+
+
+def _names_a_probe(name: str, info: pydantic.ValidationInfo) -> str:
+    known_probe(name, info)
+    return name
+
+
+def _describes_its_rows(row: dict[str, str], info: pydantic.ValidationInfo) -> dict[str, str]:
+    literal = info.data.get("match") != "regex"
+    for pattern in () if literal else row.values():
+        compile_pattern(pattern)
+    if probe := known_probe(info.data.get("probe", ""), info):
+        probe.check_row(row, literal)
+    return row
+
+
+ProbeName = Annotated[str, pydantic.AfterValidator(_names_a_probe)]
+WantedRow = Annotated[dict[str, str], pydantic.AfterValidator(_describes_its_rows)]
+"""It must come after `probe` and `match` in its model."""
 
 
 class Check(Model):
@@ -37,10 +73,10 @@ class Check(Model):
     """Only on the page with this title."""
     in_field: bool | None = None
     """Only text that is, or is not, inside a text field."""
-    probe: str = ""
+    probe: ProbeName = ""
     """For checks on the state diff: which probe's rows."""
     change: Annotated[ChangeKind, Keyword] | None = None
-    row: dict[str, str] = pydantic.Field(default_factory=dict)
+    row: WantedRow = pydantic.Field(default_factory=dict)
     """The fields that a changed row must have."""
     count: pydantic.NonNegativeInt | None = None
     """Exactly how many times."""

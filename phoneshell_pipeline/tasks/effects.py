@@ -5,25 +5,32 @@ from typing import Annotated, Literal
 import pydantic
 
 from phoneshell_pipeline.files import Keyword, Model
-from phoneshell_pipeline.tasks.checks import ChangeKind
+from phoneshell_pipeline.tasks.checks import ChangeKind, ProbeName, WantedRow, known_probe
 
 
 class Fixture(Model):
     """A row that must exist before setup. The probe's own recipe makes it, and cleanup takes it away."""
 
-    probe: str
+    probe: ProbeName
     row: Annotated[dict[str, str], pydantic.Field(min_length=1)]
+
+    @pydantic.field_validator("row")
+    @classmethod
+    def _can_be_made(cls, row: dict[str, str], info: pydantic.ValidationInfo) -> dict[str, str]:
+        if probe := known_probe(info.data.get("probe", ""), info):
+            probe.check_fixture(row)
+        return row
 
 
 class Allowance(Model):
     """Changes that the task permits."""
 
-    probe: str
+    probe: ProbeName
     change: Annotated[ChangeKind, Keyword] | None = None
     """Any kind of change, if left out."""
-    row: dict[str, str] = pydantic.Field(default_factory=dict)
-    """The fields that the row must have; any row, if left out."""
     match: Annotated[Literal["contains", "word", "exact", "regex"], Keyword] = "exact"
+    row: WantedRow = pydantic.Field(default_factory=dict)
+    """The fields that the row must have; any row, if left out."""
     at_most: pydantic.PositiveInt = 1
 
 

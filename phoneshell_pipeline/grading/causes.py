@@ -1,0 +1,83 @@
+"""Whether the action log accounts for a change. Grading blames on a likely cause; cleanup deletes on a sure one."""
+
+from collections import Counter
+from collections.abc import Sequence
+from difflib import get_close_matches
+from enum import StrEnum
+
+from phoneshell_pipeline.evidence import Step
+from phoneshell_pipeline.grading.actions import Actions, is_sideways, is_typing, tapped, typed_words
+from phoneshell_pipeline.probes import Change, Probe
+from phoneshell_pipeline.screen import fold
+from phoneshell_pipeline.tasks import ChangeKind
+
+_AUTOCORRECTED = 0.75
+
+
+class Cause(StrEnum):
+    SURE = "sure"
+    LIKELY = "likely"
+    DRIFT = "drift"
+
+
+def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[Cause]:
+    """The cause of each change."""
+    steps = actions.reaching(probe.app) if changes else []
+    if not steps:
+        return [Cause.DRIFT] * len(changes)
+    typing = bool(probe.typed) and any(map(is_typing, steps))
+    written = _written(probe, changes, steps) if probe.typed else {}
+    kinds = Counter(change.kind for change in changes)
+
+    def cause(number: int, change: Change) -> Cause:
+        taps = _taps(probe, change, steps)
+        if change.kind is not ChangeKind.ADDED:
+            deleting = change.kind is ChangeKind.REMOVED and any(map(is_sideways, steps))
+            sure, likely = bool(taps), typing or deleting
+        elif probe.typed:
+            renamed = typing and kinds[ChangeKind.REMOVED] > 0
+            pasted = bool(taps) and ChangeKind.ADDED in probe.causes
+            sure, likely = written.get(number) is Cause.SURE, number in written or renamed or pasted
+        else:  # one tap on Save makes one row, so of more rows than taps none is surely the agent's
+            rivals = sum(other.kind is ChangeKind.ADDED and _taps(probe, other, steps) == taps for other in changes)
+            sure, likely = len(taps) >= rivals, bool(taps)
+        return (
+            Cause.SURE if sure else Cause.LIKELY if likely or (actions.in_overlays and not probe.typed) else Cause.DRIFT
+        )
+
+    return [cause(number, change) for number, change in enumerate(changes)]
+
+
+def _taps(probe: Probe, change: Change, steps: list[Step]) -> list[Step]:
+    if change.kind not in probe.causes:
+        return steps
+    labels = [
+        fold(change.row.get(label.strip("{}"), "") if label[:1] == "{" else label)
+        for label in probe.causes[change.kind]
+    ]
+    return [
+        step
+        for step in steps
+        if (step.changed or step.ok is None)
+        and any(f"{fold(tapped(step))},".startswith(f"{label},") for label in labels if label)
+    ]
+
+
+def _written(probe: Probe, changes: Sequence[Change], steps: list[Step]) -> dict[int, Cause]:
+    """The additions that typing explains, by their place. Each typed word explains one row only."""
+    left, found = typed_words(steps), {}
+    added = {n: fold(c.after.get(probe.typed, "")).split() for n, c in enumerate(changes) if c.kind is ChangeKind.ADDED}
+    for number in sorted(added, key=lambda number: -len(added[number])):
+        if added[number] and Counter(added[number]) <= left:
+            found[number] = Cause.SURE
+            used: Counter[str] = Counter()
+            for text in changes[number].after.values():
+                used |= Counter(fold(text).split())
+            left -= used
+    for number, words in added.items():
+        near = [
+            any(typed in word for typed in left) or get_close_matches(word, left, 1, _AUTOCORRECTED) for word in words
+        ]
+        if number not in found and 2 * sum(map(bool, near)) >= len(words):
+            found[number] = Cause.LIKELY
+    return found

@@ -1,0 +1,206 @@
+"""What an attempt changed, from its snapshots, from what its own frames glimpsed, and from its action log."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from phoneshell_pipeline.evidence import Evidence, Frame, Phase, Snapshot
+from phoneshell_pipeline.grading.actions import SYSTEM, Actions, tapped
+from phoneshell_pipeline.grading.causes import Cause, explain
+from phoneshell_pipeline.probes import (
+    GLIMPSES,
+    Change,
+    Page,
+    Probe,
+    Reading,
+    Row,
+    diff,
+    key_of,
+    read_page,
+    read_rows,
+)
+from phoneshell_pipeline.screen import Match, Screen, fold
+from phoneshell_pipeline.tasks import ChangeKind
+
+Readings = dict[tuple[str, ...], Reading]
+"""Pages already read, by name and tree hashes. One attempt's after is often the next one's before."""
+Glimpse = tuple[Row, Row]
+"""A row as it was first and last seen."""
+
+_READINGS_KEPT = 2048
+
+
+class Diff(NamedTuple):
+    """What one probe saw."""
+
+    changes: Sequence[tuple[Change, Cause]] = ()
+    gap: str = ""
+    """Why there may be more; empty if there cannot be."""
+
+
+def glimpse(probe: Probe, screens: Iterable[Screen]) -> list[Glimpse]:
+    rows: dict[tuple[str, ...], Glimpse] = {}
+    for screen in screens:
+        # One step can scroll to a switch and flip it, so fixed rows count beyond the fold too.
+        among = [e for e in screen.content if e.enabled] if probe.expect else screen.shown
+        for reader in () if screen.gap else probe.glimpses:
+            here: dict[tuple[str, ...], Row] = {}
+            for row, element in read_rows(reader, screen, among):
+                cut_short = element == screen.scroller and probe.scroll_bar and screen.scrolled_share is None
+                if not cut_short:
+                    here.setdefault((screen.title, *key_of(probe, row)), row)
+            rows |= {place: (rows.get(place, (row,))[0], row) for place, row in here.items()}
+    return list(rows.values())
+
+
+def compare(probe: Probe, before: list[Row], after: list[Row], glimpses: list[Glimpse], actions: Actions) -> Diff:
+    """The changes between two complete readings."""
+    changes, gap = diff(probe, before, after), ""
+    if probe.expect:
+        old, new = ({key_of(probe, row) for row in rows} for rows in (before, after))
+        changes += [Change(probe.name, a, b) for a, b in glimpses if a != b and key_of(probe, a) not in old & new]
+        if not changes and (odd := old ^ new):  # a change can hide or reveal a row; nothing else should
+            gap = f'only one snapshot shows "{min(odd)[0]}"'
+    elif glimpses:
+        changes, gap = _with_details(probe, changes, after, glimpses)
+    sent, unread = _sent(probe, actions)
+    # The list shows only the latest of what was sent, and nothing if it was then deleted.
+    told = {key_of(probe, change.after) for change in sent}
+    bodies = [_beside_key(probe, change.after) for change in sent]
+    changes = [
+        change
+        for change in changes
+        if not change.after or not (key_of(probe, change.after) in told or _beside_key(probe, change.after) in bodies)
+    ]
+    causes = explain(probe, changes, actions)
+    return Diff([*((change, Cause.SURE) for change in sent), *zip(changes, causes, strict=True)], gap or unread)
+
+
+def _beside_key(probe: Probe, row: Row) -> Row:
+    return {name: fold(text) for name, text in row.items() if name not in probe.key}
+
+
+def _with_details(
+    probe: Probe, changes: list[Change], listed: list[Row], glimpses: list[Glimpse]
+) -> tuple[list[Change], str]:
+    by_key, gap = {key_of(probe, first): (first, last) for first, last in glimpses}, ""
+    detailed = []
+    for change in changes:
+        first, last = by_key.get(key_of(probe, change.row), ({}, {}))
+        detailed.append(
+            Change(probe.name, change.before and change.before | first, change.after and change.after | last)
+        )
+    # While a new row is typed, it passes through the names of others.
+    taken = ["\n".join(key_of(probe, change.row)) for change in changes if change.kind is ChangeKind.ADDED]
+    changed = {key_of(probe, change.row) for change in changes}
+    for key, (first, last) in by_key.items():
+        if first == last or key in changed or any(name.startswith("\n".join(key)) for name in taken):
+            continue
+        rows = [row for row in listed if key_of(probe, row) == key]
+        if len(rows) == 1:
+            detailed.append(Change(probe.name, rows[0] | first, rows[0] | last))
+        elif rows:
+            gap = f'several rows are called "{key[0]}", so an edit cannot be told from opening another'
+    return detailed, gap
+
+
+def _sent(probe: Probe, actions: Actions) -> tuple[list[Change], str]:
+    changes, gap = [], ""
+    for step in actions.touches if probe.sent else ():
+        if not (probe.sent and step.app == probe.app and fold(tapped(step)) == fold(probe.sent.tap)):
+            continue
+        if step.frame_before is not None and (step.changed or step.ok is None):
+            screen = actions.evidence.screen(actions.evidence.frames[step.frame_before])
+            if seen := read_rows(probe.sent.row, screen, screen.shown):
+                changes.append(Change(probe.name, {}, seen[0].row))
+            else:
+                gap = f"what step {step.step} sent cannot be read"
+    return changes, gap
+
+
+class State:
+    """Each part is worked out when it is first asked for, and no tree is parsed without need."""
+
+    def __init__(self, probes: Mapping[str, Probe], evidence: Evidence, readings: Readings) -> None:
+        self.probes, self._evidence, self._readings = probes, evidence, readings
+        self.actions = Actions(evidence)
+
+    @cached_property
+    def diffs(self) -> dict[str, Diff]:
+        """For each probe that the attempt could have touched."""
+        taken = {(snapshot.probe, snapshot.phase): snapshot for snapshot in self._evidence.snapshots}
+        apps, everything = self.actions.apps, bool(self.actions.in_overlays) and not taken
+        return {
+            name: self._diff(probe, taken)
+            for name, probe in self.probes.items()
+            if everything or probe.app in apps or (name, Phase.AFTER) in taken
+        }
+
+    @cached_property
+    def unobserved(self) -> tuple[str, ...]:
+        """Apps in which a change could have gone unseen by design."""
+        actions, probed = self.actions, {probe.app for probe in self.probes.values()}
+        apps = [app for app in actions.apps if app not in probed]
+        apps += [self.probes[name].app for name in self.diffs if self._is_blind(self.probes[name])]
+        return tuple(dict.fromkeys([*apps, *([SYSTEM] if actions.in_overlays else [])]))
+
+    def _is_blind(self, probe: Probe) -> bool:
+        for step in self.actions.touches if probe.unseen or probe.expect else ():
+            if step.app != probe.app or not step.changed:
+                continue
+            if step.target.partition(",")[0] in probe.unseen:
+                return True
+            if probe.glimpses and probe.expect and step.target_type == "Switch" and not self.diffs[probe.name].changes:
+                # The step may have scrolled to a switch that no earlier tree held.
+                screen = self._evidence.screen(self._evidence.frames[step.frame_before or 0])
+                if not screen.find(step.target, Match.EXACT, screen.content):
+                    return True
+        return False
+
+    def _diff(self, probe: Probe, taken: Mapping[tuple[str, Phase], Snapshot]) -> Diff:
+        pairs = []
+        for name, page in probe.pages.items():
+            before, after = taken.get((name, Phase.BEFORE)), taken.get((name, Phase.AFTER))
+            if before and after:
+                pairs.append((name, page, before, after))
+            elif page is probe:
+                return self._incomplete(probe, "no snapshot was taken")
+        glimpsed = taken.get((f"{probe.name}/{GLIMPSES}", Phase.AFTER))
+        frames = self._frames(glimpsed) if glimpsed else []
+        old: list[Row] = []
+        new: list[Row] = []
+        gap = ""
+        for name, page, before, after in pairs:
+            problem = before.problem or after.problem
+            if not problem and (frames or self._hashes(before) != self._hashes(after)):
+                first, last = self._read(probe, name, page, before), self._read(probe, name, page, after)
+                if not (problem := first.problem or last.problem):
+                    old += first.rows
+                    new += last.rows
+            gap = gap or problem
+        if gap and not probe.expect:
+            return self._incomplete(probe, gap)
+        if old == new and not (frames or probe.sent):
+            return Diff(gap=gap)
+        screens = [self._evidence.screen(frame) for frame in frames]
+        found = compare(probe, old, new, glimpse(probe, screens), self.actions)
+        return found._replace(gap=gap or found.gap or next((s.problem for s in screens if s.problem), ""))
+
+    def _incomplete(self, probe: Probe, gap: str) -> Diff:
+        return compare(probe, [], [], [], self.actions)._replace(gap=gap)
+
+    def _frames(self, snapshot: Snapshot) -> list[Frame]:
+        return [self._evidence.frames[number] for number in snapshot.frames]
+
+    def _hashes(self, snapshot: Snapshot) -> list[str]:
+        return [frame.tree_hash for frame in self._frames(snapshot)]
+
+    def _read(self, probe: Probe, name: str, page: Page, snapshot: Snapshot) -> Reading:
+        key = (name, *self._hashes(snapshot))
+        if not (reading := self._readings.get(key)):
+            reading = read_page(probe, page, [self._evidence.screen(frame) for frame in self._frames(snapshot)])
+            if len(self._readings) >= _READINGS_KEPT:
+                self._readings.clear()
+            if not reading.problem:  # a tree that one sweep has lost, another may have
+                self._readings[key] = reading
+        return reading

@@ -1,0 +1,41 @@
+"""Check kinds on what an attempt did, as opposed to what its last screen shows."""
+
+from phoneshell_pipeline.grading import actions
+from phoneshell_pipeline.grading.causes import Cause
+from phoneshell_pipeline.grading.kinds import Finding, check_kind
+from phoneshell_pipeline.grading.state import Diff
+from phoneshell_pipeline.grading.view import View
+from phoneshell_pipeline.probes import fits
+from phoneshell_pipeline.screen import Match, matches
+from phoneshell_pipeline.tasks import Check
+
+
+def _counted(check: Check, count: int, at_least: bool = False) -> bool | None:
+    if check.count is None:
+        return True if count else None if at_least else False
+    return False if count > check.count else None if at_least else count == check.count
+
+
+@check_kind("state_changed", needs=("probe",), takes=("change", "row", "count", "match"))
+def state_changed(check: Check, view: View) -> Finding:
+    if not view.evidence.first:
+        return Finding(None, "this needs an attempt's snapshots")
+    if not (probe := view.state.probes.get(check.probe)):
+        return Finding(None, f'this sweep had no probe "{check.probe}"')
+    diff = view.state.diffs.get(probe.name, Diff()) if view.is_final else Diff()
+    own = [change for change, cause in diff.changes if cause is not Cause.DRIFT]
+    fitting = [fits(probe, c.row, check.row, Match(check.match)) for c in own if check.change in (None, c.kind)]
+    gap = diff.gap or ("a field that the check names was not seen" if None in fitting else "")
+    holds = _counted(check, fitting.count(True), at_least=bool(gap))
+    found = "; ".join(map(str, own))[:500] or f"nothing in {probe.name} changed"
+    return Finding(holds, gap if holds is None else found)
+
+
+@check_kind("tapped", needs=("text",), takes=("match", "count"))
+def tapped(check: Check, view: View) -> Finding:
+    if not view.evidence.first:
+        return Finding(None, "this needs an attempt's action log")
+    steps = [s for s in view.steps if (text := actions.tapped(s)) and matches(check.text, text, Match(check.match))]
+    found = "; ".join(f'step {step.step} tapped "{actions.tapped(step)}"' for step in steps)[:500]
+    frame = steps[0].frame_before if steps else None
+    return Finding(_counted(check, len(steps)), found or "no step tapped it", frame=frame)

@@ -1,0 +1,31 @@
+name: notes
+app: com.apple.mobilenotes
+reach:
+  - tap: {value: Notes, element: Cell}
+title: ^(Notes|All iCloud)$
+empty: ^No Notes$
+skip: ^(Pinned|Today|Yesterday|Previous \d+ Days|\pL+|\d{4})$  # section headings
+key: [title]
+rows:
+  - fields:  # the second text is the date, which moves by itself
+      title: {element: [StaticText], nth: 1}
+      preview: {element: [StaticText], nth: 3}
+glimpses:
+  - element: TextView
+    reach: [tap: {value: "{title}", element: Cell}]
+    fields:
+      title: {read: value, pattern: .+}
+      text: {read: value}
+typed: title
+causes:
+  added: [Paste, Duplicate Note]
+  removed: [Delete, Delete Note, Cut, Paste, Move]
+unseen: [Pin Note, Unpin Note, Lock Note]
+add:
+  - tap: {value: New Note, element: Button}
+  - type: {text: "{title}", submit: false}
+  - type: {text: "\n{preview}", submit: false}
+  - tap: {value: Done, element: Button, match: exact}
+delete:
+  - gesture: {value: swipe_row_left, on: "{row}"}
+  - tap: {value: Delete, element: Button, match: exact}

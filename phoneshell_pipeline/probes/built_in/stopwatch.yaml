@@ -1,0 +1,17 @@
+name: stopwatch
+app: com.apple.mobiletimer
+reach:
+  - tap: {value: Stopwatch, element: Button}
+title: ^Stopwatch$
+key: [name]
+expect: [Stopwatch]
+rows:
+  - element: Application
+    fields:
+      name: {always: Stopwatch}
+      state: {values: {running: ^Stop$, stopped: ^Reset$, reset: ^Start$}}
+      laps: {pattern: '^Lap (\d+)', default: "0"}
+transient: true
+restore:
+  - {row: {state: running}, to: {state: stopped|reset}, steps: [tap: {value: Stop, element: Button, match: exact}]}
+  - {row: {state: stopped}, to: {state: reset}, steps: [tap: {value: Reset, element: Button, match: exact}]}

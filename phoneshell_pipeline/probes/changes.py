@@ -1,0 +1,84 @@
+"""Differences between two readings, and matching a row against a task's description of one."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+from phoneshell_pipeline.probes.probe import Probe
+from phoneshell_pipeline.probes.rows import Row, time_of_day
+from phoneshell_pipeline.screen import Match, fold, matches
+from phoneshell_pipeline.tasks import ChangeKind
+
+
+class Change(NamedTuple):
+    """One row that differs. `before` is empty for an addition, and `after` for a removal."""
+
+    probe: str
+    before: Row
+    after: Row
+
+    @property
+    def kind(self) -> ChangeKind:
+        return ChangeKind.ADDED if not self.before else ChangeKind.CHANGED if self.after else ChangeKind.REMOVED
+
+    @property
+    def row(self) -> Row:
+        return self.after or self.before
+
+    def __str__(self) -> str:
+        """For people, and for `parse`: attempts store their phone's leftovers in this form."""
+        rows = (json.dumps(row, ensure_ascii=False) for row in (self.before, self.after) if row)
+        return f"{self.probe}: {self.kind} {' to '.join(rows)}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        probe, _, rest = text.partition(": ")
+        kind, _, rest = rest.partition(" ")
+        try:
+            row, end = json.JSONDecoder().raw_decode(rest)
+            if kind == ChangeKind.CHANGED:
+                return cls(probe, row, json.loads(rest[end:].removeprefix(" to ")))
+        except ValueError:
+            return None
+        return cls(probe, {}, row) if kind == ChangeKind.ADDED else cls(probe, row, {})
+
+
+def key_of(probe: Probe, row: Row) -> tuple[str, ...]:
+    return tuple(row.get(name, "") for name in probe.key or probe.rows[0].fields)
+
+
+def agrees(one: Row, other: Row) -> bool:
+    """Whether two readings could be of the same row, one of them with more fields."""
+    return all(other.get(name, value) == value for name, value in one.items())
+
+
+def diff(probe: Probe, before: Iterable[Row], after: Iterable[Row]) -> list[Change]:
+    """Rows that read alike are counted. A page of fixed rows has only changes."""
+    old, new = (Counter(tuple(row.items()) for row in rows) for rows in (before, after))
+    gone = [dict(items) for items in (old - new).elements()]
+    changes = []
+    for row in map(dict, (new - old).elements()):
+        was = next((n for n, other in enumerate(gone) if key_of(probe, other) == key_of(probe, row)), None)
+        changes.append(Change(probe.name, {} if was is None else gone.pop(was), row))
+    changes += [Change(probe.name, row, {}) for row in gone]
+    return [change for change in changes if not probe.expect or change.kind is ChangeKind.CHANGED]
+
+
+def fits(probe: Probe, row: Row, wanted: Row, how: Match = Match.EXACT) -> bool | None:
+    """Whether a row has the wanted fields; None if that rests on a field that was not seen."""
+    for name, text in wanted.items():
+        if name not in row:
+            continue
+        ways = probe.fields.get(name, [])
+        if how is Match.REGEX:
+            holds = matches(text, row[name], how)
+        elif any(way.time for way in ways):
+            holds = time_of_day(text) == row[name]
+        elif not text or any(row[name] in way.values for way in ways):  # "On" is no part of a longer word
+            holds = fold(text) == fold(row[name])
+        else:
+            holds = matches(text, row[name], how)
+        if not holds:
+            return False
+    return True if wanted.keys() <= row.keys() else None
