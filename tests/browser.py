@@ -1,4 +1,4 @@
-"""A page in a real, headless Chromium. Import the `page` fixture into a test module to use it."""
+"""A page in a real, headless Chromium: `open_page`, or as a fixture, `page = browser.page`."""
 
 import shutil
 from contextlib import contextmanager

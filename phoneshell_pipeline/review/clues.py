@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -47,10 +47,11 @@ def explain(
     """The best sign that the agent did what this false check was meant to see."""
     if not (final := evidence.final) or check.kind in _TOO_SLOW:
         return None
+    state = checker.state(evidence)
 
     def holds(check: Check, frame: Frame | None, seen: Evidence = evidence) -> Finding | None:
         try:
-            finding = checker.evaluate(check, View(task, seen, frame)) if frame else None
+            finding = checker.evaluate(check, View(task, seen, frame, state)) if frame else None
         except CheckerError:
             return None
         return finding if finding and finding.holds else None
@@ -65,7 +66,7 @@ def explain(
         for near, wording in _near_checks(check, View(task, evidence, final), changes):
             if (finding := holds(near, final)) and not holds(near, first):
                 return clue("near_match", f"nearly holds: {wording or finding.found}", final, finding)
-    if holds(check, first):
+    if check.count is not None or holds(check, first):  # a count that is too high was right on the way there
         return None
     if not check.negate:
         for frame in evidence.in_phase(Phase.SCROLL):
@@ -98,8 +99,9 @@ def _unveiled(evidence: Evidence, *frames: Frame | None) -> Evidence:
 def _near_checks(check: Check, view: View, changes: Sequence[StateChange]) -> Iterator[tuple[Check, str]]:
     """The check as its author may have meant it. `selected` and `in_field` stay: they tell done from half done."""
 
-    def but(**changes: object) -> Check:
-        return Check.model_construct(**{name: getattr(check, name) for name in Check.model_fields} | changes)
+    def but(**keys: Any) -> Check:
+        # Not `model_copy`, which would carry over the cached wording.
+        return Check.model_construct(**{name: getattr(check, name) for name in Check.model_fields} | keys)
 
     screen, app = view.screen, view.frame.app
     elsewhere = {"answer_contains": [view.answer], "tapped": [step.target for step in view.steps]}
@@ -121,9 +123,10 @@ def _near_checks(check: Check, view: View, changes: Sequence[StateChange]) -> It
             continue
         for text in _nearest(wanted, texts):
             yield but(**{key: text}), ""
-    for row in (fields_of(change.after or change.before) for change in changes if change.probe == check.probe):
-        if all(_likeness(wanted, row.get(key, "")) >= _ALIKE for key, wanted in check.row.items()):
-            yield but(row={key: row[key] for key in check.row}), ""
+    rows = [fields_of(change.after or change.before) for change in changes if change.probe == check.probe]
+    for key, wanted in check.row.items():
+        for text in _nearest(wanted, [row.get(key, "") for row in rows]):
+            yield but(row=check.row | {key: text}), ""
 
 
 def _nearest(wanted: str, texts: Iterable[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """How long an attempt ran, beside the passing attempts that are most like it."""
 
 from dataclasses import dataclass
+from functools import cache
 from statistics import median
 from typing import NamedTuple
 
@@ -50,6 +51,7 @@ class Length(NamedTuple):
 class Peers:
     def __init__(self, passes: pa.Table) -> None:
         self._norms: dict[tuple[str, ...], _Norm] = {}
+        self._length = cache(self._measure)
         for measure in ("turns", "seconds"):
             known = passes.select(["version", "origin", "agent", measure]).drop_null()
             for level, keys in _LEVELS.items():
@@ -59,11 +61,18 @@ class Peers:
 
     def compare(self, case: Case, measure: str) -> Length:
         """A full point at the median, half at twice or half of it, and half where nothing is known."""
-        if (value := getattr(case, measure)) is None:
+        value = getattr(case, measure)
+        if value is not None:
+            value = round(value, 1 if value < 10 else None)  # as it is shown; a year of nights then has few values
+        return self._length(measure, value, case.version, case.origin, case.agent)
+
+    def _measure(self, measure: str, value: float | None, version: str, origin: str, agent: str) -> Length:
+        if value is None:
             return Length(Reason(measure, HINT / 2, f"{measure} were not recorded"))
         took = f"{_figure(value)} {measure.removesuffix('s') if value == 1 else measure}"
+        own = {"version": version, "origin": origin, "agent": agent}
         for level, keys in _LEVELS.items():
-            if norm := self._norms.get((measure, level, *[getattr(case, key) for key in keys])):
+            if norm := self._norms.get((measure, level, *[own[key] for key in keys])):
                 break
         else:
             return Length(Reason(measure, HINT / 2, f"{took}; too few passes to compare with"))
@@ -78,4 +87,4 @@ class Peers:
 
 
 def _figure(value: float) -> str:
-    return f"{round(value, 2):.2g}" if value < 10 else f"{value:.0f}"
+    return f"{round(value, 1):g}" if value < 10 else f"{value:.0f}"

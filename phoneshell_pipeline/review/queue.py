@@ -80,8 +80,9 @@ class QueueItem(Row):
 class Ranking:
     """The store's verdicts as they stand now. Peers and history always come from every sweep."""
 
-    def __init__(self, project: Project) -> None:
-        self.cases = load_cases(project)
+    def __init__(self, project: Project, cases: pa.Table | None = None) -> None:
+        """`cases` may be those of an earlier ranking, if no grade has changed since."""
+        self.cases = load_cases(project) if cases is None else cases
         self.labels = current_labels(project.store.read(Label))
         self._judgments = current_judgments(project.store.read(Judgment))
         unearned = [key for key, label in self.labels.items() if label.verdict is LabelVerdict.FALSE_PASS]
@@ -211,10 +212,11 @@ def _strangeness(row: dict[str, Any]) -> tuple[bool, float]:
 
 def _numbered(rows: list[dict[str, Any]]) -> list[QueueItem]:
     sizes = Counter(row["cause"] for row in rows)
-    return [
-        QueueItem(**row, rank=rank, repeats=sizes[row["cause"]] - 1 if row["cause"] else 0)
-        for rank, row in enumerate(rows, 1)
-    ]
+    items = []
+    for rank, row in enumerate(rows, 1):
+        items.append(item := object.__new__(QueueItem))  # a frozen dataclass's own __init__ is several times slower
+        vars(item).update(row, rank=rank, repeats=sizes[row["cause"]] - 1 if row["cause"] else 0)
+    return items
 
 
 def by_cause(items: Iterable[QueueItem]) -> list[list[QueueItem]]:

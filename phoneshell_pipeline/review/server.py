@@ -20,7 +20,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.evidence import Grade, Label, LabelVerdict, Store
+from phoneshell_pipeline.evidence import Grade, Label, LabelVerdict
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review import report
 from phoneshell_pipeline.review.dossier import open_dossier, render_attempt
@@ -49,14 +49,21 @@ class _Site:
 
     def __init__(self, root: Path) -> None:
         self._root, self._lock = root, threading.Lock()
-        self._ranked: tuple[object, Ranking] | None = None
+        self._ranked: Ranking | None = None
+        self._grades: object = None
+        self._opinions: object = None
 
     def _ranking(self, project: Project) -> Ranking:
         with self._lock:
-            state = _state(project.store)
-            if not self._ranked or self._ranked[0] != state:
-                self._ranked = state, Ranking(project)
-            return self._ranked[1]
+            store, sweeps = project.store, project.store.sweep_names()
+            grades = [(sweep, store.files.stamp(store.path(Grade, sweep))) for sweep in sweeps]
+            opinions = [store.parts(row_type, sweep) for sweep in sweeps for row_type in (Label, Judgment)]
+            if not self._ranked or grades != self._grades:
+                self._ranked = Ranking(project)
+            elif opinions != self._opinions:
+                self._ranked = Ranking(project, self._ranked.cases)
+            self._grades, self._opinions = grades, opinions
+            return self._ranked
 
     def _open(self, request: Request) -> tuple[Project, Filters]:
         project, filters = Project(self._root), Filters.read(request.query_params)
@@ -148,12 +155,12 @@ class _Site:
     def _publish(self, project: Project) -> None:
         items = (ranking := self._ranking(project)).fails()
         with self._lock:
-            if self._ranked and self._ranked[1] is ranking:  # else a later label's turn is coming
+            if self._ranked is ranking:  # else a later label's turn is coming
                 project.store.write(QueueItem, FOLDER, items)
 
     def report(self, request: Request) -> Response:
         project = Project(self._root)
-        sweeps = [project.store.sweep(name or None).sweep for name in request.query_params.getlist("sweep") or [""]]
+        sweeps = report.select_sweeps(project.store, list(filter(None, request.query_params.getlist("sweep"))))
         return HTMLResponse(report.render_html(report.build_report(project, sweeps), served=True), headers=_HEADERS)
 
     def screenshot(self, request: Request) -> Response:
@@ -161,13 +168,6 @@ class _Site:
             raise HTTPException(404, "there is no such screenshot")
         lasting = {"Cache-Control": "private, max-age=86400, immutable"}  # its name is its hash
         return Response(png, media_type="image/png", headers=_HEADERS | lasting)
-
-
-def _state(store: Store) -> object:
-    return [
-        (store.files.stamp(store.path(Grade, sweep)), store.parts(Label, sweep), store.parts(Judgment, sweep))
-        for sweep in store.sweep_names()
-    ]
 
 
 def _fails(ranking: Ranking, filters: Filters) -> list[QueueItem]:

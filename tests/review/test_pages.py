@@ -5,18 +5,20 @@ import re
 from playwright.sync_api import expect
 
 from phoneshell_pipeline.evidence import Label
-from tests.browser import page  # noqa: F401
+from tests import browser
 from tests.lab import wait_until
 
+page = browser.page
 
-def reviewed_score(page, url):  # noqa: F811
+
+def reviewed_score(page, url):
     page.goto(f"{url}/report")
     table = page.locator("table", has=page.get_by_role("columnheader", name="Reviewed")).first
     column = [text.strip() for text in table.locator("th").all_text_contents()].index("Reviewed")
     return table.locator("tbody tr", has_text="reference").locator("td").nth(column).inner_text()
 
 
-def test_a_reviewer_labels_by_keyboard_and_the_reviewed_score_moves(lab, page):  # noqa: F811
+def test_a_reviewer_labels_by_keyboard_and_the_reviewed_score_moves(lab, page):
     lab.phone()
     lab.task(checks=[{"element_exists": "Model Numbers"}])
     wrong, idle = (grade.attempt_id for grade in lab.sweep(agents=["reference", "idle"]))

@@ -8,6 +8,7 @@ from phoneshell_pipeline.evidence import Safety, StopReason, now
 from phoneshell_pipeline.evidence.importing import import_file
 from phoneshell_pipeline.review import clues
 from phoneshell_pipeline.review.cases import Case
+from phoneshell_pipeline.review.dossier import open_dossier, render_offline
 from phoneshell_pipeline.review.labels import add_label
 from phoneshell_pipeline.review.opinions import Completion, Judgment
 from phoneshell_pipeline.review.queue import Order, Ranking, by_cause, publish, rank
@@ -114,6 +115,25 @@ def test_a_clue_on_one_of_two_false_checks_is_worth_half(lab):
     lab.task(checks=[{"element_exists": "Serial"}, {"element_exists": "Model Number"}])
     night(lab, "one", run(LOST, on_the_way=[DONE]))
     assert rank(lab.project)[0].lines[0] == ("held_earlier", 1, "check 2 held after step 1")
+
+
+def test_the_state_diff_can_show_the_job_done(lab):
+    lab.phone()
+    typing = [{"open_app": "Reminders"}, {"tap": "New Reminder"}, {"type": {"text": "Oil the hinge", "submit": False}}]
+    job = {"instruction": 'Add the reminder "Oil the hinge".', "app": "com.apple.reminders"}
+    job |= {"setup": [{"terminate": "Reminders"}], "solution": [*typing, {"tap": "Done"}, "home"]}
+    added = {"kind": "state_changed", "probe": "reminders", "change": "added", "row": {"title": "Oil the hinge"}}
+    lab.task("at_home", **job, checks=[added, {"foreground_app": "com.apple.springboard"}])
+    lab.task("misspelt", **job, checks=[added | {"row": {"title": "Oil the hinges"}}])
+    lab.task("strict", **job, checks=[added], side_effects={})
+    lab.sweep(agents=["reference", "hasty"])
+
+    items = {(item.task_id, item.agent): item for item in rank(lab.project)}
+    assert line(items["at_home", "hasty"], "state_diff").points == 2
+    assert [line(items["misspelt", "reference"], signal).points for signal in ("near_match", "state_diff")] == [2, 1]
+    assert [line(items["strict", "reference"], signal).points for signal in ("state_diff", "all_agents")] == [1, 1]
+    page = render_offline(open_dossier(lab.project, items["strict", "reference"].attempt_id))
+    assert "title: Oil the hinge" in page and "(not allowed)" in page
 
 
 def test_a_check_that_every_agent_fails_is_a_clue_until_one_passes(lab):
