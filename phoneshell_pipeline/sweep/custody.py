@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from phoneshell_pipeline.claims import waiting_for
-from phoneshell_pipeline.device import Device, Facts, KeepAwake, LiveFrame, Phone, health
+from phoneshell_pipeline.device import Device, KeepAwake, LiveFrame, Phone, health
 from phoneshell_pipeline.device.forward import on_spare_port
 from phoneshell_pipeline.device.holds import held_by
 from phoneshell_pipeline.errors import RigFault
@@ -62,16 +61,10 @@ def reaching(project: Project, device: Device, connect: Connect, as_owner: bool)
         yield phone, folder
 
 
-def identify(project: Project, device: Device, facts: Facts, folder: Path) -> None:
-    """One at a time, or two device files that reach one new phone could both pin it."""
-    with waiting_for(project.claims, "pool/identities"):
-        health.verify_identity(device.name, facts, folder)
-
-
 def look(project: Project, device: Device, connect: Connect) -> LiveFrame:
     """The screen as an attempt's final frame would have it. It disturbs nobody who is using the phone."""
     with reaching(project, device, connect, as_owner=False) as (phone, folder):
-        identify(project, device, phone.facts(), folder)
+        health.verify_identity(device.name, phone.facts(), folder)
         return phone.frame(visibility=True)
 
 

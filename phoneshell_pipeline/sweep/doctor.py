@@ -13,12 +13,14 @@ from pathlib import Path
 from phoneshell_pipeline.claims import Claim
 from phoneshell_pipeline.device import Device, Facts, KeepAwake, Miss, Phone, health
 from phoneshell_pipeline.device.holds import held_by
+from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.errors import Interrupted, RigFault
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.screen import tidy
-from phoneshell_pipeline.sweep.custody import custody, debts, identify, reaching
+from phoneshell_pipeline.sweep.custody import custody, debts, reaching
 from phoneshell_pipeline.sweep.lease import Lease
+from phoneshell_pipeline.sweep.snapshots import read_probe
 from phoneshell_pipeline.sweep.worker import Connect
 
 MIN_WDA_VERSION = (8, 11)  # the first that can leave the slow attributes out of a tree
@@ -112,7 +114,7 @@ class _Visit:
         if not facts:
             return
         self._check = "identity"  # before any session, which would end that of another phone's owner
-        identify(self._project, self._device, facts, self._folder)
+        health.verify_identity(self._device.name, facts, self._folder)
         self._note(Status.OK, f'"{facts.name}", pinned as {facts.identity}')
         self._check_heat(facts)
         self._check_locale(facts)
@@ -230,14 +232,20 @@ class _Visit:
         )
 
     def _pay_debts(self) -> None:
+        """Also strikes off the leftovers that a person has seen to."""
         self._check = "fix"
-        if owed := debts(self._device, self._folder)[0]:
-            with self._uninterrupted():
-                failures = Lease(self._phone, dict(self._probes), self._folder).close()
-            if debts(self._device, self._folder)[0]:
-                self._note(Status.PROBLEM, "; ".join(failures), "put it right by hand, and run this again")
-            else:
-                self._note(Status.OK, f"put right: {'; '.join(owed)}")
+        owed, left = debts(self._device, self._folder)
+        if not (owed or left):
+            return
+        lease = Lease(self._phone, dict(self._probes), self._folder)
+        with self._uninterrupted():
+            lease.connect()
+            failures = lease.close()
+        still_owed, still_left = debts(self._device, self._folder)
+        if settled := [debt for debt in (*owed, *left) if debt not in (*still_owed, *still_left)]:
+            self._note(Status.OK, f"no longer so: {'; '.join(settled)}")
+        if still_owed:
+            self._note(Status.PROBLEM, failures[0], "if that fails again, put it right by hand first")
 
     def _check_keep_awake(self) -> None:
         self._check = "keep-awake"
@@ -261,7 +269,22 @@ class _Visit:
             self._note(Status.OK, f"Auto-Lock went to Never, and back to {owners}" if owners else "Auto-Lock is Never")
 
     def _check_probes(self) -> None:
-        pass
+        for name, probe in self._probes.items():
+            self._check = f"probe {name}"
+            try:
+                self._phone.launch(probe.app)  # only a launch tells whether it is installed
+                rows = read_probe(self._phone, probe)
+            except NotInstalled as missing:
+                self._note(Status.WARNING, str(missing), "install it, or tasks that use it are skipped on this phone")
+            except Miss as miss:
+                self._note(
+                    Status.PROBLEM,
+                    str(miss),
+                    "open the app once by hand, past any welcome screen. If its labels differ from the probe's "
+                    f'(`devices inspect` shows them), put a mended probe named "{name}" in the project\'s probes/',
+                )
+            else:
+                self._note(Status.OK, f"rows read: {len(rows)}")
 
     def _check_debts(self) -> None:
         """These are on the host's disk, so they are known even of a phone that does not answer."""

@@ -8,6 +8,7 @@ import pytest
 
 from phoneshell_pipeline.cli import main
 from phoneshell_pipeline.device import KeepAwake, Phone, holds
+from phoneshell_pipeline.evidence import DeviceNote
 from tests.device.fake_tool import free_port, tool_fixture  # noqa: F401
 from tests.lab import wait_until
 
@@ -62,12 +63,13 @@ def test_doctor_on_an_empty_pool_is_a_problem(run):
     assert "devices discover" in run("devices", "doctor", status=1)
 
 
-def test_a_sweep_with_no_usable_phone_exits_with_work_remaining(lab, tool):
+def test_a_sweep_whose_forward_cannot_start_scores_nothing_and_says_why(lab, tool):
     lab.task()
     lab.write("device_pool/a.yaml", f"name: a\nurl: http://127.0.0.1:{free_port()}\nudid: AAAA\nforward: true")
     tool.program.unlink()
-    done = lab.cli("sweep", "night", status=1)
-    assert "pymobiledevice3 is not on PATH" in " ".join((done.stdout + done.stderr).split())
+    assert {grade.outcome for grade in lab.sweep("night")} <= {"not_run"}
+    [note] = lab.store.read(DeviceNote, "night")
+    assert "pymobiledevice3 is not on PATH" in note.needs[0]
 
 
 @pytest.mark.parametrize("command", ["doctor", "inspect", "hold", "release"])

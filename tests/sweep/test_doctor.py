@@ -1,11 +1,17 @@
 from dataclasses import replace
 
+import orjson
 import pytest
 
+from phoneshell_pipeline.agents import Recorder
 from phoneshell_pipeline.device import KeepAwake, Phone, holds
 from phoneshell_pipeline.device.wda import Wda
+from phoneshell_pipeline.evidence import attempt_id
 from phoneshell_pipeline.orchestration.phones import connect, pool
+from phoneshell_pipeline.probes import Change
 from phoneshell_pipeline.sweep.doctor import Status, examine
+from phoneshell_pipeline.sweep.keeper import Keeper
+from phoneshell_pipeline.sweep.ledger import Ledger, Leftover
 
 NEVER = -1
 
@@ -13,6 +19,7 @@ NEVER = -1
 def doctor(lab, *names, fix=False, probes=(), **options):
     """Findings by phone and check. Probes cost most of the time, so only those named are tried."""
     project = lab.project
+    probes = project.checker.probes if probes == "all" else probes
     project.checker = replace(project.checker, probes={name: project.checker.probes[name] for name in probes})
     devices = [device for name, device in pool(project).items() if name in names or not names]
     return {(f.subject, f.check): f for f in examine(project, devices, connect, fix, **options)}
@@ -178,3 +185,47 @@ def test_a_simulated_phone_is_checked_fresh_and_nothing_is_remembered_of_it(lab)
     record = lab.write("var/devices/sim/auto-lock.json", '["60", "1 minute"]')
     assert not problems(doctor(lab))
     assert list(record.parent.iterdir()) == [record]
+
+
+def test_every_built_in_probe_is_tried_and_changes_nothing(lab):
+    phone = lab.phone()
+    before = orjson.dumps(phone.data)
+    findings = doctor(lab, probes="all")
+    assert {findings["phone-1", f"probe {name}"].status for name in lab.project.checker.probes} == {Status.OK}
+    assert findings["phone-1", "probe contacts"].found == f"rows read: {len(phone.data.contacts)}"
+    assert orjson.dumps(phone.data) == before
+
+
+def test_a_probe_whose_labels_do_not_fit_is_a_problem_and_a_missing_app_a_warning(lab):
+    lab.phone(faults=[{"kind": "offloaded_app", "app": "com.apple.mobilenotes"}], device={"keep_awake": False})
+    probe = {"name": "naps", "app": "com.apple.mobiletimer", "reach": [{"tap": "Naps"}], "title": "Naps"}
+    lab.write("probes/naps.yaml", probe | {"rows": [{"fields": {"name": {"read": "label"}}}]})
+    findings = doctor(lab, probes=["naps", "notes", "alarms"])
+    statuses = [findings["phone-1", f"probe {name}"].status for name in ("naps", "notes", "alarms")]
+    assert statuses == [Status.PROBLEM, Status.WARNING, Status.OK]
+    assert "Naps" in findings["phone-1", "probe naps"].found
+
+
+def test_a_killed_runs_fixture_stays_until_fix_removes_it(lab):
+    phone = lab.phone(device={"keep_awake": False})
+    owners = list(phone.data.cities)
+    lab.task(fixtures=[{"probe": "world_clock", "row": {"city": "Tokyo"}}])
+    project = lab.project
+    probes = {"world_clock": project.checker.probes["world_clock"]}
+    driver = Phone(project.devices["phone-1"])
+    keeper = Keeper(driver, probes, project.device_folder("phone-1"))
+    keeper.open()
+    keeper.prepare(project.catalog.tasks["about"], Recorder(attempt_id("night", 0, 1), driver.facts()))
+    assert "cleanup is unfinished" in problems(doctor(lab, probes=probes))["phone-1", "earlier runs"]
+    assert phone.data.cities == [*owners, "Tokyo"]
+    assert not problems(doctor(lab, probes=probes, fix=True))
+    assert phone.data.cities == owners
+
+
+def test_a_leftover_is_never_deleted_and_is_struck_off_once_a_person_has(lab):
+    phone = lab.phone(device={"keep_awake": False})
+    ledger = Ledger(leftovers=[Leftover(Change("world_clock", {}, {"city": "London"}))])
+    ledger.save(lab.project.device_folder("phone-1"))
+    assert "London" in problems(doctor(lab, probes=["world_clock"], fix=True))["phone-1", "earlier runs"]
+    phone.data.cities.remove("London")
+    assert not problems(doctor(lab, probes=["world_clock"], fix=True))
