@@ -149,3 +149,19 @@ def test_ctrl_c_during_doctor_gives_auto_lock_back(lab):
         assert "Traceback" not in doctor.stderr.read()
     assert doctor.returncode != 0
     assert (phone.data.settings.auto_lock_seconds, owed.owed) == (120, "")
+
+
+def test_a_quarantined_phone_can_be_borrowed_while_the_sweep_goes_on(lab, on_turn):
+    lab.phone("well")
+    lab.phone("ill", faults=[{"kind": "passcode"}, {"kind": "lock"}], device={"recovery": {"rejoin_seconds": 600}})
+    lab.task()
+    project, given_back = lab.project, []
+
+    def borrow():
+        wait_until(lambda: any(note.status == "quarantined" for note in project.store.read(DeviceNote, "night")))
+        holds.hold(project.device_folder("ill"), "ada")
+        given_back.append(wait_until(lambda: not project.claims.holder("device/ill"), 30))
+
+    on_turn(1, borrow)
+    assert [grade.outcome for grade in lab.sweep("night")] == ["pass"]
+    assert given_back == [True]
