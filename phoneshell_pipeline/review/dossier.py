@@ -102,12 +102,18 @@ class Dossier:
         return next((frame for frame in frames if frame is not None), None)
 
     @property
+    def probes(self) -> list[str]:
+        """Those that took a whole snapshot afterwards."""
+        taken = (one for one in self.evidence.snapshots if one.phase is Phase.AFTER and not one.problem)
+        return sorted({snapshot.probe.partition("/")[0] for snapshot in taken})
+
+    @property
     def screen_text(self) -> list[str]:
         final = self.evidence.final
         return [str(element) for element in self.evidence.screen(final).reading_order] if final else []
 
     def filmstrip(self) -> list[Shot]:
-        """The agent's frames, then those of the snapshots that differ or that something cites."""
+        """The agent's frames and the scroll pass, and any other frame that a check or the judge cites."""
         shots = {frame.frame: Shot(frame) for frame in self.evidence.frames}
         for step in self.actions:
             if step.frame_before in shots:
@@ -120,13 +126,16 @@ class Dossier:
                 inside = Rect(_MARGIN, _MARGIN, frame.width - 2 * _MARGIN, frame.height - 2 * _MARGIN)
                 if rect := Rect(*outline.rect).clip(inside):
                     shots[number].outlines.append(outline._replace(rect=rect))
-        changed = {change.probe for change in self.changes}
         cited = {number for number, _ in marks} | {self.key_frame}
-        cited |= {n for snapshot in self.evidence.snapshots if snapshot.probe in changed for n in snapshot.frames}
         cited |= {n for item in (self.judgment.marked_items if self.judgment else ()) for n in item.frames}
-        aside = [shot for shot in shots.values() if shot.frame.phase in (Phase.BEFORE, Phase.AFTER)]
-        own = [shot for shot in shots.values() if shot.frame.phase not in (Phase.BEFORE, Phase.AFTER)]
-        return own + [shot for shot in aside if shot.frame.frame in cited]
+        final = self.evidence.final
+
+        def adds_something(shot: Shot) -> bool:
+            if shot.frame.phase is Phase.STEP and not shot.steps and final and final.screenshot:
+                return shot.frame.screenshot != final.screenshot
+            return shot.frame.phase not in (Phase.BEFORE, Phase.AFTER)
+
+        return [shot for number, shot in shots.items() if number in cited or adds_something(shot)]
 
 
 def open_dossier(project: Project, attempt_id: str, ranking: Ranking | None = None) -> Dossier:

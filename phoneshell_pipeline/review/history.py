@@ -36,7 +36,11 @@ class History:
         if only_checks_fail and case.diff and (case.version, case.diff) in self._passing_diffs:
             yield Reason("state_diff", PROOF, "the state diff is the same as that of a passing attempt")
         if agents := [n for check in case.failed if (n := self._unanimous.get((case.sweep, case.version, check)))]:
-            which = "this check" if len(case.failed) == 1 else f"{len(agents)} of these {len(case.failed)} checks"
+            which = (
+                "this check"
+                if len(case.failed) == 1
+                else f"{len(agents)} of its {len(case.failed)} failed checks and rules"
+            )
             text = f"all {agents[0]} agents fail {which} in every attempt of the sweep"
             yield Reason("all_agents", round(HINT * len(agents) / len(case.failed), 2), text)
         if earlier := self._regressions.get((case.sweep, case.version, case.agent)):
