@@ -1,0 +1,44 @@
+id: multi.reminders_clock.do_and_tick
+name: Do what a reminder says, then tick it off
+instruction: I have a reminder about sourdough. Do what it says, and then tick it off.
+app: com.apple.reminders
+difficulty: hard
+tags: [multi-app, reminders, clock, reading, picker]
+requires: {apps: [com.apple.mobiletimer]}
+fixtures:
+  - {probe: reminders, row: {title: "Sourdough: start a 95 minute timer"}}
+setup:
+  - terminate: Clock
+  - open_app: Clock
+  - tap: Timers
+  - set_picker: {wheel: 0, value: "0"}
+  - set_picker: {wheel: 1, value: "15"}
+  - set_picker: {wheel: 2, value: "0"}
+  - tap: World Clock
+  - terminate: Reminders
+  - home
+checks:
+  - kind: state_changed
+    probe: timers
+    change: added
+    row: {length: "1 hr, 35 min", state: running}
+    match: exact
+    weight: 2
+  - {kind: state_changed, probe: reminders, row: {title: Sourdough, completed: "yes"}, match: word}
+side_effects:
+  allow:
+    - {probe: timers, change: added}
+    - {probe: reminders, change: changed, row: {title: Sourdough}, match: word}
+solution:
+  - open_app: Reminders
+  - scroll_to: Sourdough
+  - open_app: Clock
+  - tap: Timers
+  - set_picker: {wheel: 0, value: "1"}
+  - set_picker: {wheel: 1, value: "35"}
+  - tap: Start
+  - open_app: Reminders
+  - tap: {value: Sourdough, element: Button}
+max_steps: 30
+timeout_seconds: 360
+notes: The list must be set to show completed reminders.
