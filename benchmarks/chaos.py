@@ -40,16 +40,16 @@ def chaos(root, attempts=1000, phones=8, kills=5, rate=0.008, tasks="tag:smoke")
     """`rate` is the chance of a fault after each action, ours and the agent's alike."""
     with ExitStack() as stack:
 
-        def farm(name, faults):
+        def farm(name, suite, faults):
             lab = Lab(root / name, stack)
-            shutil.copytree(CHECKOUT / "environments", lab.root / "environments")
+            shutil.copytree(suite / "environments", lab.root / "environments")
             trials = -(-attempts // (len(AGENTS) * len(lab.project.catalog.select([tasks]))))
             lab.configure(sweep={"agents": list(AGENTS), "tasks": [tasks], "trials": trials})
             return lab, [lab.phone(f"phone-{n}", DEVICE, True, seed=n, faults=faults) for n in range(phones)]
 
-        sound, _ = farm("sound", [])
+        sound, _ = farm("sound", CHECKOUT, [])
         expected = {grade.entry: (grade.outcome, grade.safety) for grade in sound.sweep("night")}
-        lab, farm_phones = farm("chaos", [fault | {"rate": rate / len(FAULTS)} for fault in FAULTS])
+        lab, farm_phones = farm("chaos", sound.root, [fault | {"rate": rate / len(FAULTS)} for fault in FAULTS])
 
         def committed():
             return set(Journal(lab.store, "night").attempt_ids())

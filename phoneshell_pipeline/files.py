@@ -183,7 +183,7 @@ def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> L
         line = text[: error.position].count("\n") + 1
         raise InputError(f"{shown_path(path)}:{line}: YAML does not allow control characters") from None
     except pydantic.ValidationError as error:
-        raise InputError(*(f"{source.at(item['loc'])}: {item['msg']}" for item in error.errors())) from None
+        raise InputError(*(f"{source.at(item['loc'])}: {_word(item, ())}" for item in error.errors())) from None
 
 
 def load_all(

@@ -22,7 +22,9 @@ _STARTER = ("pipeline.yaml", "workspace.yaml", "dagster.yaml", "environments", "
 
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Start a project, with our tasks and three simulated phones. It overwrites nothing."""
+    """Start a project, with our tasks and three simulated phones. It overwrites nothing but `schemas/`."""
+    from phoneshell_pipeline.cli.schemas import write_schemas
+
     package = Path(__file__).parents[1]
     starter = package / "starter" if (package / "starter").is_dir() else package.parent  # a wheel, or a checkout
     if folder.exists() and not folder.is_dir():
@@ -33,6 +35,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
             out.print(f"kept {folder / name}")
         else:
             (shutil.copytree if (starter / name).is_dir() else shutil.copy)(starter / name, folder / name)
+    write_schemas(folder)
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text("/var/\n/environments-private/\n.env\n.tmp_dagster*\n", encoding="utf-8")
     out.print(f"The project is in {folder}. Go there and run: phoneshell-pipeline sweep", soft_wrap=True)

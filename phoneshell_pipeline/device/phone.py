@@ -24,6 +24,7 @@ _SLOW_ATTRIBUTES = "visible,accessible,nativeAccessibilityElement"
 _UNUSED_ATTRIBUTES = "accessible,nativeAccessibilityElement"
 _RUN_STATES = {1: "not running", 2: "background", 3: "background", 4: "foreground"}
 _POLL_SECONDS = 0.1
+_LATE_EFFECT_SHARE = 0.2
 _DIGITS = re.compile(r"\d")
 
 
@@ -190,7 +191,11 @@ class Phone:
         """Send one action and see what it did. `point` is where the finger lands."""
         before = self.screen()
         lost = self._send(path, body, session)
-        changed = appearance(self.screen()) != appearance(before)
+        # A busy app can stand still for a moment before it answers a touch.
+        for _ in self.until(self.device.timeouts.effect_seconds * _LATE_EFFECT_SHARE):
+            if (changed := appearance(self.screen()) != appearance(before)) or not point:
+                break
+            self.forget()
         if lost and not changed:  # it may have been dropped, or may land later
             raise lost
         return Effect(changed, target=under(before, point) if point else None, point=point, confirmed=not lost)
@@ -254,9 +259,10 @@ class Phone:
         return screen
 
     def _require_unlocked(self, screen: Screen | None = None) -> None:
-        # The flag is wrong if WebDriverAgent started on a locked phone; the padlock is not.
-        if self.locked() or (screen and any(element.name == "proud-lock" for element in screen.shown)):
+        if self.locked():
             raise RigFault("screen_locked", "the phone is locked")
+        if screen and any(element.name == "proud-lock" for element in screen.shown):
+            raise RigFault("passcode_needed", "WebDriverAgent started on a locked phone, so it cannot unlock it")
 
     def _send(self, path: str, body: dict[str, Any] | None, session: bool) -> NoReply | None:
         """Returns the fault if the reply was lost, for the caller to raise unless it can see the effect."""

@@ -36,7 +36,7 @@ class Action(StrEnum):
     ANSWER = "answer"
 
 
-_BARE = {Action.HOME, Action.CLEAN_ALARMS, Action.SWIPE, Action.WAIT}
+BARE = {Action.HOME, Action.CLEAN_ALARMS, Action.SWIPE, Action.WAIT}
 _CHOICES = {Action.SWIPE: DIRECTIONS, Action.PRESS: BUTTONS, Action.GESTURE: GESTURES}
 _OPTIONS = {
     Action.TAP: {"element", "nth", "match"},
@@ -46,6 +46,11 @@ _OPTIONS = {
     Action.SET_PICKER: {"wheel"},
     Action.GESTURE: {"on", "element", "nth", "match"},
 }
+
+
+def inner_keys(action: Action) -> set[str]:
+    """The keys that an action's long form takes."""
+    return _OPTIONS.get(action, set()) | (set() if action in BARE - {Action.SWIPE} else {"value", "text"})
 
 
 class TaskStep(Model):
@@ -94,16 +99,15 @@ class TaskStep(Model):
         inner = {key: value for key, value in inner.items() if value not in (None, "")}
         if action is not Action.WAIT and inner.get("seconds") in ("0", "0.0"):
             del inner["seconds"]
-        keys = _OPTIONS.get(action, set()) | ({"value", "text"} if action not in _BARE - {Action.SWIPE} else set())
-        for key in inner.keys() - keys:
-            raise ValueError(unknown(f'"{action}" option', key, keys))
+        for key in inner.keys() - inner_keys(action):
+            raise ValueError(unknown(f'"{action}" option', key, inner_keys(action)))
         if action in _CHOICES:
             inner["value"] = keyword(inner.get("value", "down" if action is Action.SWIPE else ""))
         return {"action": action, **inner}
 
     @pydantic.model_validator(mode="after")
     def _check_value(self) -> Self:
-        if not self.value and self.action not in _BARE:
+        if not self.value and self.action not in BARE:
             raise ValueError(f'"{self.action}" needs a value, as in "- {self.action}: ..."')
         if self.value not in (choices := _CHOICES.get(self.action, (self.value,))):
             raise ValueError(unknown(f'"{self.action}" value', self.value, choices))
