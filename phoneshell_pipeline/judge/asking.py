@@ -1,0 +1,178 @@
+"""Putting a question to the judge's model: under a spending cap, on the record, and with a reply that can be read."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pydantic
+
+from phoneshell_pipeline.agents import AgentFault, AgentSpec
+from phoneshell_pipeline.agents.tools import Schema
+from phoneshell_pipeline.errors import InputError, unknown
+from phoneshell_pipeline.project import Project
+
+if TYPE_CHECKING:
+    from phoneshell_pipeline.agents.provider import Client, Completion
+
+T = TypeVar("T")
+
+IMAGES_KEPT = 8
+"""A request holds at most twice as many, which every vendor takes."""
+_SECOND_CHANCES = 2
+_FAULTS_IN_A_ROW = 3
+_SHAPES_A_REPLY = {
+    "provider",
+    "model",
+    "base_url",
+    "temperature",
+    "top_p",
+    "seed",
+    "max_tokens",
+    "thinking",
+    "settings",
+}
+
+
+def model_agent(project: Project, name: str = "") -> AgentSpec:
+    """The agent of that name, or else the project's judge."""
+    place = "--agent" if name else project.config_file.source.at(("judge",))
+    if not (name := name or project.config.judge):
+        raise InputError(
+            'no judge is set; add "judge: NAME" to pipeline.yaml, or pass --agent NAME, naming a model agent'
+        )
+    if name not in project.agents:
+        raise InputError(
+            f"{place}: {unknown('model agent', name, (k for k, a in project.agents.items() if a.is_model))}"
+        )
+    if not (spec := project.agents[name]).is_model:
+        raise InputError(f'{place}: "{name}" is a {spec.provider} agent, so it cannot judge; name a model agent')
+    return spec
+
+
+def as_data(*values: object) -> str:
+    """One JSON value a line. No text in them can end the block, or pass for a line of ours."""
+    lines = "\n".join(json.dumps(value, ensure_ascii=False) for value in values)
+    return "<data>\n" + lines.replace("<", "\\u003c") + "\n</data>"
+
+
+def read_json(text: str) -> dict[str, Any]:
+    """The last JSON object in a reply, whatever prose or fences are around it. Raises `ValueError`."""
+    found, end = None, 0
+    while (start := text.find("{", end)) >= 0:
+        try:
+            found, end = json.JSONDecoder().raw_decode(text, start)
+        except (ValueError, RecursionError) as error:  # what is nested in a broken object is not the reply
+            end = max(getattr(error, "pos", len(text)), start + 1)
+    if found is None:
+        raise ValueError("the reply holds no whole JSON object")
+    return dict(found)
+
+
+def complaint(error: ValueError) -> str:
+    """What is wrong with a reply, for the model and for people."""
+    if not isinstance(error, pydantic.ValidationError):
+        return str(error)
+    return "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()[:5])
+
+
+class Judge:
+    """One model and one account. Once asking again is of no use, every request raises what stopped it."""
+
+    def __init__(self, spec: AgentSpec, spend: Callable[[float], float], cap_usd: float | None) -> None:
+        """`spend` adds to the account, and returns its total."""
+        self.spec, self._spend, self._cap_usd = spec, spend, cap_usd
+        self.sees_images = spec.observation != "tree" or "observation" not in spec.model_fields_set
+        self.identity = [spec.model_dump(mode="json", include=_SHAPES_A_REPLY, exclude_defaults=True), self.sees_images]
+        """The part of a cache key that stands for the model."""
+        self._stopped_by: AgentFault | None = None
+        self._faults = 0
+
+    @cached_property
+    def _client(self) -> "Client":
+        from phoneshell_pipeline.agents.provider import Client
+
+        return Client(self.spec)
+
+    def request(self, messages: Sequence[Any], tools: Sequence[Schema], record: "Record") -> "Completion":
+        def charge(usd: float) -> None:
+            self._spend(usd)
+            record.known_usd += usd
+
+        if self._stopped_by:
+            raise self._stopped_by
+        if self._cap_usd is not None and (total := self._spend(0)) >= self._cap_usd:
+            detail = f"${total:.2f} of the cap of ${self._cap_usd:.2f} is spent; raise it with --max-spend"
+            raise AgentFault("spend_cap", detail)
+        try:
+            reply = self._client.request(messages, tools, wasted=charge)
+        except AgentFault as fault:
+            record.refused, self._faults = True, self._faults + 1
+            if fault.fatal or fault.retry_at or self._faults >= _FAULTS_IN_A_ROW:
+                self._stopped_by = fault
+            raise
+        self._faults = 0
+        charge(reply.cost_usd or 0)
+        record.requests += 1
+        record.unpriced |= reply.cost_usd is None
+        record.served_model = reply.served_model
+        return reply
+
+
+@dataclass
+class Record:
+    """What one judgment or one proposal has cost so far, and all that was said."""
+
+    transcript: list[dict[str, Any]] = field(default_factory=list)
+    requests: int = 0
+    known_usd: float = 0.0
+    unpriced: bool = False
+    refused: bool = False
+    """A request met a provider's fault."""
+    served_model: str = ""
+
+    @property
+    def cost_usd(self) -> float | None:
+        return None if self.unpriced else self.known_usd
+
+
+class Exchange:
+    """One conversation. Any `ask` may raise `AgentFault`."""
+
+    def __init__(self, judge: Judge, record: Record, stage: str, system_prompt: str) -> None:
+        from phoneshell_pipeline.agents.conversation import Conversation
+
+        self._judge, self._record, self._stage = judge, record, stage
+        self._talk = Conversation(system_prompt, IMAGES_KEPT)
+        self._note("system", system_prompt)
+
+    def say(self, text: str, images: Sequence[bytes] = ()) -> None:
+        self._talk.say(text, images=images)
+        self._note("user", text, images=len(images))
+
+    def answer(self, text: str, images: Sequence[bytes] = ()) -> None:
+        """The result of the next tool call."""
+        self._talk.answer(text, images=images)
+        self._note("tool", text, images=len(images))
+
+    def ask(self, tools: Sequence[Schema] = ()) -> "Completion":
+        reply = self._judge.request(self._talk.messages, tools, self._record)
+        if tools or not reply.calls:  # a request without tools may not carry a call in its history either
+            self._talk.hear(reply)
+        self._note("judge", reply.text, calls=[{"tool": c.name, "arguments": c.arguments} for c in reply.calls])
+        return reply
+
+    def ask_for(self, read: Callable[[dict[str, Any]], T]) -> T:
+        """A JSON reply, with no tools attached. While `read` raises `ValueError`, the model is told why."""
+        for _ in range(1 + _SECOND_CHANCES):
+            try:
+                return read(read_json(self.ask().text))
+            except ValueError as error:
+                problem = complaint(error)
+            self.say(f"That cannot be used: {problem}. Reply again with the whole JSON object.")
+        raise AgentFault("bad_reply", f"the model's reply cannot be used: {problem}")
+
+    def _note(self, role: str, text: str, **more: object) -> None:
+        entry = {"stage": self._stage, "role": role, "text": text}
+        self._record.transcript.append(entry | {key: value for key, value in more.items() if value})
