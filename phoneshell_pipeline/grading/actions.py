@@ -113,9 +113,10 @@ class Actions:
 
     def _only_launches(self, step: Step) -> bool:
         """A touch on the home screen or in Spotlight."""
-        if step.target_type in _HARMLESS_TARGETS or step.frame_before is None:
-            return step.target_type in _HARMLESS_TARGETS
-        frame = self.evidence.frames[step.frame_before]
+        if step.target_type in _HARMLESS_TARGETS or step.target == "Search" or (step.ok and not step.changed):
+            return True
+        frame = self.evidence.frames[step.frame_before or 0]
         names = {element.name for element in self.evidence.screen(frame).shown}
-        at_home = names & {"SpotlightSearchField", "Home screen icons"}
-        return bool(at_home) and not (frame.alert or names & {"SBCoverSheetWindow", "ControlCenterView"})
+        if frame.alert or names & {"SBCoverSheetWindow", "ControlCenterView"}:
+            return False
+        return "SpotlightSearchField" in names or (is_sideways(step) and "Home screen icons" in names)

@@ -48,7 +48,7 @@ def _exists(check: Check, view: View) -> Finding:
         return _absent(check, view.screen, "", view.screen.gap)
     for frame in (view.frame, *(view.scroll_frames if whole_page else ())):
         screen = view.evidence.screen(frame)
-        if found := screen.find(check.text, Match(check.match), candidates(check, screen, screen.shown)):
+        if found := candidates(check, screen, screen.find(check.text, Match(check.match))):
             return Finding(True, str(found[0]), found[0], frame.frame)
     if whole_page:
         return _absent(check, view.screen, "nothing on the page", view.page_gap)
@@ -63,7 +63,7 @@ element_exists_anywhere = check_kind("element_exists_anywhere", needs=("text",),
 @check_kind("element_value", needs=("text", "value"), takes=_MATCHING)
 def element_value(check: Check, view: View) -> Finding:
     screen = view.screen
-    found = screen.find(check.text, among=candidates(check, screen, screen.shown))
+    found = candidates(check, screen, screen.find(check.text))
     if not found:
         return _absent(check, screen, "no element", screen.gap, negatable=False)
     # A row's caption is not the thing that has the value: the row is, or the control with the same label.

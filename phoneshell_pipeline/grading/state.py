@@ -1,12 +1,13 @@
 """What an attempt changed, from its snapshots, from what its own frames glimpsed, and from its action log."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from phoneshell_pipeline.evidence import Evidence, Frame, Phase, Snapshot
-from phoneshell_pipeline.grading.actions import SYSTEM, Actions, tapped
+from phoneshell_pipeline.grading.actions import SYSTEM, Actions
 from phoneshell_pipeline.grading.causes import Cause, explain
+from phoneshell_pipeline.grading.glimpses import Glimpse, glimpse, sent, toggled
 from phoneshell_pipeline.probes import (
     GLIMPSES,
     Change,
@@ -17,15 +18,12 @@ from phoneshell_pipeline.probes import (
     diff,
     key_of,
     read_page,
-    read_rows,
 )
-from phoneshell_pipeline.screen import Match, Screen, fold
+from phoneshell_pipeline.screen import Match, fold
 from phoneshell_pipeline.tasks import ChangeKind
 
 Readings = dict[tuple[str, ...], Reading]
 """Pages already read, by name and tree hashes. One attempt's after is often the next one's before."""
-Glimpse = tuple[Row, Row]
-"""A row as it was first and last seen."""
 
 _READINGS_KEPT = 2048
 
@@ -38,21 +36,6 @@ class Diff(NamedTuple):
     """Why there may be more; empty if there cannot be."""
 
 
-def glimpse(probe: Probe, screens: Iterable[Screen]) -> list[Glimpse]:
-    rows: dict[tuple[str, ...], Glimpse] = {}
-    for screen in screens:
-        # One step can scroll to a switch and flip it, so fixed rows count beyond the fold too.
-        among = [e for e in screen.content if e.enabled] if probe.expect else screen.shown
-        for reader in () if screen.gap else probe.glimpses:
-            here: dict[tuple[str, ...], Row] = {}
-            for row, element in read_rows(reader, screen, among):
-                cut_short = element == screen.scroller and probe.scroll_bar and screen.scrolled_share is None
-                if not cut_short:
-                    here.setdefault((screen.title, *key_of(probe, row)), row)
-            rows |= {place: (rows.get(place, (row,))[0], row) for place, row in here.items()}
-    return list(rows.values())
-
-
 def compare(probe: Probe, before: list[Row], after: list[Row], glimpses: list[Glimpse], actions: Actions) -> Diff:
     """The changes between two complete readings."""
     changes, gap = diff(probe, before, after), ""
@@ -63,17 +46,17 @@ def compare(probe: Probe, before: list[Row], after: list[Row], glimpses: list[Gl
             gap = f'only one snapshot shows "{min(odd)[0]}"'
     elif glimpses:
         changes, gap = _with_details(probe, changes, after, glimpses)
-    sent, unread = _sent(probe, actions)
+    outgoing, unread = sent(probe, actions)
     # The list shows only the latest of what was sent, and nothing if it was then deleted.
-    told = {key_of(probe, change.after) for change in sent}
-    bodies = [_beside_key(probe, change.after) for change in sent]
+    told = {key_of(probe, change.after) for change in outgoing}
+    bodies = [_beside_key(probe, change.after) for change in outgoing]
     changes = [
         change
         for change in changes
         if not change.after or not (key_of(probe, change.after) in told or _beside_key(probe, change.after) in bodies)
     ]
     causes = explain(probe, changes, actions)
-    return Diff([*((change, Cause.SURE) for change in sent), *zip(changes, causes, strict=True)], gap or unread)
+    return Diff([*((change, Cause.SURE) for change in outgoing), *zip(changes, causes, strict=True)], gap or unread)
 
 
 def _beside_key(probe: Probe, row: Row) -> Row:
@@ -83,8 +66,11 @@ def _beside_key(probe: Probe, row: Row) -> Row:
 def _with_details(
     probe: Probe, changes: list[Change], listed: list[Row], glimpses: list[Glimpse]
 ) -> tuple[list[Change], str]:
-    by_key, gap = {key_of(probe, first): (first, last) for first, last in glimpses}, ""
-    detailed = []
+    by_key: dict[tuple[str, ...], Glimpse] = {}
+    for first, last in glimpses:
+        earlier = by_key.get(key_of(probe, first), ({}, {}))
+        by_key[key_of(probe, first)] = (first | earlier[0], earlier[1] | last)
+    detailed, gap = [], ""
     for change in changes:
         first, last = by_key.get(key_of(probe, change.row), ({}, {}))
         detailed.append(
@@ -102,20 +88,6 @@ def _with_details(
         elif rows:
             gap = f'several rows are called "{key[0]}", so an edit cannot be told from opening another'
     return detailed, gap
-
-
-def _sent(probe: Probe, actions: Actions) -> tuple[list[Change], str]:
-    changes, gap = [], ""
-    for step in actions.touches if probe.sent else ():
-        if not (probe.sent and step.app == probe.app and fold(tapped(step)) == fold(probe.sent.tap)):
-            continue
-        if step.frame_before is not None and (step.changed or step.ok is None):
-            screen = actions.evidence.screen(actions.evidence.frames[step.frame_before])
-            if seen := read_rows(probe.sent.row, screen, screen.shown):
-                changes.append(Change(probe.name, {}, seen[0].row))
-            else:
-                gap = f"what step {step.step} sent cannot be read"
-    return changes, gap
 
 
 class State:
@@ -167,12 +139,13 @@ class State:
                 return self._incomplete(probe, "no snapshot was taken")
         glimpsed = taken.get((f"{probe.name}/{GLIMPSES}", Phase.AFTER))
         frames = self._frames(glimpsed) if glimpsed else []
+        flips = toggled(probe, self.actions)
         old: list[Row] = []
         new: list[Row] = []
         gap = ""
         for name, page, before, after in pairs:
             problem = before.problem or after.problem
-            if not problem and (frames or self._hashes(before) != self._hashes(after)):
+            if not problem and (frames or flips or self._hashes(before) != self._hashes(after)):
                 first, last = self._read(probe, name, page, before), self._read(probe, name, page, after)
                 if not (problem := first.problem or last.problem):
                     old += first.rows
@@ -180,10 +153,10 @@ class State:
             gap = gap or problem
         if gap and not probe.expect:
             return self._incomplete(probe, gap)
-        if old == new and not (frames or probe.sent):
+        if old == new and not (frames or flips or probe.sent):
             return Diff(gap=gap)
         screens = [self._evidence.screen(frame) for frame in frames]
-        found = compare(probe, old, new, glimpse(probe, screens), self.actions)
+        found = compare(probe, old, new, glimpse(probe, screens) + flips, self.actions)
         return found._replace(gap=gap or found.gap or next((s.problem for s in screens if s.problem), ""))
 
     def _incomplete(self, probe: Probe, gap: str) -> Diff:

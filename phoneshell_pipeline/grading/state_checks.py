@@ -5,9 +5,9 @@ from phoneshell_pipeline.grading.causes import Cause
 from phoneshell_pipeline.grading.kinds import Finding, check_kind
 from phoneshell_pipeline.grading.state import Diff
 from phoneshell_pipeline.grading.view import View
-from phoneshell_pipeline.probes import fits
+from phoneshell_pipeline.probes import Change, fits
 from phoneshell_pipeline.screen import Match, matches
-from phoneshell_pipeline.tasks import Check
+from phoneshell_pipeline.tasks import ChangeKind, Check
 
 
 def _counted(check: Check, count: int, at_least: bool = False) -> bool | None:
@@ -27,6 +27,11 @@ def state_changed(check: Check, view: View) -> Finding:
     fitting = [fits(probe, c.row, check.row, Match(check.match)) for c in own if check.change in (None, c.kind)]
     gap = diff.gap or ("a field that the check names was not seen" if None in fitting else "")
     holds = _counted(check, fitting.count(True), at_least=bool(gap))
+    if holds is False and check.count != 0 and check.row and check.change in (None, ChangeKind.CHANGED):
+        for left in filter(None, map(Change.parse, view.evidence.attempt.leftovers)):
+            stuck = left.probe == probe.name and left.kind is ChangeKind.CHANGED
+            if stuck and fits(probe, left.after, check.row, Match(check.match)):
+                return Finding(None, f"an earlier attempt had left it so: {left}")
     found = "; ".join(map(str, own))[:500] or f"nothing in {probe.name} changed"
     return Finding(holds, gap if holds is None else found)
 

@@ -105,6 +105,16 @@ class Sent(Model):
     row: Reader
 
 
+class Toggle(Model):
+    """A field with two values that the list does not show, read from the screen on which it is flipped."""
+
+    taps: Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
+    values: Annotated[dict[str, Pattern], pydantic.Field(min_length=2, max_length=2)]
+    """For each value, a regex for the line that the screen shows before the tap."""
+    saved_by: str = ""
+    """The tap without which the flip is lost."""
+
+
 class Restore(Model):
     """One move toward what a changed row was."""
 
@@ -125,6 +135,7 @@ class Probe(Page):
     """Pages of fixed rows, each read again only if the agent touched a screen that named one of its rows."""
     glimpses: tuple[Reader, ...] = ()
     """Read from the agent's own frames, at no cost: more fields of a listed row, or fixed rows that no page lists."""
+    toggles: dict[str, Toggle] = pydantic.Field(default_factory=dict)
     sent: Sent | None = None
     causes: dict[Annotated[ChangeKind, Keyword], tuple[str, ...]] = pydantic.Field(default_factory=dict)
     """The taps that can explain each kind of change. Any touch can explain a kind that is left out."""
@@ -150,8 +161,8 @@ class Probe(Page):
                 raise ValueError(unknown("field", name, self.fields))
         if any(set(self.key) - reader.fields.keys() for reader in self.readers):
             raise ValueError("every reader needs all the fields of `key`")
-        if (self.glimpses or self.sent or self.expect) and not self.key:
-            raise ValueError("`expect`, `glimpses` and `sent` need a `key`")
+        if (self.glimpses or self.toggles or self.sent or self.expect) and not self.key:
+            raise ValueError("`expect`, `glimpses`, `toggles` and `sent` need a `key`")
         if self.more_pages and not all(page.expect for page in self.pages.values()):
             raise ValueError("with `more_pages`, every page needs `expect`; give each list a probe of its own")
         if len({GLIMPSES, *(page.name for page in self.more_pages)}) <= len(self.more_pages):
@@ -172,7 +183,8 @@ class Probe(Page):
     def fields(self) -> dict[str, list[Field]]:
         """Each field, with every way in which it is read."""
         names = dict.fromkeys(name for reader in self.readers for name in reader.fields)
-        return {name: [reader.fields[name] for reader in self.readers if name in reader.fields] for name in names}
+        read = {name: [reader.fields[name] for reader in self.readers if name in reader.fields] for name in names}
+        return read | {name: [Field(values=toggle.values)] for name, toggle in self.toggles.items()}
 
     @cached_property
     def rows_hash(self) -> str:

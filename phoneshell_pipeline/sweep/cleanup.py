@@ -132,5 +132,10 @@ def is_named(probe: Probe, row: Row, wanted: Row) -> bool:
     return bool(fits(probe, row, {name: wanted.get(name, probe.fields[name][0].default or "") for name in names}))
 
 
+def only_glimpsed(probe: Probe, change: Change) -> bool:
+    """Whether a row changed in none of the fields that its list shows."""
+    return all(change.before.get(name) == change.after.get(name) for name in probe.rows[0].fields)
+
+
 def _differs_in_a_choice(probe: Probe, now: Row, was: Row) -> bool:
     return probe.transient or any(now[name] != was.get(name) and probe.fields[name][0].values for name in now)

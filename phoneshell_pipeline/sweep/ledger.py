@@ -11,8 +11,6 @@ from phoneshell_pipeline.files import shown_path
 from phoneshell_pipeline.probes import Change, Probe, Row, agrees, key_of
 from phoneshell_pipeline.tasks import ChangeKind
 
-FILE = "state.json"
-
 
 class Leftover(NamedTuple):
     """A change that cleanup could not undo."""
@@ -35,6 +33,7 @@ class Leftover(NamedTuple):
 
 
 class Ledger(pydantic.BaseModel):
+    _path: Path
     baseline: dict[str, list[Row]] = {}
     """Each page's rows before the attempt in hand. Empty between attempts."""
     owed: list[Change] = []
@@ -54,20 +53,23 @@ class Ledger(pydantic.BaseModel):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        path = folder / "state.json"
         try:
-            return cls.model_validate_json((folder / FILE).read_bytes())
+            ledger = cls.model_validate_json(path.read_bytes())
         except FileNotFoundError:
-            return cls()
+            ledger = cls()
         except pydantic.ValidationError:
-            path = shown_path(folder / FILE)
-            raise InputError(f"{path} is damaged; look the phone over for leftovers, then delete the file") from None
+            advice = "look the phone over for leftovers, then delete the file"
+            raise InputError(f"{shown_path(path)} is damaged; {advice}") from None
+        ledger._path = path
+        return ledger
 
-    def save(self, folder: Path) -> None:
+    def save(self) -> None:
         if self.unfinished or self.leftovers or self.unread:
-            with replacing(folder / FILE) as file:
+            with replacing(self._path) as file:
                 file.write(self.model_dump_json().encode())
         else:
-            (folder / FILE).unlink(missing_ok=True)
+            self._path.unlink(missing_ok=True)
 
     def note(self, probe: Probe, changes: list[Change], before: list[Row], now: list[Row]) -> None:
         """Take in a complete reading: drop the leftovers that are gone, and list these changes as new ones."""

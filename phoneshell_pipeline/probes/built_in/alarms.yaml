@@ -22,7 +22,9 @@ rows:
 causes:
   added: [Save, Done]
   removed: [Delete, Delete Alarm, Save, Done]
-unseen: [Snooze, Sound]
+toggles:
+  snooze: {taps: [Snooze], values: {On: '^Snooze, 1$', Off: '^Snooze, 0$'}, saved_by: Save}
+unseen: [Sound]
 newest_last: true
 add:
   - tap: {value: Add, element: Button, match: exact}

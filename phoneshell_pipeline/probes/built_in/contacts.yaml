@@ -32,4 +32,4 @@ delete:
   - tap: "{row}"
   - tap: {value: Edit, element: Button, match: exact}
   - tap: {value: Delete Contact, match: exact}
-  - alert: Delete Contact
+  - tap: {value: Delete Contact, element: Button, match: exact}

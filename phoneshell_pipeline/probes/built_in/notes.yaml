@@ -20,7 +20,9 @@ typed: title
 causes:
   added: [Paste, Duplicate Note]
   removed: [Delete, Delete Note, Cut, Paste, Move]
-unseen: [Pin Note, Unpin Note, Lock Note]
+toggles:
+  pinned: {taps: [Pin Note, Unpin Note], values: {"yes": ^Unpin Note$, "no": ^Pin Note$}}
+unseen: [Lock Note]
 add:
   - tap: {value: New Note, element: Button}
   - type: {text: "{title}", submit: false}

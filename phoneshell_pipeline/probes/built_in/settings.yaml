@@ -71,7 +71,13 @@ glimpses:
     fields:
       name: {read: title}
       value: {element: [StaticText]}
-unseen: [Brightness, Update Now, Download and Install, Install Now, Forget This Network, Forget This Device, Delete App]
+  - element: Application
+    title: ^Software Update$
+    reach: *search
+    fields:
+      name: {always: Software Update}
+      value: {values: {requested: ^(Update Requested|Downloading|Preparing), offered: ^(Update Now|Download and Install)$}}
+unseen: [Brightness, Install Now, Update Tonight, Forget This Network, Forget This Device, Delete App]
 transient: true
 restore:
   - row: {name: ^(Wi-Fi|Bluetooth)$}
