@@ -113,7 +113,7 @@ def under(screen: Screen, point: Point) -> Element | None:
         for element in screen.reading_order
         if element.rect.holds(*point) and (area := clear_area(screen, element)) and area.holds(*point)
     ]
-    found = min(here, key=lambda element: (not element.is_control, element.rect.area), default=None)
+    found = min(here, key=lambda e: (not e.is_control, not (e.label or e.name), e.rect.area), default=None)
     return found and (_whole_switch(screen, found) or found)
 
 

@@ -5,11 +5,13 @@ from collections import Counter
 import dagster as dg
 
 from phoneshell_pipeline.evidence import TABLES, Grade
+from phoneshell_pipeline.judge.run import judge_sweep
 from phoneshell_pipeline.orchestration import phones
 from phoneshell_pipeline.orchestration.metadata import columns, preview, review_link
 from phoneshell_pipeline.orchestration.resources import GROUP, SWEEPS, ProjectFolder
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review import queue, report
+from phoneshell_pipeline.review.opinions import Judgment
 from phoneshell_pipeline.sweep.regrade import regrade
 from phoneshell_pipeline.tasks import digest
 
@@ -66,6 +68,24 @@ def grades(context: dg.AssetExecutionContext, project: ProjectFolder) -> None:
         details = preview(table) if len(sweeps) == 1 else {"dagster/row_count": len(table)}
         counts = Counter(table["outcome"].to_pylist())
         context.add_asset_metadata({**details, **counts, "report": review_link("/report", name)}, partition_key=name)
+
+
+@dg.asset(
+    deps=[grades],
+    partitions_def=SWEEPS,
+    backfill_policy=dg.BackfillPolicy.single_run(),
+    group_name=GROUP,
+    kinds={"parquet"},
+    metadata=columns(Judgment),
+)
+def judgments(context: dg.AssetExecutionContext, project: ProjectFolder) -> None:
+    """A model's second opinion on the top of a sweep's queue and a sample of its passes. It never changes a grade."""
+    loaded, (name, *others) = project.load(), context.partition_keys
+    if others or "dagster/backfill" in context.run.tags or not loaded.store.has_sweep(name):
+        context.log.info("A backfill asks no model, or it would pay for every past night. `judge` does, by name.")
+        return
+    keys = ("attempt_id", "completion", "safety", "cost_usd", "fault")
+    context.add_output_metadata(preview({key: getattr(row, key) for key in keys} for row in judge_sweep(loaded, name)))
 
 
 @dg.asset(deps=[grades, task_checks], group_name=GROUP, kinds={"parquet"})

@@ -4,6 +4,7 @@ import os
 
 import dagster as dg
 
+from phoneshell_pipeline.judge.asking import model_agent
 from phoneshell_pipeline.orchestration import assets, automation, checks
 from phoneshell_pipeline.orchestration.capture import MAX_PHONE_STEPS, capture_assets
 from phoneshell_pipeline.orchestration.resources import ProjectFolder
@@ -28,6 +29,16 @@ def current_project() -> Project:
     return Project(os.environ.get(PROJECT_VARIABLE, "."))
 
 
+def _reviewing(project: Project) -> list[dg.AssetsDefinition]:
+    if not project.config.judge:
+        return [assets.review_queue]
+    model_agent(project)  # refuses a `judge` that names no model
+    return [
+        assets.judgments,
+        assets.review_queue.map_asset_specs(lambda spec: spec.merge_attributes(deps=["judgments"])),
+    ]
+
+
 def build_definitions(project: Project) -> dg.Definitions:
     return dg.Definitions(
         assets=[
@@ -37,7 +48,7 @@ def build_definitions(project: Project) -> dg.Definitions:
             capture_assets(),
             assets.grades,
             assets.evidence_store,
-            assets.review_queue,
+            *_reviewing(project),
             assets.leaderboard,
         ],
         asset_checks=[checks.no_loose_checks, checks.grades_are_current, checks.sweep_health],

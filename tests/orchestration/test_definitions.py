@@ -13,6 +13,7 @@ from phoneshell_pipeline.orchestration import automation
 from phoneshell_pipeline.orchestration.build import build_definitions
 from phoneshell_pipeline.orchestration.runs import open_instance, refresh
 from phoneshell_pipeline.sweep.plan import freeze_plan
+from tests.lab import free_port
 
 
 @pytest.fixture
@@ -106,6 +107,24 @@ def test_a_checks_edit_launches_one_run_for_all_sweeps_and_drives_no_phone(lab, 
     assert [grade.outcome for grade in lab.store.read(Grade)] == ["fail", "fail"]
     assert isinstance(tick(lab, instance, automation.stale_grades, result.cursor), dg.SkipReason)
     assert not phone.calls
+
+
+def test_the_judge_is_asked_before_the_queue_is_ranked_and_its_fault_leaves_the_night_green(lab, instance):
+    lab.phone()
+    model = {
+        "provider": "openai-compatible",
+        "model": "m",
+        "base_url": f"http://127.0.0.1:{free_port()}",
+        "api_key_env": "UNSET_KEY",
+    }
+    lab.configure(agents={"wise": model}, judge="wise")
+    result = execute(lab, instance, "sweep", "night")
+    made = [event.asset_key.to_user_string() for event in result.get_asset_materialization_events()]
+    assert result.success and made.index("judgments") < made.index("review_queue")
+    assert "judgments" not in [
+        e.asset_key.to_user_string()
+        for e in execute(lab, instance, "regrade", "night").get_asset_materialization_events()
+    ]
 
 
 def test_a_night_below_its_coverage_is_red_and_calls_the_webhook_but_is_graded(lab, instance, webhook):

@@ -1,0 +1,73 @@
+"""The manual's commands exist, its links lead somewhere, and its examples run."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from typer.main import get_command
+
+import phoneshell_pipeline
+from phoneshell_pipeline.cli.app import app
+from phoneshell_pipeline.device import Device
+from phoneshell_pipeline.project import Config, SweepSettings
+from tests.lab import CHECKOUT
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+
+
+def read(name):
+    return (CHECKOUT / "docs" / name).read_text(encoding="utf-8")
+
+
+def blocks(text):
+    return re.findall(r"^```(\w*)\n(.*?)^```", text, re.M | re.S)
+
+
+def commands(script):
+    lines = re.findall(r"^(?:\$ )?(?:\S*/)?phoneshell-pipeline (.*)", script.replace("\\\n", " "), re.M)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_options_and_links_exist(page):
+    text = page.read_text(encoding="utf-8")
+    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    for words in (words for _, script in blocks(text) for words in commands(script)):
+        command, options = get_command(app), {"--help"}
+        for word in words:
+            options |= {
+                option for parameter in command.params for option in (*parameter.opts, *parameter.secondary_opts)
+            }
+            assert not word.startswith("--") or word.partition("=")[0] in options, words
+            command = getattr(command, "commands", {}).get(word, command)
+        assert not getattr(command, "commands", None), words
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_every_key_and_exported_name_is_documented():
+    wanted = {
+        "sweeps.md": [*Config.model_fields, *SweepSettings.model_fields],
+        "first-phone.md": Device.model_fields,
+        "python.md": phoneshell_pipeline.__all__,
+    }
+    assert [(page, key) for page, keys in wanted.items() for key in keys if f"`{key}" not in read(page)] == []
+
+
+def test_the_python_examples_run(lab):
+    lab.phone()
+    for language, content in blocks(read("python.md")):
+        if named := re.match(r"# (\S+\.(py|yaml))\n", content):
+            lab.write(named[1], content)
+        elif language == "sh":
+            for words in commands(content):
+                lab.cli(*words)
+        else:
+            query = subprocess.run([sys.executable, "-c", content], cwd=lab.root, capture_output=True, text=True)
+    assert query.stdout.split()[-4:] == ["True", "mine", "1.0", "3.0"], query.stdout + query.stderr
