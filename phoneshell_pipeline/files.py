@@ -5,6 +5,7 @@ stay text in a text field, which YAML 1.1's own typing would not allow.
 """
 
 import json
+import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from typing import Annotated, Any, Generic, Self, TypeVar
 import pydantic
 import yaml
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
+from yaml._yaml import CParser
 
 from phoneshell_pipeline.errors import InputError, unknown
 
@@ -28,6 +30,15 @@ Problem = tuple[Location, str]
 
 class _Unquoted(str):
     """A scalar typed without quotes."""
+
+
+class _Composer(yaml.composer.Composer, CParser, yaml.resolver.BaseResolver):
+    """libyaml's parser, for speed, under Python's composer, which deep nesting cannot crash."""
+
+    def __init__(self, text: str) -> None:
+        CParser.__init__(self, text)
+        yaml.composer.Composer.__init__(self)
+        yaml.resolver.BaseResolver.__init__(self)
 
 
 def keyword(value: Any) -> Any:
@@ -166,7 +177,7 @@ def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> L
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{source.at(())}: the file is over the limit of {MAX_FILE_BYTES:,} bytes")
-        root = yaml.compose(text := read_text(path), yaml.SafeLoader)
+        root = _Composer(text := read_text(path)).get_single_node()
         data = _plain(root, (), source) if root else {}
         return Loaded(model.model_validate(data, context=context), source)
     except OSError as error:
@@ -176,11 +187,11 @@ def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> L
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = ", ".join(filter(None, (error.context, error.problem)))
-        if "'\\t'" in cause:
+        if re.match(r" *\t", "".join(text.splitlines()[line - 1 : line])):
             cause = "YAML does not allow a tab here; use spaces"
         raise InputError(f"{shown_path(path)}:{line}: {cause}") from None
     except yaml.reader.ReaderError as error:
-        line = text[: error.position].count("\n") + 1
+        line = text.encode()[: error.position].count(b"\n") + 1
         raise InputError(f"{shown_path(path)}:{line}: YAML does not allow control characters") from None
     except pydantic.ValidationError as error:
         raise InputError(*(f"{source.at(item['loc'])}: {_word(item, ())}" for item in error.errors())) from None
@@ -205,6 +216,10 @@ def load_all(
     return loaded
 
 
+def _refusal(source: Source, node: yaml.Node, cause: str) -> InputError:
+    return InputError(f"{shown_path(source.path)}:{node.start_mark.line + 1}: {cause}")
+
+
 def _plain(node: yaml.Node, location: Location, source: Source) -> Any:
     source.lines.setdefault(location, node.start_mark.line + 1)
     if len(location) > MAX_DEPTH:
@@ -220,12 +235,11 @@ def _plain(node: yaml.Node, location: Location, source: Source) -> Any:
     own: dict[str, Any] = {}
     merged: dict[str, Any] = {}
     for key_node, value_node in node.value:
-        place = f"{shown_path(source.path)}:{key_node.start_mark.line + 1}"
         if not isinstance(key_node, yaml.ScalarNode):
-            raise InputError(f"{place}: a key must be plain text; put quotes around a value that starts with {{")
+            raise _refusal(source, key_node, "a key must be plain text; put quotes around a value that starts with {")
         key = key_node.value.strip()
         if key in own:
-            raise InputError(f'{place}: "{key}" is given twice; remove one')
+            raise _refusal(source, key_node, f'"{key}" is given twice; remove one')
         source.lines[(*location, key)] = key_node.start_mark.line + 1
         value = _plain(value_node, (*location, key), source)
         if key != "<<":
@@ -233,6 +247,6 @@ def _plain(node: yaml.Node, location: Location, source: Source) -> Any:
             continue
         for part in value if isinstance(value, list) else [value]:
             if not isinstance(part, dict):
-                raise InputError(f'{place}: "<<" merges mappings only')
+                raise _refusal(source, key_node, '"<<" merges mappings only')
             merged = part | merged
     return merged | own

@@ -94,12 +94,15 @@ def test_all_faults_of_all_files_are_reported_at_once_with_line_and_nearest_name
         (CHECK + "setup:\n- {action: tap, value: X}\n", "7: a step has exactly one action"),
         (CHECK + "setup:\n- swipe: dwn\n", '7: unknown "swipe" value "dwn"; did you mean "down"?'),
         (CHECK + "side_effects:\n", '"side_effects" is empty'),
+        (CHECK + "notes: " + "[" * 200_000, "nest"),
+        (CHECK + "notes: a\x07\n", "6: YAML does not allow control characters"),
         (CHECK + "notes: &a [*a]\n", "nested deeper than the limit"),
         (
             CHECK + "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(9)),
             "aliases expand",
         ),
     ],
+    ids=lambda value: value[-40:],
 )
 def test_a_bad_file_is_refused_with_its_place_and_cause(lab, body, expected):
     (problem,) = refusal(lab, HEAD + body)
