@@ -1,5 +1,6 @@
 """The probe file format."""
 
+import re
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -13,6 +14,7 @@ from phoneshell_pipeline.tasks import Action, ChangeKind, TaskStep, digest
 
 BUILT_IN = Path(__file__).with_name("built_in")
 GLIMPSES = "glimpses"
+PLACEHOLDER = re.compile(r"\{(\w+)(?:\.(\w+))?\}")
 _NAVIGATION = (Action.TAP, Action.TYPE, Action.SWIPE, Action.SCROLL_TO, Action.PRESS, Action.WAIT, Action.WAIT_FOR)
 
 
@@ -25,6 +27,10 @@ def _navigates(step: TaskStep) -> TaskStep:
     if step.action not in _NAVIGATION or step.element.lower() == "switch":
         raise ValueError(f'"{step}" could change the phone or leave the app; `reach` only navigates')
     return step
+
+
+def _fields_in(step: TaskStep) -> set[str]:
+    return {found[1] for found in PLACEHOLDER.finditer(step.value + step.on)} - {"row"}
 
 
 Pattern = Annotated[str, pydantic.AfterValidator(_compiles)]
@@ -156,6 +162,8 @@ class Probe(Page):
     @pydantic.model_validator(mode="after")
     def _names_fit(self) -> Self:
         named = [*self.key, *filter(None, [self.typed]), *(name for r in self.restore for name in (*r.row, *r.to))]
+        steps = (*self.add, *self.delete, *(step for move in self.restore for step in move.steps))
+        named += [name for step in steps for name in _fields_in(step)]
         for name in named:
             if name not in self.fields:
                 raise ValueError(unknown("field", name, self.fields))
@@ -213,6 +221,9 @@ class Probe(Page):
         self.check_row(row, literal=True)
         if not (self.add and self.delete):
             raise ValueError(f'the probe "{self.name}" has no `add` and `delete` steps, so it cannot make a fixture')
+        choices = {name for name, field in self.rows[0].fields.items() if field.values and self.restore}
+        if beyond := row.keys() - choices.union(*map(_fields_in, self.add)):
+            raise ValueError(f'a fixture of "{self.name}" cannot set `{min(beyond)}`; remove it')
         for name in self.key or self.rows[0].fields:
             if name not in row and self.fields[name][0].default is None:
                 raise ValueError(f'a fixture of "{self.name}" needs `{name}`')

@@ -8,6 +8,7 @@ from phoneshell_pipeline.device.gestures import gesture
 from phoneshell_pipeline.device.targets import Point, aim, clear_area
 from phoneshell_pipeline.device.wda import Refused
 from phoneshell_pipeline.probes import Probe, Row, Seen, agrees
+from phoneshell_pipeline.probes.probe import PLACEHOLDER
 from phoneshell_pipeline.probes.rows import time_of_day
 from phoneshell_pipeline.screen import Element, Screen, search
 from phoneshell_pipeline.tasks import Action, TaskStep
@@ -16,7 +17,6 @@ ROW = "{row}"
 Look = Callable[[Screen], list[Seen]]
 """Reads the rows of a screen."""
 
-_PLACEHOLDER = re.compile(r"\{(\w+)(?:\.(\w+))?\}")
 _MAX_DRAGS = 400
 
 
@@ -93,7 +93,7 @@ def _fill(template: str, values: Row, phone: Phone) -> str:
             hour, period = str(int(hour) % 12 + 12 * (period == "PM")), ""
         return {"hour": hour, "minute": minute, "period": period}[part]
 
-    return _PLACEHOLDER.sub(value, template)
+    return PLACEHOLDER.sub(value, template)
 
 
 def _slide(phone: Phone, slider: Element, value: str) -> None:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from phoneshell_pipeline.device import LiveFrame, Miss, Phone, perform, verbs
+from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.probes import Page, Probe, Reading, Row, is_at, read_page
 from phoneshell_pipeline.probes.pages import Window, window
@@ -82,11 +83,13 @@ class Camera:
             self.forget()
             with suppress(Miss):
                 self._phone.terminate(app)
-                self._phone.home()
+                if self._phone.foreground() != SPRINGBOARD:
+                    self._phone.home()
 
     def _restart(self, probe: Probe, page: Page) -> None:
         phone = self._phone
-        phone.terminate(probe.app)
+        if phone.run_state(probe.app) != "not running":  # asking costs less than ending it
+            phone.terminate(probe.app)
         phone.launch(probe.app)
         self._app = probe.app
         for _ in range(_MAX_BACK_TAPS):  # it may reopen where it was left

@@ -9,7 +9,7 @@ key: [title]
 rows:
   - fields:  # the second text is the date, which moves by itself
       title: {element: [StaticText], nth: 1}
-      preview: {element: [StaticText], nth: 3}
+      preview: {element: [StaticText], nth: 3, default: ""}
 glimpses:
   - element: TextView
     reach: [tap: {value: "{title}", element: Cell}]

@@ -1,0 +1,84 @@
+"""What snapshots would add to an attempt on a phone, with every WebDriverAgent call at the simulator's field price.
+
+python -m benchmarks.snapshot_cost [--tasks GLOB]
+"""
+
+import argparse
+import json
+import shutil
+import tempfile
+from collections import defaultdict
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import mean, median
+from unittest.mock import patch
+
+from phoneshell_pipeline.sweep.keeper import Keeper
+from phoneshell_pipeline.sweep.snapshots import Camera
+from tests.lab import CHECKOUT, Lab
+
+
+def measure(lab, tasks="*"):
+    shutil.copytree(CHECKOUT / "environments", lab.root / "environments", dirs_exist_ok=True)
+    phone = lab.phone(device={"tags": ["sandbox", "demo-data"]})
+    costs = defaultdict(list)
+    running = []
+
+    def priced(owner, name):
+        method = getattr(owner, name)
+
+        def call(*arguments, **keys):
+            if name == "prepare":
+                costs["attempts"].append(defaultdict(float))
+            start = phone.cost_seconds
+            running.append(name)
+            try:
+                return method(*arguments, **keys)
+            finally:
+                running.pop()
+                seconds = phone.cost_seconds - start
+                if name in ("open", "close"):
+                    costs[name].append(seconds)
+                elif not {"open", "close"} & set(running):
+                    costs["attempts"][-1][(*running[:1], name)] += seconds
+
+        return patch.object(owner, name, call)
+
+    with ExitStack() as stack:
+        for name in ("open", "prepare", "capture", "clean", "close"):
+            stack.enter_context(priced(Keeper, name))
+        stack.enter_context(priced(Camera, "take"))
+        grades = lab.sweep(tasks=[tasks])
+
+    attempts, everything = costs["attempts"], 2 * costs["open"][0]
+    for_each_lease = (sum(costs["open"]) + sum(costs["close"])) / len(attempts)
+    # Every read counts: the after snapshot, the baseline after a fixture, and the reads that prove a cleanup.
+    snapshots = [
+        each["capture",] + each["prepare", "take"] + each["clean", "take"] + for_each_lease for each in attempts
+    ]
+    all_of_it = [each["prepare",] + each["capture",] + each["clean",] + for_each_lease for each in attempts]
+
+    def summary(seconds):
+        return {
+            "median_seconds": round(median(seconds), 1),
+            "mean_seconds": round(mean(seconds), 1),
+            "most_seconds": round(max(seconds), 1),
+            "mean over probing everything": round(mean(seconds) / everything, 3),
+        }
+
+    return {
+        "attempts": len(attempts),
+        "did not pass": {grade.task_id: grade.detail for grade in grades if grade.outcome != "pass"},
+        "probing every app before and after, seconds": round(everything, 1),
+        "the lease's two full snapshots, seconds for each attempt": round(for_each_lease, 1),
+        "after snapshot alone": summary([each["capture",] for each in attempts]),
+        "all snapshots": summary(snapshots),
+        "with making fixtures and undoing changes": summary(all_of_it),
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", default="*")
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        print(json.dumps(measure(Lab(Path(folder), stack), parser.parse_args().tasks), indent=2))
