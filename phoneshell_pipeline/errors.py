@@ -38,8 +38,9 @@ class Interrupted(BaseException):
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Word the refusal of a name, offering the nearest valid one."""
     choices = sorted(known)
-    if nearest := get_close_matches(name, choices, n=1):
-        return f'unknown {what} "{name}"; did you mean "{nearest[0]}"?'
+    folded = {choice.casefold(): choice for choice in choices}
+    if nearest := get_close_matches(name.casefold(), folded, n=1):
+        return f'unknown {what} "{name}"; did you mean "{folded[nearest[0]]}"?'
     if not choices:
         return f'unknown {what} "{name}"; there are none'
     return f'unknown {what} "{name}"; choose from {", ".join(choices[:20])}{", ..." if len(choices) > 20 else ""}'

@@ -5,7 +5,6 @@ stay text in a text field, which YAML 1.1's own typing would not allow.
 """
 
 import json
-import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -177,7 +176,8 @@ def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> L
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{source.at(())}: the file is over the limit of {MAX_FILE_BYTES:,} bytes")
-        root = _Composer(text := read_text(path)).get_single_node()
+        text = read_text(path).replace("\u00a0", " ")  # pasted from a page; YAML would take it for a letter
+        root = _Composer(text).get_single_node()
         data = _plain(root, (), source) if root else {}
         return Loaded(model.model_validate(data, context=context), source)
     except OSError as error:
@@ -187,8 +187,13 @@ def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> L
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = ", ".join(filter(None, (error.context, error.problem)))
-        if re.match(r" *\t", "".join(text.splitlines()[line - 1 : line])):
+        start = "".join(text.splitlines()[line - 1 : line]).lstrip(" ")
+        if start.startswith("\t"):
             cause = "YAML does not allow a tab here; use spaces"
+        elif start.startswith("```"):
+            cause = "this is a Markdown code fence; remove it"
+        elif "mapping values" in cause or "cannot start" in cause:
+            cause += "; check the indentation, and put quotes around text that holds a colon or starts with a symbol"
         raise InputError(f"{shown_path(path)}:{line}: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1

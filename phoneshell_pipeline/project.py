@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated
-from zoneinfo import ZoneInfo
+from zoneinfo import available_timezones
 
 import pydantic
 from dotenv import load_dotenv
@@ -13,7 +13,7 @@ from dotenv import load_dotenv
 from phoneshell_pipeline.agents import BUILT_IN, AgentSpec
 from phoneshell_pipeline.claims import Claims, FileClaims
 from phoneshell_pipeline.device import Device, load_pool
-from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.errors import InputError, unknown
 from phoneshell_pipeline.evidence import Store
 from phoneshell_pipeline.files import Loaded, Model, Name, Seconds, load
 from phoneshell_pipeline.grading import Checker, load_checker
@@ -75,11 +75,12 @@ class Nightly(SweepSettings):
     @pydantic.field_validator("timezone")
     @classmethod
     def _known_zone(cls, zone: str) -> str:
-        try:
-            ZoneInfo(zone)
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f'unknown time zone "{zone}"; write it like Europe/Berlin') from None
-        return zone
+        if zone == "UTC":  # listing the zones opens hundreds of files
+            return zone
+        zones = {name.casefold(): name for name in available_timezones()}
+        if zone.casefold() not in zones:
+            raise ValueError(unknown("time zone", zone, zones.values()))
+        return zones[zone.casefold()]
 
 
 class Config(Model):

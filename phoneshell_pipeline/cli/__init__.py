@@ -1,11 +1,14 @@
 """The command line. Commands are thin, and import what they need when they run, so that `--help` is quick."""
 
+import io
 import sys
 
 from phoneshell_pipeline.errors import InputError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label in another script must not end a command under LANG=C
+        sys.stdout.reconfigure(errors="backslashreplace")
     from phoneshell_pipeline.cli.app import app
 
     try:

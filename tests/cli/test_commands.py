@@ -22,6 +22,9 @@ def test_tasks_list_lint_and_check(lab):
     ]
     checked = lab.json("check", task, "--tree", lab.write("page.json", tree(text("Model Number"))))
     assert (checked["outcome"], checked["checks"][0]["element"]) == ("pass", 1)
+    lab.task("设置", name="Café")
+    ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert "Caf" in lab.cli("tasks", "list", env=ascii_only).stdout
     lab.task("loose", checks=[{"element_exists": "Stop"}])
     assert "environments/loose.yaml:3" in lab.cli("tasks", "lint", "--strict", status=1).stdout
 

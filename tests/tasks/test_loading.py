@@ -111,7 +111,7 @@ def test_a_bad_file_is_refused_with_its_place_and_cause(lab, body, expected):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_as_windows_saves_them_and_litter_beside_them(lab, encoding):
-    content = "id: a  \nname: Café 设置\ninstruction: Do it.\n"
+    content = "id:\u00a0a  \nName: Café 设置\ninstruction: Do it.\n"
     content += "checks:\n- &c {kind: element_exists, text: x}\n- {<<: *c, text: y}\n"
     lab.write("environments/._a.yaml", "\0")
     (lab.root / "environments/a.YML").write_bytes(content.replace("\n", "\r\n").encode(encoding))
