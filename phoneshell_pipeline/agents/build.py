@@ -36,6 +36,10 @@ def problem_with(spec: AgentSpec, root: Path) -> str:
         return mcp_agent.problem_with(spec, root)
     if spec.max_cost_usd and lacks_price(spec):
         return f'no price is known for {spec.model}, so max_cost_usd cannot hold; give the agent "prices"'
+    if spec.settings:
+        from phoneshell_pipeline.agents.vendors import settings_problem
+
+        return settings_problem(spec)
     return ""
 
 

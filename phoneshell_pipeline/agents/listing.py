@@ -4,7 +4,7 @@ from phoneshell_pipeline.device import LiveFrame
 from phoneshell_pipeline.device.targets import aim, on_keyboard
 from phoneshell_pipeline.screen import Element, Screen, fold, tidy
 
-_MAX_TEXT = 300
+_MAX_TEXT = 1000
 _MAX_ELEMENTS = 200
 
 
@@ -35,6 +35,9 @@ def _adds_nothing(element: Element, owner: Element) -> bool:
         return True
     if element.is_control and element.type != owner.type and (element.type, owner.type) != ("Button", "Cell"):
         return False
+    off_centre = not element.rect.holds(*owner.rect.centre)
+    if element.type == "Button" and off_centre and element.label != owner.label:  # a tap on its row would miss it
+        return False
     return bool(owner.text) and (element.type == "Image" or fold(element.label) in fold(f"{owner.label} {owner.value}"))
 
 
@@ -49,11 +52,16 @@ def describe(frame: LiveFrame, elements: list[Element]) -> str:
 
 
 def _line(screen: Screen, element: Element) -> str:
-    parts = ["Text" if element.type == "StaticText" else element.type, f'"{tidy(element.text)[:_MAX_TEXT]}"']
+    parts = ["Text" if element.type == "StaticText" else element.type, f'"{_clipped(element.text)}"']
     if element.type in ("Switch", "Toggle"):
         parts.append({True: "on", False: "off", None: ""}[element.is_on])
     elif element.is_control and screen.is_selected(element):
         parts.append("selected")
     elif element.value and element.value != element.text:
-        parts.append(f'= "{tidy(element.value)[:_MAX_TEXT]}"')
+        parts.append(f'= "{_clipped(element.value)}"')
     return " ".join(filter(None, [*parts, "" if element.enabled else "disabled"]))
+
+
+def _clipped(text: str) -> str:
+    text = tidy(text)
+    return text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}… (cut short)"

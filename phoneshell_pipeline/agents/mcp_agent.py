@@ -7,7 +7,8 @@ import shutil
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,7 @@ from phoneshell_pipeline.agents.keys import redactor
 from phoneshell_pipeline.agents.program import POLL_SECONDS, Program, running
 from phoneshell_pipeline.agents.prompt import joined, system_prompt, view
 from phoneshell_pipeline.agents.spec import PLACEHOLDER, AgentSpec
-from phoneshell_pipeline.agents.toolbox import Stop, Toolbox
+from phoneshell_pipeline.agents.toolbox import Budget, Stop, Toolbox
 from phoneshell_pipeline.evidence import StopReason
 
 if TYPE_CHECKING:
@@ -33,8 +34,24 @@ def problem_with(spec: AgentSpec, root: Path) -> str:
 
 
 def run(spec: AgentSpec, root: Path, instruction: str, tools: Toolbox) -> None:
-    with tools.waiting():
-        from phoneshell_pipeline.agents.mcp_server import serving
+    with ExitStack() as stack:
+        with tools.waiting():
+            server, program = stack.enter_context(_started(spec, root, instruction, tools.budget))
+            _await_contact(spec, server, program, tools)
+        try:
+            _serve(spec, server, program, tools, instruction)
+        except Stop:
+            if tools.stop_reason is StopReason.DONE:
+                _await_exit(spec, server, program)
+            raise
+        finally:
+            with suppress(Stop):
+                tools.bill(_cost(_report(program.output)))
+
+
+@contextmanager
+def _started(spec: AgentSpec, root: Path, instruction: str, budget: Budget) -> Iterator[tuple["ToolServer", Program]]:
+    from phoneshell_pipeline.agents.mcp_server import serving
 
     # An empty working folder, so that a coding agent does not come across the task files.
     with serving(system_prompt(spec)) as server, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -42,21 +59,12 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: Toolbox) -> None:
         config = Path(folder, "mcp.json")
         config.write_text(json.dumps({"mcpServers": {"phone": entry}}), encoding="utf-8")
         values = {"instruction": instruction, "prompt": system_prompt(spec), "config": config, "url": server.url}
-        values |= {"max_turns": tools.budget.turns, "max_cost_usd": tools.budget.usd}
+        values |= {"max_turns": budget.turns, "max_cost_usd": budget.usd}
         command = spec.command if "{instruction}" in " ".join(spec.command) else (*spec.command, "{instruction}")
         arguments = [_expanded(argument, root, values) for argument in command]
         env = os.environ | {"PHONESHELL_MCP_URL": server.url, "PHONESHELL_MCP_TOKEN": server.token, "PWD": folder}
         with running(arguments, redactor(spec, server.token), cwd=folder, env=env) as program:
-            try:
-                _await_contact(spec, server, program, tools)
-                _serve(spec, server, program, tools, instruction)
-            except Stop:
-                if tools.stop_reason is StopReason.DONE:
-                    _await_exit(spec, server, program)
-                raise
-            finally:
-                with suppress(Stop):
-                    tools.bill(_cost(_report(program.output)))
+            yield server, program
 
 
 def _expanded(argument: str, root: Path, values: dict[str, object]) -> str:
@@ -70,13 +78,12 @@ def _expanded(argument: str, root: Path, values: dict[str, object]) -> str:
 def _await_contact(spec: AgentSpec, server: "ToolServer", program: Program, tools: Toolbox) -> None:
     """A program that never finds the tools is set up wrongly, which is no FAIL."""
     deadline = time.monotonic() + spec.start_seconds
-    with tools.waiting():
-        while not server.reached.wait(POLL_SECONDS):
-            tools.check()
-            if program.process.poll():
-                raise program.fault("agent_crashed")
-            if (program.process.poll() == 0 or time.monotonic() > deadline) and not server.reached.is_set():
-                raise program.fault("agent_did_not_start", "it never reached the MCP server; give it {config}")
+    while not server.reached.wait(POLL_SECONDS):
+        tools.check()
+        if program.process.poll():
+            raise program.fault("agent_crashed")
+        if (program.process.poll() == 0 or time.monotonic() > deadline) and not server.reached.is_set():
+            raise program.fault("agent_did_not_start", "it never reached the MCP server; give it {config}")
 
 
 def _serve(spec: AgentSpec, server: "ToolServer", program: Program, tools: Toolbox, shown: str) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -113,7 +114,7 @@ class Client:
                 outcome = exceptions.ModelEmptyResponseError(spec.model, "the reply was empty")
             reason, remedy = next(row[1:] for row in _FAULTS if isinstance(outcome, row[0]))
             detail = self._word(outcome, reason)
-            asked = min(getattr(outcome, "retry_after", None) or 0, _MAX_PARK_SECONDS)
+            asked = min(_retry_after(outcome), _MAX_PARK_SECONDS)
             if asked > 0 and (remedy == "retry" or reason == "out_of_credit"):
                 pause = max(asked, spec.backoff_seconds)
                 if (throttled := throttled + pause) > spec.max_wait_seconds:
@@ -184,6 +185,12 @@ class Client:
             "provider_unreachable": f"check that {self._model.base_url} is up",
         }.get(reason)
         return " ".join(self._redact(text).split())[:_MAX_DETAIL] + (f" ({advice})" if advice else "")
+
+
+def _retry_after(error: BaseException) -> float:
+    """The library reads whole seconds and dates; some gateways send a fraction."""
+    header = (getattr(error, "headers", None) or {}).get("retry-after", "")
+    return float(getattr(error, "retry_after", None) or (header if re.fullmatch(r"\d+\.\d+", header) else 0))
 
 
 def _as_text(arguments: object) -> str:

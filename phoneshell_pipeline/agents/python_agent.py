@@ -7,7 +7,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
@@ -92,8 +92,9 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: Toolbox) -> None:
         picture = base64.b64encode(b"".join(seen.images)).decode()
         return {"ok": reply.ok, "text": reply.text, "screen": seen.text, "screenshot": picture}
 
-    with _started(spec, root) as guest:
+    with ExitStack() as stack:
         with tools.waiting():
+            guest = stack.enter_context(_started(spec, root))
             guest.receive(tools.check, spec.start_seconds, "it took longer than start_seconds")
         latest = result(tools.screen)
         opening = {"instruction": instruction, "prompt": system_prompt(spec), "max_turns": tools.budget.turns}

@@ -37,7 +37,7 @@ class Hand:
             if sum(_row_label(self.seen_on, e) == row for e in then) == len(in_row) == 1:
                 same = in_row
             else:
-                same = [e for e in in_row or same if e.rect == wanted.rect and len(same) == len(then)]
+                same = [e for e in in_row if e.rect == wanted.rect and len(same) == len(then)]
         if not same or not (point := aim(screen, same[-1])):
             raise Miss(f"element {number} is no longer within reach")
         return same[-1], point

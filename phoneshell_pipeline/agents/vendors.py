@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from typing import Any, cast
 
 from pydantic_ai.messages import ModelResponse
@@ -11,6 +12,7 @@ from pydantic_ai.usage import RequestUsage
 
 from phoneshell_pipeline.agents.keys import read_key
 from phoneshell_pipeline.agents.spec import AgentSpec
+from phoneshell_pipeline.errors import unknown
 
 
 def connect(spec: AgentSpec) -> Model:
@@ -56,6 +58,18 @@ def settings_for(spec: AgentSpec) -> ModelSettings:
     return cast(ModelSettings, chosen | spec.settings | {"max_retries": 0, "timeout": spec.request_seconds + 1})
 
 
+def settings_problem(spec: AgentSpec) -> str:
+    """The library ignores a setting that it does not know, and the comparison would then not be the one asked for."""
+    module, kind = {
+        "anthropic": ("anthropic", "AnthropicModelSettings"),
+        "google": ("google", "GoogleModelSettings"),
+        "openai": ("openai", "OpenAIResponsesModelSettings"),
+        "openrouter": ("openrouter", "OpenRouterModelSettings"),
+    }.get(spec.provider, ("openai", "OpenAIChatModelSettings"))
+    known = getattr(import_module(f"pydantic_ai.models.{module}"), kind).__annotations__
+    return next((unknown("setting", name, known) for name in spec.settings if name not in known), "")
+
+
 def cost_of(spec: AgentSpec, response: ModelResponse) -> float | None:
     """By the agent's own prices, or the provider's bill, or the price list that ships with the library."""
     usage = response.usage
@@ -70,6 +84,8 @@ def cost_of(spec: AgentSpec, response: ModelResponse) -> float | None:
             if (price := getattr(prices, key)) is not None:
                 total += tokens * (price - prices.input_usd)
         return total / 1e6
+    if spec.provider == "openai-compatible":  # priced by its address alone: a local model is not its hosted namesake
+        response = replace(response, provider_name="unlisted")
     for name in (response.model_name, spec.model):
         with suppress(LookupError, ValueError):
             return float(replace(response, model_name=name).cost().total_price)

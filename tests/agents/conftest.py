@@ -28,8 +28,9 @@ class Rig:
         """Let an agent make one attempt, and return its tools."""
         task = Task.model_validate({"id": "about", "name": "about", **ABOUT, **task})
         entry = PlanEntry(sweep="test", entry=0, task_id=task.id, agent="agent", trial=trial)
-        player = build_agent(AgentSpec.model_validate(agent), entry, task, self.root)
         tools = tools or self.tools()
+        with tools.waiting():  # a sweep builds the agent before its clock starts
+            player = build_agent(AgentSpec.model_validate(agent), entry, task, self.root)
         with suppress(Stop):
             player(task.instruction, tools)
         return tools

@@ -1,0 +1,175 @@
+"""A user's own agent: a Python object, or a program that speaks MCP."""
+
+import json
+import subprocess
+import textwrap
+
+import pytest
+
+from phoneshell_pipeline.agents import AgentFault
+from phoneshell_pipeline.errors import Interrupted
+from phoneshell_pipeline.evidence import StopReason
+from tests.lab import wait_until
+
+# The protocol by hand, which starts far sooner than the SDK and shows that any client will do.
+CLIENT = """
+import json, os, subprocess, sys, time, urllib.error, urllib.request
+URL, TOKEN = os.environ["PHONESHELL_MCP_URL"], os.environ["PHONESHELL_MCP_TOKEN"]
+def send(method, token=TOKEN, **params):
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json", "Accept": "application/json"}
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    return json.load(opener.open(urllib.request.Request(URL, body, headers)))["result"]
+def call(name, /, **arguments):
+    return send("tools/call", name=name, arguments=arguments)
+"""
+STUBBORN = """
+import os, pathlib, signal, subprocess, time
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+pathlib.Path({pids!r}).write_text(f"{{os.getpid()}},{{subprocess.Popen(['sleep', '500']).pid}}")
+"""
+
+
+def python_agent(rig, code, **keys):
+    (rig.root / "mine.py").write_text(textwrap.dedent(code), encoding="utf-8")
+    return {"provider": "python", "object": "mine:agent", **keys}
+
+
+def mcp_agent(rig, code, *arguments, **keys):
+    pytest.importorskip("mcp")
+    (rig.root / "cli.py").write_text(CLIENT + textwrap.dedent(code), encoding="utf-8")
+    return {"provider": "mcp", "command": ["{python}", "-S", "cli.py", *arguments], **keys}
+
+
+def alive(pids):
+    states = subprocess.run(["ps", "-o", "stat=", "-p", pids], capture_output=True, text=True).stdout.split()
+    return any(not state.startswith("Z") for state in states)
+
+
+def test_a_python_class_gets_options_screens_and_a_record_of_its_turns(rig):
+    code = """
+        class agent:
+            def __init__(self, app): self.app = app
+            async def __call__(self, instruction, tools):
+                assert tools.latest.screenshot[:2] == b"\\xff\\xd8" and len(tools.schemas) == 13 and tools.prompt
+                calls = [("open_app", {"name": self.app}), ("tap", '{"text": "Airplane Mode"}')]
+                tools.turn(calls, said="Flying.", input_tokens=10, cost_usd=0.5)
+                return f"{instruction} {tools.max_turns}"
+    """
+    tools = rig.play(python_agent(rig, code, options={"app": "Settings"}, observation="both"))
+    assert rig.truth.data.settings.airplane_mode
+    assert (tools.stop_reason, tools.turns, tools.answer) == (StopReason.DONE, 1, "Open the About page in Settings. 50")
+    assert [(turn.said, turn.input_tokens) for turn in rig.turns] == [("Flying.", 10)] and rig.spent == [0.5]
+
+
+def test_a_python_agent_is_held_to_turns_and_dollars(rig):
+    agent = python_agent(rig, "def agent(_, tools):\n    while True: tools.turn([('observe', {})], cost_usd=1)")
+    assert rig.play(agent, rig.tools(turns=2)).stop_reason is StopReason.MAX_STEPS
+    assert len(rig.steps) == 2 and sum(rig.spent) == sum(turn.cost_usd for turn in rig.turns) == 3
+    assert rig.play(agent, rig.tools(usd=1.5)).stop_reason is StopReason.MAX_COST and len(rig.steps) == 1
+
+
+def test_a_python_agents_declared_waits_are_free_but_bounded(rig):
+    code = """
+        import time
+        def agent(_, tools):
+            while True:
+                with tools.waiting(): time.sleep(0.3)
+    """
+    tools = rig.tools(seconds=1)
+    with pytest.raises(AgentFault, match="max_wait_seconds"):
+        rig.play(python_agent(rig, code, max_wait_seconds=1.3), tools)
+    assert tools.waiting_seconds > 1.3
+
+
+@pytest.mark.parametrize(
+    ("body", "why"),
+    [
+        ("raise KeyError(os.environ['VENDOR_API_KEY'])", "KeyError: '[redacted]'"),
+        ("os.kill(os.getpid(), 9)", "it was killed"),
+        ("tools.turn([], cost_usd=-1)", "cost_usd"),
+    ],
+)
+def test_a_python_agent_that_breaks_is_a_fault(rig, monkeypatch, body, why):
+    monkeypatch.setenv("VENDOR_API_KEY", "0123456789abcdefghij")
+    with pytest.raises(AgentFault) as caught:
+        rig.play(python_agent(rig, f"import os\ndef agent(_, tools): {body}"))
+    assert caught.value.reason == "agent_crashed" and why in caught.value.detail
+
+
+@pytest.mark.parametrize("kind", ["python", "mcp"])
+def test_the_deadline_ends_the_whole_process_group(rig, kind):
+    code = STUBBORN.format(pids=str(pids := rig.root / "pids"))
+    if kind == "python":
+        agent = python_agent(rig, code + "def agent(_, tools): time.sleep(500)")
+    else:
+        agent = mcp_agent(rig, code + "send('tools/list'); time.sleep(500)")
+    tools = rig.play(agent, rig.tools(seconds=0.7))
+    assert tools.stop_reason is StopReason.TIMEOUT
+    wait_until(lambda: not alive(pids.read_text(encoding="utf-8")), 20)
+
+
+def test_stopping_the_sweep_ends_a_python_agent(rig):
+    pids = rig.root / "pids"
+    code = f"import os, time\ndef agent(_, tools): open({str(pids)!r}, 'w').write(str(os.getpid())); time.sleep(500)"
+
+    def guard():
+        if pids.exists() and pids.stat().st_size:
+            raise Interrupted
+
+    tools = rig.tools()
+    rig.phone.wda.guard = guard
+    with pytest.raises(Interrupted):
+        rig.play(python_agent(rig, code), tools)
+    assert not alive(pids.read_text(encoding="utf-8"))
+
+
+def test_an_mcp_agent_gets_the_instruction_verbatim_and_the_tools_only_with_its_token(rig):
+    code = """
+        try:
+            send("tools/call", token="stale", name="open_app", arguments={"name": "Notes"})
+        except urllib.error.HTTPError as error:
+            refused = error.code
+        seen = {"argv": sys.argv[2:], "files": os.listdir(), "refused": refused, "token": TOKEN}
+        seen["url"] = json.load(open(sys.argv[1]))["mcpServers"]["phone"]["url"] == URL
+        seen["tools"] = len(send("tools/list")["tools"])
+        seen["parts"] = [part["type"] for part in call("open_app", name="Settings")["content"]]
+        seen["error"] = call("tap", id="x")["isError"]
+        print(json.dumps({"result": json.dumps(seen), "total_cost_usd": 0.25}))
+    """
+    instruction = """Say "$(echo hi)"; `echo {config}` && exit's"""
+    tools = rig.play(mcp_agent(rig, code, "{config}", "{max_turns}", observation="both"), instruction=instruction)
+    assert json.loads(tools.answer) == {
+        "argv": ["50", instruction],
+        "files": ["mcp.json"],
+        "refused": 401,
+        "token": "[redacted]",
+        "url": True,
+        "tools": 13,
+        "parts": ["text", "image"],
+        "error": True,
+    }
+    assert list(rig.truth.running) == ["com.apple.Preferences"]
+    assert tools.turns == 2 and [turn.cost_usd for turn in rig.turns] == [0, 0.25] and rig.spent == [0.25]
+
+
+def test_an_mcp_agent_is_held_to_turns_and_to_the_cost_it_reports(rig):
+    tools = rig.play(mcp_agent(rig, "while True: call('observe')"), rig.tools(turns=2))
+    assert (tools.stop_reason, len(rig.steps), tools.cost_usd) == (StopReason.MAX_STEPS, 2, None)
+    code = "call('done'); call('open_app', name='Notes'); print(json.dumps({'total_cost_usd': 2}))"
+    assert rig.play(mcp_agent(rig, code), rig.tools(usd=1)).stop_reason is StopReason.MAX_COST
+    assert not rig.truth.running
+
+
+@pytest.mark.parametrize(
+    ("code", "reason", "why"),
+    [
+        ("call('observe'); sys.exit('out of cheese')", "agent_crashed", "status 1: out of cheese"),
+        ("send('tools/list'); print(json.dumps({'is_error': True, 'result': 'API 529'}))", "agent_crashed", "API 529"),
+        ("print('I have no tools.')", "agent_did_not_start", "never reached the MCP server"),
+    ],
+)
+def test_an_mcp_agent_that_breaks_is_a_fault(rig, code, reason, why):
+    with pytest.raises(AgentFault) as caught:
+        rig.play(mcp_agent(rig, code))
+    assert caught.value.reason == reason and why in caught.value.detail
