@@ -3,7 +3,7 @@
 import os
 import socket
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
@@ -11,22 +11,41 @@ from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
+Write = Callable[[str, bytes], None]
+"""Replaces a file of the store."""
+
 
 class Claim(Protocol):
     def check(self) -> None:
-        """Raise `RigFault("claim_lost")` unless the claim still stands. Called before every action and commit."""
+        """Raise `RigFault("claim_lost")` unless the claim still stands. Called before every action."""
 
-    def release(self) -> None: ...
+    def commit(self, path: str, content: bytes, write: Write) -> None:
+        """Write a result. Either the claim is lost and nothing is written, or every later holder will find it."""
+
+    def recover(self, write: Write) -> None:
+        """Write what an earlier holder committed, if it did not get to."""
+
+    def release(self, finished: bool = False) -> None:
+        """With `finished`, others are told that there is no point in taking it again."""
 
 
 class Claims(Protocol):
     """What the processes of a farm share, beside the store."""
+
+    poll_seconds: float
+    """The least time between two askings of the same question."""
 
     def take(self, key: str, purpose: str = "") -> Claim | None:
         """The claim, or None at once if another has it."""
 
     def holder(self, key: str) -> str | None:
         """Who has the claim and what for, in words; None if it is free."""
+
+    def survey(self, keys: Sequence[str]) -> dict[str, bool]:
+        """Keys not worth trying, each with whether it is finished rather than held. A hint: it may leave any out."""
+
+    def reopen(self, prefix: str) -> None:
+        """Forget which of these keys were finished."""
 
     def spend(self, account: str, usd: float) -> float:
         """Durably add to an account, and return its total."""
@@ -38,7 +57,7 @@ def waiting_for(
 ) -> Iterator[Claim]:
     """Hold a claim for a block, however long it takes to come free."""
     while not (claim := claims.take(key, purpose)):
-        pause(0.05)
+        pause(max(0.05, claims.poll_seconds / 10))
     try:
         yield claim
     finally:
@@ -56,12 +75,20 @@ class _FileClaim:
     def check(self) -> None:
         """The system frees a file lock only when its process is gone, so a live holder never loses it."""
 
-    def release(self) -> None:
+    def commit(self, path: str, content: bytes, write: Write) -> None:
+        write(path, content)
+
+    def recover(self, write: Write) -> None:
+        """A commit is the write itself, so none is ever left half done."""
+
+    def release(self, finished: bool = False) -> None:
         self._lock.release()
 
 
 class FileClaims:
     """Claims on one host: file locks, which `kill -9` frees at once."""
+
+    poll_seconds = 0.0
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -82,6 +109,12 @@ class FileClaims:
             return None
         note = self._path(key, "holder")
         return (note.read_text(encoding="utf-8") if note.exists() else "") or "another process"
+
+    def survey(self, keys: Sequence[str]) -> dict[str, bool]:
+        return {}  # trying a lock costs no more than asking about it
+
+    def reopen(self, prefix: str) -> None:
+        """Nothing is kept of a lock that was released."""
 
     def spend(self, account: str, usd: float) -> float:
         with (

@@ -1,0 +1,81 @@
+"""One process's connection to PostgreSQL, and our three tables in it."""
+
+import threading
+from typing import Any
+
+import psycopg2
+from psycopg2.extensions import parse_dsn
+
+from phoneshell_pipeline.cluster.outage import Patience
+from phoneshell_pipeline.cluster.settings import ClusterSettings
+from phoneshell_pipeline.errors import InputError
+
+# A server that has just started gives everyone a whole term: nobody could renew while it was down.
+STANDS = "greatest(c.renewed_at, pg_postmaster_start_time()) + c.term > clock_timestamp()"
+"""Whether the row `c` has yet to expire. Only the database's clock has a say."""
+
+_TABLES = """
+SELECT pg_advisory_xact_lock(hashtext('phoneshell_tables'));
+CREATE TABLE IF NOT EXISTS phoneshell_claims (
+    key text COLLATE "C" PRIMARY KEY, token text, holder text, renewed_at timestamptz, term interval,
+    finished boolean NOT NULL DEFAULT false, path text, content bytea
+);
+CREATE TABLE IF NOT EXISTS phoneshell_spend (account text, payer text, usd float8, PRIMARY KEY (account, payer));
+CREATE TABLE IF NOT EXISTS phoneshell_workers (
+    host text PRIMARY KEY, token text, holder text, renewed_at timestamptz, term interval, code text, steps text[]
+);
+"""
+# Without these, a call over a cable that was pulled would wait for a quarter of an hour.
+_TIMEOUTS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 10_000,
+}
+
+
+class Unreachable(OSError):
+    """The database did not answer."""
+
+
+class Database:
+    """Every statement commits by itself, so a frozen process holds no lock, and must be safe to send twice."""
+
+    def __init__(self, settings: ClusterSettings, url: str) -> None:
+        self._settings = settings
+        try:
+            self._options = {**_TIMEOUTS, "application_name": "phoneshell-pipeline", **parse_dsn(url)}
+        except psycopg2.Error:  # its message quotes the URL
+            raise InputError(f"{settings.database_env} holds an option or an escape that PostgreSQL refuses") from None
+        self._connection: Any = None
+        self._lock = threading.Lock()
+        self.patience = Patience()
+        """None by default: a person at a terminal is told at once."""
+        self.round_trips = 0
+
+    def ask(self, statement: str, **values: object) -> list[tuple[Any, ...]]:
+        return self.patience.call(lambda: self.ask_once(statement, **values))
+
+    def ask_once(self, statement: str, **values: object) -> list[tuple[Any, ...]]:
+        with self._lock:
+            while True:
+                was_open = self._connection is not None
+                try:
+                    self._connection = self._connection or self._connect()
+                    with self._connection.cursor() as cursor:
+                        self.round_trips += 1
+                        cursor.execute(statement, values)
+                        return list(cursor.fetchall()) if cursor.description else []
+                except psycopg2.Error as error:
+                    self._connection = None
+                    if not was_open:  # else it may only have gone stale
+                        where, why = self._settings.database_env, self._settings.scrubbed(error)
+                        raise Unreachable(f"the database in {where} cannot be used: {why}") from None
+
+    def _connect(self) -> Any:
+        connection = psycopg2.connect(**self._options)
+        connection.autocommit = True
+        with connection.cursor() as cursor:
+            cursor.execute(_TABLES)
+        return connection
