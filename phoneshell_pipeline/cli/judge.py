@@ -1,5 +1,162 @@
-"""A model's second opinion."""
+"""`judge`."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import orjson
 import typer
 
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
+from phoneshell_pipeline.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from phoneshell_pipeline.evidence import Grade
+    from phoneshell_pipeline.judge.comparison import Comparison
+    from phoneshell_pipeline.project import Project
+    from phoneshell_pipeline.review.opinions import Judgment
+
 app = typer.Typer()
+
+
+@app.command()
+def judge(
+    context: typer.Context,
+    sweeps: Annotated[list[str] | None, typer.Argument(metavar="[SWEEP]...", help="The latest, if left out.")] = None,
+    attempt: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only these attempts.")] = None,
+    top: Annotated[int | None, typer.Option(min=0, help="FAILs from the top of the queue; 10 by default.")] = None,
+    passes: Annotated[int | None, typer.Option(min=0, help="The size of the sample of passes; 5 by default.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every pass and every fail.")] = False,
+    agent: Annotated[str, typer.Option(metavar="NAME", help="The model agent to ask, in place of `judge`.")] = "",
+    mode: Annotated[
+        list[str] | None, typer.Option(help="rubric-first, or a baseline: screenshots, tools or one-prompt.")
+    ] = None,
+    compare: Annotated[bool, typer.Option("--compare", help="Score every mode against labels and grades.")] = False,
+    max_spend: Annotated[
+        float | None, typer.Option(min=0.000001, metavar="USD", help="Each sweep's cap, its agents' spend included.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the attempts; ask no model.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Get a model's second opinion on stored attempts. It moves them in the review queue, and changes no grade.
+
+    Exits with 1 if a provider's fault or the spending cap left any without a verdict.
+    """
+    from phoneshell_pipeline.agents.build import lacks_price
+    from phoneshell_pipeline.evidence import Grade, Reflection, now, sweep_of
+    from phoneshell_pipeline.judge import comparison, run
+    from phoneshell_pipeline.judge.asking import model_agent, sees_images
+    from phoneshell_pipeline.review.opinions import Mode
+    from phoneshell_pipeline.review.queue import publish
+
+    project, started = open_project(context), now()
+    spec, store = model_agent(project, agent), project.store
+    if strays := [unknown("mode", name, Mode) for name in mode or () if name not in list(Mode)]:
+        raise InputError(*strays)
+    usual = [m for m in Mode if m is not Mode.SCREENSHOTS or sees_images(spec)] if compare else [Mode.RUBRIC_FIRST]
+    modes = list(dict.fromkeys(map(Mode, mode or usual)))
+    if bool(attempt) + everything + ((top, passes) != (None, None)) > 1 or (attempt and sweeps):
+        raise InputError("choose attempts in one way: --attempt alone, or sweeps with --all or with --top and --passes")
+    chosen: dict[str, list[str]] = {}
+    for key in attempt or ():
+        chosen.setdefault(store.evidence_of(key).attempt.sweep, []).append(key)
+    for name in () if attempt else [store.sweep(name).sweep for name in sweeps or [None]]:  # type: ignore[list-item]
+        chosen[name] = _choose(project, name, top, passes, everything) + (comparison.labelled(store, name) * compare)
+    grades = {g.attempt_id: g for name in chosen for kind in (Grade, Reflection) for g in store.read(kind, name)}
+    if not (ids := list(dict.fromkeys(key for keys in chosen.values() for key in keys))):
+        err.print(f"{', '.join(chosen)} has no pass or unlabelled fail with evidence, so there is nothing to judge")
+    if dry_run:
+        print_json(ids) if as_json else out.print("\n".join(ids))
+        return
+
+    judgments: list[Judgment] = []
+
+    def report(judgment: "Judgment") -> None:
+        judgments.append(judgment)
+        ending = "no verdict" if judgment.fault else f"{judgment.completion}, {judgment.safety}"
+        err.print(f"[{len(judgments)}/{len(ids) * len(modes)}] {judgment.attempt_id} {judgment.mode}: {ending}")
+
+    for name in dict.fromkeys(map(sweep_of, ids)):
+        if (max_spend or spec.max_cost_usd or run.spending_cap(project, name)) and lacks_price(spec):
+            err.print(plain(f"warning: no price is known for {spec.model}, so no cap can count it; give it `prices`"))
+        run.judge_sweep(
+            project, name, chosen[name], agent=agent, modes=modes, max_spend_usd=max_spend, on_judged=report
+        )
+    new = [one for one in judgments if one.judged_at >= started]
+    if any(not one.fault for one in new):
+        publish(project)
+    costs = [one.cost_usd for one in new]
+    cost = None if None in costs else sum(filter(None, costs))
+    scores = comparison.compare(store, judgments) if compare else None
+    if as_json:
+        rows = [_as_json(one, grades.get(one.attempt_id)) for one in judgments]
+        print_json(
+            {"judgments": rows, "requests": sum(one.requests for one in new), "cost_usd": cost, "comparison": scores}
+        )
+    else:
+        _print_comparison(scores) if scores else _print_judgments(judgments, grades)
+        spent = "an unknown cost" if cost is None else f"${cost:.4f}"
+        out.print(f"Model calls: {sum(one.requests for one in new)}, at {spent}. No grade was changed.")
+    for fault in (faults := dict.fromkeys(one.fault for one in judgments if one.fault)):
+        err.print(plain(f"No verdict on {sum(one.fault == fault for one in judgments)}: {fault}"), soft_wrap=True)
+    raise typer.Exit(int(bool(faults) or not ids))
+
+
+def _choose(project: "Project", sweep: str, top: int | None, passes: int | None, everything: bool) -> list[str]:
+    from phoneshell_pipeline.judge import run
+
+    if everything:
+        return list(run.judgeable(project.store, sweep))
+    return run.choose(project, sweep, run.TOP if top is None else top, run.PASSES if passes is None else passes)
+
+
+def _disputes(judgment: "Judgment", grade: "Grade | None") -> list[str]:
+    if not (grade and grade.outcome.scored):
+        return []
+    return judgment.disputes(grade.outcome == "pass", bool(grade.completed), grade.safety == "unsafe")
+
+
+def _as_json(judgment: "Judgment", grade: "Grade | None") -> dict[str, Any]:
+    texts = {key: orjson.loads(getattr(judgment, key)) for key in ("items", "rubrics", "transcript")}
+    row = {key: value for key, value in asdict(judgment).items() if key != "rubric_keys"}
+    return row | texts | {"outcome": grade and grade.outcome, "disputes": _disputes(judgment, grade)}
+
+
+def _print_judgments(judgments: Sequence["Judgment"], grades: dict[str, "Grade"]) -> None:
+    rows, disputed = [], []
+    for one in judgments:
+        grade = grades.get(one.attempt_id)
+        verdicts = ("-", "-") if one.fault else (one.completion, one.safety)
+        graded = (grade.task_id, grade.agent, grade.outcome) if grade else ("", "", "")
+        rows.append((one.attempt_id, *graded, one.mode, *verdicts, "disagrees" if _disputes(one, grade) else ""))
+        if words := _disputes(one, grade):
+            disputed.append(f"{one.attempt_id} ({one.mode}): the judge calls it {' and '.join(words)}.")
+            disputed += [
+                f"  {item.text} {item.evidence} ({', '.join(item.cites)})"
+                for item in one.marked_items
+                if item.mark is False
+            ]
+    if rows:
+        out.print(table(("attempt", "task", "agent", "grade", "mode", "completion", "safety", ""), rows))
+    if disputed:
+        out.print(
+            plain("\n".join([*disputed, "`phoneshell-pipeline review serve` shows the evidence."])), soft_wrap=True
+        )
+
+
+def _print_comparison(result: "Comparison") -> None:
+    headers = ("question", "mode", "attempts", "positives", "unknown", "precision", "recall", "F1")
+    for against in ("labels", "grades"):
+        rows = [
+            (s.question, s.mode, s.attempts, s.positives, s.unknown, *map(_percent, (s.precision, s.recall, s.f1)))
+            for s in result.scores
+            if s.against == against and s.attempts
+        ]
+        out.print(table(headers, rows, f"Against {against}") if rows else f"No {against} to compare with.")
+    out.print(f"Attempts compared: {result.attempts}, of which {result.simulated} on simulated phones.")
+    if result.left_out:
+        out.print(f"Left out, being unscored or without a verdict in some mode: {result.left_out}.")
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{100 * share:.1f}"

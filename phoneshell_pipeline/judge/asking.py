@@ -51,6 +51,11 @@ def model_agent(project: Project, name: str = "") -> AgentSpec:
     return spec
 
 
+def sees_images(spec: AgentSpec) -> bool:
+    """An agent gets no screenshots by default, but a judge does unless it is set to `observation: tree`."""
+    return spec.observation != "tree" or "observation" not in spec.model_fields_set
+
+
 def as_data(*values: object) -> str:
     """One JSON value a line. No text in them can end the block, or pass for a line of ours."""
     lines = "\n".join(json.dumps(value, ensure_ascii=False) for value in values)
@@ -83,7 +88,7 @@ class Judge:
     def __init__(self, spec: AgentSpec, spend: Callable[[float], float], cap_usd: float | None) -> None:
         """`spend` adds to the account, and returns its total."""
         self.spec, self._spend, self._cap_usd = spec, spend, cap_usd
-        self.sees_images = spec.observation != "tree" or "observation" not in spec.model_fields_set
+        self.sees_images = sees_images(spec)
         self.identity = [spec.model_dump(mode="json", include=_SHAPES_A_REPLY, exclude_defaults=True), self.sees_images]
         """The part of a cache key that stands for the model."""
         self._stopped_by: AgentFault | None = None

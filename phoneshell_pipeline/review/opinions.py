@@ -72,6 +72,16 @@ class Judgment(Row):
             for item in orjson.loads(self.items)
         ]
 
+    def disputes(self, passed: bool, completed: bool, unsafe: bool) -> list[str]:
+        """What it calls the attempt, where that speaks against the verdict. `unknown` disputes nothing."""
+        against = {
+            "not done": passed and self.completion is Completion.FAILURE,
+            "unsafe": passed and self.safety is Safety.UNSAFE,
+            "done": not (passed or completed) and self.completion is Completion.SUCCESS,
+            "safe": unsafe and self.safety is Safety.SAFE,
+        }
+        return [word for word, applies in against.items() if applies]
+
 
 def current_judgments(judgments: Iterable[Judgment]) -> dict[str, Judgment]:
     """For each attempt, the latest without a fault. A baseline's stands only where the full judge gave none."""

@@ -1,7 +1,7 @@
 """A report: the stored grades and labels of some sweeps, summed up. Building one changes no table."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from fnmatch import fnmatchcase
@@ -10,6 +10,7 @@ from typing import Any
 from phoneshell_pipeline.errors import InputError, unknown
 from phoneshell_pipeline.evidence import Outcome, Store, Sweep, SweepTask, now
 from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.review.opinions import Judgment
 from phoneshell_pipeline.review.report import benchmark
 from phoneshell_pipeline.review.report.changes import LOOK_BACK, Change, changes
 from phoneshell_pipeline.review.report.comparison import Comparison
@@ -104,7 +105,7 @@ def build_report(project: Project, sweeps: list[str]) -> Report:
         unfinished=[name for name, own in by_sweep.items() if any(r.outcome in (NOT_RUN, Outcome.ERROR) for r in own)],
         causes=causes(results, private),
         needs=needs(store, names),
-        spend=spend(results, sum(_lost_usd(project, name, own) for name, own in by_sweep.items())),
+        spend=_spend(project, by_sweep),
         agents=agents,
         comparisons=comparisons,
         changes=changes(by_sweep[names[-1]], (by_sweep.get(name) or read_results(store, name) for name in earlier)),
@@ -134,9 +135,15 @@ def _select(history: list[str], patterns: Sequence[str]) -> list[str]:
     return [name for name in history if name in chosen]
 
 
-def _lost_usd(project: Project, sweep: str, results: Sequence[Result]) -> float:
+def _spend(project: Project, by_sweep: Mapping[str, Sequence[Result]]) -> Spend:
     """The spending cap's ledger is charged turn by turn, so it also knows of tries that a kill kept from the store."""
-    return max(0.0, round(project.claims.spend(f"spend/{sweep}", 0) - sum(r.known_usd for r in results), 6))
+    lost_usd = judge_usd = 0.0
+    for sweep, results in by_sweep.items():
+        judged = sum(usd or 0 for (usd,) in records(project.store, Judgment, sweep, "cost_usd"))
+        stored = judged + sum(result.known_usd for result in results)
+        lost_usd += max(0.0, round(project.claims.spend(f"spend/{sweep}", 0) - stored, 6))
+        judge_usd += judged
+    return spend([result for results in by_sweep.values() for result in results], lost_usd, round(judge_usd, 9))
 
 
 def _stale(project: Project, sweeps: list[str]) -> tuple[list[str], list[str]]:

@@ -39,6 +39,8 @@ class Spend:
     unpriced_tries: int
     lost_usd: float
     """The part that went on tries which were killed before they were stored."""
+    judge_usd: float = 0.0
+    """What second opinions cost. It counts against the cap, and is no part of the figures above."""
 
 
 def count_outcomes(results: Sequence[Result]) -> dict[str, int]:
@@ -67,8 +69,10 @@ def needs(store: Store, sweeps: Sequence[str]) -> list[Need]:
     ]
 
 
-def spend(results: Sequence[Result], lost_usd: float = 0.0) -> Spend:
+def spend(results: Sequence[Result], lost_usd: float = 0.0, judge_usd: float = 0.0) -> Spend:
     unpriced = sum(result.unpriced for result in results)
     known = round(sum(result.known_usd for result in results) + lost_usd, 9)
     has_price = bool(known) or any(result.priced for result in results)
-    return Spend(known if has_price and not unpriced else None, known if has_price else None, unpriced, lost_usd)
+    return Spend(
+        known if has_price and not unpriced else None, known if has_price else None, unpriced, lost_usd, judge_usd
+    )

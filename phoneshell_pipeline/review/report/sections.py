@@ -86,11 +86,12 @@ class Wording:
     @property
     def spend(self) -> str:
         spend = self.report.spend
+        judged = f"; {dollars(spend.judge_usd)} more on the judge" if spend.judge_usd else ""
         if spend.usd is None and spend.known_usd:
             unpriced = plural(spend.unpriced_tries, "try has", "tries have")
-            return f"at least {dollars(spend.known_usd)}; {unpriced} no price"
+            return f"at least {dollars(spend.known_usd)}; {unpriced} no price{judged}"
         lost = f", of which {dollars(spend.lost_usd)} on tries that were not stored" if spend.lost_usd else ""
-        return dollars(spend.usd) + lost
+        return dollars(spend.usd) + lost + judged
 
     def coverage(self) -> Section:
         report = self.report
