@@ -25,6 +25,8 @@ class Recovery(Model):
     """The wait after a fault, before the phone is tried again."""
     rejoin_seconds: Seconds = 120
     """How often a quarantined phone is tried again, while other phones work."""
+    last_tries: pydantic.NonNegativeInt = 3
+    """How often it is tried again when no other phone works either, as after a USB hub's reset."""
     restart_seconds: Seconds = 180
     """How long the restart command may take."""
 

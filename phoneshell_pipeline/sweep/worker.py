@@ -232,7 +232,10 @@ class Worker:
             screenshot=self._project.store.put_screenshot(png) if png else "",
         )
         again_at = time.monotonic() + recovery.rejoin_seconds
-        if not self._wait_aside(lambda: time.monotonic() > again_at or bool(held_by(self._folder))):
+        # A phone that never worked tonight is not waited for, so that a sweep with no usable phone ends at once.
+        hopeful = self._first_started is not None and self._faults < recovery.faults + recovery.last_tries
+        even_alone = hopeful and fault.reason not in health.NEEDS_A_PERSON
+        if not self._wait_aside(lambda: time.monotonic() > again_at or bool(held_by(self._folder)), even_alone):
             return False
         if fault.reason not in health.NEEDS_A_PERSON and not held_by(self._folder):
             self._restart(lease)
@@ -247,15 +250,14 @@ class Worker:
         if self._device.restart:
             lease.phone.wda.events.append(restart(self._device, self._project.root, self._guard))
 
-    def _wait_aside(self, ready: Callable[[], bool]) -> bool:
+    def _wait_aside(self, ready: Callable[[], bool], even_alone: bool = False) -> bool:
         """Wait to rejoin, for as long as there is work and another phone keeps the sweep going."""
         self._be_present(False)
         others = [name for name in self._project.devices if name != self._device.name]
         while not ready():
             self._sleep(_POLL_SECONDS)
-            if not (
-                any(self._project.claims.holder(f"present/{self._sweep}/{o}") for o in others) and self._has_work()
-            ):
+            going = even_alone or any(self._project.claims.holder(f"present/{self._sweep}/{name}") for name in others)
+            if not (going and self._has_work()):
                 return False
         return True
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 
 import pytest
@@ -201,12 +202,23 @@ def test_a_short_outage_costs_one_try_and_the_phone_comes_back_unaided(lab, on_t
 
 
 def test_three_faults_in_a_row_quarantine_a_phone_and_it_is_still_given_back(lab, on_turn):
-    phone = lab.phone(restartable=True)
+    phone = lab.phone(restartable=True, device={"recovery": {**QUICK["recovery"], "last_tries": 0}})
     lab.task()
     on_turn(2, lambda: phone.inject("crash"), every_try=True)
     assert set(outcomes(lab.sweep(trials=5))) == {"error"}
     assert (len(tries(lab)), notes(lab)["phone-1"].status) == (3, "quarantined")
     assert phone.data.settings.auto_lock_seconds == 30
+
+
+def test_the_night_outlasts_an_outage_of_every_phone_at_once(lab, on_turn):
+    phone = lab.phone(device={"recovery": {**QUICK["recovery"], "last_tries": 1000}})
+    lab.task()
+    on_turn(2, lambda: phone.inject("crash"))
+    with ThreadPoolExecutor() as threads:
+        grades = threads.submit(lab.sweep)
+        wait_until(lambda: [note.status for note in notes(lab).values()] == ["quarantined"])
+        phone.restart_wda()
+    assert outcomes(grades.result()) == ["pass"]
 
 
 def test_a_quarantined_phone_rejoins_once_it_has_recovered(lab, on_turn):

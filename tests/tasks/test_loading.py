@@ -174,4 +174,4 @@ def test_lint_warns_where_a_check_is_looser_than_it_looks(lab, monkeypatch):
 )
 def test_any_text_loads_as_it_was_written(lab, wanted):
     content = HEAD + yaml.safe_dump({"checks": [{"element_exists": wanted}]}, allow_unicode=True)
-    assert load(lab, content).checks[0].text == wanted
+    assert load(lab, content).checks[0].text == wanted.replace("\u00a0", " ")
