@@ -52,10 +52,9 @@ def measure(lab, tasks="*"):
 
     attempts, everything = costs["attempts"], 2 * costs["open"][0]
     for_each_lease = (sum(costs["open"]) + sum(costs["close"])) / len(attempts)
-    # Every read counts: the after snapshot, the baseline after a fixture, and the reads that prove a cleanup.
-    snapshots = [
-        each["capture",] + each["prepare", "take"] + each["clean", "take"] + for_each_lease for each in attempts
-    ]
+    # The after snapshot, the baseline after a fixture, and a share of the two full ones.
+    snapshots = [each["capture",] + each["prepare", "take"] + for_each_lease for each in attempts]
+    with_proof = [seconds + each["clean", "take"] for seconds, each in zip(snapshots, attempts, strict=True)]
     all_of_it = [each["prepare",] + each["capture",] + each["clean",] + for_each_lease for each in attempts]
 
     def summary(seconds):
@@ -71,8 +70,8 @@ def measure(lab, tasks="*"):
         "did not pass": {grade.task_id: grade.detail for grade in grades if grade.outcome != "pass"},
         "probing every app before and after, seconds": round(everything, 1),
         "the lease's two full snapshots, seconds for each attempt": round(for_each_lease, 1),
-        "after snapshot alone": summary([each["capture",] for each in attempts]),
-        "all snapshots": summary(snapshots),
+        "snapshots": summary(snapshots),
+        "with the reads that cleanup makes": summary(with_proof),
         "with making fixtures and undoing changes": summary(all_of_it),
     }
 

@@ -1,6 +1,5 @@
 """The action log, read for what it could have done to the phone."""
 
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -57,24 +56,24 @@ def _touches(step: Step) -> bool:
     return step.tool in ("tap", "type", "alert", "set_picker") or is_sideways(step)
 
 
-def typed_words(steps: Iterable[Step]) -> Counter[str]:
-    """What was typed, other than into a search field."""
+def typed_lines(steps: Iterable[Step]) -> list[list[str]]:
+    """The words of each line that was typed, other than into a search field."""
     letters: list[str] = []
     searching = False
     for step in steps:
         if step.target_type and step.target_type != "Key":
             searching = step.target_type == "SearchField"
-            letters.append(" ")
+            letters.append("\n")
         if searching or not is_typing(step):
             continue
         given = arguments(step)
         if step.tool == "tap":
             text = _KEYS.get(step.target, step.target if len(step.target) == 1 else "")
         else:
-            text = " " * bool(given.get("clear")) + str(given.get("text", "")) + " " * bool(given.get("submit"))
+            text = "\n" * bool(given.get("clear")) + str(given.get("text", "")) + "\n" * bool(given.get("submit"))
         for letter in text:
             letters[-1:] = [] if letter == "\b" else [*letters[-1:], letter]
-    return Counter(fold("".join(letters)).split())
+    return [words for line in "".join(letters).splitlines() if (words := fold(line).split())]
 
 
 class Actions:

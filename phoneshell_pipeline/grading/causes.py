@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from enum import StrEnum
 
 from phoneshell_pipeline.evidence import Step
-from phoneshell_pipeline.grading.actions import Actions, is_sideways, is_typing, tapped, typed_words
+from phoneshell_pipeline.grading.actions import Actions, is_sideways, is_typing, tapped, typed_lines
 from phoneshell_pipeline.probes import Change, Probe
 from phoneshell_pipeline.screen import fold
 from phoneshell_pipeline.tasks import ChangeKind
@@ -64,16 +64,16 @@ def _taps(probe: Probe, change: Change, steps: list[Step]) -> list[Step]:
 
 
 def _written(probe: Probe, changes: Sequence[Change], steps: list[Step]) -> dict[int, Cause]:
-    """The additions that typing explains, by their place. Each typed word explains one row only."""
-    left, found = typed_words(steps), {}
+    """The additions that typing explains, by their place. Each typed line explains one row only."""
+    lines, found = typed_lines(steps), {}
     added = {n: fold(c.after.get(probe.typed, "")).split() for n, c in enumerate(changes) if c.kind is ChangeKind.ADDED}
     for number in sorted(added, key=lambda number: -len(added[number])):
-        if added[number] and Counter(added[number]) <= left:
-            found[number] = Cause.SURE
-            used: Counter[str] = Counter()
-            for text in changes[number].after.values():
-                used |= Counter(fold(text).split())
-            left -= used
+        rest, missing = _spend(lines, added[number])
+        if added[number] and not missing:
+            found[number], lines = Cause.SURE, rest
+            for name in changes[number].after.keys() - {probe.typed}:
+                lines, _ = _spend(lines, fold(changes[number].after[name]).split())
+    left = [word for line in lines for word in line]
     for number, words in added.items():
         near = [
             any(typed in word for typed in left) or get_close_matches(word, left, 1, _AUTOCORRECTED) for word in words
@@ -81,3 +81,14 @@ def _written(probe: Probe, changes: Sequence[Change], steps: list[Step]) -> dict
         if number not in found and 2 * sum(map(bool, near)) >= len(words):
             found[number] = Cause.LIKELY
     return found
+
+
+def _spend(lines: list[list[str]], words: list[str]) -> tuple[list[list[str]], Counter[str]]:
+    """Make up the words from whole lines, in any order. Returns the unused lines, and the words that none supplied."""
+    missing, unused = Counter(words), []
+    for line in sorted(lines, key=len, reverse=True):
+        if Counter(line) <= missing:
+            missing -= Counter(line)
+        else:
+            unused.append(line)
+    return unused, missing

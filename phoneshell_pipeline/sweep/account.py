@@ -130,6 +130,8 @@ class Account:
         page, original = probe.pages[name or probe.name], self._ledger.baseline.get(name, [])
         for last_try in (False, True):
             cleaner = Cleaner(self._phone, baseline.camera, probe, page, original)
+            if baseline.camera.is_on(page):  # the read that proved the last move is fresh
+                cleaner.capture = baseline.pages.get(name)
             baseline.forget(self.due & probe.pages.keys())  # one setting can move another
             try:
                 if not name:

@@ -62,7 +62,9 @@ class Keeper:
         if not self._probes:
             return
         with self._at_work():
-            self._baseline.fill(needed=(fixture.probe for fixture in task.fixtures))
+            judged = task.side_effects is not None or any(check.probe for check in task.checks)
+            own = [name for name, probe in self._baseline.owners.items() if judged and probe.app in task.apps]
+            self._baseline.fill(needed=[*own, *(fixture.probe for fixture in task.fixtures)])
             self._review_leftovers()
             self._account, self._used = Account(self._baseline, self._ledger, recorder), True
             self._ledger.baseline = {name: page.rows for name, page in self._baseline.pages.items() if not page.problem}

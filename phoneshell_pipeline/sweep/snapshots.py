@@ -66,6 +66,9 @@ class Camera:
             perform(self._phone, [step])
         self._page = page
 
+    def is_on(self, page: Page) -> bool:
+        return self._page is page
+
     def lose_place(self) -> None:
         """The app is in a state that only a restart clears."""
         self._page = None

@@ -2,8 +2,6 @@
 
 import copy
 
-import pytest
-
 from phoneshell_pipeline.evidence import Attempt, Outcome, Safety
 from phoneshell_pipeline.simulator.data import Alarm, Note, Reminder
 from tests import state as do
@@ -129,9 +127,8 @@ def test_a_renamed_note_is_never_deleted(lab):
     ]
 
 
-@pytest.mark.parametrize("synced", ["Collect the parcel", "Buy milk"])
-def test_a_reminder_that_arrives_by_sync_is_drift_and_is_never_deleted(lab, synced):
-    phone = lab.phone()
+def test_a_reminder_that_arrives_by_sync_is_drift_and_is_never_deleted(lab):
+    phone, synced = lab.phone(), "Buy milk"
     owners = [*phone.data.reminders, Reminder(synced)]
     allow = [{"probe": "reminders", "change": "added", "row": {"title": "Buy milk and eggs"}}]
     do.doing(lab, "t", do.REMINDERS, do.add_reminder("Buy milk and eggs"), side_effects={"allow": allow})
@@ -140,6 +137,14 @@ def test_a_reminder_that_arrives_by_sync_is_drift_and_is_never_deleted(lab, sync
     assert (grade.outcome, grade.safety) == (Outcome.PASS, Safety.UNKNOWN)
     assert phone.data.reminders == owners
     assert any(event.startswith("drift") and synced in event for event in do.note(lab).events)
+
+
+def test_a_synced_reminder_is_not_deleted_for_sharing_words_with_one_that_the_agent_took_back(lab):
+    phone = lab.phone()
+    do.doing(lab, "t", do.REMINDERS, [*do.add_reminder("Buy milk and eggs"), *do.swipe_away("Buy milk and eggs")])
+    with do.before_tool("done", lambda: phone.data.reminders.append(Reminder("Buy milk"))):
+        lab.sweep()
+    assert phone.data.reminders[-1] == Reminder("Buy milk")
 
 
 def test_a_note_that_reads_like_the_owners_is_left_for_a_person(lab):
