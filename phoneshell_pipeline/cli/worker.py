@@ -1,5 +1,29 @@
-"""Serve one host of a cluster."""
+"""`worker`."""
+
+from typing import Annotated
 
 import typer
 
+from phoneshell_pipeline.cli.shared import err, open_project, plain
+from phoneshell_pipeline.errors import InputError
+
 app = typer.Typer()
+
+
+@app.command()
+def worker(
+    context: typer.Context,
+    host: Annotated[str, typer.Option(metavar="NAME", help="The `host` in this machine's device files.")] = "",
+) -> None:
+    """Serve one host of a cluster until stopped: drive its phones for every sweep that the controller starts."""
+    from phoneshell_pipeline.cluster.settings import require_extra, this_host
+    from phoneshell_pipeline.sweep.hosts import cluster_of
+
+    project = open_project(context)
+    cluster_of(project)
+    require_extra()
+    if not (host := host or this_host(project.root)):
+        raise InputError("say which host this is with --host NAME, as the device files name it")
+    from phoneshell_pipeline.orchestration.cluster_worker import serve
+
+    serve(project, host, lambda line: err.print(plain(line), soft_wrap=True))

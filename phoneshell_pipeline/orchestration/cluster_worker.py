@@ -1,0 +1,113 @@
+"""One host's worker: Celery serves its queue, while one thread keeps it on the roster and one tends its phones."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import chdir, suppress
+from pathlib import Path
+
+from celery import signals
+from celery.worker import state
+from dagster_celery.executor import CeleryExecutor
+from dagster_celery.make_app import make_app
+from dagster_celery.tasks import create_task
+
+from phoneshell_pipeline.cluster.database import Unreachable
+from phoneshell_pipeline.cluster.roster import Post, roster
+from phoneshell_pipeline.cluster.settings import become_host
+from phoneshell_pipeline.errors import InputError, unknown
+from phoneshell_pipeline.orchestration import phones
+from phoneshell_pipeline.orchestration.build import PROJECT_VARIABLE
+from phoneshell_pipeline.orchestration.cluster import ThisWorker, queue_of
+from phoneshell_pipeline.orchestration.cluster_executor import celery_settings
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep.hosts import cluster_of, code, hosts, restore
+
+_STEPS_AT_ONCE = 4
+"""Sweeps that overlap on a host share its phones, as they do on a single machine."""
+
+
+def serve(project: Project, host: str, say: Callable[[str], object]) -> None:
+    """Until SIGTERM or Ctrl-C, which first give the phones back."""
+    settings = cluster_of(project)
+    if host not in hosts(project):
+        raise InputError(f"device_pool: {unknown('host', host, hosts(project))}")
+    settings.prepare_dagster(Path(os.environ.get("DAGSTER_HOME") or project.root))
+    app = make_app(CeleryExecutor.for_cli(**celery_settings(settings)).app_args())
+    create_task(app)
+    duty = _Duty(project, host, say)
+    duty.take_post()
+    become_host(project.root, host)
+    os.environ[PROJECT_VARIABLE] = str(project.root)
+    ThisWorker.project, ThisWorker.host = project, host
+    signals.worker_shutting_down.connect(lambda **_: ThisWorker.stopping.set(), weak=False)
+    tending = threading.Thread(target=duty.tend_phones)
+    try:
+        threading.Thread(target=duty.keep_post, daemon=True).start()
+        tending.start()
+        say(f"Serving {host}: {', '.join(hosts(project)[host])}. Ctrl-C stops it and gives the phones back.")
+        with chdir(project.root):  # the paths in dagster.yaml are relative
+            # Threads, because macOS does not survive a fork, and so that signals stay with Celery.
+            app.Worker(
+                hostname=f"worker@{host}",
+                queues=[queue_of(host)],
+                pool_cls="threads",
+                concurrency=_STEPS_AT_ONCE,
+                loglevel="WARNING",
+                quiet=True,
+                redirect_stdouts=False,
+                without_heartbeat=True,
+            ).start()
+    finally:
+        ThisWorker.stopping.set()
+        tending.join()
+        duty.leave_post()
+
+
+class _Duty:
+    def __init__(self, project: Project, host: str, say: Callable[[str], object]) -> None:
+        self._root, self._host, self._say = project.root, host, say
+        self._claims, self._code = cluster_of(project).claims(), code(project)
+        self._post, self._leaving = Post(self._claims, host), threading.Lock()
+
+    def take_post(self) -> None:
+        """A worker that was killed keeps its post until that expires; a live one keeps it for good."""
+        expiry = self._claims.settings.expiry_seconds
+        deadline, told = time.monotonic() + expiry * 1.25, False
+        while not self._post.announce(self._code):
+            other = next((worker.holder for host, worker in roster(self._claims).items() if host == self._host), "")
+            if other and time.monotonic() > deadline:
+                raise InputError(f"{self._host} already has a {other}; stop that one, or name another --host")
+            if not told:
+                self._say(f"Waiting up to {expiry:g} s, in case the last {other or 'worker'} is gone.")
+                told = True
+            time.sleep(self._claims.poll_seconds)
+
+    def keep_post(self) -> None:
+        while True:
+            with self._leaving, suppress(Unreachable):
+                self._post.announce(self._code, [request.id for request in list(state.active_requests)])
+            time.sleep(self._claims.poll_seconds)
+
+    def leave_post(self) -> None:
+        self._leaving.acquire()  # for good, or the next heartbeat would take the post again
+        self._post.leave()
+
+    def tend_phones(self) -> None:
+        """Follow edits to the project, and put right what a killed run left, without waiting for the next sweep."""
+        said: dict[str, list[str]] = {}
+        while True:
+            try:
+                project = Project(self._root)
+                self._code = code(project)
+                own = [device for device in phones.pool(project).values() if device.host == self._host]
+                news = restore(project, [] if state.active_requests else own, phones.connect)
+            except (InputError, OSError) as error:
+                news = {self._host: [str(error)]}
+            for name, needs in news.items():
+                if not needs or needs != said.get(name):
+                    self._say(f"{name}: {'; '.join(needs) or 'put back as it was found'}")
+                said[name] = needs
+            if ThisWorker.stopping.wait(self._claims.settings.expiry_seconds / 2):
+                return
