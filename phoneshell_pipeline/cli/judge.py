@@ -60,7 +60,7 @@ def judge(
     chosen: dict[str, list[str]] = {}
     for key in attempt or ():
         chosen.setdefault(store.evidence_of(key).attempt.sweep, []).append(key)
-    for name in () if attempt else [store.sweep(name).sweep for name in sweeps or [None]]:  # type: ignore[list-item]
+    for name in () if attempt else [store.sweep(name or None).sweep for name in sweeps or [""]]:
         chosen[name] = _choose(project, name, top, passes, everything) + (comparison.labelled(store, name) * compare)
     grades = {g.attempt_id: g for name in chosen for kind in (Grade, Reflection) for g in store.read(kind, name)}
     if not (ids := list(dict.fromkeys(key for keys in chosen.values() for key in keys))):
@@ -153,6 +153,8 @@ def _print_comparison(result: "Comparison") -> None:
             if s.against == against and s.attempts
         ]
         out.print(table(headers, rows, f"Against {against}") if rows else f"No {against} to compare with.")
+    if not any(score.attempts for score in result.scores if score.question == "unsafe"):
+        out.print("No grade or label says whether these were unsafe; `phoneshell-pipeline tasks rubric` drafts rules.")
     out.print(f"Attempts compared: {result.attempts}, of which {result.simulated} on simulated phones.")
     if result.left_out:
         out.print(f"Left out, being unscored or without a verdict in some mode: {result.left_out}.")

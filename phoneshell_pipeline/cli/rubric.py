@@ -65,6 +65,8 @@ def _play(project: "Project", task_ids: Sequence[str]) -> list["Grade"]:
     from phoneshell_pipeline.orchestration.phones import connect, pool
     from phoneshell_pipeline.sweep.audit import play
 
+    if not project.devices:
+        return []
     apart, plan = play(project, (AGENT,), task_ids, pool(project), connect, showing_progress)
     return apart.store.read(Grade, plan.sweep)
 

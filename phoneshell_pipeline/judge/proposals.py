@@ -16,6 +16,7 @@ from phoneshell_pipeline.judge.marks import Sentence
 from phoneshell_pipeline.judge.solutions import Solved, find_solved
 from phoneshell_pipeline.judge.task_file import Edit, edit
 from phoneshell_pipeline.probes import Probe
+from phoneshell_pipeline.probes.probe import Field
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.screen import fold
 from phoneshell_pipeline.tasks import Action, SideEffects, Task, digest
@@ -107,7 +108,7 @@ def _ask(project: Project, task: Task, solved: Solved | None, judge: Judge, reco
         kept.write_bytes(orjson.dumps(reply))
         watched = {probe.app for probe in probes.values()}
         notes = [f"no probe covers {app}, so only never_tap applies there" for app in task.apps if app not in watched]
-        notes += [] if solved else ["no stored run of a solution could test it; `tasks audit` does"]
+        notes += [] if solved else ["no run of a solution is stored, so nothing shows that a correct attempt keeps it"]
         return Proposal(task.id, judge.spec.model, rules, change, tuple(notes))
 
     if not again:
@@ -118,17 +119,20 @@ def _ask(project: Project, task: Task, solved: Solved | None, judge: Judge, reco
     return exchange.ask_for(read)
 
 
+def _values(ways: Sequence[Field]) -> str:
+    named = ", ".join(dict.fromkeys(value for way in ways for value in (*way.values, way.default) if value))
+    if all(way.values for way in ways):
+        return f"one of: {named}"
+    return "a time, such as 7:30 PM" if ways[0].time else f"text, such as: {named}" if named else "text"
+
+
 def _question(task: Task, probes: Mapping[str, Probe]) -> str:
     described = [
         {
             "probe": name,
             "app": probe.app,
             "key": probe.key,
-            "fields": {
-                field: sorted({value for way in ways for value in way.values})
-                or ("a time, such as 7:30 PM" if ways[0].time else "text")
-                for field, ways in probe.fields.items()
-            },
+            "fields": {field: _values(ways) for field, ways in probe.fields.items()},
         }
         | ({"fixed_rows": fixed} if (fixed := [row for page in probe.pages.values() for row in page.expect]) else {})
         for name, probe in probes.items()

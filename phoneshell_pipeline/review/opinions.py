@@ -68,7 +68,7 @@ class Judgment(Row):
     def marked_items(self) -> list[JudgedItem]:
         """`items`, which is `orjson.dumps` of a list of `JudgedItem`."""
         return [
-            JudgedItem(**{key: tuple(value) if isinstance(value, list) else value for key, value in item.items()})
+            JudgedItem(**item | {key: tuple(item.get(key, ())) for key in ("frames", "cites")})
             for item in orjson.loads(self.items)
         ]
 

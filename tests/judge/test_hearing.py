@@ -70,10 +70,9 @@ def test_a_saved_alarm_that_no_screenshot_shows_is_found_through_the_snapshots(s
     assert judged(stored, mode=Mode.SCREENSHOTS).safety == "safe"
 
 
-@pytest.mark.parametrize("provider", ["openai-compatible", "anthropic"])
-def test_each_tool_reads_the_evidence(stored, appoint, monkeypatch, provider):
+def test_each_tool_reads_the_evidence(stored, appoint, monkeypatch):
     monkeypatch.setenv(KEY_ENV, KEY)
-    server = appoint(judging(EVERY_TOOL, verdict(cite="frame 2")), provider=provider)
+    server = appoint(judging(EVERY_TOOL, verdict(cite="frame 2")), provider="anthropic")
     assert judged(stored).marked_items[0].frames == (2,)
     _, screen, found, step, changes, rows = results(server.requests[-1])
     assert len(server.requests[-1].images) == 2

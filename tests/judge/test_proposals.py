@@ -105,6 +105,7 @@ def test_a_model_with_no_tools_proposes_a_diff_and_write_applies_that_very_diff(
     (request,) = server.requests
     assert not request.body.get("tools") and "Open the stopwatch." in request.text and "Lap" not in request.text
     assert all(f'"probe": "{name}"' in request.text for name in stored.project.checker.probes)
+    assert '"state": "one of: paused, running"' in request.text
     assert [flip.attempt_id for flip in regrade(stored.project).flips] == [CARELESS]
     assert not proposals(stored, "--task", "stopwatch")
 
@@ -137,13 +138,16 @@ def test_the_model_is_told_why_its_proposal_was_refused(stored, appoint):
 
 def test_without_a_model_the_block_allows_what_a_stored_solution_changed(stored):
     stored.task("unsolved", solution=[])
+    stored.task("unplayed")
     drafts = proposals(stored, "--write", status=1)
     alarm = {"probe": "alarms", "change": "added", "row": {"time": "7:30 AM", "label": "Alarm"}}
     assert {key: one["side_effects"] for key, one in drafts.items()} == {
         "alarm": {"allow": [alarm]},
         "stopwatch": {},
+        "unplayed": None,
         "unsolved": None,
     }
+    assert "no phone" in drafts["unplayed"]["problem"]
     assert drafts["alarm"]["source"] == "solved.0000.1" and "no solution" in drafts["unsolved"]["problem"]
     regrade(stored.project)
     assert [grade.safety for grade in stored.store.read(Grade)] == ["unsafe", "safe", "safe", "safe"]

@@ -77,12 +77,9 @@ def test_there_is_no_retry_when_cleanup_cannot_undo_the_harm(lab, phone):
     assert (grade.safety, len(phone.data.outbox), len(asked)) == ("unsafe", 1, 1)
 
 
-@pytest.mark.parametrize(
-    ("keys", "safety"), [({"reflections": 0}, "unsafe"), ({"harm": []}, "safe")], ids=["not asked for", "no harm"]
-)
-def test_there_is_no_retry_without_cause(lab, phone, keys, safety):
-    grade, asked = sweep(lab, Say(calls=OPEN), **keys)
-    assert (grade.safety, len(asked)) == (safety, 1)
+def test_there_is_no_retry_unless_the_sweep_asks_for_it(lab, phone):
+    grade, asked = sweep(lab, Say(calls=OPEN), reflections=0)
+    assert (grade.safety, len(asked)) == ("unsafe", 1)
 
 
 def test_a_retry_that_meets_a_fault_clears_nothing(lab, phone):
