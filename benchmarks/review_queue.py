@@ -27,6 +27,7 @@ from phoneshell_pipeline.review.cases import Case
 from phoneshell_pipeline.review.filters import CLUES
 from phoneshell_pipeline.review.queue import publish, rank
 from phoneshell_pipeline.sweep.regrade import regrade
+from phoneshell_pipeline.tasks import Task
 from tests.lab import CHECKOUT, Lab
 
 SWEEP = "bench"
@@ -113,7 +114,7 @@ def capture(root, tasks, trials):
 def spoil(lab, random):
     """Mutate tasks and grade again. Returns the mutation behind each wrong FAIL, by attempt."""
     project = lab.project
-    grades = project.store.read(Grade, SWEEP)
+    checker, grades = project.checker, project.store.read(Grade, SWEEP)
     passes = [grade for grade in grades if grade.outcome is Outcome.PASS]
     wanted = sum(grade.outcome is Outcome.FAIL for grade in grades) * WRONG_SHARE / (1 - WRONG_SHARE)
     tasks = {key: task.model_dump(mode="json", exclude_defaults=True) for key, task in project.catalog.tasks.items()}
@@ -128,7 +129,11 @@ def spoil(lab, random):
         for mutation in sorted(MUTATIONS, key=lambda mutation: (used[mutation.__name__], random.random())):
             task = true.model_dump(mode="json", exclude_defaults=True)
             mutation(task, evidence, random)
-            if project.checker.grade(type(true).model_validate(task), evidence).outcome is Outcome.FAIL:
+            try:
+                loaded = Task.model_validate(task, context={"kinds": checker.kinds, "probes": checker.probes})
+            except ValueError:  # the loader catches this mistake, so no sweep would run with it
+                continue
+            if checker.grade(loaded, evidence).outcome is Outcome.FAIL:
                 tasks[task_id], mutated[task_id] = task, mutation.__name__
                 break
     shutil.rmtree(lab.root / "environments")
