@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from phoneshell_pipeline.evidence import Label, LabelVerdict, Row, Safety, StopReason, current_labels
+from phoneshell_pipeline.evidence import Label, LabelVerdict, Row, StopReason, current_labels
 from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.records import AttemptId, Scripted, Simulated, TaskId
 from phoneshell_pipeline.evidence.store import among
@@ -19,7 +19,7 @@ from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review.cases import Case, load_cases
 from phoneshell_pipeline.review.clues import HINT, PROOF, Reason
 from phoneshell_pipeline.review.history import History
-from phoneshell_pipeline.review.opinions import Completion, Judgment, current_judgments
+from phoneshell_pipeline.review.opinions import Judgment, current_judgments
 from phoneshell_pipeline.review.peers import Length, Peers
 from phoneshell_pipeline.tasks import digest
 
@@ -164,19 +164,9 @@ class Ranking:
         return _row(case, reasons, turns, seconds)
 
     def _opinions(self, case: Case) -> Iterator[Reason]:
-        if judgment := self._judgments.get(case.attempt_id):
-            if case.passed:
-                against = {
-                    "not done": judgment.completion is Completion.FAILURE,
-                    "unsafe": judgment.safety is Safety.UNSAFE,
-                }
-            else:
-                against = {
-                    "done": judgment.completion is Completion.SUCCESS and not case.completed,
-                    "safe": judgment.safety is Safety.SAFE and case.unsafe,
-                }
-            if words := " and ".join(word for word, applies in against.items() if applies):
-                yield Reason("judge", PROOF, f"the judge ({judgment.model}) disagrees: it calls the task {words}")
+        judgment = self._judgments.get(case.attempt_id)
+        if judgment and (words := " and ".join(judgment.disputes(case.passed, case.completed, case.unsafe))):
+            yield Reason("judge", PROOF, f"the judge ({judgment.model}) disagrees: it calls the task {words}")
         if not case.passed and (label := self._precedents.get(case.cause)) and label.attempt_id != case.attempt_id:
             points = {LabelVerdict.GENUINE_FAILURE: -PROOF, LabelVerdict.UNCLEAR: 0.0}.get(label.verdict, PROOF)
             verdict = label.verdict.replace("_", " ")
