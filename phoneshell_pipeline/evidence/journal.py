@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
+from phoneshell_pipeline.claims import Claim
 from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.evidence import Evidence
 from phoneshell_pipeline.evidence.records import Attempt, Frame, Snapshot, Step, Tree, Turn
@@ -27,8 +28,8 @@ class Journal:
         self.store, self.sweep = store, sweep
         self._folder = f"journal/{sweep}"
 
-    def commit(self, evidence: Evidence) -> None:
-        """Once this returns, the try survives a power cut."""
+    def commit(self, evidence: Evidence, claim: Claim | None = None) -> None:
+        """Once this returns, the try survives a power cut. Under a claim that is lost, it raises instead."""
         pngs = list(filter(None, map(evidence.screenshot, {f.screenshot: f for f in evidence.frames}.values())))
         for png in pngs:
             self.store.put_screenshot(png)
@@ -39,9 +40,12 @@ class Journal:
             Turn.table: evidence.turns,
             Tree.table: {f.tree_hash: evidence.read_tree(f.tree_hash) for f in evidence.frames if f.tree_hash},
         }
-        with self.store.files.create(f"{self._folder}/{evidence.attempt.attempt_id}") as stream:
-            stream.write(_dumps(evidence.attempt) + b"\n")
-            stream.write(pa.compress(_dumps(body), "zstd", asbytes=True))
+        path = f"{self._folder}/{evidence.attempt.attempt_id}"
+        content = _dumps(evidence.attempt) + b"\n" + pa.compress(_dumps(body), "zstd", asbytes=True)
+        if claim:
+            claim.commit(path, content, self.store.files.write)
+        else:
+            self.store.files.write(path, content)
         for png in pngs:  # until the entry existed, a prune could take one that an old sweep shares
             self.store.put_screenshot(png)
 
@@ -64,7 +68,9 @@ class Journal:
         """Every try so far, compacted or not, in plan order."""
         # The journal first: compaction writes the table before it empties the journal.
         found = [*filter(None, map(self.attempt, self.attempt_ids())), *self.store.read(Attempt, self.sweep)]
-        return sorted({row.attempt_id: row for row in found}.values(), key=lambda row: (row.entry, row.try_number))
+        return sorted(
+            {row.attempt_id: row for row in reversed(found)}.values(), key=lambda row: (row.entry, row.try_number)
+        )
 
     def screenshots(self, attempt_id: str) -> set[str]:
         """The paths that one committed try refers to; none once it has been compacted."""

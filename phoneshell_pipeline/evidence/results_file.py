@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +20,7 @@ from phoneshell_pipeline.files import read_text, shown_path
 MAX_FILE_BYTES = 200_000_000
 _MAX_TITLE_ROWS = 50
 _MAX_NUMBER = 1e15
+_SPREADSHEET_EPOCH, _MAX_SPREADSHEET_DAYS = datetime(1899, 12, 30, tzinfo=UTC), 100_000
 _SYNONYMS = {"model": "agent", "task": "task_id", "agent_said": "answer", "device_os": "ios_version"}
 _NEEDED = 'the columns "task_id", "model" (or "agent") and "passed" (or "outcome")'
 _BLANK = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
@@ -85,14 +86,16 @@ class Result:
         return None if number is None else int(number)
 
     def time(self, column: str, marks: Collection[str]) -> datetime | None:
-        """Unix seconds, where 0 means not recorded, or ISO 8601, in UTC unless it names a zone."""
+        """ISO 8601, in UTC unless it names a zone, or a number: Unix seconds, a spreadsheet's days, or 0 for none."""
         if not (text := self._given(column)):
             return None
         try:
-            if _readings(text):
-                return datetime.fromtimestamp(seconds, UTC) if (seconds := self.number(column, marks)) else None
-            time = datetime.fromisoformat(text.upper())
-            return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+            if not _readings(text):
+                time = datetime.fromisoformat(text.upper().replace("/", "-"))
+                return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+            if (number := self.number(column, marks) or 0) > _MAX_SPREADSHEET_DAYS:
+                return datetime.fromtimestamp(number, UTC)
+            return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86400)) if number else None
         except (ValueError, OverflowError, OSError):
             raise self.refuse(column, "must be Unix seconds, or a time like 2026-01-31T09:30:00Z") from None
 
@@ -120,12 +123,12 @@ def _readings(text: str, marks: str = ".,") -> dict[str, float]:
 
 
 def read_results(path: Path) -> list[Result]:
-    """The file's rows, with their columns under our names. The content decides the format, not the file's name."""
+    """The file's rows, with their columns under our names."""
     where = str(shown_path(path))
     if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{where}: the file is over the limit of {MAX_FILE_BYTES:,} bytes; split it")
     text = read_text(path)
-    is_json = re.match(r'\s*(\{|\[\s*([\[\]{"]|$))', text)
+    is_json = path.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(\{|\[\s*[\[\]{"])', text)
     if not (results := list(_from_json(text, where) if is_json else _from_csv(text, where))):
         raise InputError(f"{where}: there are no results in it")
     return results
@@ -153,6 +156,7 @@ def _refuse_repeats(names: list[str], place: str) -> None:
 
 def _from_json(text: str, where: str) -> Iterator[Result]:
     """One value or many, each a result, a list of results, or an object that holds them under `runs`."""
+    text = re.sub(r"(?m)^[ \t]*(#|//|```).*", "", text)  # no line of JSON starts so, not even inside a string
     line, end = 1, 0
 
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -274,11 +274,11 @@ class _Grader:
             new[Grade].append(grade)
             new[CheckResult] += verdict.checks
             new[StateChange] += verdict.changes
-            new[Reflection] += [
-                Reflection(**vars(judge([one])[1]), reflects=one.attempt.reflects)
-                for one in tries
-                if one.attempt.reflects
-            ]
+            for retry in (one for one in tries if one.attempt.reflects):
+                found, graded = judge([retry])
+                new[Reflection].append(Reflection(**vars(graded), reflects=retry.attempt.reflects))
+                new[CheckResult] += found.checks
+                new[StateChange] += found.changes
             if grade.outcome is Outcome.UNGRADABLE or grade.reason == "checker_error":
                 self.result.unsettled[grade.task_id, grade.outcome, grade.detail] += 1
         if not self.dry_run:
