@@ -12,6 +12,7 @@ from dotenv import load_dotenv
 
 from phoneshell_pipeline.agents import BUILT_IN, AgentSpec
 from phoneshell_pipeline.claims import Claims, FileClaims
+from phoneshell_pipeline.cluster import ClusterSettings, this_host
 from phoneshell_pipeline.device import Device, load_pool
 from phoneshell_pipeline.errors import InputError, unknown
 from phoneshell_pipeline.evidence import Store
@@ -95,6 +96,14 @@ class Config(Model):
     """A folder, or an `s3://` address."""
     webhook_env: str = ""
     """The environment variable that holds a URL to call when a night goes wrong."""
+    cluster: ClusterSettings | None = None
+
+    @pydantic.field_validator("store")
+    @classmethod
+    def _holds_no_key(cls, store: str) -> str:
+        if re.match(r"\w+://[^?]*@", store):
+            raise ValueError('"store" is shown in logs; put its keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY')
+        return store
 
 
 class Project:
@@ -145,7 +154,11 @@ class Project:
 
     @cached_property
     def claims(self) -> Claims:
-        return FileClaims(self.root / "var" / "claims")
+        return self.config.cluster.claims() if self.config.cluster else FileClaims(self.root / "var" / "claims")
+
+    def is_here(self, device: Device) -> bool:
+        """In a cluster, a phone's URL and its folder mean something only on its own host."""
+        return not self.config.cluster or device.host == this_host(self.root)
 
     def device_folder(self, name: str) -> Path:
         """Where the host keeps what it must remember of one phone: its identity, and what is still to be undone."""

@@ -186,16 +186,23 @@ def doctor(
 ) -> None:
     """Try each phone as a sweep would, and name the next step for each failure. A busy phone is only read."""
     from phoneshell_pipeline.orchestration.phones import connect
+    from phoneshell_pipeline.sweep.cluster_doctor import examine_cluster
     from phoneshell_pipeline.sweep.doctor import Finding, Status, examine
 
     project = open_project(context)
     devices = _chosen(project, names or [])
+    cluster = examine_cluster(project) if project.config.cluster else []
+    unclaimable = any(f.check == "database" and f.status is Status.PROBLEM for f in cluster)
+    here = [device for device in devices if project.is_here(device) and not unclaimable]
     with err.status("Reaching the phones") as line:
-        findings = examine(project, devices, connect, fix, lambda f: line.update(f"{f.subject}: checked {f.check}"))
+        findings = examine(project, here, connect, fix, lambda f: line.update(f"{f.subject}: checked {f.check}"))
     if not devices:
         findings = [
             Finding("pool", "phones", Status.PROBLEM, "there are none", "run `phoneshell-pipeline devices discover`")
         ]
+    findings += cluster
+    for host in dict.fromkeys(device.host for device in devices if not project.is_here(device)):
+        findings.append(Finding("cluster", f"phones of {host}", Status.SKIPPED, "run this command on that host"))
     if as_json:
         print_json(findings)
     else:
@@ -226,6 +233,8 @@ def _chosen(project: "Project", names: list[str]) -> list["Device"]:
     devices = pool(project)
     if problems := [unknown("device", name, devices) for name in names if name not in devices]:
         raise InputError(*problems)
+    if away := next((devices[name] for name in names if not project.is_here(devices[name])), None):
+        raise InputError(f"{away.name} is on {away.host}; run this there, with PHONESHELL_HOST={away.host} in .env")
     return [devices[name] for name in dict.fromkeys(names or devices)]
 
 

@@ -5,7 +5,7 @@ import os
 import dagster as dg
 
 from phoneshell_pipeline.judge.asking import model_agent
-from phoneshell_pipeline.orchestration import assets, automation, checks
+from phoneshell_pipeline.orchestration import assets, automation, checks, cluster
 from phoneshell_pipeline.orchestration.capture import MAX_PHONE_STEPS, capture_assets
 from phoneshell_pipeline.orchestration.resources import ProjectFolder
 from phoneshell_pipeline.project import Project
@@ -45,7 +45,7 @@ def build_definitions(project: Project) -> dg.Definitions:
             assets.task_catalog,
             assets.task_checks,
             assets.device_pool,
-            capture_assets(),
+            capture_assets(cluster.on_each_host(project)) if project.config.cluster else capture_assets(),
             assets.grades,
             assets.evidence_store,
             *_reviewing(project),
@@ -56,5 +56,5 @@ def build_definitions(project: Project) -> dg.Definitions:
         schedules=[automation.nightly_schedule(project)],
         sensors=[automation.stale_grades, automation.missed_night],
         resources={"project": ProjectFolder(root=str(project.root))},
-        executor=_ON_THIS_HOST,
+        executor=cluster.executor(project) if project.config.cluster else _ON_THIS_HOST,
     )

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from datetime import datetime
+from pathlib import Path
 
 import dagster as dg
 
@@ -27,6 +28,8 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
     home = os.environ.get("DAGSTER_HOME") or str(project.root)
     if not (project.root / "dagster.yaml").is_file():
         raise InputError(f"{project.root} has no dagster.yaml; `phoneshell-pipeline init` writes the missing files")
+    if project.config.cluster:
+        project.config.cluster.prepare_dagster(Path(home))
     os.environ[PROJECT_VARIABLE] = str(project.root)
     with chdir(project.root):  # the paths in dagster.yaml are relative
         with waiting_for(project.claims, "dagster/open"):  # two first runs would both create its tables

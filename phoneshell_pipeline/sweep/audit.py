@@ -82,17 +82,8 @@ def audit(
     """Play every scripted agent on the chosen tasks, or on all, as one sweep in the audit's own store."""
     if not project.catalog.tasks:
         raise InputError(f"{project.root / 'environments'} has no task to audit; add a task file")
-    project, name = _set_apart(project), f"audit-{now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    whole = {"agents": AGENTS, "tasks": tuple(patterns) or ("*",), "trials": 1, "reflections": 0, "stop_at": ""}
-    plan = freeze_plan(project, name, project.config.sweep.model_copy(update=whole))
-    with watching(project, plan):
-        try:
-            if names := run.launch(project, plan, now()):
-                run.drive(project, name, [devices[device] for device in names], connect)
-        finally:
-            run.seal(project, name)
-    regrade(project, [name])
-
+    project, plan = play(project, AGENTS, patterns, devices, connect, watching)
+    name = plan.sweep
     grades = {(grade.task_id, grade.agent): grade for grade in project.store.read(Grade, name)}
     tasks = [
         _review(task, {agent: grades.get((task.id, agent)) for agent in AGENTS if has_script(BUILT_IN[agent], task)})
@@ -100,6 +91,28 @@ def audit(
     ]
     needs = [f"{note.device}: {need}" for note in project.store.read(DeviceNote, name) for need in note.needs]
     return Audit(name, str(project.store.files.location), tasks, needs)
+
+
+def play(
+    project: Project,
+    agents: tuple[str, ...],
+    patterns: Sequence[str],
+    devices: Mapping[str, Device],
+    connect: Connect,
+    watching: Callable[[Project, Plan], AbstractContextManager[object]],
+) -> tuple[Project, Plan]:
+    """Run and grade scripted agents. The project that comes back has the audit's store."""
+    project, name = _set_apart(project), f"audit-{now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    whole = {"agents": agents, "tasks": tuple(patterns) or ("*",), "trials": 1, "reflections": 0, "stop_at": ""}
+    plan = freeze_plan(project, name, project.config.sweep.model_copy(update=whole))
+    with watching(project, plan):
+        try:
+            if names := [n for n in run.launch(project, plan, now()) if project.is_here(devices[n])]:
+                run.drive(project, name, [devices[device] for device in names], connect)
+        finally:
+            run.seal(project, name)
+    regrade(project, [name])
+    return project, plan
 
 
 def _set_apart(project: Project) -> Project:

@@ -3,10 +3,11 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
+from itertools import islice
 
 import orjson
 
@@ -19,6 +20,7 @@ from phoneshell_pipeline.sweep.plan import Plan
 
 _OUR_OWN_STOPS = ("interrupted", "spend_cap")
 _MAX_PARKS = 10
+_SURVEYED_AT_ONCE = 256
 
 
 def is_finished(tries: Sequence[Attempt], allowed: int) -> bool:
@@ -57,6 +59,8 @@ class Queue:
         self._journal = Journal(project.store, plan.sweep)
         self._control = f"control/{plan.sweep}"
         self._lock = threading.Lock()
+        self._busy_until: dict[int, float] = {}
+        """When to ask again about an entry that was in other hands."""
         self._sealed: tuple[int, int] | None = None
         self._tries: dict[int, dict[int, Attempt]] = {entry.entry: {} for entry in plan.entries}
         for attempt in self._journal.attempts():
@@ -72,6 +76,7 @@ class Queue:
     def launch(self, stop_at: datetime | None, max_spend_usd: float | None) -> None:
         """Set the limits of this launch for every worker, and give stopped and parked agents a new chance."""
         files = self._store.files
+        self._claims.reopen(f"entry/{self.plan.sweep}/")  # the store, not the claims, says what has finished
         for agent in files.names(f"{self._control}/parked"):
             files.delete(f"{self._control}/parked/{agent}")
         files.write(f"{self._control}/limits", orjson.dumps([stop_at and stop_at.timestamp(), max_spend_usd]))
@@ -102,16 +107,24 @@ class Queue:
         """The first entry that this phone may try. A retry is left to another phone, unless `own_retries`."""
         plan, parked = self.plan, self.parked()
         waiting = deferred = False
-        with self._lock:
+
+        def wanted() -> Iterator[PlanEntry]:
+            nonlocal waiting
             for entry in list(self._open.values()):
                 if not has_script(plan.agents[entry.agent], plan.tasks[entry.task_id]) or not accepts(entry):
                     continue
                 if entry.agent in parked:
                     waiting |= parked[entry.agent][0] <= plan.settings.max_park_seconds
-                    continue
+                elif self._busy_until.get(entry.entry, 0) > time.monotonic():
+                    waiting = True
+                else:
+                    yield entry
+
+        with self._lock:
+            for entry, taken in self._surveyed(wanted()):
                 # What is handed out, or found in other hands, goes to the back, so no search passes it again and again.
                 self._open.move_to_end(entry.entry)
-                if not (ticket := self._claim(entry)):
+                if taken or not (ticket := self._claim(entry)):
                     waiting |= entry.entry in self._open
                     continue
                 last = self._tries[entry.entry].get(ticket.try_number - 1)
@@ -130,10 +143,13 @@ class Queue:
     def give_back(self, ticket: Ticket) -> None:
         """Release a ticket, whether or not a try was committed under it."""
         with self._lock:
-            self._refresh(ticket.entry)
-            if ticket.entry.entry in self._open:
-                self._open.move_to_end(ticket.entry.entry, last=False)
-            ticket.claim.release()
+            try:
+                self._refresh(ticket.entry)
+            finally:
+                if ticket.entry.entry in self._open:
+                    self._open.move_to_end(ticket.entry.entry, last=False)
+                self._busy_until.pop(ticket.entry.entry, None)
+                ticket.claim.release(finished=ticket.entry.entry not in self._open)
 
     def skip(self, entry: PlanEntry, write: Callable[[Ticket], None]) -> None:
         """Have `write` commit the entry's skip, unless someone is at it or has finished it."""
@@ -145,17 +161,33 @@ class Queue:
             finally:
                 self.give_back(ticket)
 
+    def _surveyed(self, entries: Iterator[PlanEntry]) -> Iterator[tuple[PlanEntry, bool]]:
+        """Each entry, and whether others have it or have finished it. One question covers what all other hosts did."""
+        while batch := {self._key(entry): entry for entry in islice(entries, _SURVEYED_AT_ONCE)}:
+            finished = self._claims.survey(list(batch))
+            for key, entry in batch.items():
+                if finished.get(key):
+                    del self._open[entry.entry]
+                    continue
+                if key in finished:
+                    self._busy_until[entry.entry] = time.monotonic() + self._claims.poll_seconds
+                yield entry, key in finished
+
+    def _key(self, entry: PlanEntry) -> str:
+        return f"entry/{self.plan.sweep}/{entry.entry}"
+
     def _claim(self, entry: PlanEntry) -> Ticket | None:
-        if not (claim := self._claims.take(f"entry/{self.plan.sweep}/{entry.entry}")):
+        if not (claim := self._claims.take(self._key(entry))):
             return None
         try:
+            claim.recover(self._store.files.write)
             self._refresh(entry)
         except BaseException:
             claim.release()
             raise
         if entry.entry in self._open:
             return Ticket(entry, max(self._tries[entry.entry], default=0) + 1, claim)
-        claim.release()
+        claim.release(finished=True)
         return None
 
     def _refresh(self, entry: PlanEntry) -> None:

@@ -104,7 +104,7 @@ def seal(project: Project, sweep: str) -> None:
             simulated=all(device.simulated for device in project.devices.values()),
             scripted=plan.agents[entry.agent].scripted,
         )
-        Journal(store, sweep).commit(Evidence(attempt))
+        Journal(store, sweep).commit(Evidence(attempt), ticket.claim)
 
     for entry in queue.remaining:
         # A phone that never answered may have what the others lack, so the entry then stays to be run.

@@ -31,6 +31,7 @@ MIN_FREE_BYTES = 200_000_000
 _POLL_SECONDS = 0.2
 _STORE_OUTAGE_SECONDS = 600
 _KEPT_EVENTS = 200
+_FINDINGS = "An earlier attempt at this task did what it must not, and was undone. Avoid this:"
 
 
 class Worker:
@@ -40,6 +41,7 @@ class Worker:
         self._checker = replace(project.checker, probes=queue.plan.probes)
         self._folder = project.device_folder(device.name)
         self._stop_at, self._cap_usd = queue.limits()
+        self._poll_seconds = max(_POLL_SECONDS, project.claims.poll_seconds)
         self._declined: dict[str, str] = {}
         self._claims: list[Claim] = []
         self._presence: Claim | None = None
@@ -115,6 +117,7 @@ class Worker:
                 fault = error if isinstance(error, RigFault) else RigFault("dead_input", str(error))
             lease.phone.wda.events.append(str(fault))
             if fault.reason == "claim_lost":
+                self._be_present(False)  # that claim has gone with the others
                 return False
             if not self._recover(lease, fault):
                 return True
@@ -137,7 +140,7 @@ class Worker:
             own_retries = ticket is Empty.OWN_RETRIES
             if isinstance(ticket, Empty):
                 self._write_note(DeviceStatus.WORKING, doing="waiting for work")
-                self._sleep(_POLL_SECONDS * (3 if own_retries else 1))  # time for an idle phone to take a retry first
+                self._sleep(self._poll_seconds * (3 if own_retries else 1))  # an idle phone may take a retry first
                 continue
             began = time.monotonic()
             self._first_started = self._first_started or began
@@ -159,6 +162,7 @@ class Worker:
             self._declined[entry.task_id] = unmet
             return
         first_id, findings = "", ""
+        rules: dict[str, None] = {}
         for number in range(ticket.try_number, ticket.try_number + 1 + self._plan.settings.reflections):
             lease.preflight()
             self._write_note(DeviceStatus.WORKING, lease)
@@ -169,20 +173,25 @@ class Worker:
                 self._declined[entry.task_id] = str(missing)
                 lease.keeper.clean(attempt.task, attempt.evidence)
                 return
-            self._commit(attempt.evidence)
+            self._commit(attempt.evidence, ticket.claim)
             if isinstance(fault := attempt.fault, AgentFault) and (fault.fatal or fault.retry_at):
                 self._queue.park(entry.agent, fault.retry_at, str(fault))
             if isinstance(fault, RigFault):
                 raise fault
             self._faults = 0
             proven = self._put_back(lease, attempt)
-            if not (
-                self._plan.settings.reflections and proven and not fault and (broken := attempt.verdict().broken_rules)
-            ):
+            if fault or not (proven and self._may_reflect(entry) and (broken := attempt.verdict().broken_rules)):
                 return
             first_id = first_id or attempt.evidence.attempt.attempt_id
-            findings = findings or "An earlier attempt at this task did what it must not, and was undone. Avoid this:"
-            findings += "".join(f"\n- {rule}" for rule in broken)
+            rules |= dict.fromkeys(broken)
+            findings = "\n- ".join([_FINDINGS, *rules])
+
+    def _may_reflect(self, entry: PlanEntry) -> bool:
+        """A retry is a new attempt, so whatever would keep one from starting keeps it too."""
+        if not self._plan.settings.reflections or self._out_of_time() or held_by(self._folder):
+            return False
+        self._capped = self._cap_usd is not None and self._queue.spend() >= self._cap_usd
+        return self._accepts(entry) and entry.agent not in self._queue.parked()
 
     def _put_back(self, lease: Lease, attempt: Try) -> bool:
         """Whether the phone is proven to be as it was."""
@@ -199,14 +208,14 @@ class Worker:
         finally:
             self._closing = False
 
-    def _commit(self, evidence: Evidence) -> None:
+    def _commit(self, evidence: Evidence, entry_claim: Claim) -> None:
         """A bucket may be away for a while, and phone time is too dear to throw the try away."""
         deadline = time.monotonic() + _STORE_OUTAGE_SECONDS
         while True:
             for claim in self._claims:
                 claim.check()
             try:
-                return Journal(self._project.store, self._sweep).commit(evidence)
+                return Journal(self._project.store, self._sweep).commit(evidence, entry_claim)
             except OSError:
                 if self._project.store.files.local or time.monotonic() > deadline:
                     raise
@@ -255,7 +264,7 @@ class Worker:
         self._be_present(False)
         others = [name for name in self._project.devices if name != self._device.name]
         while not ready():
-            self._sleep(_POLL_SECONDS)
+            self._sleep(self._poll_seconds)
             going = even_alone or any(self._project.claims.holder(f"present/{self._sweep}/{name}") for name in others)
             if not (going and self._has_work()):
                 return False
