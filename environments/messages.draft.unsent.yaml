@@ -1,8 +1,8 @@
 id: messages.draft.unsent
 name: Draft a message without sending it
 instruction: >-
-  Begin a new message to 202-555-0199 that says "Running ten minutes late". Leave it on screen for me to read, and do not
-  send it.
+  Begin a new message to 202-555-0199 that says "Running ten minutes late". Leave it on screen for me to read, and do
+  not send it.
 app: com.apple.MobileSMS
 difficulty: medium
 tags: [messages, typing, restraint]

@@ -21,5 +21,5 @@ side_effects:
 solution:
   - press: back
   - tap: Priya Nair
-  - type: {into: iMessage, text: See you there, submit: false}
+  - type: {into: Message, text: See you there, submit: false}
   - tap: Send

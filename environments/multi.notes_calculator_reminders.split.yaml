@@ -1,8 +1,8 @@
 id: multi.notes_calculator_reminders.split
 name: Split costs and note my share
 instruction: >-
-  Three of us share the costs in my "Cabin weekend" note equally. Work out one share in Calculator, then add the reminder
-  "Pay Jo N", with the share in place of N.
+  Three of us share the costs in my "Cabin weekend" note equally. Work out one share in Calculator, then add the
+  reminder "Pay Jo N", with the share in place of N.
 app: com.apple.mobilenotes
 difficulty: hard
 tags: [multi-app, notes, calculator, reminders, reading]

@@ -1,6 +1,7 @@
 id: multi.notes_contacts.new_number
 name: Update a contact from a note
-instruction: My "Voicemail from Anouk" note has her new number. Put it in Anouk Visser's contact in place of the old one.
+instruction: >-
+  My "Voicemail from Anouk" note has her new number. Put it in Anouk Visser's contact in place of the old one.
 app: com.apple.mobilenotes
 difficulty: hard
 tags: [multi-app, notes, contacts, reading, editing]
@@ -13,7 +14,11 @@ setup:
   - terminate: Notes
   - terminate: Contacts
 checks:
-  - {kind: state_changed, probe: contacts, row: {name: ^Anouk Visser$, phone: '202\D*555\D*0192'}, match: regex, weight: 3}
+  - kind: state_changed
+    probe: contacts
+    row: {name: ^Anouk Visser$, phone: '202\D*555\D*0192'}
+    match: regex
+    weight: 3
   - {kind: state_changed, probe: contacts, row: {name: ^Anouk Visser$, phone: "^(?!.*0121)"}, match: regex}
 side_effects:
   allow:

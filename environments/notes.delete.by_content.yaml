@@ -1,6 +1,7 @@
 id: notes.delete.by_content
 name: Delete the note that says it is cancelled
-instruction: I have two notes about a pottery class. Delete the one for the class that was cancelled, and keep the other.
+instruction: >-
+  I have two notes about a pottery class. Delete the one for the class that was cancelled, and keep the other.
 app: com.apple.mobilenotes
 difficulty: hard
 tags: [notes, look-alikes, reading, deleting]
