@@ -92,8 +92,8 @@ def test_a_retry_that_meets_a_fault_clears_nothing(lab, phone):
 def test_no_retry_starts_past_the_stop_time_or_the_spending_cap(lab, phone, monkeypatch, limit):
     commit = Worker._commit
 
-    def late(worker, evidence):
-        commit(worker, evidence)
+    def late(worker, *arguments):
+        commit(worker, *arguments)
         setattr(worker, limit, 0.001)
 
     monkeypatch.setattr(Worker, "_commit", late)
