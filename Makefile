@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint
+.PHONY: demo install test test-cluster lint
 
 demo: install  ## Install, then run a sweep on three simulated phones
 	$(BIN)/phoneshell-pipeline sweep
@@ -10,6 +10,9 @@ install: .venv/.installed
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal
+
+test-cluster: .venv/.installed-dev  ## Starts PostgreSQL, Redis and SeaweedFS on loopback; see docs/cluster.md
+	$(BIN)/pytest -m cluster tests/cluster
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ And Celery's loop has no timeout, so what it is handed for a host's step is an o
 """
 
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -25,6 +26,8 @@ from phoneshell_pipeline.orchestration.cluster import DRIVES_TAG, HOST_TAG
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep.hosts import cluster_of, code, note_absence, outlast_outages
+
+warnings.filterwarnings("ignore", "Task name 'execute_plan' is already")  # Dagster defines it anew for each step
 
 _MAX_SENDS = 5
 _BROKER_ERRORS = (KombuError, RedisError, OSError, RuntimeError)  # the last is Celery's, when it stops reconnecting
