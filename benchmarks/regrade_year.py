@@ -1,7 +1,7 @@
 """Re-grading a year of nights, and a tenth of one: CPU time and peak memory of the real command.
 
 The full grading parses every tree, as after a change to the code that reads trees. Edits to checks use the outlines
-that it leaves. Starting the command is measured on an empty store and taken off; Dagster's refresh is reported apart.
+that it leaves. Starting the command is measured on a tiny store and taken off; Dagster's refresh is reported apart.
 """
 
 import argparse
@@ -56,8 +56,8 @@ def main():
     parser.add_argument("--no-dagster", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        write_history(Path(folder, "empty"), 0, TASKS, 1, 1000, graded=False)
-        start_seconds = grade(Path(folder, "empty"), 0).cpu_seconds
+        write_history(Path(folder, "tiny"), 1, TASKS, 1, 1000)  # an empty store would leave some imports undone
+        start_seconds = grade(Path(folder, "tiny"), 0).cpu_seconds
         for sweeps in sorted({max(1, options.sweeps // 10), options.sweeps}):
             run(Path(folder, str(sweeps)), sweeps, options.tree_bytes, start_seconds, not options.no_dagster)
 
