@@ -9,7 +9,7 @@ from pathlib import Path
 
 from phoneshell_pipeline.review.report import build_report, publish, render_html
 from tests.lab import Lab
-from tests.review.nights import entries, label, night
+from tests.review.graded_nights import entries, label, night
 
 AGENTS, TASKS = 6, 80
 

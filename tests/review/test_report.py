@@ -4,7 +4,7 @@ from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import DeviceNote, SweepTask, now
 from phoneshell_pipeline.review.report import build_report, select_sweeps
 from phoneshell_pipeline.review.statistics import wilson
-from tests.review.nights import entries, label, night
+from tests.review.graded_nights import entries, label, night
 
 
 def report_of(lab, rows, **options):

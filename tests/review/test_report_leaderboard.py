@@ -5,7 +5,7 @@ import pandas
 
 from phoneshell_pipeline.evidence import Grade
 from phoneshell_pipeline.review.report import Standing, publish
-from tests.review.nights import entries, label, night
+from tests.review.graded_nights import entries, label, night
 
 
 def table(lab):

@@ -17,7 +17,7 @@ from phoneshell_pipeline.orchestration.phones import connect, pool
 from phoneshell_pipeline.review.report import build_report, render_html
 from phoneshell_pipeline.sweep import run
 from phoneshell_pipeline.sweep.plan import freeze_plan
-from tests.review.nights import entries, label, night
+from tests.review.graded_nights import entries, label, night
 
 SPENT = {"tries": 1}
 """Settings under which an error has no try left, so that the sweep is finished."""
