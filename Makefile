@@ -12,7 +12,7 @@ test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal
 
 test-cluster: .venv/.installed-dev  ## Starts PostgreSQL, Redis and SeaweedFS on loopback; see docs/cluster.md
-	$(BIN)/pytest -m cluster tests/cluster
+	$(BIN)/pytest -n 2 --dist worksteal -m cluster tests/cluster
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

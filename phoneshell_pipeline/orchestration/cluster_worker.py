@@ -86,7 +86,7 @@ class _Duty:
 
     def keep_post(self) -> None:
         while True:
-            with self._leaving, suppress(Unreachable):
+            with self._leaving, suppress(Unreachable, RuntimeError):  # the latter if a step starts as they are listed
                 self._post.announce(self._code, [request.id for request in list(state.active_requests)])
             time.sleep(self._claims.poll_seconds)
 

@@ -59,7 +59,8 @@ def test_a_cluster_grades_as_one_machine_does_and_every_command_works_on_its_buc
     assert not [server for server in (postgres, redis, s3) if server.password in str(records) + farm.logs]
 
 
-def test_the_others_finish_a_killed_workers_entries_and_it_restores_its_phones_when_it_is_back(farm):
+def test_the_others_finish_a_killed_workers_entries_and_it_restores_its_phones_when_it_is_back(farm, tmp_path):
+    farm.controller.configure(**farm.config | {"store": str(tmp_path / "share")})
     farm.deploy()
     farm.start(*HOSTS)
     sweep = farm.sweep(trials=18)
@@ -71,6 +72,7 @@ def test_the_others_finish_a_killed_workers_entries_and_it_restores_its_phones_w
     assert {attempt.device[:5] for attempt in farm.tries() if attempt.entry in dropped} >= {"mac-1"}
     notes = {note.device: note for note in farm.controller.store.read(DeviceNote, "night")}
     assert "no worker answers for mac-2" in notes["mac-2-a"].needs[0]
+    assert not [path for kind in ("db", "lock") for path in tmp_path.glob(f"share/**/*.{kind}")]
     assert farm.held_awake("mac-2")
     farm.start("mac-2")
     wait_until(lambda: not farm.held_awake())
