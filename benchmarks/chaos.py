@@ -27,6 +27,7 @@ FAULTS = [
     {"kind": "crash"},
     {"kind": "lock"},
     {"kind": "system_prompt"},
+    {"kind": "system_prompt", "seconds": 0.5},
     {"kind": "failed_capture"},
 ]
 DEVICE = {

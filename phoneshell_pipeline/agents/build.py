@@ -20,7 +20,7 @@ Agent = Callable[[str, Toolbox], object]
 """Takes the instruction and the tools, and acts until it calls `done` or returns."""
 
 _OUTAGE_TASKS = 3
-_OUTAGE_PARK = timedelta(minutes=20)
+_OUTAGE_PARK = timedelta(minutes=5)  # within `max_park_seconds`, so that idle phones wait for it
 
 _broken_on: dict[tuple[Path, str, str], set[str]] = {}
 """For each project, sweep and agent: the tasks on which it has broken since it last worked, in this process."""

@@ -110,6 +110,7 @@ def _serve(spec: AgentSpec, server: "ToolServer", program: Program, tools: Toolb
         tools.stop(reason)
     if program.process.returncode or report.get("is_error"):
         raise program.fault("agent_crashed", "" if program.process.returncode else "it reported an error")
+    tools.begin_turn()  # as a model's closing words are
     tools.conclude(str(report.get("result", program.output) or ""))
 
 

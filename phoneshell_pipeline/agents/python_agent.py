@@ -116,4 +116,5 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: Toolbox) -> None:
             shown = joined(*(item["text"] for item in results), *(item["screen"] for item in results[-1:]))
             thought, waited = tools.model_seconds, tools.waiting_seconds
             guest.send(results)
+        tools.begin_turn()  # as a model's closing words are
         tools.conclude(message.said)

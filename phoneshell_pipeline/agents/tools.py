@@ -129,7 +129,7 @@ class Type(Tool):
 
     def run(self, hand: Hand) -> Effect:
         field = hand.reach(self.id) if self.id else None
-        field = field or (verbs.locate(hand.phone, Target(self.into)) if self.into else None)
+        field = field or (verbs.locate_field(hand.phone, self.into) if self.into else None)
         return verbs.type_text(hand.phone, self.text, field, self.submit, self.clear)
 
 

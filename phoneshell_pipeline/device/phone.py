@@ -25,6 +25,7 @@ _UNUSED_ATTRIBUTES = "accessible,nativeAccessibilityElement"
 _RUN_STATES = {1: "not running", 2: "background", 3: "background", 4: "foreground"}
 _POLL_SECONDS = 0.1
 _LATE_EFFECT_SHARE = 0.2
+_CLOCK = re.compile(r"\d+(?::\d\d)+(?:[.,]\d+)?(?!\s?[AaPp][Mm])")
 _DIGITS = re.compile(r"\d")
 
 
@@ -86,8 +87,12 @@ def _layout(screen: Screen) -> list[tuple[object, ...]]:
 
 
 def appearance(screen: Screen) -> list[tuple[object, ...]]:
-    """Differs when anything in the tree does, apart from visibility, which not every read has."""
-    return [(e.type, e.label, e.name, e.value, e.rect, e.enabled, e.traits) for e in screen.content]
+    """Differs when anything in the tree does, apart from a running clock, and visibility, which not every read has."""
+    seen: list[tuple[object, ...]] = []
+    for element in screen.content:
+        texts, clocks = _CLOCK.subn("", f"{element.label}\n{element.name}\n{element.value}")
+        seen.append((element.type, texts, element.rect.y if clocks else element.rect, element.enabled, element.traits))
+    return seen
 
 
 class Phone:
@@ -190,7 +195,13 @@ class Phone:
     ) -> Effect:
         """Send one action and see what it did. `point` is where the finger lands."""
         before = self.screen()
-        lost = self._send(path, body, session)
+        try:
+            lost = self._send(path, body, session)
+        except Refused as refusal:
+            self._require_unlocked()
+            if refusal.code not in ("invalid element state", "invalid argument"):
+                raise
+            raise Miss(f"the phone refused that ({refusal.detail})") from None
         # A busy app can stand still for a moment before it answers a touch.
         for _ in self.until(self.device.timeouts.effect_seconds * _LATE_EFFECT_SHARE):
             if (changed := appearance(self.screen()) != appearance(before)) or not point:

@@ -42,7 +42,7 @@ def _perform(phone: Phone, step: TaskStep) -> None:
             if not effect.changed and not (tapped and (screen.is_selected(tapped) or tapped.is_field)):
                 raise Miss("nothing happened")
         case Action.TYPE:
-            field = verbs.locate(phone, Target(step.into)) if step.into else None
+            field = verbs.locate_field(phone, step.into) if step.into else None
             verbs.type_text(phone, step.value, field, step.submit, step.clear)
         case Action.SWIPE:  # at the end of a list it rightly does nothing
             verbs.swipe(phone, step.value)

@@ -39,11 +39,12 @@ class Target:
         for found in screen.find(self.text, self.match, among):
             if self._only_part_of_identifier(found):
                 continue
-            if element := self._owner(screen, found):
+            owner = self._owner(screen, found)
+            if element := owner or self._in_its_row(screen, found):
                 # Plain text, what was typed into a field, and the keyboard's own keys are the last resort.
                 plain = not (element.is_control or self.element)
                 typed = element.is_field and not matches(self.text, f"{element.label} {element.name}")
-                unlikely = plain or typed or on_keyboard(screen, element)
+                unlikely = not owner or plain or typed or on_keyboard(screen, element)
                 ranked.setdefault((unlikely, self.closeness(found), plain), []).append(element)
         if not ranked:
             return len(_CLOSENESS), []
@@ -57,6 +58,13 @@ class Target:
         """Every row of Settings is named `com.apple.settings...`, and none of them is "Apple" or "Settings"."""
         seen = matches(self.text, element.label, self.match) or matches(self.text, element.value, self.match)
         return bool(element.label) and not seen and not matches(self.text, element.name, Match.EXACT)
+
+    def _in_its_row(self, screen: Screen, found: Element) -> Element | None:
+        """A control that has no words of its own to go by, such as a reminder's circle, is named by its row."""
+        row = found if found.type == "Cell" else screen.within(found, "Cell")
+        return (
+            next((e for e in screen.descendants(row) if e.type.lower() == self.element.lower()), None) if row else None
+        )
 
     def _owner(self, screen: Screen, element: Element) -> Element | None:
         lineage = (element, *screen.ancestors(element))

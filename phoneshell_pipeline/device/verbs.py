@@ -70,6 +70,15 @@ def tap(phone: Phone, target: Target) -> Effect:
     return replace(phone.tap(point), target=element) if element.text else phone.tap(point)
 
 
+def locate_field(phone: Phone, text: str) -> tuple[Element, Point]:
+    """A message or a row often has the same words as the field beside it."""
+    screen = phone.screen()
+    for field in Target(text).best(screen, [element for element in screen.shown if element.is_field])[1]:
+        if point := aim(screen, field):
+            return field, point
+    return locate(phone, Target(text))
+
+
 def type_text(phone: Phone, text: str, field: tuple[Element, Point] | None, submit: bool, clear: bool) -> Effect:
     """Type into the focused field, or tap `field` first."""
     effects = []
@@ -147,9 +156,12 @@ def edge_back(phone: Phone) -> Effect:
 
 def answer_alert(phone: Phone, choice: str) -> Effect:
     """`accept`, `dismiss`, or a button's label."""
-    if not phone.alert():
-        raise Miss("no alert is showing")
-    buttons: list[str] = phone.wda.ask("/wda/alert/buttons")
+    try:  # not by its text: an action sheet often has none
+        buttons: list[str] = phone.wda.ask("/wda/alert/buttons")
+    except Refused as refusal:
+        if refusal.code != "no such alert":
+            raise
+        raise Miss("no alert is showing") from None
     if not buttons:
         raise Miss("the alert has no buttons")
     is_sheet = bool(phone.screen().of_type("Sheet"))  # whose buttons come in the opposite order
@@ -205,7 +217,7 @@ def _turn_wheel(phone: Phone, wheel: Element, value: str, index: int) -> Iterato
     """Pauses after each move, for the caller to look."""
     yield
     for found in phone.wda.ask("/elements", {"using": "class name", "value": "XCUIElementTypePickerWheel"}):
-        with suppress(Refused):  # wheels differ in which spellings of a value they take
+        with suppress(Refused, Miss):  # wheels differ in which spellings of a value they take
             box = phone.wda.ask(f"/element/{found['ELEMENT']}/rect")
             if wheel.rect.holds(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2):
                 phone.act(f"/element/{found['ELEMENT']}/value", {"value": [value]})

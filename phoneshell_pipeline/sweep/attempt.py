@@ -14,9 +14,20 @@ from phoneshell_pipeline.device import Facts, LiveFrame, Miss, Phone, health, pe
 from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.errors import Fault, Interrupted, RigFault
-from phoneshell_pipeline.evidence import Attempt, Evidence, Outcome, Phase, PlanEntry, StopReason, attempt_id, now
+from phoneshell_pipeline.evidence import (
+    Attempt,
+    Evidence,
+    Outcome,
+    Phase,
+    PlanEntry,
+    ScrollPass,
+    StopReason,
+    attempt_id,
+    now,
+)
 from phoneshell_pipeline.grading import Checker, Verdict
 from phoneshell_pipeline.grading.screen_checks import reads_whole_page
+from phoneshell_pipeline.screen import matches, tidy
 from phoneshell_pipeline.sweep.keeper import Keeper
 from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.scroll_pass import scroll_pass
@@ -45,7 +56,7 @@ class Try:
         self.task, self._spec = bench.plan.tasks[entry.task_id], bench.plan.agents[entry.agent]
         self._instruction = f"{self.task.instruction}\n\n{findings}".strip()
         self._recorder = Recorder(attempt_id(entry.sweep, entry.entry, try_number), bench.facts)
-        self._snapshots_due = False
+        self._snapshots_due = self._result_stands = False
         self.fault: Fault | None = None
         self._attempt = Attempt(
             **vars(entry),
@@ -73,11 +84,15 @@ class Try:
     def verdict(self) -> Verdict:
         return self._bench.checker.grade(self.task, self.evidence)
 
-    def run(self) -> None:
-        """Whatever breaks is put on the record, with what was captured until then. Only `NotInstalled` escapes."""
+    def run(self, on_result: Callable[[], None]) -> None:
+        """Whatever breaks is put on the record, with what was captured until then. Only `NotInstalled` escapes.
+
+        `on_result` is called once the agent has stopped. A stop must then wait, or a FAIL would get a second chance.
+        """
         try:
             self._set_up()
             if self._run_agent():
+                on_result()
                 self._look_at_the_result()
         except NotInstalled:
             raise
@@ -88,7 +103,7 @@ class Try:
         except Exception as error:  # a bug of ours is no more the agent's doing than a loose cable is
             log.exception("%s broke", self._attempt.attempt_id)
             self.fault = RigFault("internal_error", f"{type(error).__name__}: {error}")
-        if self.fault:
+        if self.fault and not self._is_decided_in_spite_of(self.fault):
             self._salvage(self.fault)
         self._note(events=tuple(self._phone.wda.events))
         self._phone.wda.events.clear()
@@ -174,16 +189,41 @@ class Try:
             return
         phone.forget()
         final = self._frame(Phase.FINAL)
+        self._rule_out_what_the_frames_show(final)
+        # A gesture that did nothing, be it the agent's or ours, may have met a dead phone.
+        ignored = any(not step.changed for step in self._recorder.steps if step.tool not in ("done", "observe"))
+        self._result_stands = not (ignored or final.alert)
         on_screen = [check for check in self.verdict().checks if self.task.checks[check.position - 1].probe == ""]
         scrolls = any(map(reads_whole_page, self.task.checks)) or not all(check.holds for check in on_screen)
         if scrolls := scrolls and bool(final.screen.scroller):
             self._note(scroll_pass=scroll_pass(phone, self._recorder, final))
         self._take_snapshots()
-        # A gesture that did nothing, be it the agent's or ours, may have met a dead phone.
-        steps = self._recorder.steps
-        ignored = any(not step.changed for step in steps if step.tool not in ("done", "observe"))
         if scrolls or ignored or self.verdict().outcome is not Outcome.PASS:
             self._rule_out_the_rig()
+        if ignored:
+            self._rule_out_a_missing_app()
+
+    def _rule_out_what_the_frames_show(self, final: LiveFrame) -> None:
+        """Whatever the verdict would be: to run only the FAILs again would favour the agent."""
+        evidence = self.evidence
+        for frame in evidence.frames:
+            known = any(matches(prompt.text, frame.alert) for prompt in self._phone.device.prompts)
+            # An app's own alert may use the same words, but it is in the app's own tree.
+            if known and (frame.app == SPRINGBOARD or not evidence.screen(frame).of_type("Alert", "Sheet")):
+                raise RigFault("system_prompt", f'a prompt got in the way: "{tidy(frame.alert)}"')
+        # A list's scroll bar follows its last row, so a list that loses both with no action has been cut short.
+        last, shown = evidence.screen(evidence.frames[-2]), final.screen
+        lost_bar = last.scrolled_share is not None and shown.scroller and shown.scrolled_share is None
+        if lost_bar and last.title == shown.title and len(shown.of_type("Cell")) < len(last.of_type("Cell")):
+            raise RigFault("unreadable_screen", "the final tree has lost the end of its list")
+
+    def _rule_out_a_missing_app(self) -> None:
+        for app in set(self.task.apps) - {frame.app for frame in self._recorder.frames}:
+            try:
+                self._phone.launch(app)
+                self._phone.terminate(app)
+            except Miss as miss:
+                raise RigFault("app_missing", str(miss)) from None
 
     def _take_snapshots(self) -> None:
         self._snapshots_due = False
@@ -192,6 +232,16 @@ class Try:
     def _rule_out_the_rig(self) -> None:
         self.end_apps()
         health.prove_input(self._phone)
+
+    def _is_decided_in_spite_of(self, fault: Fault) -> bool:
+        """A fault that comes after a sound final frame takes back no verdict that the evidence already gives."""
+        if not self._result_stands or fault.reason == "claim_lost":
+            return False
+        if self._attempt.scroll_pass is ScrollPass.COMPLETE:  # its last drag may have met a dead phone
+            self._note(scroll_pass=ScrollPass.PARTIAL)
+        if decided := self.verdict().outcome.scored:
+            self._phone.wda.events.append(f"after the final frame: {fault}")
+        return decided
 
     def _salvage(self, fault: Fault) -> None:
         retry_at = (fault.retry_at or (now() if fault.fatal else None)) if isinstance(fault, AgentFault) else None

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from phoneshell_pipeline.agents.fence import allows
@@ -28,7 +29,7 @@ class Lease:
         self.keeper = Keeper(phone, probes, folder)
         self.warnings: list[str] = []
         self._keep_awake = KeepAwake(phone, folder)
-        self._installed: dict[str, bool] = {}
+        self._lacks: dict[str, str] = {}
         self._awake = self._connected = False
 
     def connect(self) -> Facts:
@@ -77,7 +78,7 @@ class Lease:
         wanted = requires.locale.replace("-", "_").lower().split("_")
         if requires.locale and facts.locale.replace("-", "_").lower().split("_")[: len(wanted)] != wanted:
             return f"the phone's locale is {facts.locale}, not {requires.locale}"
-        return next((f"{app} is not installed" for app in task.apps if not self._has(app)), "")
+        return next(filter(None, map(self._lack_of, task.apps)), "")
 
     def close(self, restart: Callable[[], object] = lambda: None) -> list[str]:
         """Clean up and restore Auto-Lock. Returns what could not be done, for a person."""
@@ -91,7 +92,7 @@ class Lease:
                     time.sleep(min(self.phone.device.recovery.pause_seconds, 5))
                 if tried or not self._connected:
                     self.connect()
-                self._give_back()
+                self._give_back(last_look=not tried)
                 problem = None
                 break
             except (RigFault, Miss) as error:
@@ -106,20 +107,22 @@ class Lease:
             *(f"left on the phone: {leftover}" for leftover in self.keeper.leftovers),
         ]
 
-    def mark_faulted(self) -> None:
+    def mark_faulted(self, fault: RigFault) -> None:
         self._connected = False
+        if fault.reason == "app_missing":
+            self._lacks.clear()
 
-    def _give_back(self) -> None:
+    def _give_back(self, last_look: bool) -> None:
         self.phone.forget()
         self.phone.unlock()
         try:
             if owes_cleanup(self._folder):
                 self.keeper.open()
-            self.keeper.close()
-        except RigFault:
-            raise
+            if last_look:
+                self.keeper.close()
         except Exception:  # whatever else goes wrong, the owner gets Auto-Lock back
-            self._keep_awake.restore()
+            with suppress(RigFault, Miss):
+                self._keep_awake.restore()
             raise
         self._keep_awake.restore()
 
@@ -134,14 +137,17 @@ class Lease:
             self.warnings = [f"the phone is not held awake: {miss}. An attempt that meets the lock screen is an error"]
         self._awake = True
 
-    def _has(self, app: str) -> bool:
+    def _lack_of(self, app: str) -> str:
         """WebDriverAgent cannot list apps, and reports a missing one as not running, so only a launch tells."""
-        if app not in self._installed:
+        if app not in self._lacks:
             try:
                 if self.phone.run_state(app) not in ("foreground", "background"):
                     self.phone.launch(app)
                     self.phone.terminate(app)
-                self._installed[app] = True
+                self._lacks[app] = ""
             except NotInstalled:
-                self._installed[app] = False
-        return self._installed[app]
+                self._lacks[app] = f"{app} is not installed"
+            except Miss as miss:  # an app that crashes on launch must not pass for a dead phone
+                health.prove_input(self.phone)
+                self._lacks[app] = str(miss)
+        return self._lacks[app]

@@ -96,10 +96,12 @@ class Worker:
                         self.note.status, lease, doing="", needs=(*self.note.needs, *lease.warnings, *needs)
                     )
         except RigFault as fault:  # the way to the phone could not be opened
-            self._write_note(DeviceStatus.QUARANTINED, needs=(str(fault),))
-            return True
+            owed = ["then run `devices doctor --fix`"] if is_owed_something(self._device, self._folder) else []
+            self._write_note(DeviceStatus.QUARANTINED, doing=fault.reason, needs=(str(fault), *owed))
         finally:
             claim.release()
+        again_at = time.monotonic() + self._device.recovery.rejoin_seconds
+        return not self._wait_aside(lambda: time.monotonic() > again_at)
 
     def _drive(self, lease: Lease) -> bool:
         while not held_by(self._folder):
@@ -113,8 +115,8 @@ class Worker:
                 self._write_note(DeviceStatus.WORKING, lease, needs=(), screenshot="")
                 return self._work(lease, bench)
             except (RigFault, Miss) as error:
-                lease.mark_faulted()
                 fault = error if isinstance(error, RigFault) else RigFault("dead_input", str(error))
+            lease.mark_faulted(fault)
             lease.phone.wda.events.append(str(fault))
             if fault.reason == "claim_lost":
                 self._be_present(False)  # that claim has gone with the others
@@ -168,12 +170,13 @@ class Worker:
             self._write_note(DeviceStatus.WORKING, lease)
             attempt = Try(bench, entry, number, first_id, findings)
             try:
-                attempt.run()
+                attempt.run(on_result=self._finish_before_stopping)
             except NotInstalled as missing:
                 self._declined[entry.task_id] = str(missing)
                 lease.keeper.clean(attempt.task, attempt.evidence)
                 return
             self._commit(attempt.evidence, ticket.claim)
+            self._closing = False
             if isinstance(fault := attempt.fault, AgentFault) and (fault.fatal or fault.retry_at):
                 self._queue.park(entry.agent, fault.retry_at, str(fault))
             if isinstance(fault, RigFault):
@@ -186,6 +189,9 @@ class Worker:
             rules |= dict.fromkeys(broken)
             findings = "\n- ".join([_FINDINGS, *rules])
 
+    def _finish_before_stopping(self) -> None:
+        self._closing = True
+
     def _may_reflect(self, entry: PlanEntry) -> bool:
         """A retry is a new attempt, so whatever would keep one from starting keeps it too."""
         if not self._plan.settings.reflections or self._out_of_time() or held_by(self._folder):
@@ -195,7 +201,7 @@ class Worker:
 
     def _put_back(self, lease: Lease, attempt: Try) -> bool:
         """Whether the phone is proven to be as it was."""
-        self._closing = True  # a stop waits for this
+        self._finish_before_stopping()
         try:
             lease.phone.unlock()
             for step in attempt.task.teardown:

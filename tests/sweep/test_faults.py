@@ -7,7 +7,16 @@ from copy import deepcopy
 
 import pytest
 
+from phoneshell_pipeline.device.wda import NoReply, Wda
+from phoneshell_pipeline.errors import RigFault
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, Frame, Step
+from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.orchestration.phones import connect
+from phoneshell_pipeline.project import SweepSettings
+from phoneshell_pipeline.sweep.keeper import Keeper
+from phoneshell_pipeline.sweep.plan import freeze_plan
+from phoneshell_pipeline.sweep.queue import Queue
+from phoneshell_pipeline.sweep.worker import Worker
 from tests.lab import QUICK, wait_until
 
 IMPATIENT = {"timeouts": {**QUICK["timeouts"], "read_seconds": 1.5, "action_seconds": 1.5}}
@@ -78,6 +87,91 @@ def test_an_agent_that_achieves_nothing_on_a_working_phone_fails_and_is_not_trie
     lab.task(solution=[{"open_app": "Settings"}, {"swipe": "up"}, {"swipe": "up"}])
     assert outcomes(lab.sweep()) == ["fail"]
     assert tries(lab) == ["done"]
+
+
+def test_a_known_prompt_that_comes_and_goes_spoils_the_try(lab, on_turn):
+    phone = lab.phone()
+    lab.task()
+    on_turn(2, lambda: phone.inject("system_prompt"))
+    on_turn(3, lambda: phone.clear("system_prompt"))
+    assert (outcomes(lab.sweep()), tries(lab)) == (["pass"], ["system_prompt", "done"])
+
+
+def test_a_final_tree_that_loses_the_end_of_its_list_is_not_graded(lab, on_turn):
+    phone = lab.phone(restartable=True)
+    lab.task(checks=[{"element_exists": "Serial Number"}])
+    on_turn(4, lambda: phone.inject("truncated_tree"))
+    assert (outcomes(lab.sweep()), tries(lab)) == (["pass"], ["unreadable_screen", "done"])
+
+
+def test_an_app_that_is_offloaded_during_the_night_fails_nobody(lab, on_turn):
+    phone = lab.phone()
+    lab.task(app="com.apple.mobilenotes", solution=[{"open_app": "Notes"}])
+    on_turn(1, lambda: phone.inject("offloaded_app", app="com.apple.mobilenotes"))
+    assert outcomes(lab.sweep(trials=2)) == ["skipped", "skipped"]
+
+
+def test_an_app_that_crashes_on_launch_costs_its_own_tasks_and_no_phone(lab):
+    phone = lab.phone()
+    launch = phone.launch
+    phone.launch = lambda app: app == "com.apple.calculator" or launch(app)
+    lab.task("a", app="com.apple.calculator")
+    lab.task("b")
+    assert outcomes(lab.sweep()) == ["skipped", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("task", "agent", "expected"),
+    [({"max_steps": 2}, "reference", ["max_steps"]), ({"side_effects": {}}, "careless", ["wda_unreachable", "done"])],
+)
+def test_a_crash_after_the_final_frame_repeats_only_a_try_that_is_undecided(lab, monkeypatch, task, agent, expected):
+    phone = lab.phone(restartable=True)
+    lab.task(**task)
+    capture = Keeper.capture
+    monkeypatch.setattr(Keeper, "capture", lambda *args: (phone.wda_run or phone.inject("crash"), capture(*args)))
+    assert (outcomes(lab.sweep(agents=[agent])), tries(lab)) == (["fail"], expected)
+
+
+def test_a_stop_waits_for_an_attempt_whose_agent_has_finished(lab, monkeypatch):
+    lab.phone()
+    lab.task(max_steps=2)
+    project, stop, capture = lab.project, threading.Event(), Keeper.capture
+    monkeypatch.setattr(Keeper, "capture", lambda *args: (stop.set(), capture(*args)))
+    queue = Queue(project, freeze_plan(project, "test", SweepSettings(trials=2)))
+    Worker(project, queue, project.devices["phone-1"], connect, stop).run()
+    assert [attempt.stop_reason for attempt in Journal(project.store, "test").attempts()] == ["max_steps"]
+
+
+def test_auto_lock_comes_back_even_if_the_closing_snapshot_cannot_be_taken(lab, monkeypatch):
+    phone = lab.phone()
+    lab.task()
+
+    def hang(_):
+        raise RigFault("wda_timeout", "a long list")
+
+    monkeypatch.setattr(Keeper, "close", hang)
+    assert (outcomes(lab.sweep()), phone.data.settings.auto_lock_seconds) == (["pass"], 30)
+
+
+def test_a_tap_that_never_arrived_is_not_hidden_by_a_running_stopwatch(lab, on_turn, monkeypatch):
+    lab.phone()
+    steps = [
+        {"open_app": "Clock"},
+        {"tap": "Stopwatch"},
+        {"tap": "Start"},
+        {"tap": {"value": "Stop", "match": "exact"}},
+    ]
+    lab.task(checks=[{"element_exists": "Reset"}], solution=steps)
+    act, lose = Wda.act, []
+
+    def flaky(wda, path, *rest):
+        if lose and path == "/wda/tap":
+            raise lose.pop()
+        return act(wda, path, *rest)
+
+    monkeypatch.setattr(Wda, "act", flaky)
+    on_turn(4, lambda: lose.append(NoReply("wda_unreachable", "reset")))
+    assert (outcomes(lab.sweep()), tries(lab)) == (["pass"], ["wda_unreachable", "done"])
 
 
 def test_an_agent_that_locks_the_phone_fails(lab):
