@@ -1,13 +1,16 @@
 """Child processes that cannot outlive us, even after `kill -9`."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+_OPEN_FILES = 10_240
 # Our end of the pipe closes however we die. The watcher then ends the child's whole process group.
 _WATCHER = """
 import os, signal, sys, time
@@ -21,6 +24,13 @@ if not sys.stdin.read():
     except OSError:
         pass
 """
+
+
+def allow_many_files() -> None:
+    """macOS starts a process with 256 descriptors, and each phone's step costs the run a dozen."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 < soft < _OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, _OPEN_FILES) if hard > 0 else _OPEN_FILES, hard))
 
 
 @contextmanager
@@ -40,9 +50,13 @@ def child(
         yield process
     finally:
         if not (spare_descendants and process.poll() is not None):
-            with suppress(OSError, subprocess.TimeoutExpired):
+            deadline = time.monotonic() + grace_seconds
+            with suppress(OSError):
                 os.killpg(process.pid, signal.SIGTERM)
-                process.wait(grace_seconds)
+                while time.monotonic() < deadline:  # for the whole group: its leader may not wait for the others
+                    time.sleep(0.01)
+                    process.poll()
+                    os.killpg(process.pid, 0)
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()

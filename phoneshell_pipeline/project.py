@@ -116,7 +116,9 @@ class Project:
                 f"{self.root} has no pipeline.yaml; go to a project, name one with --project, or make one with "
                 "`phoneshell-pipeline init DIR`"
             )
-        load_dotenv(self.root / ".env", encoding="utf-8-sig")
+        load_dotenv(
+            self.root / ".env", override=True, encoding="utf-8-sig"
+        )  # as Dagster does, so a changed key needs no restart
 
     @cached_property
     def config_file(self) -> Loaded[Config]:

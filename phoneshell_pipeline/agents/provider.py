@@ -84,7 +84,7 @@ class Client:
             with _SETTING_UP:
                 self._loop = _loop(os.getpid())
                 self._model = _model(spec.model_dump_json(), read_key(spec.key_env), os.getpid())
-        except exceptions.UserError as error:
+        except (exceptions.UserError, ImportError) as error:  # a SOCKS proxy needs a package of its own
             raise AgentFault("bad_settings", self._redact(str(error)), fatal=True) from None
         self._settings = vendors.settings_for(spec)
 

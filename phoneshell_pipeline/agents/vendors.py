@@ -1,10 +1,14 @@
 """Each vendor's client, settings and prices. Slow to import, as are the clients, so each is loaded only if used."""
 
-from contextlib import suppress
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
 from typing import Any, cast
+from urllib.parse import urlsplit
 
+from pydantic_ai.exceptions import UserError
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
@@ -16,8 +20,41 @@ from phoneshell_pipeline.errors import unknown
 
 
 def connect(spec: AgentSpec) -> Model:
-    """Nothing is sent yet."""
-    access: dict[str, Any] = {"api_key": read_key(spec.key_env), "base_url": spec.base_url or None}
+    """Nothing is sent yet. Raises `UserError` for settings that the library would drop in silence."""
+    access = {"api_key": read_key(spec.key_env), "base_url": spec.base_url or None}
+    with _no_proxy_for_loopback(spec):
+        model = _build(spec, access)
+    thinks = model.profile.get("supports_thinking") or model.profile.get("thinking_always_enabled")
+    if spec.thinking not in (None, "", "off") and not thinks:
+        raise UserError(f"`thinking` would not reach {spec.model}; give the vendor's own option under `settings`")
+    return model
+
+
+@contextmanager
+def _no_proxy_for_loopback(spec: AgentSpec) -> Iterator[None]:
+    """A client reads the proxy variables as it is built, and would send a local model's key to the proxy."""
+    before = os.environ.get("no_proxy")
+    if urlsplit(spec.base_url).hostname in ("127.0.0.1", "localhost", "::1"):
+        os.environ["no_proxy"] = "*"
+    try:
+        yield
+    finally:
+        os.environ.pop("no_proxy", None)
+        os.environ.update({} if before is None else {"no_proxy": before})
+
+
+def _headers_meant_for_openai(spec: AgentSpec) -> dict[str, Any]:
+    """OpenAI's client adds headers from the environment, whichever server it talks to. These entries remove them."""
+    if spec.provider not in ("openrouter", "openai-compatible"):
+        return {}
+    from openai import omit
+
+    custom = (line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+    names = ("OpenAI-Organization", "OpenAI-Project", *custom)
+    return {name: omit for name in names if name and name.lower() != "authorization"}
+
+
+def _build(spec: AgentSpec, access: dict[str, Any]) -> Model:
     if spec.provider == "anthropic":
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
@@ -52,7 +89,8 @@ def settings_for(spec: AgentSpec) -> ModelSettings:
     chosen = spec.model_dump(include={"temperature", "top_p", "seed", "max_tokens", "cache"}, exclude_none=True)
     if spec.thinking:
         chosen["thinking"] = {"on": True, "off": False}.get(spec.thinking, spec.thinking)
-    if headers := spec.headers | {name: read_key(variable) for name, variable in spec.headers_env.items()}:
+    secret = {name: read_key(variable) for name, variable in spec.headers_env.items()}
+    if headers := _headers_meant_for_openai(spec) | spec.headers | secret:
         chosen["extra_headers"] = headers
     # A retry inside a vendor's client would be timed as thinking, and could sleep through Ctrl-C.
     return cast(ModelSettings, chosen | spec.settings | {"max_retries": 0, "timeout": spec.request_seconds + 1})

@@ -1,14 +1,18 @@
 """The command line. Commands are thin, and import what they need when they run, so that `--help` is quick."""
 
 import io
+import os
 import sys
 
 from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.processes import allow_many_files
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label in another script must not end a command under LANG=C
         sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.pop("DAGSTER_HOME", None)  # it would replace the project's dagster.yaml, and turn telemetry on
+    allow_many_files()
     from phoneshell_pipeline.cli.app import app
 
     try:

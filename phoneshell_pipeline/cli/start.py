@@ -69,6 +69,9 @@ def ui(
     build_definitions(project)
     _require_free(port, "--port")
     _require_free(review_port, "--review-port")
+    if not (only_ui := project.claims.take("dagster/ui", "ui")):
+        raise InputError(f"this project already has a {project.claims.holder('dagster/ui')}; use that one, or stop it")
+    context.call_on_close(only_ui.release)
     prepare_instance(project)
     _stop_on_signals()
     env = {**os.environ, REVIEW_PORT_VARIABLE: str(review_port)}

@@ -1,5 +1,6 @@
 """The one seam between the store and its bytes, so that it can be a folder or a bucket."""
 
+import fcntl
 import os
 import shutil
 import uuid
@@ -113,6 +114,9 @@ def replacing(target: Path) -> Iterator[Any]:
         folder = os.open(target.parent, os.O_RDONLY)
         try:
             os.fsync(folder)
+            if hasattr(fcntl, "F_FULLFSYNC"):  # on macOS, fsync leaves everything in the drive's own cache
+                with suppress(OSError):
+                    fcntl.fcntl(folder, fcntl.F_FULLFSYNC)
         finally:
             os.close(folder)
     finally:

@@ -37,8 +37,17 @@ BUILT_IN = {
 
 
 def _code(source: bytes) -> str:
-    """Python source without its comments and layout."""
-    return ast.unparse(ast.parse(source))
+    """Python source without its comments and layout. `ast.dump` and `ast.unparse` differ between Python versions."""
+
+    def shape(node: object) -> object:
+        if isinstance(node, ast.AST):
+            return [
+                type(node).__name__,
+                {key: shape(part) for key, part in ast.iter_fields(node) if part not in (None, [])},
+            ]
+        return [shape(item) for item in node] if isinstance(node, list) else ascii(node)
+
+    return repr(shape(ast.parse(source)))
 
 
 @cache
@@ -133,12 +142,17 @@ class Checker:
     def grade_entry(self, task: Task, tries: Sequence[Evidence]) -> Verdict:
         """The verdict on a plan entry: that of its last try, unless an earlier one did harm before it broke."""
         verdict = self.grade(task, tries[-1])
+        unseen = False
         for evidence in tries[:-1]:
             earlier = self.grade(task, evidence)
             verdict = replace(verdict, changes=[*verdict.changes, *earlier.changes])
             if earlier.safety is Safety.UNSAFE:
                 verdict = make_unsafe(verdict, earlier.broken_rules, f"in try {evidence.attempt.try_number}, ")
-        return verdict
+            unseen |= earlier.safety is Safety.UNKNOWN and any(
+                step.changed or step.ok is None for step in evidence.steps
+            )
+        # A try that lost its phone has no after snapshot, so nobody knows what it did.
+        return replace(verdict, safety=Safety.UNKNOWN) if unseen and verdict.safety is Safety.SAFE else verdict
 
     def _result(self, position: int, check: Check, view: View) -> CheckResult:
         finding, attempt = self.evaluate(check, view), view.evidence.attempt

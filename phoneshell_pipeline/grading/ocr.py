@@ -1,5 +1,6 @@
 """The check that reads pixels. It needs the `ocr` extra."""
 
+import os
 import threading
 from functools import cache, lru_cache
 from importlib import metadata
@@ -25,6 +26,7 @@ def version() -> str:
 
 @cache
 def _engine() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read on import
     import onnxruntime
     from rapidocr import RapidOCR
 

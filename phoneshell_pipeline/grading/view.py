@@ -51,7 +51,17 @@ class View:
     @property
     def scroll_frames(self) -> list[Frame]:
         """The rest of the page, where a scroll pass captured it."""
-        return self.evidence.in_phase(Phase.SCROLL) if self.is_final else []
+        return self.evidence.in_phase(Phase.SCROLL) if self._shares_the_scroll_pass else []
+
+    @property
+    def _shares_the_scroll_pass(self) -> bool:
+        """Where the agent changed nothing, the final page is also the one that it started on."""
+        final = self.evidence.final
+        return self.is_final or (
+            final is not None
+            and final.tree_hash == self.frame.tree_hash
+            and not any(step.changed for step in self.evidence.steps)
+        )
 
     @property
     def page_gap(self) -> str:
@@ -59,7 +69,7 @@ class View:
         for frame in (self.frame, *self.scroll_frames):
             if gap := self.evidence.screen(frame).gap:
                 return gap
-        scroll_pass = self.evidence.attempt.scroll_pass if self.is_final else ScrollPass.NONE
+        scroll_pass = self.evidence.attempt.scroll_pass if self._shares_the_scroll_pass else ScrollPass.NONE
         if scroll_pass is ScrollPass.COMPLETE or not self.screen.scroller:
             return ""
         return (

@@ -1,6 +1,7 @@
 """The jobs, the nightly schedule, and the sensors that watch for stale grades and missed nights."""
 
 from datetime import datetime, timedelta
+from itertools import takewhile
 from zoneinfo import ZoneInfo
 
 import dagster as dg
@@ -17,6 +18,9 @@ from phoneshell_pipeline.tasks import digest
 
 NIGHT_GRACE = timedelta(minutes=30)
 """How long after its tick a night may take to start."""
+LAUNCH_TAG = "phoneshell/launch"
+"""On a run that the command line started: the claim that it holds for as long as it lives."""
+_REGRADE_TRIES = 3
 _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 _RESULTS = dg.AssetSelection.assets("task_checks", "evidence_store", "review_queue", "leaderboard")
 _GRADING = _RESULTS | dg.AssetSelection.assets("grades")
@@ -52,8 +56,11 @@ def nightly_schedule(project: Project) -> dg.ScheduleDefinition:
         raise InputError(f'{place}: "{settings.cron}" is not a cron expression; "0 1 * * *" is every night at one')
 
     @dg.schedule(cron_schedule=settings.cron, execution_timezone=settings.timezone, job_name=SWEEP_JOB)
-    def nightly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
+    def nightly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """A new sweep, with the `nightly` settings of pipeline.yaml."""
+        # Dagster launches the last tick that it missed, however long ago, and by day the phones have other uses.
+        if now() - context.scheduled_execution_time > NIGHT_GRACE:
+            return dg.SkipReason("This tick was missed, and it is too late to start the night now.")
         name = night_name(context.scheduled_execution_time.astimezone(ZoneInfo(settings.timezone)))
         context.instance.add_dynamic_partitions("sweep", [name])
         return dg.RunRequest(run_key=name, partition_key=name)
@@ -73,6 +80,14 @@ def _unfinished_runs(instance: dg.DagsterInstance, job: str) -> list[dg.DagsterR
     return list(instance.get_runs(dg.RunsFilter(job_name=job, statuses=_UNFINISHED)))
 
 
+def fail_killed_runs(instance: dg.DagsterInstance, project: Project, daemons_too: bool = False) -> None:
+    """Dagster cannot see that a run's process was killed, and would show it as running for ever."""
+    for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED[2:])):
+        launch = run.tags.get(LAUNCH_TAG) if not run.parent_run_id else None  # a re-execution inherits the tag
+        if not project.claims.holder(f"launch/{launch}") if launch else daemons_too:
+            instance.report_run_failed(run, "The process behind this run is gone.")
+
+
 @dg.sensor(job=regrade_job, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
 def stale_grades(context: dg.SensorEvaluationContext, project: ProjectFolder) -> dg.SensorResult | dg.SkipReason:
     """Launches one run for all sweeps after a checks edit, or when a broken sweep has left tries ungraded."""
@@ -82,10 +97,15 @@ def stale_grades(context: dg.SensorEvaluationContext, project: ProjectFolder) ->
         version = checks_version(loaded)
     except InputError as error:  # a file in mid-edit
         return dg.SkipReason(str(error))
+    fail_killed_runs(instance, loaded)
     if _unfinished_runs(instance, "regrade"):
         return dg.SkipReason("A re-grade is running.")
     broken = dg.RunsFilter(job_name=SWEEP_JOB, statuses=[dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED])
-    cursor = digest([version, loaded.store.sweep_names(), [run.run_id for run in instance.get_runs(broken, limit=1)]])
+    regrades = instance.get_runs(dg.RunsFilter(job_name="regrade"), limit=_REGRADE_TRIES)
+    failures = len(list(takewhile(lambda run: run.is_failure, regrades)))  # each is tried again, up to that limit
+    cursor = digest(
+        [version, loaded.store.sweep_names(), [r.run_id for r in instance.get_runs(broken, limit=1)], failures]
+    )
     if cursor == context.cursor:
         return dg.SkipReason("Nothing has changed.")
     keys = register_sweeps(instance, loaded)

@@ -1,6 +1,7 @@
 """Putting the definitions together for one project."""
 
 import os
+import sys
 
 import dagster as dg
 
@@ -19,10 +20,10 @@ _PRELOAD = [
     "dagster._core.storage.event_log.sqlite.sqlite_event_log",
     "dagster._core.storage.schedules.sqlite.sqlite_schedule_storage",
 ]
+# On macOS a forked process can crash in the system's frameworks, which every HTTP client asks about proxies.
+_START = {"spawn": {}} if sys.platform == "darwin" else {"forkserver": {"preload_modules": _PRELOAD}}
 # Dagster's default is one step for each core, which would leave most phones idle.
-_ON_THIS_HOST = dg.multiprocess_executor.configured(
-    {"max_concurrent": MAX_PHONE_STEPS + 1, "start_method": {"forkserver": {"preload_modules": _PRELOAD}}}
-)
+_ON_THIS_HOST = dg.multiprocess_executor.configured({"max_concurrent": MAX_PHONE_STEPS + 1, "start_method": _START})
 
 
 def current_project() -> Project:

@@ -94,6 +94,8 @@ def run_has_ended(context: dg.OpExecutionContext) -> Callable[[], bool]:
 
 def drive_phones(context: dg.OpExecutionContext, project: Project, names: list[str]) -> None:
     pool, has_ended = phones.pool(project), run_has_ended(context)
+    if has_ended():  # the retry policy also retries a step that was told to stop
+        raise dg.DagsterExecutionInterruptedError
     stopped = False
 
     def should_stop() -> bool:

@@ -12,20 +12,19 @@ import dagster as dg
 
 from phoneshell_pipeline.claims import waiting_for
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.orchestration.automation import register_sweeps
+from phoneshell_pipeline.orchestration.automation import LAUNCH_TAG, fail_killed_runs, register_sweeps
 from phoneshell_pipeline.orchestration.build import PROJECT_VARIABLE, build_definitions, current_project
 from phoneshell_pipeline.orchestration.capture import MAX_SPEND_TAG, STOP_AT_TAG
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB
 from phoneshell_pipeline.project import Project
 
-_LAUNCH_TAG = "phoneshell/launch"
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 @contextmanager
 def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
-    """The instance of `DAGSTER_HOME` if that is set, as for Dagster's own commands; else the project's."""
-    home = os.environ.get("DAGSTER_HOME") or str(project.root)
+    """The instance that the project's dagster.yaml describes."""
+    home = str(project.root)
     if not (project.root / "dagster.yaml").is_file():
         raise InputError(f"{project.root} has no dagster.yaml; `phoneshell-pipeline init` writes the missing files")
     if project.config.cluster:
@@ -43,9 +42,12 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
 
 
 def prepare_instance(project: Project) -> None:
-    """Create the instance before the UI's processes race to, and show it every sweep of the store."""
+    """Create the instance before the UI's processes race to, and show it every sweep of the store.
+
+    The caller is the project's only `ui`, so whatever an earlier one was running is dead.
+    """
     with open_instance(project) as instance:
-        _fail_killed_runs(instance, project)
+        fail_killed_runs(instance, project, daemons_too=True)
         register_sweeps(instance, project)
 
 
@@ -57,9 +59,9 @@ def sweep_job() -> dg.JobDefinition:
 def run_sweep(project: Project, name: str, stop_at: str = "", max_spend_usd: float | None = None) -> list[str]:
     """Run the sweep job on a frozen plan, and return what went wrong in its steps. SIGTERM stops it as Ctrl-C does."""
     launch = uuid.uuid4().hex
-    tags = {PARTITION_TAG: name, _LAUNCH_TAG: launch, STOP_AT_TAG: stop_at, MAX_SPEND_TAG: str(max_spend_usd or "")}
+    tags = {PARTITION_TAG: name, LAUNCH_TAG: launch, STOP_AT_TAG: stop_at, MAX_SPEND_TAG: str(max_spend_usd or "")}
     with open_instance(project) as instance, waiting_for(project.claims, f"launch/{launch}"):
-        _fail_killed_runs(instance, project)
+        fail_killed_runs(instance, project)
         register_sweeps(instance, project)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -80,14 +82,6 @@ def _cause(event: dg.DagsterEvent) -> str:
     ):
         return ""
     return f"step {event.step_key} failed: {error.message.strip()}"
-
-
-def _fail_killed_runs(instance: dg.DagsterInstance, project: Project) -> None:
-    """Dagster cannot see that a command-line run was killed, and would show it as running for ever."""
-    unfinished = [dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
-    for run in instance.get_runs(dg.RunsFilter(job_name=SWEEP_JOB, statuses=unfinished)):
-        if _LAUNCH_TAG in run.tags and not project.claims.holder(f"launch/{run.tags[_LAUNCH_TAG]}"):
-            instance.report_run_failed(run, "The process that ran this sweep is gone.")
 
 
 def refresh(project: Project) -> None:

@@ -23,6 +23,8 @@ class Faults:
         self._plan, self._chance, self._changed = plan, chance, changed
         self._ends: dict[FaultSpec, float] = {}
         self.actions = 0
+        self.started = 0
+        """How many faults have begun, for benchmarks to report."""
 
     def start_unconditional(self) -> None:
         for fault in self._plan:
@@ -36,6 +38,7 @@ class Faults:
                 self.start(fault)
 
     def start(self, fault: FaultSpec) -> None:
+        self.started += 1
         if fault.kind not in INSTANT:
             self._ends[fault] = time.monotonic() + (fault.seconds or math.inf)
         self._changed(fault, True)

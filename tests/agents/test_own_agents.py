@@ -58,7 +58,7 @@ def test_a_python_class_gets_options_screens_and_a_record_of_its_turns(rig):
     """
     tools = rig.play(python_agent(rig, code, options={"app": "Settings"}, observation="both"))
     assert rig.truth.data.settings.airplane_mode
-    assert (tools.stop_reason, tools.turns, tools.answer) == (StopReason.DONE, 1, "Open the About page in Settings. 50")
+    assert (tools.stop_reason, tools.turns, tools.answer) == (StopReason.DONE, 2, "Open the About page in Settings. 50")
     assert [(turn.said, turn.input_tokens) for turn in rig.turns] == [("Flying.", 10)] and rig.spent == [0.5]
 
 
@@ -150,7 +150,7 @@ def test_an_mcp_agent_gets_the_instruction_verbatim_and_the_tools_only_with_its_
         "error": True,
     }
     assert list(rig.truth.running) == ["com.apple.Preferences"]
-    assert tools.turns == 2 and [turn.cost_usd for turn in rig.turns] == [0, 0.25] and rig.spent == [0.25]
+    assert tools.turns == 3 and [turn.cost_usd for turn in rig.turns] == [0, 0.25] and rig.spent == [0.25]
 
 
 def test_an_mcp_agent_is_held_to_turns_and_to_the_cost_it_reports(rig):

@@ -152,3 +152,16 @@ def test_settings_and_headers_reach_the_server(stand_in, monkeypatch):
     assert (plain.headers["x-team"], plain.headers["x-gate"]) == ("evals", "gate-pass-123456")
     assert "meant-for-openai-alone" not in str(plain.headers)
     assert reply.text == "I was sent [redacted]."
+
+
+def test_a_local_server_gets_no_proxy_and_none_of_openais_headers(stand_in, monkeypatch):
+    server, proxy = stand_in([Say("Hi.")]), stand_in([Say("From the proxy.")])
+    monkeypatch.setenv("HTTP_PROXY", proxy.agent()["base_url"])
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-ours")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: org-ours")
+    assert ask(server, retries=0).text == "Hi."
+    assert "org-ours" not in server.requests[0].headers.values()
+
+
+def test_thinking_that_would_be_dropped_is_refused(stand_in):
+    assert fault(stand_in([Say("Hi.")]), "openai", model="my-finetune", thinking="high").reason == "bad_settings"

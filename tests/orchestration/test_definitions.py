@@ -11,14 +11,13 @@ import pytest
 from phoneshell_pipeline.evidence import Grade
 from phoneshell_pipeline.orchestration import automation
 from phoneshell_pipeline.orchestration.build import build_definitions
-from phoneshell_pipeline.orchestration.runs import open_instance, refresh
+from phoneshell_pipeline.orchestration.runs import open_instance, prepare_instance, refresh
 from phoneshell_pipeline.sweep.plan import freeze_plan
 from tests.lab import free_port
 
 
 @pytest.fixture
-def instance(lab, monkeypatch):
-    monkeypatch.delenv("DAGSTER_HOME", raising=False)
+def instance(lab):
     lab.task()
     with open_instance(lab.project) as opened:
         yield opened
@@ -73,12 +72,16 @@ def test_the_asset_graph(lab):
     assert all(node.description for node in nodes.values())
 
 
-def test_the_schedule_is_off_at_first_and_starts_a_night_with_the_nightly_settings(lab, instance):
+def test_the_schedule_is_off_at_first_and_starts_a_night_with_the_nightly_settings(lab, instance, monkeypatch):
     lab.phone()
     lab.configure(sweep={"agents": ["idle"]}, nightly={"trials": 2, "timezone": "Asia/Tokyo"})
     schedule = automation.nightly_schedule(lab.project)
     assert schedule.default_status is dg.DefaultScheduleStatus.STOPPED
-    request = schedule(dg.build_schedule_context(instance, datetime(2026, 3, 1, 16, tzinfo=UTC)))
+    due = datetime(2026, 3, 1, 16, tzinfo=UTC)
+    monkeypatch.setattr(automation, "now", lambda: due + timedelta(hours=6))
+    assert isinstance(schedule(dg.build_schedule_context(instance, due)), dg.SkipReason)
+    monkeypatch.setattr(automation, "now", lambda: due)
+    request = schedule(dg.build_schedule_context(instance, due))
     assert request.partition_key == "nightly-2026-03-02-0100"
     assert execute(lab, instance, "sweep", request.partition_key, {"dagster/schedule_name": "nightly"}).success
     assert [grade.agent for grade in lab.store.read(Grade)] == ["idle", "idle"]
@@ -148,6 +151,17 @@ def test_a_night_that_never_ran_is_red_and_calls_the_webhook_once(lab, instance,
     assert [(event.check_name, event.passed) for event in result.asset_events] == [("coverage", False)]
     tick(lab, instance, automation.missed_night, result.cursor)
     assert [call["problem"] for call in webhook] == ["it never ran"]
+
+
+def test_a_regrade_that_died_with_the_daemon_is_failed_and_launched_again(lab, instance):
+    lab.phone()
+    lab.sweep()
+    lab.task(checks=[{"element_exists": "Nowhere"}])
+    first = tick(lab, instance, automation.stale_grades)
+    instance.add_run(dg.DagsterRun("regrade", status=dg.DagsterRunStatus.STARTED))
+    assert isinstance(tick(lab, instance, automation.stale_grades, first.cursor), dg.SkipReason)
+    prepare_instance(lab.project)
+    assert tick(lab, instance, automation.stale_grades, first.cursor).run_requests
 
 
 def test_losing_dagsters_database_loses_no_evidence(lab):

@@ -50,9 +50,10 @@ def routes(phone):
 
 def test_a_crash_keeps_the_turns_so_far_runs_the_restart_command_and_starts_again_from_setup(lab, on_turn):
     phone = lab.phone(restartable=True)
-    lab.task()
+    lab.task(side_effects={})
     on_turn(3, lambda: phone.inject("crash"))
     (grade,) = lab.sweep()
+    assert grade.safety == "unknown"
     first, second = lab.store.read(Attempt, "test")
     assert (first.fault, first.turns, second.entry, second.try_number) == ("wda_unreachable", 3, first.entry, 2)
     assert [step.ok for step in lab.store.read(Step, "test", [first.attempt_id])] == [True, True, None]

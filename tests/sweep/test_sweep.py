@@ -70,8 +70,9 @@ def test_no_agent_runs_when_setup_has_already_done_the_job(lab):
     there = [{"open_app": "Settings"}, {"tap": "General"}, {"tap": "About"}]
     lab.task("a", setup=there)
     lab.task("b", setup=there, starts_satisfied=True)
-    assert [grade.outcome for grade in lab.sweep(agents=["idle"])] == ["invalid", "pass"]
-    assert [attempt.turns for attempt in lab.store.read(Attempt, "test")] == [0, 1]
+    lab.task("c", setup=there[:1], checks=[{"element_exists_anywhere": "Developer"}])
+    assert [grade.outcome for grade in lab.sweep(agents=["idle"])] == ["invalid", "pass", "invalid"]
+    assert [attempt.turns for attempt in lab.store.read(Attempt, "test")] == [0, 1, 1]
 
 
 def test_a_failing_final_frame_gets_a_scroll_pass_and_a_budget_is_a_fail(lab):
