@@ -1,7 +1,7 @@
 """Can the queue feed a large farm? `python -m benchmarks.claims --phones 1000`
 
-Each host has the real queue, connection and heartbeat, against PostgreSQL and an S3 server started here. Its phones
-take no time: each commits a small try and takes the next, so the rate is the queue's own limit on this machine.
+Each host has the real queue, connection and heartbeat, against a PostgreSQL started here. Its phones take no time:
+each commits a small try and takes the next. All hosts share this one process, so the rate is a lower bound.
 """
 
 import argparse
@@ -67,12 +67,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--phones", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=3, help="attempts for each phone; at least 2")
+    parser.add_argument("--bucket", action="store_true", help="keep the store on an S3 server, not in a folder")
     options = parser.parse_args()
     with ExitStack() as stack:
-        postgres, s3 = stack.enter_context(Postgres()), stack.enter_context(S3())
-        os.environ.update(s3.environment, PHONESHELL_DATABASE_URL=postgres.new_database())
+        postgres, s3 = stack.enter_context(Postgres()), options.bucket and stack.enter_context(S3())
+        os.environ.update(s3.environment if s3 else {}, PHONESHELL_DATABASE_URL=postgres.new_database())
         lab = Lab(Path(stack.enter_context(tempfile.TemporaryDirectory())), stack)
-        lab.configure(cluster={}, store=s3.new_store())
+        lab.configure(cluster={}, store=s3.new_store() if s3 else "var/store")
         lab.task()
         entries = options.phones * options.rounds
         plan = freeze_plan(lab.project, "load", SweepSettings(trials=entries))
@@ -81,10 +82,11 @@ def main():
         held = sum(len(host.claims.held) for host in hosts)
         beat_seconds = sum(host.heartbeat_seconds() for host in hosts)
 
-        began = time.perf_counter()
+        began, cpu_before = time.perf_counter(), time.process_time()
         with ThreadPoolExecutor(len(hosts)) as threads:
             list(threads.map(Host.work, hosts))
         rate = entries / (time.perf_counter() - began)
+        cpu_ms = (time.process_time() - cpu_before) / entries * 1000
 
         assert sorted(entry for host in hosts for entry in host.finished) == list(range(entries))
         for lease in (lease for host in hosts for lease in host.leases):
@@ -96,6 +98,7 @@ def main():
         print(
             f"database round trips in a take: median {statistics.median(trips):.0f}, mean {statistics.mean(trips):.1f}"
         )
+        print(f"a host's CPU time for each attempt: {cpu_ms:.1f} ms")
         print(f"renewing {held} claims, host after host: {beat_seconds:.2f} s of every {period:.0f} s")
 
 
