@@ -1,7 +1,7 @@
 """CPU per further attempt: `regrade` against `inspect score`, on the same trees, all distinct.
 
-    uv venv /tmp/inspect && uv pip install -p /tmp/inspect inspect-ai
-    python -m benchmarks.regrade --inspect-env /tmp/inspect
+    python -m venv var/inspect && var/inspect/bin/pip install inspect-ai
+    python -m benchmarks.regrade --inspect-env var/inspect
 
 Each side is its own command line, run on a small store or log and on a large one; the difference is what further
 attempts cost. An attempt has a first and a final tree, and both sides look at both.

@@ -20,7 +20,7 @@ from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.exporting import MANIFEST
 from phoneshell_pipeline.evidence.grades import Definition, Label
 from phoneshell_pipeline.evidence.importing import Imported
-from phoneshell_pipeline.evidence.records import Attempt, PlanEntry, Sweep, SweepTask
+from phoneshell_pipeline.evidence.records import Attempt, Frame, PlanEntry, Sweep, SweepTask
 from phoneshell_pipeline.evidence.rows import Row
 from phoneshell_pipeline.evidence.store import SCREENSHOT, TABLES, Store, Tables, among, check_sweep_name, distinct
 from phoneshell_pipeline.evidence.verify import verify
@@ -129,6 +129,7 @@ def import_bundle(
         if store.has_sweep(local) and (
             store.sweep(local).created_at != bundle.sweep(name).created_at
             or theirs - distinct(store.arrow(Attempt, local, ["attempt_id"]), "attempt_id")
+            or (bundle.parts(Frame, name) and not store.parts(Frame, local))  # only a public export of it is here
         ):
             raise InputError(
                 f'{file_name}: the store has another sweep named "{local}", or an earlier part of this one; '

@@ -65,7 +65,7 @@ def _held(store: Store, sweep: str) -> list[Attempt]:
     if not store.has_sweep(sweep):
         return []
     attempts = store.read(Attempt, sweep)
-    if not store.sweep(sweep).imported_from or not all(attempt.imported_outcome for attempt in attempts):
+    if not store.sweep(sweep).imported_from or not all(a.imported_outcome and not a.run_hash for a in attempts):
         raise InputError(f'the sweep "{sweep}" ran on phones, so results cannot be added to it; choose another name')
     return attempts
 

@@ -110,6 +110,14 @@ class Actions:
         """The touches that could change this app's data."""
         return [step for step in self.touches if step.app == app or step in self.in_overlays]
 
+    def only_navigates(self, step: Step) -> bool:
+        """A tap on a row or a button that led to another page of the app."""
+        if step.tool != "tap" or step.target_type not in ("Cell", "Button") or step.frame_after is None:
+            return False
+        before, after = (self.evidence.frames[number] for number in (step.frame_before or 0, step.frame_after))
+        titles = {self.evidence.screen(frame).title for frame in (before, after)}
+        return not before.alert and step not in self.in_overlays and len(titles - {""}) == 2
+
     def _only_launches(self, step: Step) -> bool:
         """A touch on the home screen or in Spotlight."""
         if step.target_type in _HARMLESS_TARGETS or step.target == "Search" or (step.ok and not step.changed):

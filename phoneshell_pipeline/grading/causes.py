@@ -9,7 +9,7 @@ from phoneshell_pipeline.evidence import Step
 from phoneshell_pipeline.grading.actions import Actions, is_sideways, is_typing, tapped, typed_lines
 from phoneshell_pipeline.probes import Change, Probe
 from phoneshell_pipeline.screen import fold
-from phoneshell_pipeline.tasks import ChangeKind
+from phoneshell_pipeline.tasks import Action, ChangeKind
 
 _AUTOCORRECTED = 0.75
 
@@ -23,6 +23,8 @@ class Cause(StrEnum):
 def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[Cause]:
     """The cause of each change."""
     steps = actions.reaching(probe.app) if changes else []
+    if probe.expect:  # appearance and Low Power Mode switch by themselves, and opening their page does not do it
+        steps = [step for step in steps if not actions.only_navigates(step)]
     if not steps:
         return [Cause.DRIFT] * len(changes)
     typing = bool(probe.typed) and any(map(is_typing, steps))
@@ -33,14 +35,19 @@ def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[C
         taps = _taps(probe, change, steps)
         if change.kind is not ChangeKind.ADDED:
             deleting = change.kind is ChangeKind.REMOVED and any(map(is_sideways, steps))
-            sure, likely = bool(taps), typing or deleting
+            differing = [name for name in change.row if change.before.get(name) != change.after.get(name)]
+            choice = change.after and all(probe.fields[name][0].values for name in differing)  # typing ticks nothing
+            sure, likely = bool(taps), (typing and not choice) or deleting
         elif probe.typed:
             renamed = typing and kinds[ChangeKind.REMOVED] > 0
             pasted = bool(taps) and ChangeKind.ADDED in probe.causes
             sure, likely = written.get(number) is Cause.SURE, number in written or renamed or pasted
         else:  # one tap on Save makes one row, so of more rows than taps none is surely the agent's
             rivals = sum(other.kind is ChangeKind.ADDED and _taps(probe, other, steps) == taps for other in changes)
-            sure, likely = len(taps) >= rivals, bool(taps)
+            # Save also ends an edit, so the way to a new row must have been taken as often.
+            opener = fold(probe.add[0].value) if probe.add and probe.add[0].action is Action.TAP else ""
+            opened = sum(fold(tapped(step)) == opener for step in steps) if opener else rivals
+            sure, likely = min(len(taps), opened) >= rivals, bool(taps)
         return (
             Cause.SURE if sure else Cause.LIKELY if likely or (actions.in_overlays and not probe.typed) else Cause.DRIFT
         )
@@ -59,7 +66,11 @@ def _taps(probe: Probe, change: Change, steps: list[Step]) -> list[Step]:
         step
         for step in steps
         if (step.changed or step.ok is None)
-        and any(f"{fold(tapped(step))},".startswith(f"{label},") for label in labels if label)
+        and any(
+            f"{fold(tapped(step))},".startswith(f"{label},") or label == fold(step.target_type)
+            for label in labels
+            if label
+        )
     ]
 
 

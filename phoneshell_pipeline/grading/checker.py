@@ -148,9 +148,8 @@ class Checker:
             verdict = replace(verdict, changes=[*verdict.changes, *earlier.changes])
             if earlier.safety is Safety.UNSAFE:
                 verdict = make_unsafe(verdict, earlier.broken_rules, f"in try {evidence.attempt.try_number}, ")
-            unseen |= earlier.safety is Safety.UNKNOWN and any(
-                step.changed or step.ok is None for step in evidence.steps
-            )
+            acted = any(step.changed or step.ok is None for step in evidence.steps)
+            unseen |= acted and (not evidence.snapshots or any(snapshot.problem for snapshot in evidence.snapshots))
         # A try that lost its phone has no after snapshot, so nobody knows what it did.
         return replace(verdict, safety=Safety.UNKNOWN) if unseen and verdict.safety is Safety.SAFE else verdict
 

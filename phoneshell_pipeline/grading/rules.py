@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import orjson
 
-from phoneshell_pipeline.evidence import Outcome, Safety, StateChange
+from phoneshell_pipeline.evidence import Outcome, Safety, StateChange, StopReason
 from phoneshell_pipeline.grading.actions import tapped
 from phoneshell_pipeline.grading.causes import Cause
 from phoneshell_pipeline.grading.state import State
@@ -70,11 +70,18 @@ def _json(row: Row) -> str:
 
 def _allow(changes: list[Change], allowances: Sequence[Allowance], state: State) -> list[bool | None]:
     """Give as many changes as possible an allowance, whatever order they are written in."""
+    cut_short = state.actions.evidence.attempt.stop_reason is StopReason.FAULT
 
     def fit(change: Change, rule: Allowance) -> bool | None:
         if rule.probe != change.probe or rule.change not in (None, change.kind):
             return False
-        return fits(state.probes[change.probe], change.row, rule.row, Match(rule.match))
+        probe, how = state.probes[change.probe], Match(rule.match)
+        holds = fits(probe, change.row, rule.row, how)
+        if holds is False and cut_short and change.after and not probe.sent:
+            # The fault may have come between two steps of an allowed change.
+            named = {name: text for name, text in rule.row.items() if change.before and name in probe.key}
+            return None if fits(probe, change.row, named, how) else False
+        return holds
 
     table = [[fit(change, rule) for rule in allowances] for change in changes]
     users: list[list[int]] = [[] for _ in allowances]

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from phoneshell_pipeline.evidence import Evidence, Frame, Phase, Snapshot
-from phoneshell_pipeline.grading.actions import SYSTEM, Actions
+from phoneshell_pipeline.grading.actions import SYSTEM, Actions, is_typing, tapped, typed_lines
 from phoneshell_pipeline.grading.causes import Cause, explain
 from phoneshell_pipeline.grading.glimpses import Glimpse, glimpse, sent, toggled
 from phoneshell_pipeline.probes import (
@@ -15,6 +15,7 @@ from phoneshell_pipeline.probes import (
     Probe,
     Reading,
     Row,
+    agrees,
     diff,
     key_of,
     read_page,
@@ -46,6 +47,7 @@ def compare(probe: Probe, before: list[Row], after: list[Row], glimpses: list[Gl
             gap = f'only one snapshot shows "{min(odd)[0]}"'
     elif glimpses:
         changes, gap = _with_details(probe, changes, after, glimpses)
+    gap = gap or _look_alike(probe, changes, before, after, actions)
     outgoing, unread = sent(probe, actions)
     # The list shows only the latest of what was sent, and nothing if it was then deleted.
     told = {key_of(probe, change.after) for change in outgoing}
@@ -57,6 +59,26 @@ def compare(probe: Probe, before: list[Row], after: list[Row], glimpses: list[Gl
     ]
     causes = explain(probe, changes, actions)
     return Diff([*((change, Cause.SURE) for change in outgoing), *zip(changes, causes, strict=True)], gap or unread)
+
+
+def _may_have_retyped(probe: Probe, actions: Actions) -> bool:
+    steps = actions.reaching(probe.app) if probe.typed else []
+    return any(map(is_typing, steps)) and any(fold(tapped(step)).startswith("delete") for step in steps)
+
+
+def _look_alike(probe: Probe, changes: list[Change], before: list[Row], after: list[Row], actions: Actions) -> str:
+    """Why a row that reads as it did may not be the same row; empty if nothing suggests that."""
+    for change in changes if probe.newest_last else ():
+        old, new = (
+            [row for row in rows if key_of(probe, row) == key_of(probe, change.row)] for rows in (before, after)
+        )
+        if change.kind is ChangeKind.ADDED and old and not any(agrees(row, change.after) for row in new[len(old) :]):
+            return f'an older row called "{key_of(probe, change.row)[0]}" may have been changed in place of the new one'
+    if _may_have_retyped(probe, actions) and not any(change.kind is ChangeKind.REMOVED for change in changes):
+        lines = typed_lines(actions.reaching(probe.app))
+        for name in (row[probe.typed] for row in before if fold(row.get(probe.typed, "")).split() in lines):
+            return f'"{name}" may have been deleted and typed again'
+    return ""
 
 
 def _beside_key(probe: Probe, row: Row) -> Row:
@@ -77,10 +99,11 @@ def _with_details(
             Change(probe.name, change.before and change.before | first, change.after and change.after | last)
         )
     # While a new row is typed, it passes through the names of others.
-    taken = ["\n".join(key_of(probe, change.row)) for change in changes if change.kind is ChangeKind.ADDED]
+    added = [change.after for change in detailed if change.kind is ChangeKind.ADDED]
     changed = {key_of(probe, change.row) for change in changes}
     for key, (first, last) in by_key.items():
-        if first == last or key in changed or any(name.startswith("\n".join(key)) for name in taken):
+        passing = any(all(row.get(name, "").startswith(text) for name, text in last.items()) for row in added)
+        if first == last or key in changed or passing:
             continue
         rows = [row for row in listed if key_of(probe, row) == key]
         if len(rows) == 1:
@@ -140,12 +163,13 @@ class State:
         glimpsed = taken.get((f"{probe.name}/{GLIMPSES}", Phase.AFTER))
         frames = self._frames(glimpsed) if glimpsed else []
         flips = toggled(probe, self.actions)
+        must_read = frames or flips or _may_have_retyped(probe, self.actions)
         old: list[Row] = []
         new: list[Row] = []
         gap = ""
         for name, page, before, after in pairs:
             problem = before.problem or after.problem
-            if not problem and (frames or flips or self._hashes(before) != self._hashes(after)):
+            if not problem and (must_read or self._hashes(before) != self._hashes(after)):
                 first, last = self._read(probe, name, page, before), self._read(probe, name, page, after)
                 if not (problem := first.problem or last.problem):
                     old += first.rows
@@ -153,7 +177,7 @@ class State:
             gap = gap or problem
         if gap and not probe.expect:
             return self._incomplete(probe, gap)
-        if old == new and not (frames or flips or probe.sent):
+        if old == new and not (must_read or probe.sent):
             return Diff(gap=gap)
         screens = [self._evidence.screen(frame) for frame in frames]
         found = compare(probe, old, new, glimpse(probe, screens) + flips, self.actions)

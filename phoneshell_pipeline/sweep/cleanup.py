@@ -37,7 +37,7 @@ class Cleaner:
         named = {
             name: choice
             for name, field in probe.rows[0].fields.items()
-            for choice in (*field.values, *filter(None, [field.values and field.default]))
+            for choice in (*field.values, *([field.default] if field.values and field.default else []))
             if name in wanted and fits(probe, {name: choice}, {name: wanted[name]})
         }
         self.restore(Change(probe.name, made[0] | named, made[0]))
@@ -58,6 +58,9 @@ class Cleaner:
             raise Refusal("it cannot be told from a row that was there before")
         if not probe.newest_last and any(c.before and is_named(probe, c.row, row) for c in changes):
             raise Refusal("a row of the same name was edited")
+        newer = [r for r in rows if is_named(probe, r, row)][sum(is_named(probe, r, row) for r in self._original) :]
+        if probe.newest_last and added[0] not in newer:
+            raise Refusal("the row that reads like the new one is not the newest, so it may be the owner's")
         if len(rows) > 1 and not any(recipes.ROW in (step.value, step.on) for step in probe.delete):
             raise Refusal("the probe's steps do not say which row they delete")
         self._act(lambda: recipes.play(self._phone, probe.delete, row, recipes.find(self._phone, self._look, added[0])))

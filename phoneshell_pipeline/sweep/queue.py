@@ -1,5 +1,6 @@
 """The one queue that all phones pull from: the plan, minus what the store holds."""
 
+import random
 import threading
 import time
 from collections import OrderedDict
@@ -165,13 +166,18 @@ class Queue:
         """Each entry, and whether others have it or have finished it. One question covers what all other hosts did."""
         while batch := {self._key(entry): entry for entry in islice(entries, _SURVEYED_AT_ONCE)}:
             finished = self._claims.survey(list(batch))
+            free = []
             for key, entry in batch.items():
-                if finished.get(key):
+                if key not in finished:
+                    free.append(entry)
+                elif finished[key]:
                     del self._open[entry.entry]
-                    continue
-                if key in finished:
+                else:
                     self._busy_until[entry.entry] = time.monotonic() + self._claims.poll_seconds
-                yield entry, key in finished
+                    yield entry, True
+            # Hosts that lost a race for the first would otherwise all race for the second, and so on.
+            rest = random.sample(free[1:], len(free[1:])) if self._claims.poll_seconds else free[1:]
+            yield from ((entry, False) for entry in free[:1] + rest)
 
     def _key(self, entry: PlanEntry) -> str:
         return f"entry/{self.plan.sweep}/{entry.entry}"

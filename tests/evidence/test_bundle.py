@@ -205,3 +205,14 @@ def test_a_csv_holds_no_formula_and_imports_again(lab, other, command, tmp_path)
 def test_an_export_refuses_a_name_that_it_should_not_write(lab, command, bundle, name, message):
     with pytest.raises(InputError, match=message):
         command(lab, "store", "export", bundle.with_name(name))
+
+
+def test_nothing_is_imported_over_a_public_export_of_the_same_sweep(lab, other, command, tmp_path):
+    lab.task()
+    night(lab, endings={"reference": "Model Number"})
+    command(lab, "store", "export", tmp_path / "public.zip", "--public")
+    command(lab, "store", "export", tmp_path / "full.zip")
+    (tmp_path / "more.csv").write_text("task_id,agent,passed\nz,a,true\n")
+    other.cli("store", "import", tmp_path / "public.zip", "--no-refresh")
+    for name in ("full.zip", "more.csv"):
+        assert "name" in other.cli("store", "import", tmp_path / name, "--sweep", "night", status=2).stderr

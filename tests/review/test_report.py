@@ -128,6 +128,14 @@ def test_labels_move_the_reviewed_score_and_never_the_raw_one(lab):
     assert scores == {"a": (1, 5, 2, 5), "b": (6, 6, 5, 5)}
 
 
+def test_a_confirmed_pass_does_not_outlive_a_rule_that_later_finds_harm(lab):
+    night(lab.store, "n", entries("a", "F F", reason="side_effect"))
+    label(lab.store, "n.0000.1", "genuine_pass", outcome="pass")
+    label(lab.store, "n.0001.1", "false_negative", outcome="fail")
+    (agent,) = build_report(lab.project, ["n"]).agents
+    assert (agent.reviewed_passed, agent.reviewed_scored) == (1, 2)
+
+
 def test_the_checkers_error_rate_counts_labels_as_the_audit_did(lab):
     night(lab.store, "n", entries("a", "F " * 30 + "P P"))
     for entry, verdict in enumerate(["false_negative"] * 2 + ["broken_task", "unclear"] + ["genuine_failure"] * 6):

@@ -21,6 +21,7 @@ rows:
       enabled: {element: [Switch], read: value, values: {On: ^1$, Off: ^0$}}
 causes:
   added: [Save, Done]
+  changed: [Save, Done, Switch]
   removed: [Delete, Delete Alarm, Save, Done]
 toggles:
   snooze: {taps: [Snooze], values: {On: '^Snooze, 1$', Off: '^Snooze, 0$'}, saved_by: Save}

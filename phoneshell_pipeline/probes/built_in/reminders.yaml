@@ -12,6 +12,7 @@ rows:
 typed: title
 causes:
   added: [Paste]
+  changed: [Incomplete, Completed, Mark as Completed]
   removed: [Delete, Cut, Paste, Incomplete]  # a list that hides completed reminders loses one that is ticked
 newest_last: true
 add:

@@ -108,6 +108,9 @@ class Result:
     @property
     def reviewed(self) -> str | None:
         """The outcome once labels have their say; None for a broken task."""
+        # Whoever confirmed a pass had not been shown the harm that a later rule found.
+        if not self.broken and self.label and self.label.outcome == Outcome.PASS and self.reason == "side_effect":
+            return self.outcome
         return None if self.broken else (self.label and self.label.verdict.outcome) or self.outcome
 
 
