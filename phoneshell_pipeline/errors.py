@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_MOST_LISTED = 25
+
 
 class InputError(Exception):
     """Something a user wrote or asked for is wrong. Each problem names its place and its cause."""
@@ -35,6 +37,10 @@ class Interrupted(BaseException):
     """The sweep was told to stop. Not an `Exception`, so that no agent's catch-all swallows it."""
 
 
+def plural(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Word the refusal of a name, offering the nearest valid one."""
     choices = sorted(known)
@@ -43,4 +49,6 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
         return f'unknown {what} "{name}"; did you mean "{folded[nearest[0]]}"?'
     if not choices:
         return f'unknown {what} "{name}"; there are none'
-    return f'unknown {what} "{name}"; choose from {", ".join(choices[:20])}{", ..." if len(choices) > 20 else ""}'
+    if len(choices) > _MOST_LISTED:
+        return f'unknown {what} "{name}", and none of the {len(choices)} is like it'
+    return f'unknown {what} "{name}"; choose from {", ".join(choices)}'

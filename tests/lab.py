@@ -11,6 +11,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from random import SystemRandom
 
 import yaml
 
@@ -43,8 +44,10 @@ def wait_until(condition, seconds=120):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """From below the range that the system hands to outgoing connections, one of which could take it first."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", SystemRandom().randrange(15000, 32000))) as server:
+            return server.getsockname()[1]
 
 
 class Lab:

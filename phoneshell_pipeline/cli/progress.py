@@ -10,17 +10,13 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 
 from phoneshell_pipeline.cli.shared import err, plain, table
-from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.errors import InputError, plural
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, DeviceStatus, StopReason
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep.plan import Plan
 
 _SHOWN_PHONES = 24
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number} {thing}{'s' * (number != 1)}"
 
 
 class _Progress:
@@ -43,7 +39,7 @@ class _Progress:
             found += store.read(Attempt, self._plan.sweep)
         for attempt in filter(None, found):
             if self._tries.setdefault(attempt.attempt_id, attempt) is attempt:
-                ending = attempt.fault or f"{attempt.stop_reason} after {_count(attempt.turns, 'turn')}"
+                ending = attempt.fault or f"{attempt.stop_reason} after {plural(attempt.turns, 'turn')}"
                 where = f"[{self.captured}/{len(self._plan.entries)}] {attempt.device or '-'}"
                 yield f"{where}  {attempt.task_id} with {attempt.agent}: {ending}"
 
@@ -70,7 +66,7 @@ def showing_progress(project: Project, plan: Plan) -> Iterator[None]:
     """A live table in a terminal; elsewhere, a line for each try."""
     progress, ended = _Progress(project, plan), threading.Event()
     sizes = {"attempt": plan.entries, "task": plan.tasks, "agent": plan.agents, "phone": project.devices}
-    counts = ", ".join(_count(len(things), name) for name, things in sizes.items())
+    counts = ", ".join(plural(len(things), name) for name, things in sizes.items())
     err.print(f"{plan.sweep}: {counts}. Ctrl-C stops it and gives the phones back.")
 
     def watch(live: Live) -> None:

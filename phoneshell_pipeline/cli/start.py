@@ -13,10 +13,11 @@ from typing import Annotated
 
 import typer
 
-from phoneshell_pipeline.cli.shared import err, open_project, out
+from phoneshell_pipeline.cli.shared import err, open_project, out, plain
 from phoneshell_pipeline.errors import InputError
 
 app = typer.Typer()
+_START_SECONDS = 300
 _STARTER = ("pipeline.yaml", "workspace.yaml", "dagster.yaml", "environments", "device_pool")
 
 
@@ -48,6 +49,12 @@ def _require_free(port: int, option: str) -> None:
         raise InputError(f"port {port} cannot be used ({error.strerror}); choose another with {option}") from None
 
 
+def _answers(port: int) -> bool:
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+        return True
+    return False
+
+
 def _stop_on_signals() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # a shell's background job starts with SIGINT ignored
         signal.signal(number, signal.default_int_handler)
@@ -75,18 +82,7 @@ def ui(
     prepare_instance(project)
     _stop_on_signals()
     env = {**os.environ, REVIEW_PORT_VARIABLE: str(review_port)}
-    dagster = [
-        "dagster",
-        "dev",
-        "-w",
-        "workspace.yaml",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--log-level",
-        "warning",
-    ]
+    dagster = f"dagster dev -w workspace.yaml --host 127.0.0.1 --port {port} --log-level warning".split()
     review = ["phoneshell_pipeline", "review", "serve", "--port", str(review_port)]
     log = project.root / "var" / "dagster" / "ui.log"
     log.parent.mkdir(parents=True, exist_ok=True)
@@ -97,17 +93,19 @@ def ui(
         child([sys.executable, "-m", *dagster], 300, cwd=project.root, env=env, stdout=output, stderr=output) as first,
         child([sys.executable, "-m", *review], cwd=project.root, stdout=output, stderr=output) as second,
     ):
-        announced = False
-        while first.poll() is None and second.poll() is None:
-            with suppress(OSError):
-                if not announced:
-                    socket.create_connection(("127.0.0.1", port), 1).close()
-                    err.print(
-                        f"Dagster: http://127.0.0.1:{port}\nReview:  http://127.0.0.1:{review_port}\nCtrl-C stops both."
-                    )
-                    announced = True
-            time.sleep(0.2)
-        err.print(f"A server stopped; {log} says why.", soft_wrap=True)
+        err.print(f"Starting. The log is {log}", soft_wrap=True)
+        deadline, serving = time.monotonic() + _START_SECONDS, False
+        try:
+            while first.poll() is None and second.poll() is None and (serving or time.monotonic() < deadline):
+                if not serving and (serving := _answers(port)):
+                    err.print(f"Dagster: http://127.0.0.1:{port}\nReview:  http://127.0.0.1:{review_port}")
+                    err.print("Ctrl-C stops both.")
+                time.sleep(0.2)
+        except KeyboardInterrupt:
+            err.print("Stopping. A sweep that was running gives its phones back first; `sweep NAME` resumes it.")
+            raise
+        last_lines = log.read_text(encoding="utf-8", errors="replace").splitlines()[-5:]
+        err.print(plain("\n".join(["A server stopped, or never answered. The log ends:", *last_lines])), soft_wrap=True)
         raise typer.Exit(1)
 
 

@@ -13,7 +13,7 @@ from rich.filesize import decimal as in_bytes
 from phoneshell_pipeline.claims import waiting_for
 from phoneshell_pipeline.cli.regrade import Refresh, Sweeps, chosen_sweeps, grading_json, refresh_dagster, show_grading
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
-from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.errors import InputError, plural
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.evidence.store import Tables
@@ -92,7 +92,7 @@ def verify(context: typer.Context, as_json: AsJson = False) -> None:
     else:
         for problem in verified.problems:
             out.print(plain(f"{problem.path}: {problem.cause}; {problem.remedy}"), soft_wrap=True)
-        out.print(f"{verified.files:,} files read, {len(verified.problems):,} problems.")
+        out.print(f"{plural(verified.files, 'file')} read, {plural(len(verified.problems), 'problem')}.")
     raise typer.Exit(int(bool(verified.problems)))
 
 
@@ -136,7 +136,9 @@ def export(
     if as_json:
         print_json({"file": file, "sweeps": names, "public": public, unit: count, "bytes": file.stat().st_size})
     else:
-        out.print(plain(f"Wrote {file}: {len(names)} sweeps, {count:,} {unit}, {in_bytes(file.stat().st_size)}."))
+        out.print(
+            plain(f"Wrote {file}: {plural(len(names), 'sweep')}, {count:,} {unit}, {in_bytes(file.stat().st_size)}.")
+        )
 
 
 @app.command("import")

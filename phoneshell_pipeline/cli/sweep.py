@@ -57,6 +57,9 @@ def sweep(
     devices = pool(project)
     for warning in run.warnings(project, plan):
         err.print(plain(f"warning: {warning}"), soft_wrap=True)
+    if not devices:
+        err.print("device_pool/ has no device file, so no phone can run this; `devices discover` writes them")
+        raise typer.Exit(1)
     if dry_run:
         from phoneshell_pipeline.sweep.estimate import estimate
 
@@ -70,8 +73,8 @@ def sweep(
         else:
             out.print(plain("\n".join(expected.lines())))
         return
-    if not devices:
-        err.print("device_pool/ has no device file, so no phone can run this; `devices discover` writes them")
+    if run.unfit_agents(project, plan).keys() == plan.agents.keys() and not project.store.has_sweep(name):
+        err.print("No agent can run, so no sweep was started.")
         raise typer.Exit(1)
     raise typer.Exit(_run(project, plan, stop_at, max_spend, as_json))
 

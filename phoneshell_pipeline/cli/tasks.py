@@ -1,19 +1,22 @@
 """`tasks list`, `tasks lint` and `check`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, project_root, table
+from phoneshell_pipeline.errors import InputError, plural
 
+Only = Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Only these tasks.")]
 app, check_app = typer.Typer(), typer.Typer()
 
 
 @app.command("list")
 def list_tasks(
     context: typer.Context,
-    task: Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Only these tasks.")] = None,
+    task: Only = None,
     as_json: AsJson = False,
 ) -> None:
     """List the project's tasks."""
@@ -23,22 +26,23 @@ def list_tasks(
         print_json([t.model_dump(mode="json", include={"id", "name", "app", "difficulty", "tags"}) for t in tasks])
     else:
         rows = [(t.id, t.difficulty, t.name, ", ".join(t.tags)) for t in tasks]
-        out.print(table(("id", "difficulty", "name", "tags"), rows, f"{len(tasks)} tasks"))
+        out.print(table(("id", "difficulty", "name", "tags"), rows, plural(len(tasks), "task")))
 
 
 @app.command()
 def lint(
     context: typer.Context,
+    task: Only = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Find what is wrong with task files, and checks that are looser than they look."""
-    from phoneshell_pipeline.errors import InputError
     from phoneshell_pipeline.grading.lint import lint as find_warnings
 
     project = open_project(context)
     try:
-        errors, warnings, count = [], find_warnings(project.catalog), len(project.catalog.tasks)
+        chosen = {each.id: each for each in project.catalog.select(task)} if task else project.catalog.tasks
+        errors, warnings, count = [], find_warnings(replace(project.catalog, tasks=chosen)), len(chosen)
     except InputError as error:
         errors, warnings, count = list(error.problems), [], 0
     if as_json:
@@ -48,7 +52,9 @@ def lint(
             err.print(plain(line), soft_wrap=True)
         for line in warnings:
             out.print(plain(line), soft_wrap=True)
-        out.print(f"{len(errors)} errors" if errors else f"{count} tasks, {len(warnings)} warnings")
+        out.print(
+            plural(len(errors), "error") if errors else f"{plural(count, 'task')}, {plural(len(warnings), 'warning')}"
+        )
     raise typer.Exit(2 if errors else int(strict and bool(warnings)))
 
 

@@ -121,7 +121,7 @@ def local_names(bundle: Store, sweep: str | None) -> dict[str, str]:
 def import_bundle(
     store: Store, bundle: Store, names: dict[str, str], file_name: str, tables: Tables = TABLES
 ) -> Imported:
-    """Copy sweeps into the store; to one that is already there, add only labels. The caller holds their claims."""
+    """Copy sweeps into the store, adding only labels and screenshots to those it has. The caller holds the claims."""
     counts = {}
     for name, local in names.items():
         theirs = distinct(_renamed(bundle.arrow(Attempt, name, ["sweep", "attempt_id"]), name, local), "attempt_id")
@@ -136,7 +136,7 @@ def import_bundle(
                 "export it alone and import it with --sweep and a new name"
             )
     new = {name: local for name, local in names.items() if not store.has_sweep(local)}
-    for path in bundle.files.sizes("screenshots") if new else ():
+    for path in bundle.files.sizes("screenshots"):  # of old sweeps too, which mends lost ones
         store.put_screenshot(bundle.files.read(path) or b"")
     for name, local in names.items():
         if name in new:

@@ -128,6 +128,8 @@ def _review(task: Task, grades: Mapping[str, Grade | None]) -> TaskAudit:
     findings: dict[tuple[Flaw, str], Finding] = {}
     for agent, grade in grades.items():
         if found := _flaw(task, agent, grade):
+            if found[0] is Flaw.SIDE_EFFECT_MISSED and any(flaw is Flaw.SOLUTION_FAILS for flaw, _ in findings):
+                continue  # `careless` plays the same solution
             findings.setdefault(found, Finding(found[0], agent, found[1], grade.attempt_id if grade else ""))
     outcomes = {agent: grade.outcome.value if grade else "not_run" for agent, grade in grades.items()}
     return TaskAudit(task.id, outcomes, list(findings.values()))

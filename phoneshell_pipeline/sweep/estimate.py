@@ -11,6 +11,7 @@ import orjson
 from phoneshell_pipeline.agents import AgentSpec
 from phoneshell_pipeline.agents.build import lacks_price
 from phoneshell_pipeline.agents.scripted import has_script
+from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, StopReason, Store, Sweep
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep.plan import Plan
@@ -51,10 +52,10 @@ class Estimate:
     notes: tuple[str, ...]
 
     def lines(self) -> list[str]:
-        work = f"{_count(self.attempts, 'attempt')} on {_count(self.phones, 'phone')}"
+        work = f"{plural(self.attempts, 'attempt')} on {plural(self.phones, 'phone')}"
         head = f"{self.sweep}: {work}; {_time(self.hours)}, {_money(self.cost_usd)}."
         rows = [
-            f"  {row.agent}: {_count(row.attempts, 'attempt')}; {_time(row.phone_hours, ' of phone time')}, "
+            f"  {row.agent}: {plural(row.attempts, 'attempt')}; {_time(row.phone_hours, ' of phone time')}, "
             f"{_money(row.cost_usd)} "
             + (f"(from {row.history} past on {row.basis} phones)" if row.history else "(no history)")
             for row in self.agents
@@ -179,17 +180,13 @@ def _sum(values: Iterable[float | None]) -> float | None:
     return total
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _time(hours: float | None, of: str = "") -> str:
     if hours is None:
         return "time unknown"
     if hours >= 1.5:
         return f"about {hours:.1f} hours{of}"
     seconds = hours * 3600
-    return f"about {_count(round(seconds / 60), 'minute') if seconds >= 90 else _count(round(seconds), 'second')}{of}"
+    return f"about {plural(round(seconds / 60), 'minute') if seconds >= 90 else plural(round(seconds), 'second')}{of}"
 
 
 def _money(usd: float | None) -> str:

@@ -32,7 +32,7 @@ from phoneshell_pipeline.sweep.worker import Connect, Worker
 
 def warnings(project: Project, plan: Plan) -> list[str]:
     """What is known to be wrong before any phone moves."""
-    found = [f"{agent} will not run: {problem}" for agent, problem in _unfit_agents(project, plan).items()]
+    found = [f"{agent} will not run: {problem}" for agent, problem in unfit_agents(project, plan).items()]
     if plan.settings.max_spend_usd:
         unpriced = [agent for agent, spec in plan.agents.items() if lacks_price(spec)]
         found += [
@@ -51,7 +51,7 @@ def launch(
         raise InputError(f"{project.root / 'device_pool'} has no device file; `devices discover` writes them")
     queue = Queue(project, plan)
     queue.launch(stop_time(stop_at or plan.settings.stop_at, start), max_spend_usd)
-    for agent, problem in _unfit_agents(project, plan).items():
+    for agent, problem in unfit_agents(project, plan).items():
         queue.park(agent, None, problem)
     devices = project.devices
     if queue.remaining:
@@ -117,7 +117,8 @@ def seal(project: Project, sweep: str) -> None:
         Journal(store, sweep).compact()
 
 
-def _unfit_agents(project: Project, plan: Plan) -> dict[str, str]:
+def unfit_agents(project: Project, plan: Plan) -> dict[str, str]:
+    """Those that cannot run at all, and why."""
     return {agent: problem for agent, spec in plan.agents.items() if (problem := problem_with(spec, project.root))}
 
 

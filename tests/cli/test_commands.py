@@ -26,6 +26,7 @@ def test_tasks_list_lint_and_check(lab):
     ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     assert "Caf" in lab.cli("tasks", "list", env=ascii_only).stdout
     lab.task("loose", checks=[{"element_exists": "Stop"}])
+    assert lab.cli("tasks", "lint", "--strict", "--task", "about").stdout == "1 task, 0 warnings\n"
     assert "environments/loose.yaml:3" in lab.cli("tasks", "lint", "--strict", status=1).stdout
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
-from phoneshell_pipeline.errors import InputError, unknown
+from phoneshell_pipeline.errors import InputError, plural, unknown
 from phoneshell_pipeline.evidence import Outcome, Store, Sweep, SweepTask, now
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review.opinions import Judgment
@@ -17,7 +17,7 @@ from phoneshell_pipeline.review.report.comparison import Comparison
 from phoneshell_pipeline.review.report.coverage import Cause, Need, Spend, causes, count_outcomes, needs, spend
 from phoneshell_pipeline.review.report.results import NOT_RUN, Result, grouped, read_results, records, sweeps_in_order
 from phoneshell_pipeline.review.report.standings import Standing, standings
-from phoneshell_pipeline.review.report.words import listed, plural
+from phoneshell_pipeline.review.report.words import listed
 from phoneshell_pipeline.review.statistics import Tally
 from phoneshell_pipeline.sweep.regrade import stale_sweeps
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
+from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Outcome
 from phoneshell_pipeline.review.report.build import Report
 from phoneshell_pipeline.review.report.standings import Standing
@@ -17,7 +18,6 @@ from phoneshell_pipeline.review.report.words import (
     number,
     p_value,
     percent,
-    plural,
     share,
 )
 
