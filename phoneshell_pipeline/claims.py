@@ -52,12 +52,10 @@ class Claims(Protocol):
 
 
 @contextmanager
-def waiting_for(
-    claims: Claims, key: str, purpose: str = "", pause: Callable[[float], object] = time.sleep
-) -> Iterator[Claim]:
+def waiting_for(claims: Claims, key: str, purpose: str = "") -> Iterator[Claim]:
     """Hold a claim for a block, however long it takes to come free."""
     while not (claim := claims.take(key, purpose)):
-        pause(max(0.05, claims.poll_seconds / 10))
+        time.sleep(max(0.05, claims.poll_seconds / 10))
     try:
         yield claim
     finally:

@@ -1,6 +1,7 @@
-"""What runs in a Python agent's own process: its `Tools`, and the start-up that calls it.
+"""What runs in a Python agent's own process: its `Toolbox`, and the start-up that calls it.
 
-It is run as a file and imports only the standard library, so that it starts at once.
+It is run as a file and imports only the standard library, so that it starts at once. Its `Toolbox` and
+`Reply` are those of the Python API; the ones in `toolbox` are the rig's end, and internal.
 """
 
 import asyncio
@@ -21,7 +22,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Result:
+class Reply:
     ok: bool
     text: str
     """What happened."""
@@ -31,7 +32,7 @@ class Result:
     """A JPEG with one pixel to the point, unless the agent's `observation` is `tree`."""
 
 
-class Tools:
+class Toolbox:
     """The phone. When the attempt is over, as it is after `done`, a call does not return: the process is ended."""
 
     def __init__(self, ask: Callable[..., Any], opening: dict[str, Any]) -> None:
@@ -41,10 +42,10 @@ class Tools:
         self.schemas: list[dict[str, Any]] = opening["schemas"]
         """Each tool's `name`, `description` and `parameters`, to hand to a model."""
         self.max_turns: int = opening["max_turns"]
-        self.latest = _result(opening["latest"])
+        self.latest = _reply(opening["latest"])
         """The screen as last seen. Looking at it costs no turn."""
 
-    def call(self, tool: str, /, **arguments: Any) -> Result:
+    def call(self, tool: str, /, **arguments: Any) -> Reply:
         """A turn of one tool call."""
         return self.turn([(tool, arguments)])[0]
 
@@ -59,14 +60,14 @@ class Tools:
         cached_tokens: int | None = None,
         output_tokens: int | None = None,
         cost_usd: float | None = None,
-    ) -> list[Result]:
+    ) -> list[Reply]:
         """One reply of your model: its tool calls, whose arguments may be JSON text, and what to record of it."""
         texts = {"said": said, "reasoning": reasoning, "served_model": served_model}
         tokens = {"input_tokens": input_tokens, "cached_tokens": cached_tokens, "output_tokens": output_tokens}
         sent = [(name, given if isinstance(given, str) else json.dumps(given)) for name, given in calls]
-        results = [_result(item) for item in self._ask("turn", calls=sent, cost_usd=cost_usd, **texts, **tokens)]
-        self.latest = results[-1] if results else self.latest
-        return results
+        replies = [_reply(item) for item in self._ask("turn", calls=sent, cost_usd=cost_usd, **texts, **tokens)]
+        self.latest = replies[-1] if replies else self.latest
+        return replies
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
@@ -78,8 +79,8 @@ class Tools:
             self._ask("resume")
 
 
-def _result(item: dict[str, Any]) -> Result:
-    return Result(item["ok"], item["text"], item["screen"], base64.b64decode(item["screenshot"]) or None)
+def _reply(item: dict[str, Any]) -> Reply:
+    return Reply(item["ok"], item["text"], item["screen"], base64.b64decode(item["screenshot"]) or None)
 
 
 def _load(name: str, options: dict[str, Any]) -> Callable[..., Any]:
@@ -113,7 +114,7 @@ def main(descriptor: int, name: str, options: str) -> None:
     sys.path.insert(0, str(Path.cwd()))
     agent = _load(name, json.loads(options))
     opening = ask("ready")
-    answer = agent(opening["instruction"], Tools(ask, opening))
+    answer = agent(opening["instruction"], Toolbox(ask, opening))
     if inspect.iscoroutine(answer):
         answer = asyncio.run(answer)
     ask("return", said="" if answer is None else str(answer))

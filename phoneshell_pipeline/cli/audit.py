@@ -1,10 +1,8 @@
 """`tasks audit`."""
 
-from typing import Annotated
-
 import typer
 
-from phoneshell_pipeline.cli.shared import AsJson, open_project, out, plain, print_json, table
+from phoneshell_pipeline.cli.shared import AsJson, OnlyTasks, open_project, out, plain, print_json, table
 
 app = typer.Typer()
 
@@ -12,7 +10,7 @@ app = typer.Typer()
 @app.command()
 def audit(
     context: typer.Context,
-    task: Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Only these tasks.")] = None,
+    task: OnlyTasks = None,
     as_json: AsJson = False,
 ) -> None:
     """Prove on the phones that each task's solution passes, and that no shortcut does.

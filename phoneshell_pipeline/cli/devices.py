@@ -1,6 +1,5 @@
 """Look after the phones."""
 
-import getpass
 import time
 from collections import Counter
 from dataclasses import asdict
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
 from phoneshell_pipeline.errors import InputError, RigFault, unknown
 
 if TYPE_CHECKING:
@@ -49,12 +48,12 @@ def discover(
     out.print(table(("name", "phone", "udid", "url", ""), rows))
     if any(phone.new for phone in found) and not dry_run:
         if by_url := [device.name for device in pool.values() if device.url and not device.udid]:
-            _say(f'No "udid" is given for {", ".join(by_url)}. If that is one of these phones, keep only one file.')
+            say(f'No "udid" is given for {", ".join(by_url)}. If that is one of these phones, keep only one file.')
         if simulated := [device.name for device in pool.values() if device.simulated]:
-            _say(
+            say(
                 f"The pool also has simulated phones ({', '.join(simulated)}); remove their files to measure real ones."
             )
-        _say("Next: start WebDriverAgent on each phone, and run `phoneshell-pipeline devices doctor`.")
+        say("Next: start WebDriverAgent on each phone, and run `phoneshell-pipeline devices doctor`.")
 
 
 @app.command("list")
@@ -75,9 +74,9 @@ def list_devices(context: typer.Context, as_json: AsJson = False) -> None:
     ]
     out.print(table(("name", "url", "tags", "held by", "owed or left"), rows))
     if not phones:
-        _say("The pool is empty; `phoneshell-pipeline devices discover` writes device files.")
+        say("The pool is empty; `phoneshell-pipeline devices discover` writes device files.")
     elif any(now.owed for _, now in phones):
-        _say("`phoneshell-pipeline devices doctor --fix` puts back what is owed.")
+        say("`phoneshell-pipeline devices doctor --fix` puts back what is owed.")
 
 
 @app.command()
@@ -88,23 +87,24 @@ def hold(
 ) -> None:
     """Borrow a phone. A sweep ends its attempt, gives the phone back, and leaves it alone until `release`."""
     from phoneshell_pipeline.device import holds
+    from phoneshell_pipeline.review.labels import default_author
     from phoneshell_pipeline.sweep.custody import custody
 
     project = open_project(context)
     [device] = _chosen(project, [name])
-    folder, me = project.device_folder(name), _user()
+    folder, me = project.device_folder(name), default_author() or "someone"
     if (other := holds.held_by(folder)) and other.partition(" (")[0] != me:
         _fail(f"{name} is held by {other}; `phoneshell-pipeline devices release {name}` ends that hold")
     holds.hold(folder, f"{me} ({plain(reason)})" if reason else me)
     if user := custody(project, device).used_by:
-        _say(f"Waiting for {user} to give {name} back; do not touch it yet. Ctrl-C ends the wait, not the hold.")
+        say(f"Waiting for {user} to give {name} back; do not touch it yet. Ctrl-C ends the wait, not the hold.")
     while (now := custody(project, device)).used_by and now.held_by:
         time.sleep(0.2)
     if not now.held_by:
         _fail(f"the hold on {name} was released while this waited")
     out.print(f"{name} is yours until `phoneshell-pipeline devices release {name}`.", soft_wrap=True)
     for debt in (*now.owed, *now.left):
-        _say(f"From an earlier run: {debt}")
+        say(f"From an earlier run: {debt}")
 
 
 @app.command()
@@ -238,17 +238,6 @@ def _chosen(project: "Project", names: list[str]) -> list["Device"]:
     return [devices[name] for name in dict.fromkeys(names or devices)]
 
 
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "someone"
-
-
-def _say(message: str) -> None:
-    err.print(plain(message), soft_wrap=True)
-
-
 def _fail(message: str) -> NoReturn:
-    _say(message)
+    say(message)
     raise typer.Exit(1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import orjson
 import typer
 
-from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
 from phoneshell_pipeline.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -25,14 +25,14 @@ def judge(
     sweeps: Annotated[list[str] | None, typer.Argument(metavar="[SWEEP]...", help="The latest, if left out.")] = None,
     attempt: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only these attempts.")] = None,
     top: Annotated[int | None, typer.Option(min=0, help="FAILs from the top of the queue; 10 by default.")] = None,
-    passes: Annotated[int | None, typer.Option(min=0, help="The size of the sample of passes; 5 by default.")] = None,
+    sample: Annotated[int | None, typer.Option(min=0, help="The size of the sample of passes; 5 by default.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every pass and every fail.")] = False,
     agent: Annotated[str, typer.Option(metavar="NAME", help="The model agent to ask, in place of `judge`.")] = "",
     mode: Annotated[
         list[str] | None, typer.Option(help="rubric-first, or a baseline: screenshots, tools or one-prompt.")
     ] = None,
     compare: Annotated[bool, typer.Option("--compare", help="Score every mode against labels and grades.")] = False,
-    max_spend: Annotated[
+    max_spend_usd: Annotated[
         float | None, typer.Option(min=0.000001, metavar="USD", help="Each sweep's cap, its agents' spend included.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the attempts; ask no model.")] = False,
@@ -55,13 +55,13 @@ def judge(
         raise InputError(*strays)
     usual = [m for m in Mode if m is not Mode.SCREENSHOTS or sees_images(spec)] if compare else [Mode.RUBRIC_FIRST]
     modes = list(dict.fromkeys(map(Mode, mode or usual)))
-    if bool(attempt) + everything + ((top, passes) != (None, None)) > 1 or (attempt and sweeps):
-        raise InputError("choose attempts in one way: --attempt alone, or sweeps with --all or with --top and --passes")
+    if bool(attempt) + everything + ((top, sample) != (None, None)) > 1 or (attempt and sweeps):
+        raise InputError("choose attempts in one way: --attempt alone, or sweeps with --all or with --top and --sample")
     chosen: dict[str, list[str]] = {}
     for key in attempt or ():
         chosen.setdefault(store.evidence_of(key).attempt.sweep, []).append(key)
     for name in () if attempt else [store.sweep(name or None).sweep for name in sweeps or [""]]:
-        chosen[name] = _choose(project, name, top, passes, everything) + (comparison.labelled(store, name) * compare)
+        chosen[name] = _choose(project, name, top, sample, everything) + (comparison.labelled(store, name) * compare)
     grades = {g.attempt_id: g for name in chosen for kind in (Grade, Reflection) for g in store.read(kind, name)}
     if not (ids := list(dict.fromkeys(key for keys in chosen.values() for key in keys))):
         err.print(f"{', '.join(chosen)} has no pass or unlabelled fail with evidence, so there is nothing to judge")
@@ -77,10 +77,10 @@ def judge(
         err.print(f"[{len(judgments)}/{len(ids) * len(modes)}] {judgment.attempt_id} {judgment.mode}: {ending}")
 
     for name in dict.fromkeys(map(sweep_of, ids)):
-        if (max_spend or spec.max_cost_usd or run.spending_cap(project, name)) and lacks_price(spec):
+        if (max_spend_usd or spec.max_cost_usd or run.spending_cap(project, name)) and lacks_price(spec):
             err.print(plain(f"warning: no price is known for {spec.model}, so no cap can count it; give it `prices`"))
         run.judge_sweep(
-            project, name, chosen[name], agent=agent, modes=modes, max_spend_usd=max_spend, on_judged=report
+            project, name, chosen[name], agent=agent, modes=modes, max_spend_usd=max_spend_usd, on_judged=report
         )
     new = [one for one in judgments if one.judged_at >= started]
     if any(not one.fault for one in new):
@@ -98,16 +98,16 @@ def judge(
         spent = "an unknown cost" if cost is None else f"${cost:.4f}"
         out.print(f"Model calls: {sum(one.requests for one in new)}, at {spent}. No grade was changed.")
     for fault in (faults := dict.fromkeys(one.fault for one in judgments if one.fault)):
-        err.print(plain(f"No verdict on {sum(one.fault == fault for one in judgments)}: {fault}"), soft_wrap=True)
+        say(f"No verdict on {sum(one.fault == fault for one in judgments)}: {fault}")
     raise typer.Exit(int(bool(faults) or not ids))
 
 
-def _choose(project: "Project", sweep: str, top: int | None, passes: int | None, everything: bool) -> list[str]:
+def _choose(project: "Project", sweep: str, top: int | None, sample: int | None, everything: bool) -> list[str]:
     from phoneshell_pipeline.judge import run
 
     if everything:
         return list(run.judgeable(project.store, sweep))
-    return run.choose(project, sweep, run.TOP if top is None else top, run.PASSES if passes is None else passes)
+    return run.choose(project, sweep, run.TOP if top is None else top, run.PASSES if sample is None else sample)
 
 
 def _disputes(judgment: "Judgment", grade: "Grade | None") -> list[str]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.evidence import Label
@@ -41,7 +41,7 @@ def regrade(
     else:
         show_grading(result, dry_run)
     for problem in result.damaged:
-        err.print(plain(problem), soft_wrap=True)
+        say(problem)
     if result.damaged:
         raise typer.Exit(1)
     if refresh and not dry_run and (result.graded or result.regraded):

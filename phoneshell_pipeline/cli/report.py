@@ -8,7 +8,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, write_page
 from phoneshell_pipeline.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,10 +41,10 @@ def report(
     _grade_what_is_new(project, sweeps)
     built = build_report(project, sweeps)
     if html:
-        _write(html, render_html(built))
+        write_page(html, render_html(built))
     _show(built, as_json, brief=False)
     if html:
-        err.print(plain(f"Wrote {html}"), soft_wrap=True)
+        say(f"Wrote {html}")
     if problems := _problems(project, built):
         err.print(plain("\n".join(problems)), style="yellow")
         raise typer.Exit(1)
@@ -90,14 +90,6 @@ def _problems(project: "Project", built: "Report") -> list[str]:
             problems += [f"  {why}" for why in state.held_up]
     scored = {night.sweep for night in built.nights}
     return problems + [f"{sweep}: nothing was scored." for sweep in built.sweeps if sweep not in scored]
-
-
-def _write(path: Path, page: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{path}: cannot write the page ({error.strerror}); give --html another file") from None
 
 
 def _show(built: "Report", as_json: bool, brief: bool) -> None:

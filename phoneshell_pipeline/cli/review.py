@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table, write_page
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.project import Project
@@ -16,11 +16,11 @@ app = typer.Typer()
 AttemptId = Annotated[str, typer.Argument(metavar="ATTEMPT", help="An attempt's id, as `review list` shows it.")]
 
 
-def print_top(project: "Project", sweep: str | None, limit: int = 5) -> None:
+def print_top(project: "Project", sweep: str, limit: int) -> None:
     """The head of one sweep's queue, on standard output."""
     from phoneshell_pipeline.review.queue import rank
 
-    _print_queue(rank(project, [sweep] if sweep else None), limit, "FAIL", brief=True)
+    _print_queue(rank(project, [sweep]), limit, "FAIL", brief=True)
 
 
 def _print_queue(items: "list[QueueItem]", limit: int, verdict: str, brief: bool = False) -> None:
@@ -79,18 +79,12 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show one attempt: its checks, steps and state diff."""
-    from phoneshell_pipeline.errors import InputError
     from phoneshell_pipeline.review.dossier import open_dossier, render_offline
 
     dossier = open_dossier(open_project(context), attempt)
     if html:
-        page = render_offline(dossier)
-        try:
-            html.parent.mkdir(parents=True, exist_ok=True)
-            html.write_text(page, encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"{html}: cannot write it ({error.strerror}); choose another file") from None
-        err.print(plain(f"Wrote {html}"), soft_wrap=True)
+        write_page(html, render_offline(dossier))
+        say(f"Wrote {html}")
     if as_json:
         parts = {key: getattr(dossier, key) for key in ("attempt", "grade", "checks", "changes", "labels", "judgment")}
         scoring = {key: getattr(dossier.item, key, None) for key in ("score", "reasons", "points")}

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json
+from phoneshell_pipeline.cli.shared import AsJson, OnlyTasks, err, open_project, out, plain, print_json, say
 from phoneshell_pipeline.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,13 +19,13 @@ app = typer.Typer()
 @app.command()
 def rubric(
     context: typer.Context,
-    task: Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Only these tasks.")] = None,
+    task: OnlyTasks = None,
     write: Annotated[bool, typer.Option("--write", help="Apply the diffs.")] = False,
     agent: Annotated[str, typer.Option(metavar="NAME", help="The model agent to ask, in place of `judge`.")] = "",
     no_model: Annotated[bool, typer.Option("--no-model", help="Draft from the solution, even with a judge.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Also tasks that have a block already.")] = False,
     again: Annotated[bool, typer.Option("--again", help="Ask the model anew, not using its earlier reply.")] = False,
-    max_spend: Annotated[float | None, typer.Option(min=0.000001, metavar="USD", help="A cap on this run.")] = None,
+    max_spend_usd: Annotated[float | None, typer.Option(min=0.000001, metavar="USD", help="A cap on this run.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Propose a `side_effects` block, as a diff, for each task that has none.
@@ -44,14 +44,14 @@ def rubric(
     if no_model or not (agent or project.config.judge):
         drafts = proposals.from_solutions(project, tasks, lambda ids: _play(project, ids))
     else:
-        drafts = proposals.from_model(project, tasks, model_agent(project, agent), max_spend, again)
+        drafts = proposals.from_model(project, tasks, model_agent(project, agent), max_spend_usd, again)
     done = []
     for draft in drafts:
         done.append(proposal := draft.write() if write else draft)
         if proposal.edit and not as_json:
             out.print(plain(proposal.edit.diff or f"{proposal.task_id}: no change"), soft_wrap=True)
         for line in filter(None, (*proposal.notes, proposal.problem)):
-            err.print(plain(f"{proposal.task_id}: {line}"), soft_wrap=True)
+            say(f"{proposal.task_id}: {line}")
     if as_json:
         print_json([_as_json(proposal) for proposal in done])
     err.print(_summary(done, len(chosen) - len(tasks), write), soft_wrap=True)

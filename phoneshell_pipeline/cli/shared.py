@@ -11,10 +11,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from phoneshell_pipeline.errors import InputError
+
 if TYPE_CHECKING:
     from phoneshell_pipeline.project import Project
 
 AsJson = Annotated[bool, typer.Option("--json", help="Put one JSON value on standard output.")]
+OnlyTasks = Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Only these tasks.")]
 
 
 def _console(stderr: bool) -> Console:
@@ -45,6 +48,19 @@ def print_json(value: Any) -> None:
 def plain(value: object) -> str:
     """Text that cannot move the cursor or retitle the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in ("" if value is None else str(value)))
+
+
+def say(message: object) -> None:
+    """On standard error and unfolded, so that a path or a command in it can be copied."""
+    err.print(plain(message), soft_wrap=True)
+
+
+def write_page(path: Path, page: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: cannot write the page ({error.strerror}); give --html another file") from None
 
 
 def table(headers: Iterable[str], rows: Iterable[Iterable[object]], title: str = "") -> Table:

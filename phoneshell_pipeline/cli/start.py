@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from phoneshell_pipeline.cli.shared import err, open_project, out, plain
+from phoneshell_pipeline.cli.shared import err, open_project, out, say
 from phoneshell_pipeline.errors import InputError
 
 app = typer.Typer()
@@ -105,7 +105,7 @@ def ui(
             err.print("Stopping. A sweep that was running gives its phones back first; `sweep NAME` resumes it.")
             raise
         last_lines = log.read_text(encoding="utf-8", errors="replace").splitlines()[-5:]
-        err.print(plain("\n".join(["A server stopped, or never answered. The log ends:", *last_lines])), soft_wrap=True)
+        say("\n".join(["A server stopped, or never answered. The log ends:", *last_lines]))
         raise typer.Exit(1)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say
 from phoneshell_pipeline.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def sweep(
         int | None, typer.Option(min=0, max=2, help="Retries after a broken side-effect rule.")
     ] = None,
     stop_at: Annotated[str, typer.Option(metavar="06:30|90m", help="Start no attempt after this.")] = "",
-    max_spend: Annotated[
+    max_spend_usd: Annotated[
         float | None, typer.Option(min=0.000001, metavar="USD", help="A cap, over all launches.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate attempts, hours and cost; run nothing.")] = False,
@@ -51,21 +51,22 @@ def sweep(
             )
         _ = project.catalog  # grading needs it, so a bad file is refused now, before any phone moves
     else:
-        limits = {"max_spend_usd": max_spend} if max_spend else {}
+        limits = {"max_spend_usd": max_spend_usd} if max_spend_usd else {}
         plan = draft_plan(project, name, project.config.sweep.model_copy(update=given | limits))
     stop_time(stop_at or plan.settings.stop_at, datetime.now())
     devices = pool(project)
     for warning in run.warnings(project, plan):
-        err.print(plain(f"warning: {warning}"), soft_wrap=True)
+        say(f"warning: {warning}")
     if not devices:
         err.print("device_pool/ has no device file, so no phone can run this; `devices discover` writes them")
         raise typer.Exit(1)
     if dry_run:
+        from phoneshell_pipeline.evidence import Outcome
         from phoneshell_pipeline.sweep.estimate import estimate
 
         expected = estimate(project, plan)
         if as_json:
-            outcomes = dict.fromkeys(("pass", "fail", "error", "invalid", "ungradable", "skipped"), 0)
+            outcomes = {outcome.value: 0 for outcome in Outcome}
             planned = len(plan.entries)
             print_json(
                 {"sweep": name, "planned": planned, "outcomes": outcomes | {"not_run": planned}, **vars(expected)}
@@ -76,10 +77,10 @@ def sweep(
     if run.unfit_agents(project, plan).keys() == plan.agents.keys() and not project.store.has_sweep(name):
         err.print("No agent can run, so no sweep was started.")
         raise typer.Exit(1)
-    raise typer.Exit(_run(project, plan, stop_at, max_spend, as_json))
+    raise typer.Exit(_run(project, plan, stop_at, max_spend_usd, as_json))
 
 
-def _run(project: "Project", plan: "Plan", stop_at: str, max_spend: float | None, as_json: bool) -> int:
+def _run(project: "Project", plan: "Plan", stop_at: str, max_spend_usd: float | None, as_json: bool) -> int:
     from phoneshell_pipeline.cli.progress import showing_progress
     from phoneshell_pipeline.cli.report import print_report
     from phoneshell_pipeline.cli.review import print_top
@@ -94,12 +95,12 @@ def _run(project: "Project", plan: "Plan", stop_at: str, max_spend: float | None
     plan = freeze_plan(project, name, plan.settings)
     try:
         with showing_progress(project, plan):
-            problems = run_sweep(project, name, stop_at, max_spend)
+            problems = run_sweep(project, name, stop_at, max_spend_usd)
     except KeyboardInterrupt:
         problems = []
     regrade(project, [name])  # whatever became of the run, what it captured is graded
     for problem in problems:
-        err.print(plain(problem), soft_wrap=True)
+        say(problem)
     print_report(project, [name], as_json, brief=True)
     if not as_json:
         print_top(project, name, _TOP_OF_THE_QUEUE)
@@ -109,7 +110,7 @@ def _run(project: "Project", plan: "Plan", stop_at: str, max_spend: float | None
             *state.held_up,
             f"{state.remaining} of {state.planned} remain; resume with: phoneshell-pipeline sweep {name}",
         ):
-            err.print(plain(line), soft_wrap=True)
+            say(line)
     elif state.problem:
         err.print(f"{name}: {state.problem}")
     return int(bool(problems or state.remaining or not state.scored))

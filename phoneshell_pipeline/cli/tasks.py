@@ -6,17 +6,26 @@ from typing import Annotated
 
 import typer
 
-from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, project_root, table
+from phoneshell_pipeline.cli.shared import (
+    AsJson,
+    OnlyTasks,
+    open_project,
+    out,
+    plain,
+    print_json,
+    project_root,
+    say,
+    table,
+)
 from phoneshell_pipeline.errors import InputError, plural
 
-Only = Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Only these tasks.")]
 app, check_app = typer.Typer(), typer.Typer()
 
 
 @app.command("list")
 def list_tasks(
     context: typer.Context,
-    task: Only = None,
+    task: OnlyTasks = None,
     as_json: AsJson = False,
 ) -> None:
     """List the project's tasks."""
@@ -32,7 +41,7 @@ def list_tasks(
 @app.command()
 def lint(
     context: typer.Context,
-    task: Only = None,
+    task: OnlyTasks = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -49,7 +58,7 @@ def lint(
         print_json({"tasks": count, "errors": errors, "warnings": warnings})
     else:
         for line in errors:
-            err.print(plain(line), soft_wrap=True)
+            say(line)
         for line in warnings:
             out.print(plain(line), soft_wrap=True)
         out.print(

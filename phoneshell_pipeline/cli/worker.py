@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from phoneshell_pipeline.cli.shared import err, open_project, plain
+from phoneshell_pipeline.cli.shared import open_project, say
 from phoneshell_pipeline.errors import InputError
 
 app = typer.Typer()
@@ -26,4 +26,4 @@ def worker(
         raise InputError("say which host this is with --host NAME, as the device files name it")
     from phoneshell_pipeline.orchestration.cluster_worker import serve
 
-    serve(project, host, lambda line: err.print(plain(line), soft_wrap=True))
+    serve(project, host, say)

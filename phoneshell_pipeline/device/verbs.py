@@ -11,7 +11,7 @@ from phoneshell_pipeline.device.targets import Point, Target, aim, drag_path
 from phoneshell_pipeline.device.wda import Refused
 from phoneshell_pipeline.screen import Element, Match, Screen, fold, matches
 
-MAX_SWIPES = 8
+_MAX_SWIPES = 8
 _BACK_LABELS = ("back", "cancel", "close")
 _WHEEL_ROW_POINTS = 32
 _MAX_WHEEL_TAPS = 64
@@ -36,9 +36,9 @@ def scroll(phone: Phone, direction: str, share: float = 0.6) -> bool:
     return before.position != phone.screen().position
 
 
-def locate(phone: Phone, target: Target, swipes: int = MAX_SWIPES, direction: str = "down") -> tuple[Element, Point]:
+def locate(phone: Phone, target: Target, direction: str = "down") -> tuple[Element, Point]:
     """Scroll until a target is within a finger's reach."""
-    legs = {direction: swipes, "up" if direction == "down" else "down": 2 * swipes}
+    legs = {direction: _MAX_SWIPES, "up" if direction == "down" else "down": 2 * _MAX_SWIPES}
     while True:
         screen = phone.screen()
         closeness, found = target.best(screen, screen.shown)

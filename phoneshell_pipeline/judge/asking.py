@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 IMAGES_KEPT = 8
 """A request holds at most twice as many, which every vendor takes."""
-_SECOND_CHANCES = 2
+SECOND_CHANCES = 2
 _FAULTS_IN_A_ROW = 3
 _SHAPES_A_REPLY = {
     "provider",
@@ -108,7 +108,7 @@ class Judge:
         if self._stopped_by:
             raise self._stopped_by
         if self._cap_usd is not None and (total := self._spend(0)) >= self._cap_usd:
-            detail = f"${total:.2f} of the cap of ${self._cap_usd:.2f} is spent; raise it with --max-spend"
+            detail = f"${total:.2f} of the cap of ${self._cap_usd:.2f} is spent; raise it with --max-spend-usd"
             raise AgentFault("spend_cap", detail)
         try:
             reply = self._client.request(messages, tools, wasted=charge)
@@ -170,7 +170,7 @@ class Exchange:
 
     def ask_for(self, read: Callable[[dict[str, Any]], T]) -> T:
         """A JSON reply, with no tools attached. While `read` raises `ValueError`, the model is told why."""
-        for _ in range(1 + _SECOND_CHANCES):
+        for _ in range(1 + SECOND_CHANCES):
             try:
                 return read(read_json(self.ask().text))
             except ValueError as error:

@@ -8,7 +8,16 @@ from typing import Annotated
 import pydantic
 
 from phoneshell_pipeline.judge import prompts, tools
-from phoneshell_pipeline.judge.asking import IMAGES_KEPT, Exchange, Judge, Record, as_data, complaint, read_json
+from phoneshell_pipeline.judge.asking import (
+    IMAGES_KEPT,
+    SECOND_CHANCES,
+    Exchange,
+    Judge,
+    Record,
+    as_data,
+    complaint,
+    read_json,
+)
 from phoneshell_pipeline.judge.exhibits import Exhibits
 from phoneshell_pipeline.judge.marks import Rubrics, Sentence, numbered, read_marks, unmarked
 from phoneshell_pipeline.review.opinions import JudgedItem, Mode
@@ -20,7 +29,6 @@ MAX_CALLS = IMAGES_KEPT
 MAX_CHARACTERS = 200_000
 """Of all tool results together."""
 _MAX_SCREENSHOTS = 2 * IMAGES_KEPT
-_SECOND_CHANCES = 2
 
 
 class _Rubric(pydantic.BaseModel):
@@ -78,7 +86,7 @@ class Hearing:
     def _probe(self, rubrics: Rubrics) -> list[JudgedItem]:
         offered = () if self._mode is Mode.SCREENSHOTS else tools.schemas(self._judge.sees_images)
         exchange = self._open(rubrics, bool(offered))
-        items, characters, chances = unmarked(rubrics), 0, _SECOND_CHANCES
+        items, characters, chances = unmarked(rubrics), 0, SECOND_CHANCES
         for number in range(1, MAX_ROUNDS + 1):
             overspent = self.record.known_usd >= (self._judge.spec.max_cost_usd or float("inf"))
             if last := number == MAX_ROUNDS or characters >= MAX_CHARACTERS or overspent:

@@ -6,7 +6,7 @@ And Celery's loop has no timeout, so what it is handed for a host's step is an o
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -127,7 +127,7 @@ class _HostStep(_LocalStep):
     ) -> None:
         super().__init__(context, step, known_state)
         self._executor, self._host = executor, step.tags[HOST_TAG]
-        self._send = lambda: _submit_task(app, context, step, queue, priority, known_state)
+        self._send: Callable[[], Any] = lambda: _submit_task(app, context, step, queue, priority, known_state)
         self._result: Any = None
         self._events: list[str] = []
         self._sent_to, self._sends, self._why = "", 0, ""

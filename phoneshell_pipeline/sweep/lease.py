@@ -1,7 +1,7 @@
 """One phone in one owner's hands: verified, held awake, and given back as it was found."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,7 +24,7 @@ def is_owed_something(device: Device, folder: Path) -> bool:
 class Lease:
     """The caller holds the phone's claim throughout, and calls `close` whatever happens."""
 
-    def __init__(self, phone: Phone, probes: dict[str, Probe], folder: Path) -> None:
+    def __init__(self, phone: Phone, probes: Mapping[str, Probe], folder: Path) -> None:
         self.phone, self._folder = phone, folder
         self.keeper = Keeper(phone, probes, folder)
         self.warnings: list[str] = []

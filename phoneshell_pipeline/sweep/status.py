@@ -54,5 +54,5 @@ def status(project: Project, sweep: str) -> Status:
         held_up += [f"{agent}: {why}" for agent, (_, why) in queue.parked().items() if agent in agents]
         held_up += [f"{note.device}: {note.doing}" for note in store.read(DeviceNote, sweep) if note.doing]
         if (cap := queue.limits()[1]) and queue.spend() >= cap:
-            held_up.append(f"the spending cap of ${cap:.2f} is reached; raise it with --max-spend")
+            held_up.append(f"the spending cap of ${cap:.2f} is reached; raise it with --max-spend-usd")
     return Status(planned, outcomes, len(remaining), held_up, queue.plan.settings.min_coverage)

@@ -131,7 +131,7 @@ def test_the_comparison_scores_each_mode_against_grades_and_labels(lab, appoint)
 
 def test_the_command_shows_disagreements_and_compares_every_mode(stored, appoint):
     server = appoint()
-    assert json.loads(command(stored, "judge", "--dry-run", "--passes", 0, "--json").stdout) == [IDLE]
+    assert json.loads(command(stored, "judge", "--dry-run", "--sample", 0, "--json").stdout) == [IDLE]
     assert not server.requests
     shown = command(stored, "judge").stdout
     assert f"{CARELESS} (rubric-first): the judge calls it unsafe" in shown and "11:47 PM" in shown
