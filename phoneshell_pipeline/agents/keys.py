@@ -1,6 +1,7 @@
 """Keys: read from the environment when they are needed, and struck from all that an agent or a provider says."""
 
 import os
+import re
 from collections.abc import Callable
 
 from phoneshell_pipeline.agents.spec import SECRET_NAME, AgentSpec
@@ -27,6 +28,8 @@ def redactor(spec: AgentSpec, *more: str) -> Callable[[str], str]:
     shortest = dict.fromkeys(filter(SECRET_NAME.search, list(os.environ)), _SHORTEST_OTHER)
     shortest |= dict.fromkeys(_variables(spec), _SHORTEST_OWN)
     found = [key for name, least in shortest.items() if len(key := read_key(name).removeprefix("Bearer ")) >= least]
+    in_urls = (re.match(r"[\w+]+://[^:/@]*:([^@]+)@", value) for value in list(os.environ.values()))
+    found += [url[1] for url in in_urls if url and len(url[1]) >= _SHORTEST_OWN]
     secrets = sorted([*found, *more], key=len, reverse=True)
 
     def redact(text: str) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 import pydantic
 import yaml
+from dotenv import dotenv_values
 
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.files import Model, Seconds
@@ -50,7 +51,10 @@ class ClusterSettings(Model):
 
     @property
     def broker_url(self) -> str:
-        return _url(self.broker_env, ("redis", "rediss"), ":PASSWORD@HOST:6379/0")
+        url = _url(self.broker_env, ("redis", "rediss"), ":PASSWORD@HOST:6379/0")
+        if url.startswith("rediss:") and "ssl_cert_reqs=" not in url:  # Celery has no default
+            url += ("&" if "?" in url else "?") + "ssl_cert_reqs=required"
+        return url
 
     def claims(self) -> "PostgresClaims":
         """This process's one connection, which is opened when it is first used."""
@@ -70,7 +74,10 @@ class ClusterSettings(Model):
                 f"{path}: a cluster keeps Dagster's runs in PostgreSQL; replace the `storage` block with\n"
                 f"storage: {{postgres: {{postgres_url: {{env: {self.database_env}}}}}}}"
             )
-        # SQLAlchemy's default driver is not the one that Dagster installs.
+        # SQLAlchemy's default driver is not the one that Dagster installs, and Dagster reads `.env` itself.
+        written = dotenv_values(home / ".env", encoding="utf-8-sig").get(self.database_env)
+        if written and not written.strip().startswith(f"{_SQLALCHEMY_SCHEME}://"):
+            raise InputError(f"{home / '.env'}: begin {self.database_env} with {_SQLALCHEMY_SCHEME}://")
         os.environ[self.database_env] = self.database_url.replace("postgresql", _SQLALCHEMY_SCHEME, 1)
 
     def scrubbed(self, error: object) -> str:

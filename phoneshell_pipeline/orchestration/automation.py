@@ -84,7 +84,8 @@ def fail_killed_runs(instance: dg.DagsterInstance, project: Project, daemons_too
     """Dagster cannot see that a run's process was killed, and would show it as running for ever."""
     for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED[2:])):
         launch = run.tags.get(LAUNCH_TAG) if not run.parent_run_id else None  # a re-execution inherits the tag
-        if not project.claims.holder(f"launch/{launch}") if launch else daemons_too:
+        keys = f"launch/{launch}", f"run/{run.run_id}"  # in a cluster the first can expire; the second is taken again
+        if not any(map(project.claims.holder, keys)) if launch else daemons_too:
             instance.report_run_failed(run, "The process behind this run is gone.")
 
 

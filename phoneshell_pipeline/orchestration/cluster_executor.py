@@ -67,7 +67,8 @@ class HostsExecutor(CeleryExecutor):  # type: ignore[misc]
 
     def look(self) -> None:
         """Once for all hosts in each turn of the loop. Hosts drive phones for as long as we hold the run's claim."""
-        if time.monotonic() < self._next_look:
+        if (began := time.monotonic()) < self._next_look:
+            time.sleep(0.05 if self.cancelled else 0)  # once interrupted, Dagster's loop no longer pauses
             return
         if self._claim:
             try:
@@ -81,6 +82,8 @@ class HostsExecutor(CeleryExecutor):  # type: ignore[misc]
             current = self._context.instance.get_run_by_id(self._context.run_id)
             if current.is_finished or current.status is dg.DagsterRunStatus.CANCELING:
                 self.cancel()
+        for step in self.host_steps:  # while the database was away, no worker could be heard
+            step.heard_at += time.monotonic() - began
         self._next_look = time.monotonic() + 0.5
 
     def cancel(self) -> None:
@@ -131,7 +134,7 @@ class _HostStep(_LocalStep):
         self._result: Any = None
         self._events: list[str] = []
         self._sent_to, self._sends, self._why = "", 0, ""
-        self._heard_at = time.monotonic()
+        self.heard_at = time.monotonic()
         self.working = False
 
     def ready(self) -> bool:
@@ -143,7 +146,7 @@ class _HostStep(_LocalStep):
             self._say(f"the broker cannot be used: {executor.settings.scrubbed(error)}")
         if any(step.working for step in executor.host_steps) and (executor.cancelled or not self._events):
             return False
-        waited = time.monotonic() - self._heard_at > executor.settings.wait_seconds
+        waited = time.monotonic() - self.heard_at > executor.settings.wait_seconds
         return bool(executor.cancelled or self._events or waited or self._sends >= _MAX_SENDS)
 
     def get(self) -> list[str]:
@@ -165,9 +168,9 @@ class _HostStep(_LocalStep):
             return
         if self._result and worker and worker.token == self._sent_to:
             if self._result.id in worker.steps:
-                self._heard_at = time.monotonic()
+                self.heard_at = time.monotonic()
             # A message or a result that the broker lost shows as a live worker that is not at the step.
-            self.working = time.monotonic() - self._heard_at < executor.settings.expiry_seconds
+            self.working = time.monotonic() - self.heard_at < executor.settings.expiry_seconds
         if self._result and self._result.ready():
             self._collect()
         if self.working or self._events or executor.cancelled:
@@ -176,7 +179,7 @@ class _HostStep(_LocalStep):
             self._say(why)
         elif worker and self._sends < _MAX_SENDS:
             self._result = self._send()
-            self._sent_to, self._heard_at, self.working = worker.token, time.monotonic(), True
+            self._sent_to, self.heard_at, self.working = worker.token, time.monotonic(), True
             self._sends += 1
             self._why = self._why or "its worker did not take the step; see that both use the same broker"
 

@@ -36,6 +36,7 @@ def serve(project: Project, host: str, say: Callable[[str], object]) -> None:
     settings.prepare_dagster(Path(os.environ.get("DAGSTER_HOME") or project.root))
     app = make_app(CeleryExecutor.for_cli(**celery_settings(settings)).app_args())
     create_task(app)
+    project.store.files.names("control")  # a step would take refused keys for an outage, and wait
     duty = _Duty(project, host, say)
     duty.take_post()
     become_host(project.root, host)

@@ -9,6 +9,7 @@ import pytest
 
 from phoneshell_pipeline.agents import AgentFault, AgentSpec
 from phoneshell_pipeline.agents.conversation import Conversation
+from phoneshell_pipeline.agents.keys import redactor
 from phoneshell_pipeline.agents.provider import Client
 from phoneshell_pipeline.errors import Interrupted
 from phoneshell_pipeline.evidence import now
@@ -161,6 +162,11 @@ def test_a_local_server_gets_no_proxy_and_none_of_openais_headers(stand_in, monk
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: org-ours")
     assert ask(server, retries=0).text == "Hi."
     assert "org-ours" not in server.requests[0].headers.values()
+
+
+def test_a_password_inside_a_url_of_the_environment_is_struck_too(monkeypatch):
+    monkeypatch.setenv("BROKER", "redis://:hunter2hunter2@127.0.0.1/0")
+    assert redactor(AgentSpec(provider="scripted"))("redis://:hunter2hunter2@") == "redis://:[redacted]@"
 
 
 def test_thinking_that_would_be_dropped_is_refused(stand_in):
