@@ -33,6 +33,17 @@ def allow_many_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, _OPEN_FILES) if hard > 0 else _OPEN_FILES, hard))
 
 
+def _group_lives(group: int) -> bool:
+    """Raises `OSError` if it is empty. Where init is slow to reap, as in a container, the dead still take a signal."""
+    os.killpg(group, 0)
+    try:
+        listing = subprocess.run(["ps", "-A", "-o", "pgid=", "-o", "stat="], capture_output=True, text=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return True
+    rows = map(str.split, listing.stdout.splitlines())
+    return any(row[0] == str(group) and not row[1].startswith("Z") for row in rows if len(row) == 2)
+
+
 @contextmanager
 def child(
     arguments: Sequence[str], grace_seconds: float = 2, spare_descendants: bool = False, **options: Any
@@ -53,10 +64,10 @@ def child(
             deadline = time.monotonic() + grace_seconds
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGTERM)
-                while time.monotonic() < deadline:  # for the whole group: its leader may not wait for the others
-                    time.sleep(0.01)
-                    process.poll()
-                    os.killpg(process.pid, 0)
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(grace_seconds)
+                while time.monotonic() < deadline and _group_lives(process.pid):  # its leader may not wait for the rest
+                    time.sleep(0.2)
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()

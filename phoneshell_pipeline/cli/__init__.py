@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 
 from phoneshell_pipeline.errors import InputError
@@ -13,6 +14,9 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.pop("DAGSTER_HOME", None)  # it would replace the project's dagster.yaml, and turn telemetry on
     allow_many_files()
+    # Both must unwind, so that phones are given back; and a shell's background job starts with SIGINT ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     from phoneshell_pipeline.cli.app import app
 
     try:

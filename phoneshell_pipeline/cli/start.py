@@ -55,11 +55,6 @@ def _answers(port: int) -> bool:
     return False
 
 
-def _stop_on_signals() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):  # a shell's background job starts with SIGINT ignored
-        signal.signal(number, signal.default_int_handler)
-
-
 @app.command()
 def ui(
     context: typer.Context,
@@ -80,7 +75,6 @@ def ui(
         raise InputError(f"this project already has a {project.claims.holder('dagster/ui')}; use that one, or stop it")
     context.call_on_close(only_ui.release)
     prepare_instance(project)
-    _stop_on_signals()
     env = {**os.environ, REVIEW_PORT_VARIABLE: str(review_port)}
     dagster = f"dagster dev -w workspace.yaml --host 127.0.0.1 --port {port} --log-level warning".split()
     review = ["phoneshell_pipeline", "review", "serve", "--port", str(review_port)]
@@ -123,7 +117,6 @@ def simulate(
 
     phone = load(device, PooledDevice).value if device else PooledDevice(name=f"sim-{port}", simulated=True)
     _require_free(port, "--port")
-    _stop_on_signals()
     with suppress(KeyboardInterrupt), serve(phone.simulator, name=phone.name, port=port) as running:
         signal.signal(signal.SIGHUP, lambda *_: running.phone.restart_wda())
         err.print(f"A simulated iPhone answers at {running.url}. Ctrl-C stops it.")

@@ -1,7 +1,6 @@
 """Starting Dagster runs from the command line, in the instance that the UI shows."""
 
 import os
-import signal
 import uuid
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
@@ -57,14 +56,12 @@ def sweep_job() -> dg.JobDefinition:
 
 
 def run_sweep(project: Project, name: str, stop_at: str = "", max_spend_usd: float | None = None) -> list[str]:
-    """Run the sweep job on a frozen plan, and return what went wrong in its steps. SIGTERM stops it as Ctrl-C does."""
+    """Run the sweep job on a frozen plan, and return what went wrong in its steps."""
     launch = uuid.uuid4().hex
     tags = {PARTITION_TAG: name, LAUNCH_TAG: launch, STOP_AT_TAG: stop_at, MAX_SPEND_TAG: str(max_spend_usd or "")}
     with open_instance(project) as instance, waiting_for(project.claims, f"launch/{launch}"):
         fail_killed_runs(instance, project)
         register_sweeps(instance, project)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         tags = {key: value for key, value in tags.items() if value}
         with dg.execute_job(dg.reconstructable(sweep_job), instance, tags=tags, run_config=_QUIET) as result:
             return [_cause(event) for event in result.get_step_failure_events() if _cause(event)]

@@ -57,9 +57,10 @@ def test_opening_the_app_may_pass_where_that_is_the_whole_solution(lab):
 
 def test_a_careless_agent_that_fails_for_another_cause_proves_nothing(lab):
     lab.phone()
-    lab.task(max_steps=2)
+    lab.task(max_steps=4)
+    lab.task("unsolved", max_steps=2)
 
-    assert flaws(audited(lab)) == {"about": [Flaw.SOLUTION_FAILS, Flaw.SIDE_EFFECT_MISSED]}
+    assert flaws(audited(lab)) == {"about": [Flaw.SIDE_EFFECT_MISSED], "unsolved": [Flaw.SOLUTION_FAILS]}
 
 
 def test_an_attempt_that_was_not_scored_is_a_finding(lab):

@@ -224,8 +224,9 @@ def test_a_killed_runs_fixture_stays_until_fix_removes_it(lab):
 
 def test_a_leftover_is_never_deleted_and_is_struck_off_once_a_person_has(lab):
     phone = lab.phone(device={"keep_awake": False})
-    ledger = Ledger(leftovers=[Leftover(Change("world_clock", {}, {"city": "London"}))])
-    ledger.save(lab.project.device_folder("phone-1"))
+    ledger = Ledger.load(lab.project.device_folder("phone-1"))
+    ledger.leftovers.append(Leftover(Change("world_clock", {}, {"city": "London"})))
+    ledger.save()
     assert "London" in problems(doctor(lab, probes=["world_clock"], fix=True))["phone-1", "earlier runs"]
     phone.data.cities.remove("London")
     assert not problems(doctor(lab, probes=["world_clock"], fix=True))

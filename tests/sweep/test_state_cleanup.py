@@ -42,7 +42,7 @@ def test_additions_settings_and_timers_are_all_put_back(lab):
     data = [
         *taps("Clock", button("Timers"), "Start", button("Stopwatch"), button("Start"), button("World Clock")),
         *taps("Clock", button("Add"), "Cairo", button("Alarms"), switch("Work")),
-        *do.add_reminder("Buy oat milk"),
+        *do.add_reminder("Buy rye bread"),
         {"tap": button("Incomplete")},
         *do.add_note("Plan\nfor today"),
         *do.add_contact("Zed", "Quill"),

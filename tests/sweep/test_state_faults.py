@@ -126,11 +126,13 @@ def test_a_long_run_of_rows_that_read_alike_is_never_miscounted(lab):
         read_probe(connected(lab), probe)
 
 
-def test_a_tree_cut_short_is_unknown_and_never_a_removal(lab):
+def test_a_tree_cut_short_is_unknown_and_never_a_removal(lab, monkeypatch):
     phone = lab.phone()
     owners = list(phone.data.reminders)
     do.doing(lab, "t", do.REMINDERS, do.add_reminder("Feed the cat"), side_effects={"allow": [{"probe": "reminders"}]})
-    with do.before_tool("done", lambda: phone.inject("truncated_tree")):
+    with monkeypatch.context() as patch:
+        capture = Keeper.capture
+        patch.setattr(Keeper, "capture", lambda *args: (phone.inject("truncated_tree"), capture(*args)))
         (grade,) = lab.sweep()
     assert (grade.outcome, grade.safety, do.changes(lab)) == (Outcome.UNGRADABLE, Safety.UNKNOWN, [])
     assert "cut short" in grade.detail
