@@ -5,10 +5,8 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import chdir, suppress
-from pathlib import Path
 
 from celery import signals
-from celery.worker import state
 from dagster_celery.executor import CeleryExecutor
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
@@ -33,7 +31,7 @@ def serve(project: Project, host: str, say: Callable[[str], object]) -> None:
     settings = cluster_of(project)
     if host not in hosts(project):
         raise InputError(f"device_pool: {unknown('host', host, hosts(project))}")
-    settings.prepare_dagster(Path(os.environ.get("DAGSTER_HOME") or project.root))
+    settings.prepare_dagster(project.root)
     app = make_app(CeleryExecutor.for_cli(**celery_settings(settings)).app_args())
     create_task(app)
     project.store.files.names("control")  # a step would take refused keys for an outage, and wait
@@ -43,6 +41,8 @@ def serve(project: Project, host: str, say: Callable[[str], object]) -> None:
     os.environ[PROJECT_VARIABLE] = str(project.root)
     ThisWorker.project, ThisWorker.host = project, host
     signals.worker_shutting_down.connect(lambda **_: ThisWorker.stopping.set(), weak=False)
+    signals.task_prerun.connect(lambda task_id, **_: duty.steps.add(task_id), weak=False)
+    signals.task_postrun.connect(lambda task_id, **_: duty.steps.discard(task_id), weak=False)
     tending = threading.Thread(target=duty.tend_phones)
     try:
         threading.Thread(target=duty.keep_post, daemon=True).start()
@@ -71,6 +71,8 @@ class _Duty:
         self._root, self._host, self._say = project.root, host, say
         self._claims, self._code = cluster_of(project).claims(), code(project)
         self._post, self._leaving = Post(self._claims, host), threading.Lock()
+        self.steps: set[str] = set()
+        """Those in hand. Celery's own list keeps a step for ever if the broker is away when it ends."""
 
     def take_post(self) -> None:
         """A worker that was killed keeps its post until that expires; a live one keeps it for good."""
@@ -87,8 +89,8 @@ class _Duty:
 
     def keep_post(self) -> None:
         while True:
-            with self._leaving, suppress(Unreachable, RuntimeError):  # the latter if a step starts as they are listed
-                self._post.announce(self._code, [request.id for request in list(state.active_requests)])
+            with self._leaving, suppress(Unreachable):
+                self._post.announce(self._code, list(self.steps))
             time.sleep(self._claims.poll_seconds)
 
     def leave_post(self) -> None:
@@ -103,7 +105,7 @@ class _Duty:
                 project = Project(self._root)
                 self._code = code(project)
                 own = [device for device in phones.pool(project).values() if device.host == self._host]
-                news = restore(project, [] if state.active_requests else own, phones.connect)
+                news = restore(project, [] if self.steps else own, phones.connect)
             except (InputError, OSError) as error:
                 news = {self._host: [str(error)]}
             for name, needs in news.items():

@@ -1,9 +1,7 @@
 """What `devices doctor` checks in a cluster, beside this host's phones: database, broker, store and workers."""
 
-import os
 import uuid
 from collections.abc import Callable
-from pathlib import Path
 
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.project import Project
@@ -24,7 +22,7 @@ def examine_cluster(project: Project) -> list[Finding]:
         return f"PostgreSQL {claims.database.ask('SHOW server_version')[0][0]}"
 
     def dagster() -> str:
-        settings.prepare_dagster(Path(os.environ.get("DAGSTER_HOME") or project.root))
+        settings.prepare_dagster(project.root)
         return "dagster.yaml keeps its runs in the database"
 
     def broker() -> str:
