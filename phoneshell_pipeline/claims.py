@@ -5,6 +5,7 @@ import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import quote
@@ -13,6 +14,32 @@ from filelock import FileLock, Timeout
 
 Write = Callable[[str, bytes], None]
 """Replaces a file of the store."""
+
+
+class Key(StrEnum):
+    """What can be claimed, and by which names. Two processes exclude each other only if they spell a key alike."""
+
+    DEVICE = auto()
+    """A phone's name: its one owner."""
+    PRESENT = auto()
+    """A sweep and a phone: that phone is still working on it."""
+    ENTRY = auto()
+    """A sweep and the number of a plan entry."""
+    TABLES = auto()
+    """A sweep: the right to replace its tables."""
+    JUDGE = auto()
+    """A sweep: the right to write its judgments."""
+    SPEND = auto()
+    """A sweep: its account, for `Claims.spend`."""
+    LAUNCH = auto()
+    """The id of a run's launch: the command that started it is alive."""
+    RUN = auto()
+    """A Dagster run's id: its controller is alive."""
+    DAGSTER = auto()
+    """`open` while the instance is opened, and `ui` while that is served."""
+
+    def of(self, *names: str | int) -> str:
+        return "/".join(map(str, (self, *names)))
 
 
 class Claim(Protocol):

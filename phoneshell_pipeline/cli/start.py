@@ -13,6 +13,7 @@ from typing import Annotated
 
 import typer
 
+from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.cli.shared import err, open_project, out, say
 from phoneshell_pipeline.errors import InputError
 
@@ -71,8 +72,9 @@ def ui(
     build_definitions(project)
     _require_free(port, "--port")
     _require_free(review_port, "--review-port")
-    if not (only_ui := project.claims.take("dagster/ui", "ui")):
-        raise InputError(f"this project already has a {project.claims.holder('dagster/ui')}; use that one, or stop it")
+    key = Key.DAGSTER.of("ui")
+    if not (only_ui := project.claims.take(key, "ui")):
+        raise InputError(f"this project already has a {project.claims.holder(key)}; use that one, or stop it")
     context.call_on_close(only_ui.release)
     prepare_instance(project)
     env = {**os.environ, REVIEW_PORT_VARIABLE: str(review_port)}

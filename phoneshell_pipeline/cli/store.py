@@ -10,7 +10,7 @@ import orjson
 import typer
 from rich.filesize import decimal as in_bytes
 
-from phoneshell_pipeline.claims import waiting_for
+from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.cli.regrade import Refresh, Sweeps, chosen_sweeps, grading_json, refresh_dagster, show_grading
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
 from phoneshell_pipeline.errors import InputError, plural
@@ -32,7 +32,7 @@ def _kept_tables() -> "Tables":
 
 def _claim(stack: ExitStack, project: "Project", sweeps: Iterable[str]) -> None:
     for sweep in sorted(sweeps):
-        stack.enter_context(waiting_for(project.claims, f"tables/{sweep}"))
+        stack.enter_context(waiting_for(project.claims, Key.TABLES.of(sweep)))
 
 
 @app.command()

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from phoneshell_pipeline.agents import AgentFault
-from phoneshell_pipeline.claims import waiting_for
+from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Evidence, Grade, Store, now
 from phoneshell_pipeline.judge.asking import Judge, model_agent
@@ -66,7 +66,8 @@ def judge_sweep(
     spec, store = model_agent(project, agent), project.store
     row, tasks = store.sweep(sweep), graded_tasks(store, sweep)
     probes = checker_for(project.checker, row.probes, bool(row.imported_from)).probes
-    judge = Judge(spec, partial(project.claims.spend, f"spend/{sweep}"), max_spend_usd or spending_cap(project, sweep))
+    spend = partial(project.claims.spend, Key.SPEND.of(sweep))
+    judge = Judge(spec, spend, max_spend_usd or spending_cap(project, sweep))
     if Mode.SCREENSHOTS in modes and not judge.sees_images:
         raise InputError('the mode "screenshots" needs a judge that sees them; remove its "observation: tree"')
     wanted = list(dict.fromkeys(choose(project, sweep) if attempt_ids is None else attempt_ids))
@@ -78,7 +79,7 @@ def judge_sweep(
             raise InputError(f"{key} has no final frame, so there is nothing to judge; choose a pass or a fail")
 
     judgments = []
-    with waiting_for(project.claims, f"judge/{sweep}", "judge"):
+    with waiting_for(project.claims, Key.JUDGE.of(sweep), "judge"):
         docket = _Docket(store, sweep, judge)
         for key in wanted:  # attempt by attempt, so that a comparison cut short by the cap is still a fair one
             evidence = found.pop(key)

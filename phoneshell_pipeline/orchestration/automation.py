@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import dagster as dg
 from dagster._utils.schedules import get_latest_completed_cron_tick, is_valid_cron_string
 
+from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import now
 from phoneshell_pipeline.orchestration.assets import checks_version
@@ -84,7 +85,8 @@ def fail_killed_runs(instance: dg.DagsterInstance, project: Project, daemons_too
     """Dagster cannot see that a run's process was killed, and would show it as running for ever."""
     for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED[2:])):
         launch = run.tags.get(LAUNCH_TAG) if not run.parent_run_id else None  # a re-execution inherits the tag
-        keys = f"launch/{launch}", f"run/{run.run_id}"  # in a cluster the first can expire; the second is taken again
+        # In a cluster the first can expire; the second is taken again.
+        keys = Key.LAUNCH.of(launch or ""), Key.RUN.of(run.run_id)
         if not any(map(project.claims.holder, keys)) if launch else daemons_too:
             instance.report_run_failed(run, "The process behind this run is gone.")
 

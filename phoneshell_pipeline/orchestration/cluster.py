@@ -8,6 +8,7 @@ from typing import Any
 
 import dagster as dg
 
+from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.orchestration import phones
 from phoneshell_pipeline.orchestration.capture import launch_phones, run_has_ended
 from phoneshell_pipeline.orchestration.resources import ProjectFolder
@@ -59,7 +60,7 @@ def _drive_own_phones(context: dg.OpExecutionContext) -> None:
         stopped = stopped or ThisWorker.stopping.is_set()
         if not stopped and time.monotonic() > next_poll:
             next_poll = time.monotonic() + claims.poll_seconds
-            stopped = not claims.holder(f"run/{context.run_id}") or has_ended()
+            stopped = not claims.holder(Key.RUN.of(context.run_id)) or has_ended()
         return stopped
 
     if not should_stop():

@@ -18,7 +18,7 @@ from dagster_celery.executor import CeleryExecutor, _submit_task
 from kombu.exceptions import KombuError
 from redis import RedisError
 
-from phoneshell_pipeline.claims import Claim
+from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.cluster import ClusterSettings
 from phoneshell_pipeline.cluster.roster import Presence, roster, unfit
 from phoneshell_pipeline.errors import RigFault
@@ -76,7 +76,7 @@ class HostsExecutor(CeleryExecutor):  # type: ignore[misc]
             except RigFault:
                 self._claim = None
         if not (self._claim or self.cancelled):
-            self._claim = self.claims.take(f"run/{self._context.run_id}")
+            self._claim = self.claims.take(Key.RUN.of(self._context.run_id))
         self.workers = roster(self.claims)
         with suppress(Exception):  # the database may have gone again, and Dagster does not wait for it
             current = self._context.instance.get_run_by_id(self._context.run_id)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from phoneshell_pipeline.claims import waiting_for
+from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.orchestration.automation import LAUNCH_TAG, fail_killed_runs, register_sweeps
 from phoneshell_pipeline.orchestration.build import PROJECT_VARIABLE, build_definitions, current_project
@@ -30,7 +30,7 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
         project.config.cluster.prepare_dagster(Path(home))
     os.environ[PROJECT_VARIABLE] = str(project.root)
     with chdir(project.root):  # the paths in dagster.yaml are relative
-        with waiting_for(project.claims, "dagster/open"):  # two first runs would both create its tables
+        with waiting_for(project.claims, Key.DAGSTER.of("open")):  # two first runs would both create its tables
             try:
                 instance = dg.DagsterInstance.from_config(home)
                 instance.get_runs(limit=1)
@@ -59,7 +59,7 @@ def run_sweep(project: Project, name: str, stop_at: str = "", max_spend_usd: flo
     """Run the sweep job on a frozen plan, and return what went wrong in its steps."""
     launch = uuid.uuid4().hex
     tags = {PARTITION_TAG: name, LAUNCH_TAG: launch, STOP_AT_TAG: stop_at, MAX_SPEND_TAG: str(max_spend_usd or "")}
-    with open_instance(project) as instance, waiting_for(project.claims, f"launch/{launch}"):
+    with open_instance(project) as instance, waiting_for(project.claims, Key.LAUNCH.of(launch)):
         fail_killed_runs(instance, project)
         register_sweeps(instance, project)
         tags = {key: value for key, value in tags.items() if value}

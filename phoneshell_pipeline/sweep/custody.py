@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.device import Device, KeepAwake, LiveFrame, Phone, health
 from phoneshell_pipeline.device.forward import on_spare_port
 from phoneshell_pipeline.device.holds import held_by
@@ -35,7 +36,7 @@ class Custody:
 
 def custody(project: Project, device: Device) -> Custody:
     folder = project.device_folder(device.name)
-    used_by = project.claims.holder(f"device/{device.name}") or ""
+    used_by = project.claims.holder(Key.DEVICE.of(device.name)) or ""
     owed, left = ((), ()) if device.simulated else debts(device, folder)
     return Custody(used_by, held_by(folder), () if used_by else owed, left)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from phoneshell_pipeline.claims import Claim
+from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.device import Device, Facts, KeepAwake, Miss, Phone, health
 from phoneshell_pipeline.device.holds import held_by
 from phoneshell_pipeline.device.phone import NotInstalled
@@ -98,7 +98,7 @@ class _Visit:
     def run(self, connect: Connect) -> list[Finding]:
         project, device = self._project, self._device
         if not held_by(project.device_folder(device.name)):
-            self._claim = project.claims.take(f"device/{device.name}", "devices doctor")
+            self._claim = project.claims.take(Key.DEVICE.of(device.name), "devices doctor")
         try:
             with self._faults_noted(), reaching(project, device, connect, bool(self._claim)) as reached:
                 self._phone, self._folder = reached

@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.cluster import ClusterSettings
 from phoneshell_pipeline.cluster.outage import Patience
 from phoneshell_pipeline.device import Device
@@ -123,7 +124,7 @@ def restore(project: Project, devices: Iterable[Device], connect: Connect) -> Ma
         folder = project.device_folder(device.name)
         if device.simulated or held_by(folder) or not is_owed_something(device, folder):
             continue
-        if claim := project.claims.take(f"device/{device.name}", "worker, giving the phone back"):
+        if claim := project.claims.take(Key.DEVICE.of(device.name), "worker, giving the phone back"):
             try:
                 with reaching(project, device, connect, as_owner=True) as (phone, _):
                     phone.wda.guard = claim.check

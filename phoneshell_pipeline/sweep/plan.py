@@ -8,7 +8,7 @@ import orjson
 
 from phoneshell_pipeline.agents import AgentSpec
 from phoneshell_pipeline.agents.build import prompt_of
-from phoneshell_pipeline.claims import waiting_for
+from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.errors import InputError, unknown
 from phoneshell_pipeline.evidence import PlanEntry, Store, Sweep, SweepTask, check_sweep_name, now
 from phoneshell_pipeline.probes import Probe
@@ -46,7 +46,7 @@ def draft_plan(project: Project, name: str, settings: SweepSettings) -> Plan:
 
 def freeze_plan(project: Project, name: str, settings: SweepSettings) -> Plan:
     """The plan of this name: the stored one, or else a new one, stored now."""
-    with waiting_for(project.claims, f"tables/{check_sweep_name(name)}"):
+    with waiting_for(project.claims, Key.TABLES.of(check_sweep_name(name))):
         if project.store.has_sweep(name):
             return load_plan(project.store, name)
         plan = draft_plan(project, name, settings)

@@ -13,7 +13,7 @@ from itertools import islice
 import orjson
 
 from phoneshell_pipeline.agents.scripted import has_script
-from phoneshell_pipeline.claims import Claim
+from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.evidence import Attempt, PlanEntry, StopReason, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.project import Project
@@ -77,7 +77,7 @@ class Queue:
     def launch(self, stop_at: datetime | None, max_spend_usd: float | None) -> None:
         """Set the limits of this launch for every worker, and give stopped and parked agents a new chance."""
         files = self._store.files
-        self._claims.reopen(f"entry/{self.plan.sweep}/")  # the store, not the claims, says what has finished
+        self._claims.reopen(Key.ENTRY.of(self.plan.sweep, ""))  # the store, not the claims, says what has finished
         for agent in files.names(f"{self._control}/parked"):
             files.delete(f"{self._control}/parked/{agent}")
         files.write(f"{self._control}/limits", orjson.dumps([stop_at and stop_at.timestamp(), max_spend_usd]))
@@ -90,7 +90,7 @@ class Queue:
 
     def spend(self, usd: float = 0) -> float:
         """Charge the sweep, and return what it has cost over all its launches."""
-        return self._claims.spend(f"spend/{self.plan.sweep}", usd)
+        return self._claims.spend(Key.SPEND.of(self.plan.sweep), usd)
 
     def park(self, agent: str, until: datetime | None, why: str) -> None:
         """Keep an agent off every phone until a time, or with None for the rest of this launch."""
@@ -180,7 +180,7 @@ class Queue:
             yield from ((entry, False) for entry in free[:1] + rest)
 
     def _key(self, entry: PlanEntry) -> str:
-        return f"entry/{self.plan.sweep}/{entry.entry}"
+        return Key.ENTRY.of(self.plan.sweep, entry.entry)
 
     def _claim(self, entry: PlanEntry) -> Ticket | None:
         if not (claim := self._claims.take(self._key(entry))):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import orjson
 import pyarrow as pa
 
-from phoneshell_pipeline.claims import waiting_for
+from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.evidence import (
     Attempt,
     CheckResult,
@@ -99,7 +99,7 @@ def regrade(
     """
     grader = _Grader(project, dry_run, force)
     for sweep in project.store.sweep_names() if sweeps is None else sweeps:
-        with waiting_for(project.claims, f"tables/{sweep}"):
+        with waiting_for(project.claims, Key.TABLES.of(sweep)):
             try:
                 if not dry_run:
                     Journal(project.store, sweep).compact()

@@ -15,7 +15,7 @@ import orjson
 
 from phoneshell_pipeline.agents.build import lacks_price, problem_with
 from phoneshell_pipeline.agents.scripted import has_script
-from phoneshell_pipeline.claims import waiting_for
+from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.device import Device
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, Evidence, StopReason, attempt_id, now
@@ -113,7 +113,7 @@ def seal(project: Project, sweep: str) -> None:
             queue.skip(entry, partial(write, "no_script", f"the task has no solution for {entry.agent} to play"))
         elif lacks and None not in lacks:
             queue.skip(entry, partial(write, "requirements", "; ".join(sorted(lacks))))
-    with waiting_for(project.claims, f"tables/{sweep}"):
+    with waiting_for(project.claims, Key.TABLES.of(sweep)):
         Journal(store, sweep).compact()
 
 

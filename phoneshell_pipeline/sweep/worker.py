@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from phoneshell_pipeline.agents import AgentFault
-from phoneshell_pipeline.claims import Claim
+from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.device import Device, Miss, Phone, health, perform
 from phoneshell_pipeline.device.holds import held_by
 from phoneshell_pipeline.device.phone import NotInstalled
@@ -58,11 +58,11 @@ class Worker:
                     self._write_note(DeviceStatus.UNAVAILABLE, doing=f"held by {borrower}")
                     if not self._wait_aside(lambda: not held_by(self._folder)):
                         return
-                elif claim := self._project.claims.take(f"device/{self._device.name}", f"sweep {self._sweep}"):
+                elif claim := self._project.claims.take(Key.DEVICE.of(self._device.name), f"sweep {self._sweep}"):
                     if self._lease(claim):
                         return
                 elif self._has_work():
-                    holder = self._project.claims.holder(f"device/{self._device.name}")
+                    holder = self._project.claims.holder(Key.DEVICE.of(self._device.name))
                     self._write_note(DeviceStatus.UNAVAILABLE, doing=f"waiting for {holder}")
                     self._sleep(1)
                 else:
@@ -271,14 +271,14 @@ class Worker:
         others = [name for name in self._project.devices if name != self._device.name]
         while not ready():
             self._sleep(self._poll_seconds)
-            going = even_alone or any(self._project.claims.holder(f"present/{self._sweep}/{name}") for name in others)
+            going = even_alone or any(self._project.claims.holder(Key.PRESENT.of(self._sweep, name)) for name in others)
             if not (going and self._has_work()):
                 return False
         return True
 
     def _be_present(self, present: bool) -> None:
         if present and not self._presence:
-            self._presence = self._project.claims.take(f"present/{self._sweep}/{self._device.name}")
+            self._presence = self._project.claims.take(Key.PRESENT.of(self._sweep, self._device.name))
         elif not present and self._presence:
             self._presence.release()
             self._presence = None

@@ -7,6 +7,7 @@ from datetime import datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
+from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.errors import InputError, plural, unknown
 from phoneshell_pipeline.evidence import Outcome, Store, Sweep, SweepTask, now
 from phoneshell_pipeline.project import Project
@@ -141,7 +142,7 @@ def _spend(project: Project, by_sweep: Mapping[str, Sequence[Result]]) -> Spend:
     for sweep, results in by_sweep.items():
         judged = sum(usd or 0 for (usd,) in records(project.store, Judgment, sweep, "cost_usd"))
         stored = judged + sum(result.known_usd for result in results)
-        lost_usd += max(0.0, round(project.claims.spend(f"spend/{sweep}", 0) - stored, 6))
+        lost_usd += max(0.0, round(project.claims.spend(Key.SPEND.of(sweep), 0) - stored, 6))
         judge_usd += judged
     return spend([result for results in by_sweep.values() for result in results], lost_usd, round(judge_usd, 9))
 
