@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from phoneshell_pipeline.probes.probe import Probe
@@ -53,12 +53,17 @@ def agrees(one: Row, other: Row) -> bool:
     return all(other.get(name, value) == value for name, value in one.items())
 
 
-def diff(probe: Probe, before: Iterable[Row], after: Iterable[Row]) -> list[Change]:
+def _beyond(rows: Sequence[Row], others: Sequence[Row]) -> list[Row]:
+    """The rows that have no twin among the others, in whatever order a row gives its fields."""
+    by_fields = {frozenset(row.items()): row for row in rows}
+    ours, theirs = (Counter(frozenset(row.items()) for row in each) for each in (rows, others))
+    return [dict(by_fields[fields]) for fields in (ours - theirs).elements()]
+
+
+def diff(probe: Probe, before: Sequence[Row], after: Sequence[Row]) -> list[Change]:
     """Rows that read alike are counted. A page of fixed rows has only changes."""
-    old, new = (Counter(tuple(row.items()) for row in rows) for rows in (before, after))
-    gone = [dict(items) for items in (old - new).elements()]
-    changes = []
-    for row in map(dict, (new - old).elements()):
+    gone, changes = _beyond(before, after), []
+    for row in _beyond(after, before):
         was = next((n for n, other in enumerate(gone) if key_of(probe, other) == key_of(probe, row)), None)
         changes.append(Change(probe.name, {} if was is None else gone.pop(was), row))
     changes += [Change(probe.name, row, {}) for row in gone]

@@ -1,8 +1,12 @@
 """The built-in probes on the shapes that real versions of iOS give."""
 
+from collections import Counter
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from phoneshell_pipeline.probes import Change, diff, load_probes, read_page, read_rows
 from phoneshell_pipeline.screen import Screen
@@ -112,6 +116,37 @@ def test_a_diff_counts_twins_and_pairs_rows_by_key():
         ("changed", "b"),
         ("removed", "c"),
     ]
+
+
+reminders = st.lists(
+    st.fixed_dictionaries({"title": st.sampled_from("abc"), "completed": st.sampled_from(["yes", "no"])})
+)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(reminders, reminders)
+def test_a_diff_is_the_least_that_turns_one_reading_into_the_other(before, after):
+    def counted(rows):
+        return Counter((row["title"], row["completed"]) for row in rows if row)
+
+    changes = diff(PROBES["reminders"], before, after)
+    taken, given_back = counted(change.before for change in changes), counted(change.after for change in changes)
+    assert taken <= counted(before) and counted(before) - taken + given_back == counted(after)
+    assert not taken & given_back
+    titles = {kind: {c.row["title"] for c in changes if c.kind == kind} for kind in ("added", "removed")}
+    assert not titles["added"] & titles["removed"]
+    assert all(change.before["title"] == change.after["title"] for change in changes if change.kind == "changed")
+    assert not diff(PROBES["reminders"], before, before[::-1])
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(st.lists(st.sampled_from("ABC"), min_size=7, max_size=16), st.lists(st.integers(1, 5), min_size=10, max_size=10))
+def test_a_list_read_in_screens_is_whole_or_unknown_however_alike_its_rows(names, drags):
+    last = len(names) - 6
+    tops = sorted({0, *(min(top, last) for top in accumulate(drags))})
+    screens = [page("Contacts", *map(cell, names[n : n + 6]), pages=3, share=f"{100 * n // last}%") for n in tops]
+    rows, problem = read("contacts", *screens)
+    assert [row["name"] for row in rows] == ([] if problem else names)
 
 
 @pytest.mark.parametrize("rows", [({}, {"t": 'a: "b" to {c}'}), ({"t": "é\n"}, {}), ({"t": "} to {"}, {"t": ""})])
