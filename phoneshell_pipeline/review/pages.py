@@ -2,11 +2,12 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -28,6 +29,11 @@ def content_policy() -> str:
     )
 
 
+def prose(text: str) -> Markup:
+    """One of our own sentences, with what stands between backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 environment = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -36,6 +42,7 @@ environment = jinja2.Environment(
     lstrip_blocks=True,
 )
 environment.globals.update(static=static, content_policy=content_policy, served=False)
+environment.filters["prose"] = prose
 
 
 def render(template: str, **values: object) -> str:

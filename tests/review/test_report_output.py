@@ -149,6 +149,8 @@ def test_a_killed_sweep_is_graded_but_an_edit_of_the_checks_only_makes_grades_st
     value = json.loads(report("--json").stdout)
     assert (value["outcomes"]["pass"], value["stale"]) == (1, ["killed"])
     assert "are stale" in report().stdout
+    page = lxml.html.fromstring(render_html(build_report(lab.project, ["killed"])))
+    assert page.xpath("//code/text()") == ["phoneshell-pipeline regrade"]
     assert lab.store.read(Grade, "killed") == [graded]
 
     lab.write("environments/about.yaml", "checks: [")
