@@ -1,11 +1,13 @@
 """One host's worker: Celery serves its queue, while one thread keeps it on the roster and one tends its phones."""
 
+import logging
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import chdir, suppress
 
+import dagster as dg
 from celery import signals
 from dagster_celery.executor import CeleryExecutor
 from dagster_celery.make_app import make_app
@@ -34,6 +36,7 @@ def serve(project: Project, host: str, say: Callable[[str], object]) -> None:
     settings.prepare_dagster(project.root)
     app = make_app(CeleryExecutor.for_cli(**celery_settings(settings)).app_args())
     create_task(app)
+    _configure_step_logs_once()
     project.store.files.names("control")  # a step would take refused keys for an outage, and wait
     duty = _Duty(project, host, say)
     duty.take_post()
@@ -64,6 +67,24 @@ def serve(project: Project, host: str, say: Callable[[str], object]) -> None:
         ThisWorker.stopping.set()
         tending.join()
         duty.leave_post()
+
+
+def _configure_step_logs_once() -> None:
+    """Dagster calls `logging.config.dictConfig` as each step starts, expecting the process to itself.
+
+    That takes logging's locks in the opposite order from a step that is writing a line, and both would wait for ever.
+    """
+    configure, lock = dg.DagsterInstance.get_yaml_python_handlers, threading.Lock()
+    handlers: Sequence[logging.Handler] | None = None
+
+    def once(instance: dg.DagsterInstance) -> Sequence[logging.Handler]:
+        nonlocal handlers
+        with lock:
+            if handlers is None:
+                handlers = configure(instance)
+            return handlers
+
+    dg.DagsterInstance.get_yaml_python_handlers = once  # type: ignore[method-assign, assignment]
 
 
 class _Duty:

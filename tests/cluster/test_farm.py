@@ -115,12 +115,14 @@ def test_outages_of_the_database_the_bucket_and_the_broker_lose_no_attempt(farm,
 def test_a_run_ends_even_if_the_broker_is_away_when_its_steps_do(farm, redis):
     farm.deploy()
     farm.start(*HOSTS)
-    sweep = farm.sweep(trials=24)
+    sweep = farm.sweep(trials=12)
     wait_until(lambda: all(farm.held_awake(host) for host in HOSTS))
     with redis.away():
         wait_until(lambda: str(farm.logs).count("Exception raised outside body") >= len(HOSTS))
+        # The rest of the outage. Each step is then sent twice before its worker is back, which starts both at once.
+        time.sleep(EXPIRY_SECONDS * 0.85)
     farm.ends(sweep)
-    farm.assert_each_finished_once(24)
+    farm.assert_each_finished_once(12)
 
 
 def test_cancelling_reaches_every_host(farm, monkeypatch):
