@@ -19,6 +19,9 @@ _PRELOAD = [
     "dagster._core.storage.runs.sqlite.sqlite_run_storage",
     "dagster._core.storage.event_log.sqlite.sqlite_event_log",
     "dagster._core.storage.schedules.sqlite.sqlite_schedule_storage",
+    "dagster._core.storage.sqlite_storage",
+    "upath.core",
+    "pandas",  # pyarrow imports it on first use
 ]
 # On macOS a forked process can crash in the system's frameworks, which every HTTP client asks about proxies.
 _START = {"spawn": {}} if sys.platform == "darwin" else {"forkserver": {"preload_modules": _PRELOAD}}
