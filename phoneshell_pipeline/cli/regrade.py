@@ -120,7 +120,7 @@ def show_grading(result: "Regrade", dry_run: bool) -> None:
         sorted(result.other_versions.items()),
     )
     for kind, count in result.missing_kinds.items():
-        out.print(plain(f'{count} attempts keep their grade: no file in checks/ defines their check kind "{kind}".'))
+        out.print(plain(f'No file in checks/ defines the check kind "{kind}". Grades kept as they are: {count}.'))
     if result.not_regradable:
         out.print(f"{result.not_regradable} imported attempts have no evidence, and keep their verdict.")
     if result.graded:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table, write_page
+from phoneshell_pipeline.errors import plural
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.project import Project
@@ -37,9 +38,8 @@ def _print_queue(items: "list[QueueItem]", limit: int, verdict: str, brief: bool
         rows.append(
             (item.rank, f"{item.score:.2f}", f"{item.attempt_id}\n{item.task_id}\n{', '.join(marks)}{more}", why)
         )
-    listing = table(
-        ("rank", "score", "attempt", "why"), rows, f"To review: {len(items)} {verdict}, in {len(groups)} groups"
-    )
+    title = f"To review: {len(items)} {verdict}, in {plural(len(groups), 'group')}"
+    listing = table(("rank", "score", "attempt", "why"), rows, title)
     listing.columns[2].min_width = max(len(item.attempt_id) for item in items)  # an id is for copying
     listing.leading = 1
     out.print(listing)

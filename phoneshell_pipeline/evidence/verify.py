@@ -138,7 +138,7 @@ def _missing_captures(store: Store, sweep: str, exists: Callable[[str], bool]) -
         if not (SCREENSHOT.fullmatch(path) and exists(path)):
             yield Problem(path, f"missing: {sweep} refers to it")
     if lost := distinct(frames, "tree_hash") - distinct(store.arrow(Tree, sweep, ["tree_hash"]), "tree_hash"):
-        yield Problem(store.path(Tree, sweep), f"damaged: it lacks {len(lost)} trees that frames refer to")
+        yield Problem(store.path(Tree, sweep), f"damaged: it lacks {len(lost)} of the trees that frames refer to")
 
 
 def _missing_grades(store: Store, sweep: str, exists: Callable[[str], bool]) -> Iterator[Problem]:
@@ -148,7 +148,7 @@ def _missing_grades(store: Store, sweep: str, exists: Callable[[str], bool]) -> 
             yield Problem(store.path(Grade, sweep), "missing")
         return
     if lost := distinct(grades, "attempt_id") - distinct(store.arrow(Attempt, sweep, ["attempt_id"]), "attempt_id"):
-        yield Problem(store.path(Attempt, sweep), f"damaged: it lacks {len(lost)} attempts that have a grade")
+        yield Problem(store.path(Attempt, sweep), f"damaged: it lacks {len(lost)} of the attempts that have a grade")
     checked, grade_id = grades.filter(grades["regradable"]), grades["grade_id"][0].as_py()
     needed = {
         Definition: bool(checked),

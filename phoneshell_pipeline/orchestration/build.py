@@ -14,15 +14,7 @@ from phoneshell_pipeline.project import Project
 PROJECT_VARIABLE = "PHONESHELL_PROJECT"
 
 # Steps are forked from one process that has these loaded, which makes each start in a tenth of the time.
-_PRELOAD = [
-    "phoneshell_pipeline.orchestration.runs",
-    "dagster._core.storage.runs.sqlite.sqlite_run_storage",
-    "dagster._core.storage.event_log.sqlite.sqlite_event_log",
-    "dagster._core.storage.schedules.sqlite.sqlite_schedule_storage",
-    "dagster._core.storage.sqlite_storage",
-    "upath.core",
-    "pandas",  # pyarrow imports it on first use
-]
+_PRELOAD = ["phoneshell_pipeline.orchestration.preload"]
 # On macOS a forked process can crash in the system's frameworks, which every HTTP client asks about proxies.
 _START = {"spawn": {}} if sys.platform == "darwin" else {"forkserver": {"preload_modules": _PRELOAD}}
 # Dagster's default is one step for each core, which would leave most phones idle.

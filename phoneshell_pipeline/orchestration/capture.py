@@ -18,7 +18,7 @@ from phoneshell_pipeline.sweep import run
 from phoneshell_pipeline.sweep.plan import freeze_plan
 
 MAX_PHONE_STEPS = 32
-"""A step is a process of about 100 MB. A larger pool puts several phones in each."""
+"""A step is a process of about 75 MB. A larger pool puts several phones in each."""
 STOP_AT_TAG, MAX_SPEND_TAG = "phoneshell/stop_at", "phoneshell/max_spend_usd"
 _STATUS_POLL_SECONDS = 2
 
