@@ -37,7 +37,7 @@ DEVICE = {
 }
 
 
-def chaos(root, attempts=1000, phones=8, kills=5, rate=0.008, tasks="tag:smoke"):
+def chaos(root, attempts=1000, phones=8, kills=5, rate=0.015, tasks="tag:smoke"):
     """`rate` is the chance of a fault after each action, ours and the agent's alike."""
     with ExitStack() as stack:
 
@@ -92,7 +92,7 @@ def chaos(root, attempts=1000, phones=8, kills=5, rate=0.008, tasks="tag:smoke")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for option, default in (("attempts", 1000), ("phones", 8), ("kills", 5), ("rate", 0.008), ("tasks", "tag:smoke")):
+    for option, default in (("attempts", 1000), ("phones", 8), ("kills", 5), ("rate", 0.015), ("tasks", "tag:smoke")):
         parser.add_argument(f"--{option}", type=type(default), default=default)
     parser.add_argument("--keep", type=Path, help="a new folder to keep both projects in")
     options = vars(parser.parse_args())
