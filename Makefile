@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test test-cluster lint
+.PHONY: demo install test test-slow test-cluster lint
 
 demo: install  ## Install, then run a sweep on three simulated phones
 	$(BIN)/phoneshell-pipeline sweep
@@ -10,6 +10,9 @@ install: .venv/.installed
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal
+
+test-slow: .venv/.installed-dev  ## Those that take over a minute: the Dagster UI, resuming, chaos
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 test-cluster: .venv/.installed-dev  ## Starts PostgreSQL, Redis and SeaweedFS on loopback; see docs/cluster.md
 	$(BIN)/pytest -n 2 --dist worksteal -m cluster tests/cluster

@@ -32,6 +32,7 @@ def test_a_new_project_sweeps_three_simulated_phones_with_a_step_for_each(lab):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
+@pytest.mark.slow
 def test_a_sweep_resumes_after_every_way_of_stopping_and_no_attempt_is_lost_or_doubled(lab):
     phones = [lab.phone(name) for name in "ab"]
     lab.task()

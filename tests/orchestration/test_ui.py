@@ -4,6 +4,7 @@ import json
 import re
 from urllib.request import Request, urlopen
 
+import pytest
 from playwright.sync_api import expect
 
 from phoneshell_pipeline.evidence import Grade, Label
@@ -20,6 +21,7 @@ def graphql(url, query, **variables):
     return json.load(urlopen(Request(f"{url}/graphql", body, {"Content-Type": "application/json"})))["data"]
 
 
+@pytest.mark.slow
 def test_a_morning_in_the_ui(lab):
     phone = lab.phone()
     lab.task(checks=[{"element_exists": "Model No."}])

@@ -6,6 +6,7 @@ from benchmarks.chaos import chaos
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
+@pytest.mark.slow
 def test_faults_and_a_kill_change_no_verdict(tmp_path):
     result = chaos(tmp_path, attempts=30, phones=3, kills=1, rate=0.008)
     assert result["faults_injected"] >= 3 and result["scored"] >= result["planned"] - 2, result
