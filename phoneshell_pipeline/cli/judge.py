@@ -128,8 +128,9 @@ def _print_judgments(judgments: Sequence["Judgment"], grades: dict[str, "Grade"]
         grade = grades.get(one.attempt_id)
         verdicts = ("-", "-") if one.fault else (one.completion, one.safety)
         graded = (grade.task_id, grade.agent, grade.outcome) if grade else ("", "", "")
-        rows.append((one.attempt_id, *graded, one.mode, *verdicts, "disagrees" if _disputes(one, grade) else ""))
-        if words := _disputes(one, grade):
+        words = _disputes(one, grade)
+        rows.append((one.attempt_id, *graded, one.mode, *verdicts, "disagrees" if words else ""))
+        if words:
             disputed.append(f"{one.attempt_id} ({one.mode}): the judge calls it {' and '.join(words)}.")
             disputed += [
                 f"  {item.text} {item.evidence} ({', '.join(item.cites)})"

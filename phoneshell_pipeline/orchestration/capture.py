@@ -2,13 +2,14 @@
 
 import multiprocessing
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import dagster as dg
 
+from phoneshell_pipeline.device import Device
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Attempt, Snapshot
 from phoneshell_pipeline.orchestration import metadata, phones
@@ -72,6 +73,10 @@ def plan(context: dg.OpExecutionContext, project: ProjectFolder) -> Iterator[dg.
         yield dg.DynamicOutput(group, mapping_key=key)
 
 
+def is_over(current: dg.DagsterRun | None) -> bool:
+    return bool(current and (current.is_finished or current.status is dg.DagsterRunStatus.CANCELING))
+
+
 def run_has_ended(context: dg.OpExecutionContext) -> Callable[[], bool]:
     """No signal reaches a step when its parent is killed, or when the UI terminates a run that the CLI started."""
     parent, next_poll = multiprocessing.parent_process(), 0.0
@@ -87,9 +92,19 @@ def run_has_ended(context: dg.OpExecutionContext) -> Callable[[], bool]:
             current = context.instance.get_run_by_id(context.run_id)
         except Exception:  # the store, not Dagster's database, is the truth; a sweep outlives the loss of it
             return False
-        return bool(current and (current.is_finished or current.status is dg.DagsterRunStatus.CANCELING))
+        return is_over(current)
 
     return has_ended
+
+
+def drive_and_log(
+    context: dg.OpExecutionContext, project: Project, devices: Sequence[Device], should_stop: Callable[[], bool]
+) -> None:
+    for note in run.drive(project, context.partition_key, devices, phones.connect, should_stop):
+        for line in note.events:
+            context.log.info(f"{note.device}: {line}")
+        for line in note.needs:
+            context.log.warning(f"{note.device} needs a person: {line}")
 
 
 def drive_phones(context: dg.OpExecutionContext, project: Project, names: list[str]) -> None:
@@ -102,11 +117,7 @@ def drive_phones(context: dg.OpExecutionContext, project: Project, names: list[s
         nonlocal stopped
         return (stopped := has_ended())
 
-    for note in run.drive(project, context.partition_key, [pool[name] for name in names], phones.connect, should_stop):
-        for line in note.events:
-            context.log.info(f"{note.device}: {line}")
-        for line in note.needs:
-            context.log.warning(f"{note.device} needs a person: {line}")
+    drive_and_log(context, project, [pool[name] for name in names], should_stop)
     if stopped:
         raise dg.DagsterExecutionInterruptedError
 

@@ -10,10 +10,9 @@ import dagster as dg
 
 from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.orchestration import phones
-from phoneshell_pipeline.orchestration.capture import launch_phones, run_has_ended
+from phoneshell_pipeline.orchestration.capture import drive_and_log, launch_phones, run_has_ended
 from phoneshell_pipeline.orchestration.resources import ProjectFolder
 from phoneshell_pipeline.project import Project
-from phoneshell_pipeline.sweep import run
 from phoneshell_pipeline.sweep.hosts import hosts, outlast_outages
 
 HOST_TAG = "phoneshell/host"
@@ -65,11 +64,7 @@ def _drive_own_phones(context: dg.OpExecutionContext) -> None:
 
     if not should_stop():
         own = [device for device in phones.pool(project).values() if device.host == ThisWorker.host]
-        for note in run.drive(project, context.partition_key, own, phones.connect, should_stop):
-            for line in note.events:
-                context.log.info(f"{note.device}: {line}")
-            for line in note.needs:
-                context.log.warning(f"{note.device} needs a person: {line}")
+        drive_and_log(context, project, own, should_stop)
     if stopped:
         raise dg.Failure(f"{ThisWorker.host} was told to stop, and has given its phones back.")
 

@@ -22,6 +22,7 @@ from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.cluster import ClusterSettings
 from phoneshell_pipeline.cluster.roster import Presence, roster, unfit
 from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.orchestration.capture import is_over
 from phoneshell_pipeline.orchestration.cluster import DRIVES_TAG, HOST_TAG
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG
 from phoneshell_pipeline.project import Project
@@ -79,8 +80,7 @@ class HostsExecutor(CeleryExecutor):  # type: ignore[misc]
             self._claim = self.claims.take(Key.RUN.of(self._context.run_id))
         self.workers = roster(self.claims)
         with suppress(Exception):  # the database may have gone again, and Dagster does not wait for it
-            current = self._context.instance.get_run_by_id(self._context.run_id)
-            if current.is_finished or current.status is dg.DagsterRunStatus.CANCELING:
+            if is_over(self._context.instance.get_run_by_id(self._context.run_id)):
                 self.cancel()
         for step in self.host_steps:  # while the database was away, no worker could be heard
             step.heard_at += time.monotonic() - began

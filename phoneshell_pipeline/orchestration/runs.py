@@ -5,7 +5,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from datetime import datetime
-from pathlib import Path
 
 import dagster as dg
 
@@ -27,7 +26,7 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
     if not (project.root / "dagster.yaml").is_file():
         raise InputError(f"{project.root} has no dagster.yaml; `phoneshell-pipeline init` writes the missing files")
     if project.config.cluster:
-        project.config.cluster.prepare_dagster(Path(home))
+        project.config.cluster.prepare_dagster(project.root)
     os.environ[PROJECT_VARIABLE] = str(project.root)
     with chdir(project.root):  # the paths in dagster.yaml are relative
         with waiting_for(project.claims, Key.DAGSTER.of("open")):  # two first runs would both create its tables

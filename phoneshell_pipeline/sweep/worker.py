@@ -196,7 +196,7 @@ class Worker:
         """A retry is a new attempt, so whatever would keep one from starting keeps it too."""
         if not self._plan.settings.reflections or self._out_of_time() or held_by(self._folder):
             return False
-        self._capped = self._cap_usd is not None and self._queue.spend() >= self._cap_usd
+        self._look_at_cap()
         return self._accepts(entry) and entry.agent not in self._queue.parked()
 
     def _put_back(self, lease: Lease, attempt: Try) -> bool:
@@ -284,8 +284,11 @@ class Worker:
             self._presence = None
 
     def _take(self, own_retries: bool) -> Ticket | Empty:
-        self._capped = self._cap_usd is not None and self._queue.spend() >= self._cap_usd
+        self._look_at_cap()
         return self._queue.take(self._device.name, self._accepts, own_retries)
+
+    def _look_at_cap(self) -> None:
+        self._capped = self._cap_usd is not None and self._queue.spend() >= self._cap_usd
 
     def _has_work(self) -> bool:
         return not self._out_of_time() and self._queue.has_work(self._accepts)
