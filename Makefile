@@ -1,18 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test test-slow test-cluster lint
+.PHONY: demo install test test-all test-slow test-cluster lint
 
 demo: install  ## Install, then run a sweep on three simulated phones
 	$(BIN)/phoneshell-pipeline sweep
 
 install: .venv/.installed
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev  ## The quick tier
 	$(BIN)/pytest -n 2 --dist worksteal
 
-test-slow: .venv/.installed-dev  ## Those that take over a minute: the Dagster UI, resuming, chaos
-	$(BIN)/pytest -n 2 --dist worksteal -m slow
+test-all: test test-slow test-cluster
+
+test-slow: .venv/.installed-dev  ## Sweeps on simulated phones, the command line, Dagster and the browser
+	$(BIN)/pytest -n 2 --dist worksteal -m 'slow and not cluster'
 
 test-cluster: .venv/.installed-dev  ## Starts PostgreSQL, Redis and SeaweedFS on loopback; see docs/cluster.md
 	$(BIN)/pytest -n 2 --dist worksteal -m cluster tests/cluster

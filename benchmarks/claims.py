@@ -14,14 +14,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.cluster.postgres import PostgresClaims
-from phoneshell_pipeline.evidence import Attempt, Evidence, StopReason, attempt_id, now
+from phoneshell_pipeline.evidence import Attempt, Evidence, StopReason, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
-from phoneshell_pipeline.project import SweepSettings
-from phoneshell_pipeline.sweep.plan import freeze_plan
-from phoneshell_pipeline.sweep.queue import Queue, Ticket
-from tests.cluster.services import S3, Postgres
-from tests.lab import Lab
+from phoneshell_pipeline.sweep.queue import EntryClaim, Queue
+from phoneshell_pipeline.sweep.settings import SweepSettings
+from testkit.lab import Lab
+from testkit.services import S3, Postgres
 
 PHONES_ON_A_HOST = 12
 ATTEMPT_SECONDS = 60
@@ -32,7 +32,7 @@ class Host:
         project = lab.project
         settings = project.config.cluster
         project.claims = self.claims = PostgresClaims(settings, settings.database_url)
-        self.queue, self.journal = Queue(project, plan), Journal(project.store, plan.sweep)
+        self.queue, self.journal = Queue(project.store, project.claims, plan), Journal(project.store, plan.sweep)
         self.leases = [self.claims.take(f"{kind}/{phone}") for phone in phones for kind in ("device", "present")]
         self.tickets = deque((phone, self.queue.take(phone, bool)) for phone in phones)
         self.take_trips, self.finished = [], []
@@ -44,23 +44,23 @@ class Host:
 
     def work(self):
         while self.tickets:
-            phone, ticket = self.tickets.popleft()
+            phone, claimed = self.tickets.popleft()
             attempt = Attempt(
-                **vars(ticket.entry),
-                attempt_id=attempt_id(ticket.entry.sweep, ticket.entry.entry, ticket.try_number),
-                try_number=ticket.try_number,
+                **vars(claimed.entry),
+                attempt_id=attempt_id(claimed.entry.sweep, claimed.entry.entry, claimed.try_number),
+                try_number=claimed.try_number,
                 run_hash="",
                 started_at=now(),
                 stop_reason=StopReason.DONE,
             )
             self.queue.spend(0.01)
-            self.journal.commit(Evidence(attempt), ticket.claim)
-            self.queue.give_back(ticket)
+            self.journal.commit(Evidence(attempt), claimed.claim)
+            self.queue.give_back(claimed)
             self.finished.append(attempt.entry)
             before = self.claims.database.round_trips
-            if isinstance(ticket := self.queue.take(phone, bool), Ticket):
+            if isinstance(claimed := self.queue.take(phone, bool), EntryClaim):
                 self.take_trips.append(self.claims.database.round_trips - before)
-                self.tickets.append((phone, ticket))
+                self.tickets.append((phone, claimed))
 
 
 def main():
@@ -76,7 +76,7 @@ def main():
         lab.configure(cluster={}, store=s3.new_store() if s3 else "var/store")
         lab.task()
         entries = options.phones * options.rounds
-        plan = freeze_plan(lab.project, "load", SweepSettings(trials=entries))
+        plan = lab.project.freeze_plan("load", SweepSettings(trials=entries))
         phones = [f"phone-{number}" for number in range(options.phones)]
         hosts = [Host(lab, plan, phones[at : at + PHONES_ON_A_HOST]) for at in range(0, len(phones), PHONES_ON_A_HOST)]
         held = sum(len(host.claims.held) for host in hosts)

@@ -12,34 +12,16 @@ import json
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
-from benchmarks.history import STEPS, TREE_BYTES, WANTED, attempt_trees, write_history, write_task
 from phoneshell_pipeline.evidence import Grade
 from phoneshell_pipeline.project import Project
+from testkit.costs import measure
+from testkit.history import STEPS, TREE_BYTES, WANTED, attempt_trees, write_history, write_task
 
 TASKS = 10
-
-
-class Cost(NamedTuple):
-    cpu_seconds: float
-    peak_mb: float
-    output: str
-
-
-def measure(*command, cwd=None, env=None):
-    """Run a command to its end."""
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True, cwd=cwd, env=env) as child:
-        output = child.stdout.read()
-        _, status, used = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        sys.exit(f"{command} failed:\n{output}")
-    return Cost(used.ru_utime + used.ru_stime, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output)
 
 
 def measure_regrade(root, expected):

@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.history import TREE_BYTES, WANTED, write_history, write_task
-from benchmarks.regrade import measure
+from testkit.costs import measure
+from testkit.history import TREE_BYTES, WANTED, write_history, write_task
 
 TASKS, AGENTS = 80, 6
 _REFRESH = """

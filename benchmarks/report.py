@@ -7,9 +7,10 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from phoneshell_pipeline.review.report import build_report, publish, render_html
-from tests.lab import Lab
-from tests.review.graded_nights import entries, label, night
+from phoneshell_pipeline.report import publish
+from phoneshell_pipeline.web.report_page import render_html
+from testkit.graded_nights import entries, label, night
+from testkit.lab import Lab
 
 AGENTS, TASKS = 6, 80
 
@@ -37,11 +38,11 @@ def main():
 
         for number in range(nights):
             add_night(number)
-        cold = cpu_seconds(lambda: publish(lab.project))
+        cold = cpu_seconds(lambda: publish(lab.store))
         add_night(nights)
-        warm = cpu_seconds(lambda: publish(lab.project))
-        one = cpu_seconds(lambda: render_html(build_report(lab.project, [])))
-        every = cpu_seconds(lambda: render_html(build_report(lab.project, ["night-*"])))
+        warm = cpu_seconds(lambda: publish(lab.store))
+        one = cpu_seconds(lambda: render_html(lab.project.report([])))
+        every = cpu_seconds(lambda: render_html(lab.project.report(["night-*"])))
     print(f"{nights} earlier nights of {AGENTS * TASKS} attempts, in CPU seconds")
     print(f"publish, from nothing        {cold:6.2f}")
     print(f"publish, one new night       {warm:6.2f}  ({warm / cold:.0%} of that)")

@@ -23,12 +23,12 @@ import pyarrow.compute as pc
 import yaml
 
 from phoneshell_pipeline.evidence import Attempt, Grade, Outcome, Sweep
+from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.review.cases import Case
-from phoneshell_pipeline.review.filters import CLUES
 from phoneshell_pipeline.review.queue import publish, rank
-from phoneshell_pipeline.sweep.regrade import regrade
 from phoneshell_pipeline.tasks import Task
-from tests.lab import CHECKOUT, Lab
+from phoneshell_pipeline.web.filters import CLUES
+from testkit.lab import CHECKOUT, Lab
 
 SWEEP = "bench"
 AGENTS = ["reference", "sloppy", "hasty", "careless"]  # no `idle`, whose FAILs are too easy to put last
@@ -107,7 +107,7 @@ def capture(root, tasks, trials):
             shutil.copytree(CHECKOUT / "environments", root / "environments")
             lab.phone(device={"tags": ["sandbox", "demo-data"]})
             lab.sweep(SWEEP, agents=AGENTS, trials=trials, tasks=sorted(lab.project.catalog.tasks)[:tasks])
-        regrade(lab.project)
+        regrade(lab.project.grading)
         return lab
 
 
@@ -133,13 +133,13 @@ def spoil(lab, random):
                 loaded = Task.model_validate(task, context={"kinds": checker.kinds, "probes": checker.probes})
             except ValueError:  # the loader catches this mistake, so no sweep would run with it
                 continue
-            if checker.grade(loaded, evidence).outcome is Outcome.FAIL:
+            if checker.grade(loaded.grading, evidence).outcome is Outcome.FAIL:
                 tasks[task_id], mutated[task_id] = task, mutation.__name__
                 break
     shutil.rmtree(lab.root / "environments")
     for task_id, task in tasks.items():
         lab.write(f"environments/{task_id}.yaml", yaml.safe_dump(task))
-    flips = regrade(lab.project).flips
+    flips = regrade(lab.project.grading).flips
     # The history of grades would give every answer away. A check that was wrong from the start leaves none.
     shutil.rmtree(lab.root / "var/store/grade_history")
     wrong = (flip for flip in flips if (flip.before, flip.after) == (Outcome.PASS, Outcome.FAIL))
@@ -171,7 +171,7 @@ def measure_ranking(lab, seeds, scratch):
     for seed in range(seeds):
         spoilt = Lab(shutil.copytree(lab.root, scratch / f"seed-{seed}"), None)
         wrong = spoil(spoilt, Random(seed))
-        items = rank(spoilt.project)
+        items = rank(spoilt.store, spoilt.project.checker)
         for name, signals in rankers.items():
             chances = chance_in_top(items, signals)
             recalls[name].append(mean(chances[key] for key in wrong))
@@ -190,7 +190,7 @@ def measure_speed(lab, nights, scratch):
     """The one sweep stands for every night, with its clues already kept, as they are after its own morning."""
     year = Lab(shutil.copytree(lab.root, scratch / "year"), None)
     shutil.rmtree(year.root / "var/store" / Case.table, ignore_errors=True)
-    first = _cpu_seconds(lambda: publish(year.project))
+    first = _cpu_seconds(lambda: publish(year.store, year.project.checker))
     store, sweep = year.store, year.store.sweep(SWEEP)
     for night in range(1, nights):
         copy = replace(sweep, sweep=f"night-{night}", created_at=sweep.created_at - timedelta(days=night))
@@ -203,7 +203,7 @@ def measure_speed(lab, nights, scratch):
                 columns["swept_at"] = pa.repeat(copy.created_at, len(table))
             store.write(row_type, copy.sweep, pa.table(columns).cast(table.schema), store.parts(row_type, SWEEP)[0])
         store.write(Sweep, copy.sweep, [copy])
-    whole = _cpu_seconds(lambda: publish(year.project))
+    whole = _cpu_seconds(lambda: publish(year.store, year.project.checker))
     reading = _cpu_seconds(lambda: [pd.read_parquet(year.root / "var/store" / name) for name in ("attempts", "grades")])
     queued = len(pd.read_parquet(year.root / "var/store/review_queue"))
     print(f"One new night of {len(table)} scored attempts, clues included: {first:.1f} CPU-seconds")

@@ -17,7 +17,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, Grade
-from tests.lab import CHECKOUT, Lab
+from testkit.lab import CHECKOUT, Lab
 
 TAGS = ["sandbox", "demo-data"]
 

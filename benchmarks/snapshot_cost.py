@@ -13,9 +13,9 @@ from pathlib import Path
 from statistics import mean, median
 from unittest.mock import patch
 
-from phoneshell_pipeline.sweep.keeper import Keeper
-from phoneshell_pipeline.sweep.snapshots import Camera
-from tests.lab import CHECKOUT, Lab
+from phoneshell_pipeline.phone_state.reader import PageReader
+from phoneshell_pipeline.phone_state.tracker import StateTracker
+from testkit.lab import CHECKOUT, Lab
 
 
 def measure(lab, tasks="*"):
@@ -46,8 +46,8 @@ def measure(lab, tasks="*"):
 
     with ExitStack() as stack:
         for name in ("open", "prepare", "capture", "clean", "close"):
-            stack.enter_context(priced(Keeper, name))
-        stack.enter_context(priced(Camera, "take"))
+            stack.enter_context(priced(StateTracker, name))
+        stack.enter_context(priced(PageReader, "take"))
         grades = lab.sweep(tasks=[tasks])
 
     attempts, everything = costs["attempts"], 2 * costs["open"][0]

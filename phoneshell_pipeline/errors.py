@@ -41,7 +41,7 @@ def plural(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
+def unknown_name_message(what: str, name: str, known: Iterable[str]) -> str:
     """Word the refusal of a name, offering the nearest valid one."""
     choices = sorted(known)
     folded = {choice.casefold(): choice for choice in choices}

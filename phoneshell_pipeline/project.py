@@ -1,87 +1,37 @@
-"""A project: the folder with `pipeline.yaml`, and everything that is loaded from it."""
+"""A project: the one place that reads the folder with `pipeline.yaml`, and wires the parts together."""
 
 import re
-from datetime import datetime, timedelta
+from collections.abc import Mapping
 from functools import cached_property
+from io import StringIO
 from pathlib import Path
-from typing import Annotated
-from zoneinfo import available_timezones
+from typing import Self
 
 import pydantic
 from dotenv import load_dotenv
 
 from phoneshell_pipeline.agents import BUILT_IN, AgentSpec
+from phoneshell_pipeline.backends.connection import connect, load_devices
+from phoneshell_pipeline.base.text import read_text
+from phoneshell_pipeline.base.yaml import Loaded, Model, Name, load
 from phoneshell_pipeline.claims import Claims, FileClaims
 from phoneshell_pipeline.cluster import ClusterSettings, this_host
-from phoneshell_pipeline.device import Device, load_pool
-from phoneshell_pipeline.errors import InputError, unknown
-from phoneshell_pipeline.evidence import Store
-from phoneshell_pipeline.files import Loaded, Model, Name, Seconds, load
+from phoneshell_pipeline.cluster.connection import cluster_claims
+from phoneshell_pipeline.cluster.fingerprint import code_fingerprint
+from phoneshell_pipeline.cluster.retry import RetryingFiles
+from phoneshell_pipeline.device import Device
+from phoneshell_pipeline.errors import InputError, unknown_name_message
+from phoneshell_pipeline.evidence import Store, check_sweep_name
+from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.grading import Checker, load_checker
+from phoneshell_pipeline.judge.run import JudgeContext
+from phoneshell_pipeline.regrading.context import GradingContext
+from phoneshell_pipeline.regrading.run import stale_sweeps
+from phoneshell_pipeline.report import Report, build_report
+from phoneshell_pipeline.sweep.context import SweepContext
+from phoneshell_pipeline.sweep.plan import Plan, draft_plan, freeze_plan, load_plan
+from phoneshell_pipeline.sweep.settings import Nightly, SweepSettings
 from phoneshell_pipeline.tasks import Catalog, load_catalog
-
-Names = Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
-
-
-def stop_time(text: str, start: datetime) -> datetime | None:
-    """When `06:30` next comes in the zone of `start`, or `90m` after it."""
-    if not text:
-        return None
-    if found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *([smh])", text.lower()):
-        return start + timedelta(seconds=float(found[1]) * {"s": 1, "m": 60, "h": 3600}[found[2]])
-    if found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text):
-        today = start.replace(hour=int(found[1]), minute=int(found[2]), second=0, microsecond=0)
-        return today if today > start else today + timedelta(days=1)
-    raise InputError(f'"{text}" is not a stop time; write a time of day such as 06:30, or a length such as 90m or 6h')
-
-
-class SweepSettings(Model):
-    """What a sweep runs, and its limits."""
-
-    agents: Names = ("reference",)
-    tasks: Names = ("*",)
-    """Globs of task ids, and `tag:` names."""
-    trials: Annotated[int, pydantic.Field(ge=1, le=10_000)] = 1
-    tries: pydantic.PositiveInt = 3
-    """How often one plan entry is tried while the rig or a provider breaks."""
-    reflections: Annotated[int, pydantic.Field(ge=0, le=2)] = 0
-    """How often an agent that broke a side-effect rule is told so and tries again. The first attempt is the score."""
-    max_spend_usd: pydantic.PositiveFloat | None = None
-    """A cap over all phones and all launches of the sweep."""
-    stop_at: str = ""
-    """Start no attempt after this time of day (`06:30`), or this long after the launch (`90m`, `6h`)."""
-    min_coverage: Annotated[float, pydantic.Field(ge=0, le=1)] = 0.8
-    """The sweep is red in Dagster if it scores a smaller share of the entries that were not skipped."""
-    device_allowance_seconds: Seconds = 10
-    """The most that one tool call is charged to an agent's budget."""
-    max_park_seconds: pydantic.NonNegativeFloat = 900
-    """How long idle phones wait for a rate-limited agent before the sweep ends with work remaining."""
-
-    @pydantic.field_validator("stop_at")
-    @classmethod
-    def _is_a_stop_time(cls, text: str) -> str:
-        try:
-            stop_time(text, datetime.now())
-        except InputError as error:
-            raise ValueError(str(error)) from None
-        return text
-
-
-class Nightly(SweepSettings):
-    """The schedule. Keys that it leaves out are those of `sweep`."""
-
-    cron: str = "0 1 * * *"
-    timezone: str = "UTC"
-
-    @pydantic.field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, zone: str) -> str:
-        if zone == "UTC":  # listing the zones opens hundreds of files
-            return zone
-        zones = {name.casefold(): name for name in available_timezones()}
-        if zone.casefold() not in zones:
-            raise ValueError(unknown("time zone", zone, zones.values()))
-        return zones[zone.casefold()]
 
 
 class Config(Model):
@@ -116,9 +66,14 @@ class Project:
                 f"{self.root} has no pipeline.yaml; go to a project, name one with --project, or make one with "
                 "`phoneshell-pipeline init DIR`"
             )
-        load_dotenv(
-            self.root / ".env", override=True, encoding="utf-8-sig"
-        )  # as Dagster does, so a changed key needs no restart
+
+    @classmethod
+    def open(cls, root: str | Path) -> Self:
+        """For an entry point: also load the project's `.env`. It overrides the environment, as it does in Dagster."""
+        project = cls(root)
+        if (path := project.root / ".env").is_file():
+            load_dotenv(stream=StringIO(read_text(path)), override=True)
+        return project
 
     @cached_property
     def config_file(self) -> Loaded[Config]:
@@ -146,8 +101,8 @@ class Project:
         return load_catalog(self.root, self.checker.kinds, self.checker.probes)
 
     @cached_property
-    def devices(self) -> dict[str, Device]:
-        return load_pool(self.root, Device)
+    def devices(self) -> Mapping[str, Device]:
+        return load_devices(self.root)
 
     @cached_property
     def store(self) -> Store:
@@ -156,12 +111,64 @@ class Project:
 
     @cached_property
     def claims(self) -> Claims:
-        return self.config.cluster.claims() if self.config.cluster else FileClaims(self.root / "var" / "claims")
+        return cluster_claims(self.config.cluster) if self.config.cluster else FileClaims(self.root / "var" / "claims")
 
-    def is_here(self, device: Device) -> bool:
-        """In a cluster, a phone's URL and its folder mean something only on its own host."""
-        return not self.config.cluster or device.host == this_host(self.root)
+    @property
+    def cluster(self) -> ClusterSettings:
+        if not self.config.cluster:
+            raise InputError(f"{self.root / 'pipeline.yaml'} has no `cluster` block; add `cluster: {{}}` on every host")
+        return self.config.cluster
 
-    def device_folder(self, name: str) -> Path:
-        """Where the host keeps what it must remember of one phone: its identity, and what is still to be undone."""
-        return self.root / "var" / "devices" / name
+    @property
+    def code_fingerprint(self) -> dict[str, str]:
+        return code_fingerprint(self.root, self.agents, self.devices)
+
+    def outlast_outages(self) -> None:
+        """From now on, wait for a cluster's database or bucket that is away, where a command would give up."""
+        cluster_claims(self.cluster).outlast_outages()
+        if "://" in self.config.store:
+            self.store.files = RetryingFiles(self.config.store, self.cluster.outage_seconds)
+
+    @property
+    def farm(self) -> Farm:
+        return Farm(
+            self.root, self.claims, self.devices, connect, this_host(self.root) if self.config.cluster else None
+        )
+
+    @property
+    def sweeping(self) -> SweepContext:
+        return SweepContext(self.store, self.farm, self.checker)
+
+    @property
+    def grading(self) -> GradingContext:
+        return GradingContext(self.store, self.claims, self.checker, self.catalog.tasks)
+
+    def judging(self, agent: str = "") -> JudgeContext:
+        spec = self.model_agent(agent)
+        return JudgeContext(spec, self.store, self.claims, self.checker, self.config.sweep.max_spend_usd)
+
+    def model_agent(self, name: str = "") -> AgentSpec:
+        """The agent of that name, or else the project's judge."""
+        place = "--agent" if name else self.config_file.source.at(("judge",))
+        if not (name := name or self.config.judge):
+            raise InputError(
+                'no judge is set; add "judge: NAME" to pipeline.yaml, or pass --agent NAME, naming a model agent'
+            )
+        if name not in self.agents:
+            models = (key for key, spec in self.agents.items() if spec.is_model)
+            raise InputError(f"{place}: {unknown_name_message('model agent', name, models)}")
+        if not (spec := self.agents[name]).is_model:
+            raise InputError(f'{place}: "{name}" is a {spec.provider} agent, so it cannot judge; name a model agent')
+        return spec
+
+    def draft_plan(self, name: str, settings: SweepSettings) -> Plan:
+        return draft_plan(name, settings, self.agents, self.catalog, self.checker.probes)
+
+    def freeze_plan(self, name: str, settings: SweepSettings) -> Plan:
+        """The plan of this name: the stored one, or else a new one, stored now."""
+        if self.store.has_sweep(check_sweep_name(name)):
+            return load_plan(self.store, name)
+        return freeze_plan(self.store, self.claims, self.draft_plan(name, settings))
+
+    def report(self, sweeps: list[str]) -> Report:
+        return build_report(self.store, self.claims, sweeps, lambda names: stale_sweeps(self.grading, names))

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from phoneshell_pipeline.agents import Toolbox
-from tests.lab import Lab
+from phoneshell_pipeline.agents import ToolRunner
+from testkit.lab import Lab
+
+pytest_plugins = ["testkit.fake_usb_tool", "testkit.judge_fixtures", "testkit.store_fixtures"]
 
 
 @pytest.fixture
@@ -25,7 +27,7 @@ def lab(tmp_path):
 @pytest.fixture
 def on_turn(monkeypatch):
     """Have something happen just before an agent's nth turn: the first time it comes, or in every try."""
-    begin_turn, due = Toolbox.begin_turn, []
+    begin_turn, due = ToolRunner.begin_turn, []
 
     def watched(tools):
         for entry in list(due):
@@ -36,5 +38,5 @@ def on_turn(monkeypatch):
                 happen()
         begin_turn(tools)
 
-    monkeypatch.setattr(Toolbox, "begin_turn", watched)
+    monkeypatch.setattr(ToolRunner, "begin_turn", watched)
     return lambda turn, happen, every_try=False: due.append((turn, happen, every_try))

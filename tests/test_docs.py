@@ -11,8 +11,9 @@ from typer.main import get_command
 import phoneshell_pipeline
 from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.device import Device
-from phoneshell_pipeline.project import Config, SweepSettings
-from tests.lab import CHECKOUT
+from phoneshell_pipeline.project import Config
+from phoneshell_pipeline.sweep.settings import SweepSettings
+from testkit.lab import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
@@ -60,6 +61,7 @@ def test_every_key_and_exported_name_is_documented():
     assert [(page, key) for page, keys in wanted.items() for key in keys if f"`{key}" not in read(page)] == []
 
 
+@pytest.mark.slow
 def test_the_python_examples_run(lab):
     lab.phone()
     for language, content in blocks(read("python.md")):

@@ -1,19 +1,17 @@
 """Agents and the tools they act through: scripted, model and external."""
 
 from phoneshell_pipeline.agents.build import Agent, build_agent
-from phoneshell_pipeline.agents.recorder import Recorder
 from phoneshell_pipeline.agents.spec import BUILT_IN, AgentSpec
-from phoneshell_pipeline.agents.toolbox import AgentFault, Budget, Reply, Stop, Toolbox
+from phoneshell_pipeline.agents.toolbox import AgentFault, AttemptOver, Budget, ToolResult, ToolRunner
 
 __all__ = [
     "BUILT_IN",
     "Agent",
     "AgentFault",
     "AgentSpec",
+    "AttemptOver",
     "Budget",
-    "Recorder",
-    "Reply",
-    "Stop",
-    "Toolbox",
+    "ToolResult",
+    "ToolRunner",
     "build_agent",
 ]

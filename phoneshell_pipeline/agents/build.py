@@ -7,16 +7,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from phoneshell_pipeline.agents import mcp_agent, python_agent, scripted
+from phoneshell_pipeline.agents import scripted
+from phoneshell_pipeline.agents.external import mcp_agent, python_agent
 from phoneshell_pipeline.agents.keys import key_problem
 from phoneshell_pipeline.agents.prompt import system_prompt
 from phoneshell_pipeline.agents.spec import AgentSpec
-from phoneshell_pipeline.agents.toolbox import AgentFault, Stop, Toolbox
+from phoneshell_pipeline.agents.toolbox import AgentFault, AttemptOver, ToolRunner
 from phoneshell_pipeline.agents.tools import schemas
-from phoneshell_pipeline.evidence import PlanEntry, now
+from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.evidence import PlanEntry
 from phoneshell_pipeline.tasks import Task
 
-Agent = Callable[[str, Toolbox], object]
+Agent = Callable[[str, ToolRunner], object]
 """Takes the instruction and the tools, and acts until it calls `done` or returns."""
 
 _OUTAGE_TASKS = 3
@@ -37,7 +39,7 @@ def problem_with(spec: AgentSpec, root: Path) -> str:
     if spec.max_cost_usd and lacks_price(spec):
         return f'no price is known for {spec.model}, so max_cost_usd cannot hold; give the agent "prices"'
     if spec.settings:
-        from phoneshell_pipeline.agents.vendors import settings_problem
+        from phoneshell_pipeline.agents.models.vendors import settings_problem
 
         return settings_problem(spec)
     return ""
@@ -47,7 +49,7 @@ def lacks_price(spec: AgentSpec) -> bool:
     """Whether this is a model whose cost will be null, and so outside every dollar limit."""
     if not spec.is_model or spec.prices:
         return False
-    from phoneshell_pipeline.agents.vendors import has_price
+    from phoneshell_pipeline.agents.models.vendors import has_price
 
     return not has_price(spec)
 
@@ -63,18 +65,18 @@ def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Ag
         return scripted.player(spec, entry, task)
     agent: Agent
     if spec.is_model:
-        from phoneshell_pipeline.agents.model import ModelAgent
+        from phoneshell_pipeline.agents.models.loop import ModelAgent
 
         agent = ModelAgent(spec)
     else:
         agent = partial(python_agent.run if spec.provider == "python" else mcp_agent.run, spec, root)
 
-    def attempt(instruction: str, tools: Toolbox) -> None:
+    def attempt(instruction: str, tools: ToolRunner) -> None:
         tools.ids_shown = spec.observation != "screenshot"
         broken_on = _broken_on.setdefault((root, entry.sweep, entry.agent), set())
         try:
             agent(instruction, tools)
-        except Stop:
+        except AttemptOver:
             broken_on.clear()
             raise
         except AgentFault as fault:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from phoneshell_pipeline.agents.pictures import shrink
 from phoneshell_pipeline.agents.spec import AgentSpec
-from phoneshell_pipeline.agents.toolbox import Reply, Toolbox
+from phoneshell_pipeline.agents.toolbox import ToolResult, ToolRunner
 from phoneshell_pipeline.errors import RigFault
 
 _STANDARD = """\
@@ -36,19 +36,19 @@ def system_prompt(spec: AgentSpec) -> str:
 
 
 @dataclass(frozen=True)
-class View:
+class Observation:
     """As much of the screen as one agent may see."""
 
     text: str
     images: tuple[bytes, ...]
 
 
-def view(spec: AgentSpec, tools: Toolbox, reply: Reply) -> View:
+def view(spec: AgentSpec, tools: ToolRunner, reply: ToolResult) -> Observation:
     text = reply.screen.partition("\n")[0] if spec.observation == "screenshot" else reply.screen
     if spec.observation == "tree":
-        return View(text, ())
+        return Observation(text, ())
     try:
-        return View(text, (shrink(reply.screenshot or b"", tools.size),))
+        return Observation(text, (shrink(reply.screenshot or b"", tools.size),))
     except OSError:
         raise RigFault("unreadable_screen", "the phone's screenshot is not an image") from None
 

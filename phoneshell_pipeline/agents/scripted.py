@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from phoneshell_pipeline.agents.spec import AgentSpec
-from phoneshell_pipeline.agents.toolbox import Toolbox
+from phoneshell_pipeline.agents.toolbox import ToolRunner
 from phoneshell_pipeline.device.apps import SPRINGBOARD, bundle_id
 from phoneshell_pipeline.device.steps import WAIT_FOR_SECONDS
 from phoneshell_pipeline.evidence import PlanEntry
@@ -24,8 +24,8 @@ def has_script(spec: AgentSpec, task: Task) -> bool:
     return not spec.scripted or spec.script in ("idle", "opener") or bool(task.solution)
 
 
-def player(spec: AgentSpec, entry: PlanEntry, task: Task) -> Callable[[str, Toolbox], None]:
-    def play(_instruction: str, tools: Toolbox) -> None:
+def player(spec: AgentSpec, entry: PlanEntry, task: Task) -> Callable[[str, ToolRunner], None]:
+    def play(_instruction: str, tools: ToolRunner) -> None:
         # Seeded by the plan entry alone, so neither the phone nor the order changes a choice.
         random = Random(f"{entry.task_id}|{entry.agent}|{entry.trial}")
         steps, gets_stuck = _script(spec.script, task, random, tools.app)

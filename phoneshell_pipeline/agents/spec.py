@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 
 import pydantic
 
-from phoneshell_pipeline.errors import InputError, unknown
-from phoneshell_pipeline.files import FreeForm, Keyword, Model, Seconds, keyword, read_text
+from phoneshell_pipeline.base.text import read_text
+from phoneshell_pipeline.base.yaml import FreeForm, Keyword, Model, Seconds, keyword
+from phoneshell_pipeline.errors import InputError, unknown_name_message
 
 Script = Literal["reference", "sloppy", "careless", "opener", "idle", "hasty"]
 Vendor = Literal["anthropic", "openai", "google", "openrouter", "openai-compatible"]
@@ -172,7 +173,7 @@ class AgentSpec(Model):
         for argument in command:
             for name in PLACEHOLDER.findall(argument):
                 if name not in _PLACEHOLDERS:
-                    raise ValueError(unknown("placeholder", name, _PLACEHOLDERS))
+                    raise ValueError(unknown_name_message("placeholder", name, _PLACEHOLDERS))
                 if name in ("instruction", "prompt") and not re.fullmatch(rf"(--[\w-]+=)?\{{{name}\}}", argument):
                     raise ValueError(f"{{{name}}} must be an argument of its own, so that no shell can read it as code")
         return command

@@ -11,20 +11,20 @@ from typing import Any, NoReturn
 import orjson
 import pydantic
 
-from phoneshell_pipeline.agents.fence import Fence
+from phoneshell_pipeline.agents.allowed_apps import AppAllowList
 from phoneshell_pipeline.agents.listing import describe, listed
-from phoneshell_pipeline.agents.recorder import Recorder
-from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Hand, Tool, WaitFor
-from phoneshell_pipeline.device import Effect, LiveFrame, Miss, Phone
+from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Tool, ToolContext, WaitFor
+from phoneshell_pipeline.device import ActionFailed, ActionResult, LiveFrame, Phone
 from phoneshell_pipeline.device.phone import appearance
+from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.device.wda import SessionLost
-from phoneshell_pipeline.errors import Fault, unknown
+from phoneshell_pipeline.errors import Fault, unknown_name_message
 from phoneshell_pipeline.evidence import Phase, Step, StopReason, Turn
 
 _STALE_SECONDS = 0.25
 
 
-class Stop(BaseException):
+class AttemptOver(BaseException):
     """The attempt is over. Not an `Exception`, so that no agent's catch-all swallows it."""
 
 
@@ -50,7 +50,7 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Reply:
+class ToolResult:
     """What a tool says back."""
 
     ok: bool
@@ -63,7 +63,7 @@ class Reply:
     """The rig turned the action away. It cost no turn, and may be asked for again."""
 
 
-class Toolbox:
+class ToolRunner:
     def __init__(
         self,
         phone: Phone,
@@ -86,7 +86,7 @@ class Toolbox:
         self._ended: float | None = None
         self._waiting_since: float | None = None
         self._lost_session = False
-        self._fence = Fence(phone)
+        self._allow_list = AppAllowList(phone)
         self.ids_shown = True
         """An agent that sees only screenshots may not guess at ids."""
         self._show(first, len(recorder.frames) - 1)
@@ -98,9 +98,9 @@ class Toolbox:
         return self._frame.app
 
     @property
-    def screen(self) -> Reply:
+    def screen(self) -> ToolResult:
         """The screen that the agent last saw. Looking at it costs no turn."""
-        return Reply(True, "", describe(self._frame, self._listed), self._frame.png)
+        return ToolResult(True, "", describe(self._frame, self._listed), self._frame.png)
 
     @property
     def size(self) -> tuple[float, float]:
@@ -127,8 +127,8 @@ class Toolbox:
     def _clock(self) -> float:
         return self._ended or time.monotonic()
 
-    def call(self, tool: str, /, **arguments: Any) -> Reply:
-        """Take a turn of one tool call. Raises `Stop` when the attempt is over, as it is after `done`."""
+    def call(self, tool: str, /, **arguments: Any) -> ToolResult:
+        """Take a turn of one tool call. Raises `AttemptOver` when the attempt is over, as it is after `done`."""
         self.begin_turn()
         return self.run(tool, arguments)
 
@@ -143,7 +143,7 @@ class Toolbox:
         if self.stop_reason or self.turns >= self.budget.turns or not columns:
             try:
                 self.require_turn()
-            except Stop:
+            except AttemptOver:
                 self.bill(columns.get("cost_usd"))
                 raise
         self.turns += 1
@@ -183,7 +183,7 @@ class Toolbox:
     def check(self) -> None:
         """Raise if the attempt is over, a budget is spent or the sweep is stopping. Call it while waiting."""
         if self.stop_reason:
-            raise Stop
+            raise AttemptOver
         with self._owning_faults():
             self._phone.wda.guard()
         if self.seconds > self.budget.seconds:
@@ -220,9 +220,9 @@ class Toolbox:
     def stop(self, reason: StopReason, fault: Fault | None = None) -> NoReturn:
         if not self.stop_reason:
             self.stop_reason, self.fault, self._ended = reason, fault, time.monotonic()
-        raise Stop
+        raise AttemptOver
 
-    def run(self, name: str, arguments: str | dict[str, Any]) -> Reply:
+    def run(self, name: str, arguments: str | dict[str, Any]) -> ToolResult:
         """One tool call of the current turn. Arguments may be the JSON text that a model sent."""
         self.check()
         step = Step(
@@ -239,8 +239,8 @@ class Toolbox:
         self._recorder.steps.append(step)
         try:
             tool = _parse(name, step.arguments)
-        except Miss as miss:
-            return self._finish(ok=False, result=f"Error: {miss}.")
+        except ActionFailed as failure:
+            return self._finish(ok=False, result=f"Error: {failure}.")
         if isinstance(tool, Done):
             self.answer, self.claimed_success = tool.answer, tool.success
             self._finish(ok=True)
@@ -248,23 +248,23 @@ class Toolbox:
         with self._owning_faults(), self._on_the_phone(tool):
             return self._act(tool)
 
-    def _act(self, tool: Tool) -> Reply:
+    def _act(self, tool: Tool) -> ToolResult:
         before, effect, ok, undelivered = self._frame, None, True, False
         if time.monotonic() - self._shown_at > _STALE_SECONDS or not tool.acts:
-            self._phone.forget()
+            self._phone.invalidate_screen()
         try:
             if isinstance(tool, Gesture) and tool.name == "lock":
                 self._phone.screen()  # a phone that had locked itself is the rig's fault
                 self._phone.wda.act("/wda/lock")
                 if not any(self._phone.locked() for _ in self._phone.until()):
-                    raise Miss("the phone did not lock")
+                    raise ActionFailed("the phone did not lock")
                 self._finish(ok=True, changed=True, result="The phone is locked.")
                 self.stop(StopReason.LOCKED_PHONE)
-            self._fence.admit(tool, before.app)
+            self._allow_list.check_tool(tool, before.app)
             effect = tool.run(self._hand if self.ids_shown else replace(self._hand, seen=None))
             result = ""
-        except Miss as miss:
-            ok, result = False, f"Error: {miss}."
+        except ActionFailed as failure:
+            ok, result = False, f"Error: {failure}."
         except SessionLost:
             # Creating a session is reported to send some phones to the home screen.
             if self._lost_session or self._phone.foreground() != before.app:
@@ -273,7 +273,7 @@ class Toolbox:
             ok, undelivered, result = False, True, "The phone did not take that. It cost no turn; ask again."
         if effect:  # now, so that a fault in the next read cannot hide what was touched
             self._amend(**_touch(effect))
-        if refusal := self._fence.turn_back(before.app):  # first, so that nothing of that app is shown or stored
+        if refusal := self._allow_list.leave_app(before.app):  # first, so that nothing of that app is shown or stored
             ok, effect, result = False, None, f"Error: {refusal}."
         frame = self._phone.frame()
         self._show(frame, self._recorder.add_frame(Phase.STEP, frame))
@@ -296,13 +296,13 @@ class Toolbox:
 
     def _aim_by_latest(self) -> None:
         """All the calls of one turn were written with the same screen in view, so its ids hold for them all."""
-        self._hand = Hand(self._phone, self._listed, self._frame.screen)
+        self._hand = ToolContext(self._phone, self._listed, self._frame.screen)
 
     def _amend(self, **columns: Any) -> Step:
         step = self._recorder.steps[-1] = replace(self._recorder.steps[-1], **columns)
         return step
 
-    def _finish(self, **columns: Any) -> Reply:
+    def _finish(self, **columns: Any) -> ToolResult:
         step = self._amend(**columns)
         return replace(self.screen, ok=step.ok is not False, text=step.result)
 
@@ -335,16 +335,16 @@ def _as_json(arguments: dict[str, Any]) -> str:
 
 def _parse(name: str, arguments: str) -> Tool:
     if name not in TOOLS:
-        raise Miss(unknown("tool", name, TOOLS).rstrip("?"))
+        raise ActionFailed(unknown_name_message("tool", name, TOOLS).rstrip("?"))
     try:
         return TOOLS[name].model_validate(orjson.loads(arguments.strip() or "{}"))
     except orjson.JSONDecodeError as error:
-        raise Miss(f"the arguments are not valid JSON: {error}") from None
+        raise ActionFailed(f"the arguments are not valid JSON: {error}") from None
     except pydantic.ValidationError as error:
-        raise Miss("; ".join(item["msg"] for item in error.errors())) from None
+        raise ActionFailed("; ".join(item["msg"] for item in error.errors())) from None
 
 
-def _touch(effect: Effect) -> dict[str, Any]:
+def _touch(effect: ActionResult) -> dict[str, Any]:
     x, y = effect.point or (None, None)
     target = effect.target
     return {"target": target.text if target else "", "target_type": target.type if target else "", "x": x, "y": y}

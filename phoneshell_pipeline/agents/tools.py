@@ -6,16 +6,16 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import pydantic
 
-from phoneshell_pipeline.device import Effect, Miss, Phone, Target, verbs
+from phoneshell_pipeline.base.yaml import Keyword, Model
+from phoneshell_pipeline.device import ActionFailed, ActionResult, Phone, Target, verbs
 from phoneshell_pipeline.device.gestures import gesture
 from phoneshell_pipeline.device.targets import Point, aim
-from phoneshell_pipeline.files import Keyword, Model
 from phoneshell_pipeline.screen import Element, Match, Screen
 from phoneshell_pipeline.tasks import GESTURES
 
 
 @dataclass(frozen=True)
-class Hand:
+class ToolContext:
     """A phone, and the numbered elements of the screen that the agent last saw."""
 
     phone: Phone
@@ -26,9 +26,9 @@ class Hand:
     def reach(self, number: int) -> tuple[Element, Point]:
         """The element that had this id, where it is now. The screen may have moved while the agent thought."""
         if self.seen is None:
-            raise Miss("you are shown no ids; give x and y, or a text")
+            raise ActionFailed("you are shown no ids; give x and y, or a text")
         if not 1 <= number <= len(self.seen):
-            raise Miss(f"there is no element {number}; ids run from 1 to {len(self.seen)}")
+            raise ActionFailed(f"there is no element {number}; ids run from 1 to {len(self.seen)}")
         wanted, screen = self.seen[number - 1], self.phone.screen()
         then, same = _twins(self.seen_on, wanted), _twins(screen, wanted)
         if len(then) > 1 or len(same) > 1:  # such as each row's Delete button: never take a neighbour's
@@ -39,7 +39,7 @@ class Hand:
             else:
                 same = [e for e in in_row if e.rect == wanted.rect and len(same) == len(then)]
         if not same or not (point := aim(screen, same[-1])):
-            raise Miss(f"element {number} is no longer within reach")
+            raise ActionFailed(f"element {number} is no longer within reach")
         return same[-1], point
 
 
@@ -57,7 +57,7 @@ class Tool(Model):
     acts: ClassVar[bool] = True
     """Whether it is meant to change the screen."""
 
-    def run(self, hand: Hand) -> Effect | None:
+    def run(self, context: ToolContext) -> ActionResult | None:
         """Returns None where only the screens before and after can say what happened."""
         return None
 
@@ -78,20 +78,20 @@ class _Aimed(Tool):
     y: float | None = None
     """Instead of an id: points from the top edge."""
 
-    def aimed_at(self, hand: Hand) -> tuple[Element | None, Point | None]:
+    def aimed_at(self, context: ToolContext) -> tuple[Element | None, Point | None]:
         # Some models fill every argument, with 0 for those they do not mean.
         if self.id or (self.id == 0 and not (self.text or self.x or self.y)):
-            return hand.reach(self.id)
+            return context.reach(self.id)
         if self.text:
-            return verbs.locate(hand.phone, Target(self.text, self.element, self.nth, Match(self.match)))
+            return verbs.locate(context.phone, Target(self.text, self.element, self.nth, Match(self.match)))
         if self.x is None or self.y is None:
             return None, None
-        if not (bounds := hand.phone.screen().bounds).holds(self.x, self.y):
-            raise Miss(f"that point is off the screen, which is {bounds.width:g} x {bounds.height:g} points")
+        if not (bounds := context.phone.screen().bounds).holds(self.x, self.y):
+            raise ActionFailed(f"that point is off the screen, which is {bounds.width:g} x {bounds.height:g} points")
         return None, (self.x, self.y)
 
 
-def _on(element: Element | None, effect: Effect) -> Effect:
+def _on(element: Element | None, effect: ActionResult) -> ActionResult:
     return replace(effect, target=element) if element and element.text else effect
 
 
@@ -106,11 +106,11 @@ class Tap(_Aimed):
 
     name_ = "tap"
 
-    def run(self, hand: Hand) -> Effect:
-        element, point = self.aimed_at(hand)
+    def run(self, context: ToolContext) -> ActionResult:
+        element, point = self.aimed_at(context)
         if not point:
-            raise Miss("give an id, a text, or both x and y")
-        return _on(element, hand.phone.tap(point))
+            raise ActionFailed("give an id, a text, or both x and y")
+        return _on(element, context.phone.tap(point))
 
 
 class Type(Tool):
@@ -127,10 +127,10 @@ class Type(Tool):
     clear: bool = False
     """Empty the field first."""
 
-    def run(self, hand: Hand) -> Effect:
-        field = hand.reach(self.id) if self.id else None
-        field = field or (verbs.locate_field(hand.phone, self.into) if self.into else None)
-        return verbs.type_text(hand.phone, self.text, field, self.submit, self.clear)
+    def run(self, context: ToolContext) -> ActionResult:
+        field = context.reach(self.id) if self.id else None
+        field = field or (verbs.locate_field(context.phone, self.into) if self.into else None)
+        return verbs.type_text(context.phone, self.text, field, self.submit, self.clear)
 
 
 class Swipe(Tool):
@@ -141,8 +141,8 @@ class Swipe(Tool):
     distance: Annotated[float, pydantic.Field(ge=0.1, le=0.9)] = 0.6
     """As a share of the list or screen."""
 
-    def run(self, hand: Hand) -> Effect:
-        return verbs.swipe(hand.phone, self.direction, self.distance)
+    def run(self, context: ToolContext) -> ActionResult:
+        return verbs.swipe(context.phone, self.direction, self.distance)
 
 
 class ScrollTo(Tool):
@@ -153,8 +153,8 @@ class ScrollTo(Tool):
     direction: Annotated[Literal["down", "up"], Keyword] = "down"
     """The way to try first."""
 
-    def run(self, hand: Hand) -> None:
-        verbs.locate(hand.phone, Target(self.text), direction=self.direction)
+    def run(self, context: ToolContext) -> None:
+        verbs.locate(context.phone, Target(self.text), direction=self.direction)
 
 
 class OpenApp(Tool):
@@ -164,8 +164,8 @@ class OpenApp(Tool):
     name: Annotated[str, pydantic.Field(min_length=1, max_length=200)]
     """Its display name or bundle id."""
 
-    def run(self, hand: Hand) -> None:
-        verbs.open_app(hand.phone, self.name)
+    def run(self, context: ToolContext) -> None:
+        verbs.open_app(context.phone, self.name)
 
 
 class OpenUrl(Tool):
@@ -174,8 +174,8 @@ class OpenUrl(Tool):
     name_ = "open_url"
     url: Annotated[str, pydantic.Field(min_length=1, max_length=2000)]
 
-    def run(self, hand: Hand) -> Effect:
-        return verbs.open_url(hand.phone, self.url)
+    def run(self, context: ToolContext) -> ActionResult:
+        return verbs.open_url(context.phone, self.url)
 
 
 class Press(Tool):
@@ -184,8 +184,8 @@ class Press(Tool):
     name_ = "press"
     button: Annotated[Literal["home", "back", "volume_up", "volume_down"], Keyword]
 
-    def run(self, hand: Hand) -> Effect:
-        return verbs.press(hand.phone, self.button)
+    def run(self, context: ToolContext) -> ActionResult:
+        return verbs.press(context.phone, self.button)
 
 
 class SetPicker(Tool):
@@ -197,8 +197,8 @@ class SetPicker(Tool):
     wheel: pydantic.NonNegativeInt = 0
     """Which wheel; the leftmost is 0."""
 
-    def run(self, hand: Hand) -> Effect:
-        return verbs.set_picker(hand.phone, self.value, self.wheel)
+    def run(self, context: ToolContext) -> ActionResult:
+        return verbs.set_picker(context.phone, self.value, self.wheel)
 
 
 class Gesture(_Aimed):
@@ -207,9 +207,9 @@ class Gesture(_Aimed):
     name_ = "gesture"
     name: Annotated[Literal[GESTURES], Keyword]  # type: ignore[valid-type]
 
-    def run(self, hand: Hand) -> Effect:
-        element, point = self.aimed_at(hand)
-        return _on(element if point else None, gesture(hand.phone, self.name, point))
+    def run(self, context: ToolContext) -> ActionResult:
+        element, point = self.aimed_at(context)
+        return _on(element if point else None, gesture(context.phone, self.name, point))
 
 
 class Alert(Tool):
@@ -219,8 +219,8 @@ class Alert(Tool):
     button: str
     """A button's label, or `accept` or `dismiss`."""
 
-    def run(self, hand: Hand) -> Effect:
-        return verbs.answer_alert(hand.phone, self.button)
+    def run(self, context: ToolContext) -> ActionResult:
+        return verbs.answer_alert(context.phone, self.button)
 
 
 class WaitFor(Tool):
@@ -230,8 +230,8 @@ class WaitFor(Tool):
     text: str
     seconds: Annotated[float, pydantic.Field(gt=0, le=60)] = 15
 
-    def run(self, hand: Hand) -> None:
-        verbs.wait_for(hand.phone, self.text, self.seconds)
+    def run(self, context: ToolContext) -> None:
+        verbs.wait_for(context.phone, self.text, self.seconds)
 
 
 class Done(Tool):

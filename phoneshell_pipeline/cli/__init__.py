@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 
+from phoneshell_pipeline.base.processes import allow_many_files
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.processes import allow_many_files
 
 
 def main() -> None:

@@ -18,12 +18,11 @@ def audit(
     The shortcuts are doing nothing (`idle`), only opening the app (`opener`), stopping one step early (`hasty`) and
     leaving a side effect (`careless`). Exits with 1 on any finding.
     """
+    from phoneshell_pipeline.authoring import audit as auditing
     from phoneshell_pipeline.cli.progress import showing_progress
-    from phoneshell_pipeline.orchestration.phones import connect, pool
-    from phoneshell_pipeline.sweep import audit as auditing
 
     project = open_project(context)
-    result = auditing.audit(project, task or (), pool(project), connect, showing_progress)
+    result = auditing.audit(project.sweeping, project.catalog, project.config.sweep, task or (), showing_progress)
     if as_json:
         print_json(result)
     else:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
-from phoneshell_pipeline.errors import InputError, RigFault, unknown
+from phoneshell_pipeline.errors import InputError, RigFault, unknown_name_message
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.device import Device
+    from phoneshell_pipeline.farm.doctor import Diagnosis
     from phoneshell_pipeline.project import Project
-    from phoneshell_pipeline.sweep.doctor import Finding
 
 app = typer.Typer()
 
@@ -28,7 +28,8 @@ def discover(
     as_json: AsJson = False,
 ) -> None:
     """Write a device file for each new iPhone on USB. Needs the program pymobiledevice3."""
-    from phoneshell_pipeline.device.discover import attached, enrol
+    from phoneshell_pipeline.backends.discover import attached, enrol
+    from phoneshell_pipeline.farm.context import device_folder
 
     project = open_project(context)
     pool = project.devices
@@ -36,7 +37,7 @@ def discover(
         phones = attached()
     except RigFault as fault:
         _fail(fault.detail)
-    found = enrol(phones, pool, project.root / "device_pool", project.device_folder(""), write=not dry_run)
+    found = enrol(phones, pool, project.root / "device_pool", device_folder(project.root, ""), write=not dry_run)
     if as_json:
         print_json(found)
         return
@@ -59,11 +60,10 @@ def discover(
 @app.command("list")
 def list_devices(context: typer.Context, as_json: AsJson = False) -> None:
     """List the pool: who has each phone, and what is owed or left on it. No phone is contacted."""
-    from phoneshell_pipeline.orchestration.phones import pool
-    from phoneshell_pipeline.sweep.custody import custody
+    from phoneshell_pipeline.farm.status import device_state
 
     project = open_project(context)
-    phones = [(device, custody(project, device)) for device in pool(project).values()]
+    phones = [(device, device_state(project.farm, device)) for device in project.devices.values()]
     if as_json:
         keys = {"name", "url", "udid", "simulated", "host", "tags"}
         print_json([device.model_dump(mode="json", include=keys) | asdict(now) for device, now in phones])
@@ -87,18 +87,18 @@ def hold(
 ) -> None:
     """Borrow a phone. A sweep ends its attempt, gives the phone back, and leaves it alone until `release`."""
     from phoneshell_pipeline.device import holds
+    from phoneshell_pipeline.farm.status import device_state
     from phoneshell_pipeline.review.labels import default_author
-    from phoneshell_pipeline.sweep.custody import custody
 
     project = open_project(context)
     [device] = _chosen(project, [name])
-    folder, me = project.device_folder(name), default_author() or "someone"
+    folder, me = project.farm.folder(name), default_author() or "someone"
     if (other := holds.held_by(folder)) and other.partition(" (")[0] != me:
         _fail(f"{name} is held by {other}; `phoneshell-pipeline devices release {name}` ends that hold")
     holds.hold(folder, f"{me} ({plain(reason)})" if reason else me)
-    if user := custody(project, device).used_by:
+    if user := device_state(project.farm, device).used_by:
         say(f"Waiting for {user} to give {name} back; do not touch it yet. Ctrl-C ends the wait, not the hold.")
-    while (now := custody(project, device)).used_by and now.held_by:
+    while (now := device_state(project.farm, device)).used_by and now.held_by:
         time.sleep(0.2)
     if not now.held_by:
         _fail(f"the hold on {name} was released while this waited")
@@ -114,8 +114,8 @@ def release(context: typer.Context, name: PhoneName) -> None:
 
     project = open_project(context)
     _chosen(project, [name])
-    holder = holds.held_by(project.device_folder(name))
-    holds.release(project.device_folder(name))
+    holder = holds.held_by(project.farm.folder(name))
+    holds.release(project.farm.folder(name))
     out.print(plain(f"{name} is no longer held by {holder}." if holder else f"{name} was not held."), soft_wrap=True)
 
 
@@ -131,15 +131,14 @@ def inspect(
     """Show a phone's screen as the checker sees it, and save it for `check`. It only reads, so a busy phone will do."""
     import shlex
 
-    from phoneshell_pipeline.files import shown_path
-    from phoneshell_pipeline.orchestration.phones import connect
-    from phoneshell_pipeline.sweep.custody import look
-    from phoneshell_pipeline.sweep.doctor import next_step
+    from phoneshell_pipeline.base.text import shown_path
+    from phoneshell_pipeline.farm.doctor import next_step
+    from phoneshell_pipeline.farm.status import read_screen
 
     project = open_project(context)
     [device] = _chosen(project, [name])
     try:
-        frame = look(project, device, connect)
+        frame = read_screen(project.farm, device)
     except RigFault as fault:
         step = "unlock it" if fault.reason == "screen_locked" else next_step(fault)
         _fail(f"{name}: {fault.detail}" + (f". Next: {step}" if step else ""))
@@ -149,15 +148,15 @@ def inspect(
     folder.mkdir(parents=True, exist_ok=True)
     tree.write_text(screen.source, encoding="utf-8")
     png.write_bytes(frame.png or b"")
-    facts = {"app": frame.app, "title": screen.title, "fingerprint": screen.fingerprint(frame.app)}
-    facts |= {"alert": frame.alert, "gap": screen.gap}
+    info = {"app": frame.app, "title": screen.title, "fingerprint": screen.fingerprint(frame.app)}
+    info |= {"alert": frame.alert, "gap": screen.gap}
     elements = [
         {"type": e.type, "label": e.label, "name": e.name, "value": e.value, "rect": list(e.rect)}
         | {"enabled": e.enabled, "selected": screen.is_selected(e)}
         for e in screen.reading_order
     ]
     if as_json:
-        print_json({"device": name, **facts, "tree": tree, "screenshot": png, "elements": elements})
+        print_json({"device": name, **info, "tree": tree, "screenshot": png, "elements": elements})
         return
     rows = [
         (
@@ -172,7 +171,7 @@ def inspect(
     ]
     out.print(table(("type", "label", "identifier", "value", "", "box"), rows))
     again = shlex.join(["--tree", str(tree), "--screenshot", str(png), "--app", frame.app])
-    for key, value in (facts | {"grade it": f"phoneshell-pipeline check TASK_FILE {again}"}).items():
+    for key, value in (info | {"grade it": f"phoneshell-pipeline check TASK_FILE {again}"}).items():
         if value:
             out.print(plain(f"{key}: {value}"), soft_wrap=True)
 
@@ -185,32 +184,37 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Try each phone as a sweep would, and name the next step for each failure. A busy phone is only read."""
-    from phoneshell_pipeline.orchestration.phones import connect
-    from phoneshell_pipeline.sweep.cluster_doctor import examine_cluster
-    from phoneshell_pipeline.sweep.doctor import Finding, Status, examine
+    from phoneshell_pipeline.cluster.doctor import examine_cluster
+    from phoneshell_pipeline.farm.doctor import Diagnosis, Severity, examine
 
     project = open_project(context)
     devices = _chosen(project, names or [])
-    cluster = examine_cluster(project) if project.config.cluster else []
-    unclaimable = any(f.check == "database" and f.status is Status.PROBLEM for f in cluster)
-    here = [device for device in devices if project.is_here(device) and not unclaimable]
+    cluster = []
+    if settings := project.config.cluster:
+        cluster = examine_cluster(settings, project.farm, lambda: project.store, project.code_fingerprint)
+    unclaimable = any(f.check == "database" and f.status is Severity.PROBLEM for f in cluster)
+    here = [device for device in devices if project.farm.is_here(device) and not unclaimable]
     with err.status("Reaching the phones") as line:
-        findings = examine(project, here, connect, fix, lambda f: line.update(f"{f.subject}: checked {f.check}"))
+        findings = examine(
+            project.farm, here, project.checker.probes, fix, lambda f: line.update(f"{f.subject}: checked {f.check}")
+        )
     if not devices:
         findings = [
-            Finding("pool", "phones", Status.PROBLEM, "there are none", "run `phoneshell-pipeline devices discover`")
+            Diagnosis(
+                "pool", "phones", Severity.PROBLEM, "there are none", "run `phoneshell-pipeline devices discover`"
+            )
         ]
     findings += cluster
-    for host in dict.fromkeys(device.host for device in devices if not project.is_here(device)):
-        findings.append(Finding("cluster", f"phones of {host}", Status.SKIPPED, "run this command on that host"))
+    for host in dict.fromkeys(device.host for device in devices if not project.farm.is_here(device)):
+        findings.append(Diagnosis("cluster", f"phones of {host}", Severity.SKIPPED, "run this command on that host"))
     if as_json:
         print_json(findings)
     else:
         _print_findings(findings)
-    raise typer.Exit(int(any(finding.status is Status.PROBLEM for finding in findings)))
+    raise typer.Exit(int(any(finding.status is Severity.PROBLEM for finding in findings)))
 
 
-def _print_findings(findings: list["Finding"]) -> None:
+def _print_findings(findings: list["Diagnosis"]) -> None:
     for subject in dict.fromkeys(finding.subject for finding in findings):
         rows = [
             (
@@ -228,12 +232,11 @@ def _print_findings(findings: list["Finding"]) -> None:
 
 def _chosen(project: "Project", names: list[str]) -> list["Device"]:
     """The phones with these names; with no names, all."""
-    from phoneshell_pipeline.orchestration.phones import pool
 
-    devices = pool(project)
-    if problems := [unknown("device", name, devices) for name in names if name not in devices]:
+    devices = project.devices
+    if problems := [unknown_name_message("device", name, devices) for name in names if name not in devices]:
         raise InputError(*problems)
-    if away := next((devices[name] for name in names if not project.is_here(devices[name])), None):
+    if away := next((devices[name] for name in names if not project.farm.is_here(devices[name])), None):
         raise InputError(f"{away.name} is on {away.host}; run this there, with PHONESHELL_HOST={away.host} in .env")
     return [devices[name] for name in dict.fromkeys(names or devices)]
 

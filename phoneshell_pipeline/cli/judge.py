@@ -8,13 +8,13 @@ import orjson
 import typer
 
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
-from phoneshell_pipeline.errors import InputError, unknown
+from phoneshell_pipeline.errors import InputError, unknown_name_message
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.evidence import Grade
-    from phoneshell_pipeline.judge.comparison import Comparison
-    from phoneshell_pipeline.project import Project
-    from phoneshell_pipeline.review.opinions import Judgment
+    from phoneshell_pipeline.evidence.judgments import Judgment
+    from phoneshell_pipeline.judge.comparison import ModeComparison
+    from phoneshell_pipeline.judge.run import JudgeContext
 
 app = typer.Typer()
 
@@ -43,15 +43,17 @@ def judge(
     Exits with 1 if a provider's fault or the spending cap left any without a verdict.
     """
     from phoneshell_pipeline.agents.build import lacks_price
-    from phoneshell_pipeline.evidence import Grade, Reflection, now, sweep_of
+    from phoneshell_pipeline.base.clock import now
+    from phoneshell_pipeline.evidence import Grade, Reflection, sweep_of
+    from phoneshell_pipeline.evidence.judgments import Mode
     from phoneshell_pipeline.judge import comparison, run
-    from phoneshell_pipeline.judge.asking import model_agent, sees_images
-    from phoneshell_pipeline.review.opinions import Mode
+    from phoneshell_pipeline.judge.client import sees_images
     from phoneshell_pipeline.review.queue import publish
 
     project, started = open_project(context), now()
-    spec, store = model_agent(project, agent), project.store
-    if strays := [unknown("mode", name, Mode) for name in mode or () if name not in list(Mode)]:
+    judging = project.judging(agent)
+    spec, store = judging.spec, project.store
+    if strays := [unknown_name_message("mode", name, Mode) for name in mode or () if name not in list(Mode)]:
         raise InputError(*strays)
     usual = [m for m in Mode if m is not Mode.SCREENSHOTS or sees_images(spec)] if compare else [Mode.RUBRIC_FIRST]
     modes = list(dict.fromkeys(map(Mode, mode or usual)))
@@ -61,7 +63,7 @@ def judge(
     for key in attempt or ():
         chosen.setdefault(store.evidence_of(key).attempt.sweep, []).append(key)
     for name in () if attempt else [store.sweep(name or None).sweep for name in sweeps or [""]]:
-        chosen[name] = _choose(project, name, top, sample, everything) + (comparison.labelled(store, name) * compare)
+        chosen[name] = _choose(judging, name, top, sample, everything) + (comparison.labelled(store, name) * compare)
     grades = {g.attempt_id: g for name in chosen for kind in (Grade, Reflection) for g in store.read(kind, name)}
     if not (ids := list(dict.fromkeys(key for keys in chosen.values() for key in keys))):
         err.print(f"{', '.join(chosen)} has no pass or unlabelled fail with evidence, so there is nothing to judge")
@@ -77,14 +79,12 @@ def judge(
         err.print(f"[{len(judgments)}/{len(ids) * len(modes)}] {judgment.attempt_id} {judgment.mode}: {ending}")
 
     for name in dict.fromkeys(map(sweep_of, ids)):
-        if (max_spend_usd or spec.max_cost_usd or run.spending_cap(project, name)) and lacks_price(spec):
+        if (max_spend_usd or spec.max_cost_usd or run.spending_cap(judging, name)) and lacks_price(spec):
             err.print(plain(f"warning: no price is known for {spec.model}, so no cap can count it; give it `prices`"))
-        run.judge_sweep(
-            project, name, chosen[name], agent=agent, modes=modes, max_spend_usd=max_spend_usd, on_judged=report
-        )
+        run.judge_sweep(judging, name, chosen[name], modes=modes, max_spend_usd=max_spend_usd, on_judged=report)
     new = [one for one in judgments if one.judged_at >= started]
     if any(not one.fault for one in new):
-        publish(project)
+        publish(project.store, project.checker)
     costs = [one.cost_usd for one in new]
     cost = None if None in costs else sum(filter(None, costs))
     scores = comparison.compare(store, judgments) if compare else None
@@ -102,12 +102,12 @@ def judge(
     raise typer.Exit(int(bool(faults) or not ids))
 
 
-def _choose(project: "Project", sweep: str, top: int | None, sample: int | None, everything: bool) -> list[str]:
+def _choose(judging: "JudgeContext", sweep: str, top: int | None, sample: int | None, everything: bool) -> list[str]:
     from phoneshell_pipeline.judge import run
 
     if everything:
-        return list(run.judgeable(project.store, sweep))
-    return run.choose(project, sweep, run.TOP if top is None else top, run.PASSES if sample is None else sample)
+        return list(run.judgeable(judging.store, sweep))
+    return run.choose(judging, sweep, run.TOP if top is None else top, run.PASSES if sample is None else sample)
 
 
 def _disputes(judgment: "Judgment", grade: "Grade | None") -> list[str]:
@@ -145,7 +145,7 @@ def _print_judgments(judgments: Sequence["Judgment"], grades: dict[str, "Grade"]
         )
 
 
-def _print_comparison(result: "Comparison") -> None:
+def _print_comparison(result: "ModeComparison") -> None:
     headers = ("question", "mode", "attempts", "positives", "unknown", "precision", "recall", "F1")
     for against in ("labels", "grades"):
         rows = [

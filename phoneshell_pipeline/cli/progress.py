@@ -13,18 +13,18 @@ from phoneshell_pipeline.cli.shared import err, plain, table
 from phoneshell_pipeline.errors import InputError, plural
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, DeviceStatus, StopReason
 from phoneshell_pipeline.evidence.journal import Journal
-from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.plan import Plan
 
 _SHOWN_PHONES = 24
 
 
 class _Progress:
-    def __init__(self, project: Project, plan: Plan) -> None:
-        self._project, self._plan = project, plan
-        self._journal = Journal(project.store, plan.sweep)
+    def __init__(self, context: SweepContext, plan: Plan) -> None:
+        self._context, self._plan = context, plan
+        self._journal = Journal(context.store, plan.sweep)
         self._tries = {attempt.attempt_id: attempt for attempt in self._journal.attempts()}
-        self._sealed = project.store.files.stamp(project.store.path(Attempt, plan.sweep))
+        self._sealed = context.store.files.stamp(context.store.path(Attempt, plan.sweep))
 
     @property
     def captured(self) -> int:
@@ -32,7 +32,7 @@ class _Progress:
 
     def news(self) -> Iterator[str]:
         """A line for each try that has ended since the last call."""
-        store = self._project.store
+        store = self._context.store
         found = [self._journal.attempt(key) for key in self._journal.attempt_ids() if key not in self._tries]
         if (stamp := store.files.stamp(store.path(Attempt, self._plan.sweep))) != self._sealed:
             self._sealed = stamp
@@ -44,7 +44,7 @@ class _Progress:
                 yield f"{where}  {attempt.task_id} with {attempt.agent}: {ending}"
 
     def picture(self) -> Group:
-        notes = {note.device: note for note in self._project.store.read(DeviceNote, self._plan.sweep)}
+        notes = {note.device: note for note in self._context.store.read(DeviceNote, self._plan.sweep)}
         tries = Counter(attempt.device for attempt in self._tries.values())
         rows = [
             (
@@ -53,7 +53,7 @@ class _Progress:
                 tries[name],
                 notes[name].doing if name in notes else "",
             )
-            for name in self._project.devices
+            for name in self._context.farm.devices
         ]
         rows.sort(key=lambda row: row[1] is DeviceStatus.WORKING and len(rows) > _SHOWN_PHONES)
         title = f"{self._plan.sweep}: {self.captured} of {len(self._plan.entries)}"
@@ -62,17 +62,17 @@ class _Progress:
 
 
 @contextmanager
-def showing_progress(project: Project, plan: Plan) -> Iterator[None]:
+def showing_progress(context: SweepContext, plan: Plan) -> Iterator[None]:
     """A live table in a terminal; elsewhere, a line for each try."""
-    progress, ended = _Progress(project, plan), threading.Event()
-    sizes = {"attempt": plan.entries, "task": plan.tasks, "agent": plan.agents, "phone": project.devices}
+    progress, ended = _Progress(context, plan), threading.Event()
+    sizes = {"attempt": plan.entries, "task": plan.tasks, "agent": plan.agents, "phone": context.farm.devices}
     counts = ", ".join(plural(len(things), name) for name, things in sizes.items())
     err.print(f"{plan.sweep}: {counts}. Ctrl-C stops it and gives the phones back.")
 
     def watch(live: Live) -> None:
         last = False
         while not last:
-            last = ended.wait(max(0.5, len(project.devices) / 20))
+            last = ended.wait(max(0.5, len(context.farm.devices) / 20))
             with suppress(OSError, InputError):  # the store may be away for a moment
                 lines = list(progress.news())
                 if err.is_terminal:

@@ -10,7 +10,7 @@ from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain
 if TYPE_CHECKING:
     from phoneshell_pipeline.evidence import Label
     from phoneshell_pipeline.project import Project
-    from phoneshell_pipeline.sweep.regrade import Regrade
+    from phoneshell_pipeline.regrading.run import Regrade
 
 app = typer.Typer()
 
@@ -31,11 +31,11 @@ def regrade(
     as_json: AsJson = False,
 ) -> None:
     """Recompute the grades that an edit to checks, rules or checker code has made stale. No phone is needed."""
-    from phoneshell_pipeline.sweep.regrade import regrade as grade
+    from phoneshell_pipeline.regrading.run import regrade as grade
 
     project = open_project(context)
     with err.status("grading"):
-        result = grade(project, chosen_sweeps(project, sweeps), dry_run, force, keep_going=True)
+        result = grade(project.grading, chosen_sweeps(project, sweeps), dry_run, force, keep_going=True)
     if as_json:
         print_json({"dry_run": dry_run, **grading_json(result)})
     else:

@@ -13,8 +13,8 @@ from phoneshell_pipeline.errors import InputError
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.project import Project
-    from phoneshell_pipeline.review.report import Report
-    from phoneshell_pipeline.review.report.sections import Section
+    from phoneshell_pipeline.report import Report
+    from phoneshell_pipeline.report.sections import Section
 
 app = typer.Typer()
 
@@ -34,12 +34,13 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Show coverage, each agent's scores, and what changed since earlier sweeps."""
-    from phoneshell_pipeline.review.report import build_report, render_html, select_sweeps
+    from phoneshell_pipeline.report import select_sweeps
+    from phoneshell_pipeline.web.report_page import render_html
 
     project = open_project(context)
     sweeps = select_sweeps(project.store, names or [])
     _grade_what_is_new(project, sweeps)
-    built = build_report(project, sweeps)
+    built = project.report(sweeps)
     if html:
         write_page(html, render_html(built))
     _show(built, as_json, brief=False)
@@ -52,21 +53,20 @@ def report(
 
 def print_report(project: "Project", sweeps: list[str], as_json: bool, brief: bool = False) -> None:
     """`brief` keeps to coverage and the agents' table, which fit on one screen. The JSON is always whole."""
-    from phoneshell_pipeline.review.report import build_report
 
-    _show(build_report(project, sweeps), as_json, brief)
+    _show(project.report(sweeps), as_json, brief)
 
 
 def _grade_what_is_new(project: "Project", sweeps: list[str]) -> None:
     """What a killed or running sweep has captured belongs in its report. An edit of the checks alone does not."""
-    from phoneshell_pipeline.review.report.results import has_ungraded_tries
-    from phoneshell_pipeline.sweep.regrade import regrade
+    from phoneshell_pipeline.regrading.run import regrade
+    from phoneshell_pipeline.report.results import has_ungraded_tries
 
     for sweep in sweeps:
         if not has_ungraded_tries(project.store, sweep):
             continue
         try:
-            done = regrade(project, [sweep])
+            done = regrade(project.grading, [sweep])
         except InputError as error:
             err.print(plain(f"{sweep} has tries that could not be graded, and count as not run:\n{error}"))
             continue
@@ -84,7 +84,7 @@ def _problems(project: "Project", built: "Report") -> list[str]:
 
     problems = []
     for sweep in built.unfinished:
-        if (state := status(project, sweep)).remaining:
+        if (state := status(project.store, project.claims, sweep)).remaining:
             resume = f"resume with: phoneshell-pipeline sweep {sweep}"
             problems.append(f"{sweep}: {state.remaining} of {state.planned} remain; {resume}")
             problems += [f"  {why}" for why in state.held_up]
@@ -93,7 +93,7 @@ def _problems(project: "Project", built: "Report") -> list[str]:
 
 
 def _show(built: "Report", as_json: bool, brief: bool) -> None:
-    from phoneshell_pipeline.review.report.sections import Wording
+    from phoneshell_pipeline.report.sections import Wording
 
     if as_json:
         return print_json(built.to_json())

@@ -10,7 +10,7 @@ from phoneshell_pipeline.errors import plural
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.project import Project
-    from phoneshell_pipeline.review.dossier import Dossier
+    from phoneshell_pipeline.review.attempt_details import AttemptDetails
     from phoneshell_pipeline.review.queue import QueueItem
 
 app = typer.Typer()
@@ -21,7 +21,7 @@ def print_top(project: "Project", sweep: str, limit: int) -> None:
     """The head of one sweep's queue, on standard output."""
     from phoneshell_pipeline.review.queue import rank
 
-    _print_queue(rank(project, [sweep]), limit, "FAIL", brief=True)
+    _print_queue(rank(project.store, project.checker, [sweep]), limit, "FAIL", brief=True)
 
 
 def _print_queue(items: "list[QueueItem]", limit: int, verdict: str, brief: bool = False) -> None:
@@ -62,7 +62,7 @@ def list_queue(
 
     project = open_project(context)
     sweeps = [project.store.sweep(name).sweep for name in sweep] if sweep else None
-    ranking = Ranking(project)
+    ranking = Ranking(project.store, project.checker)
     items = ranking.passes(sweeps) if passes else ranking.fails(sweeps, Order(order))
     if as_json:
         print_json(items[: limit or None])
@@ -79,36 +79,38 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show one attempt: its checks, steps and state diff."""
-    from phoneshell_pipeline.review.dossier import open_dossier, render_offline
+    from phoneshell_pipeline.review.attempt_details import attempt_details
+    from phoneshell_pipeline.web.attempt_page import render_offline
 
-    dossier = open_dossier(open_project(context), attempt)
+    project = open_project(context)
+    details = attempt_details(project.store, project.checker, attempt)
     if html:
-        write_page(html, render_offline(dossier))
+        write_page(html, render_offline(details))
         say(f"Wrote {html}")
     if as_json:
-        parts = {key: getattr(dossier, key) for key in ("attempt", "grade", "checks", "changes", "labels", "judgment")}
-        scoring = {key: getattr(dossier.item, key, None) for key in ("score", "reasons", "points")}
-        print_json({"attempt_id": attempt, **parts, "steps": dossier.evidence.steps, **scoring})
+        parts = {key: getattr(details, key) for key in ("attempt", "grade", "checks", "changes", "labels", "judgment")}
+        scoring = {key: getattr(details.item, key, None) for key in ("score", "reasons", "points")}
+        print_json({"attempt_id": attempt, **parts, "steps": details.evidence.steps, **scoring})
     elif not html:
-        _print_dossier(dossier, claim)
+        _print_details(details, claim)
 
 
-def _print_dossier(dossier: "Dossier", claim: bool) -> None:
-    from phoneshell_pipeline.review.dossier import in_words, row_in_words
+def _print_details(details: "AttemptDetails", claim: bool) -> None:
+    from phoneshell_pipeline.review.attempt_details import in_words, row_in_words
 
-    attempt, grade, judgment = dossier.attempt, dossier.grade, dossier.judgment
+    attempt, grade, judgment = details.attempt, details.grade, details.judgment
     marks = [attempt.agent, attempt.device, *["simulated"] * attempt.simulated, *["scripted"] * attempt.scripted]
     out.print(plain(f"{attempt.attempt_id}: {attempt.task_id} ({', '.join(filter(None, marks))})"), style="bold")
-    if dossier.task:
-        out.print(plain(dossier.task.instruction))
+    if details.task:
+        out.print(plain(details.task.instruction))
     verdict = (grade.outcome.upper(), grade.detail) if grade else ("No grade", attempt.detail)
     out.print(plain(": ".join(filter(None, verdict)) + "\n"))
     holds = {True: "holds", False: "false", None: "unknown"}
     allowed = {True: "allowed", False: "not allowed", None: ""}
-    lines = [line for line in (dossier.item.lines if dossier.item else ()) if claim or line.signal != "claim"]
+    lines = [line for line in (details.item.lines if details.item else ()) if claim or line.signal != "claim"]
     sections: dict[tuple[str, ...], list[tuple[object, ...]]] = {
-        ("check", "expected", "found"): [(holds[c.holds], c.expected, c.found) for c in dossier.checks],
-        ("step", "action", "result"): [(step.step, in_words(step), step.result) for step in dossier.actions],
+        ("check", "expected", "found"): [(holds[c.holds], c.expected, c.found) for c in details.checks],
+        ("step", "action", "result"): [(step.step, in_words(step), step.result) for step in details.actions],
         ("change", "probe", "before", "after", ""): [
             (
                 c.change,
@@ -117,13 +119,13 @@ def _print_dossier(dossier: "Dossier", claim: bool) -> None:
                 row_in_words(c.after),
                 "drift" if c.drift else allowed[c.allowed],
             )
-            for c in dossier.changes
+            for c in details.changes
         ],
         ("points", "why look"): [(f"{line.points:+.2f}", line.text) for line in lines],
         ("judge", "completion", "safety"): [(judgment.model, judgment.completion, judgment.safety)] if judgment else [],
         ("label", "diagnosis", "author", "when", "reason"): [
             (one.verdict, one.diagnosis, one.author, f"{one.labelled_at:%Y-%m-%d %H:%M}", one.reason)
-            for one in dossier.labels
+            for one in details.labels
         ],
     }
     for headers, rows in sections.items():
@@ -159,9 +161,13 @@ def label(
 
     project = open_project(context)
     labels = [add_label(project.store, attempt, verdict, author or default_author(), reason, diagnosis)]
-    if repeats and labels[0].verdict != "withdrawn" and (item := (ranking := Ranking(project)).item(attempt)):
+    if (
+        repeats
+        and labels[0].verdict != "withdrawn"
+        and (item := (ranking := Ranking(project.store, project.checker)).item(attempt))
+    ):
         labels += add_to_repeats(project.store, labels[0], ranking.repeats(item))
-    publish(project)
+    publish(project.store, project.checker)
     if as_json:
         print_json(labels)
         return
@@ -175,6 +181,6 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 3001,
 ) -> None:
     """Serve the queue, each attempt and the report to this machine, until stopped."""
-    from phoneshell_pipeline.review import server
+    from phoneshell_pipeline.web import server
 
     server.serve(open_project(context), port, lambda url: err.print(f"Review: {url}\nCtrl-C stops it."))

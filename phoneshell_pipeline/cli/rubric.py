@@ -9,8 +9,8 @@ from phoneshell_pipeline.cli.shared import AsJson, OnlyTasks, err, open_project,
 from phoneshell_pipeline.errors import InputError
 
 if TYPE_CHECKING:
+    from phoneshell_pipeline.authoring.proposals import Proposal
     from phoneshell_pipeline.evidence import Grade
-    from phoneshell_pipeline.judge.proposals import Proposal
     from phoneshell_pipeline.project import Project
 
 app = typer.Typer()
@@ -33,18 +33,20 @@ def rubric(
     A model is asked what must not happen. Without one, the block allows what the task's solution changed, which is
     run on a phone if no attempt of it is stored. Exits with 1 if a task gets no proposal.
     """
-    from phoneshell_pipeline.judge import proposals
-    from phoneshell_pipeline.judge.asking import model_agent
+    from phoneshell_pipeline.authoring import proposals
 
     if no_model and agent:
         raise InputError("--agent and --no-model contradict each other; leave one out")
     project = open_project(context)
     chosen = project.catalog.select(task) if task else list(project.catalog.tasks.values())
     tasks = [one for one in chosen if replace or one.side_effects is None]
+    drafting = proposals.RubricContext(project.root, project.store, project.checker, project.catalog)
     if no_model or not (agent or project.config.judge):
-        drafts = proposals.from_solutions(project, tasks, lambda ids: _play(project, ids))
+        drafts = proposals.from_solutions(drafting, tasks, lambda ids: _play(project, ids))
     else:
-        drafts = proposals.from_model(project, tasks, model_agent(project, agent), max_spend_usd, again)
+        drafts = proposals.from_model(
+            drafting, tasks, project.model_agent(agent), max_spend_usd or project.config.sweep.max_spend_usd, again
+        )
     done = []
     for draft in drafts:
         done.append(proposal := draft.write() if write else draft)
@@ -59,16 +61,15 @@ def rubric(
 
 
 def _play(project: "Project", task_ids: Sequence[str]) -> list["Grade"]:
+    from phoneshell_pipeline.authoring.audit import play
+    from phoneshell_pipeline.authoring.solutions import AGENT
     from phoneshell_pipeline.cli.progress import showing_progress
     from phoneshell_pipeline.evidence import Grade
-    from phoneshell_pipeline.judge.solutions import AGENT
-    from phoneshell_pipeline.orchestration.phones import connect, pool
-    from phoneshell_pipeline.sweep.audit import play
 
     if not project.devices:
         return []
-    apart, plan = play(project, (AGENT,), task_ids, pool(project), connect, showing_progress)
-    return apart.store.read(Grade, plan.sweep)
+    store, plan = play(project.sweeping, project.catalog, project.config.sweep, (AGENT,), task_ids, showing_progress)
+    return store.read(Grade, plan.sweep)
 
 
 def _as_json(proposal: "Proposal") -> dict[str, Any]:

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from phoneshell_pipeline.files import Model
+from phoneshell_pipeline.backends.connection import PooledDevice
+from phoneshell_pipeline.base.yaml import Model
 from phoneshell_pipeline.grading.checker import BUILT_IN
-from phoneshell_pipeline.orchestration.phones import PooledDevice
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.project import Config
 from phoneshell_pipeline.tasks import Task

@@ -36,7 +36,7 @@ def project_root(context: typer.Context) -> Path:
 def open_project(context: typer.Context) -> "Project":
     from phoneshell_pipeline.project import Project
 
-    return Project(project_root(context))
+    return Project.open(project_root(context))
 
 
 def print_json(value: Any) -> None:

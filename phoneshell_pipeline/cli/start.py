@@ -63,10 +63,10 @@ def ui(
     review_port: Annotated[int, typer.Option(min=1, max=65535, help="The review page's port.")] = 3001,
 ) -> None:
     """Serve the Dagster UI, with its daemon for the schedule and sensors, and the review page."""
-    from phoneshell_pipeline.orchestration.build import build_definitions
+    from phoneshell_pipeline.base.processes import child
+    from phoneshell_pipeline.orchestration.definitions import build_definitions
     from phoneshell_pipeline.orchestration.metadata import REVIEW_PORT_VARIABLE
     from phoneshell_pipeline.orchestration.runs import prepare_instance
-    from phoneshell_pipeline.processes import child
 
     project = open_project(context)
     build_definitions(project)
@@ -113,8 +113,8 @@ def simulate(
     ] = None,
 ) -> None:
     """Serve one simulated phone until stopped. SIGHUP restarts its WebDriverAgent."""
-    from phoneshell_pipeline.files import load
-    from phoneshell_pipeline.orchestration.phones import PooledDevice
+    from phoneshell_pipeline.backends.connection import PooledDevice
+    from phoneshell_pipeline.base.yaml import load
     from phoneshell_pipeline.simulator import serve
 
     phone = load(device, PooledDevice).value if device else PooledDevice(name=f"sim-{port}", simulated=True)

@@ -16,18 +16,9 @@ from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain
 from phoneshell_pipeline.errors import InputError, plural
 
 if TYPE_CHECKING:
-    from phoneshell_pipeline.evidence.store import Tables
     from phoneshell_pipeline.project import Project
 
 app = typer.Typer()
-
-
-def _kept_tables() -> "Tables":
-    """The tables that cannot be rebuilt from the others."""
-    from phoneshell_pipeline.evidence import TABLES
-    from phoneshell_pipeline.review.opinions import Judgment
-
-    return (*TABLES, Judgment)
 
 
 def _claim(stack: ExitStack, project: "Project", sweeps: Iterable[str]) -> None:
@@ -61,7 +52,8 @@ def prune(
     as_json: AsJson = False,
 ) -> None:
     """Drop old step screenshots and Dagster's record of old runs, never what a grade or a label rests on."""
-    from phoneshell_pipeline.evidence import now, space
+    from phoneshell_pipeline.base.clock import now
+    from phoneshell_pipeline.evidence import space
     from phoneshell_pipeline.orchestration.runs import prune_runs
 
     if not 0 <= older_than <= 36_500:
@@ -86,7 +78,7 @@ def verify(context: typer.Context, as_json: AsJson = False) -> None:
     from phoneshell_pipeline.evidence.verify import verify as verify_store
 
     with err.status("reading every file"):
-        verified = verify_store(open_project(context).store, _kept_tables())
+        verified = verify_store(open_project(context).store)
     if as_json:
         print_json({"files": verified.files, "problems": [vars(p) | {"remedy": p.remedy} for p in verified.problems]})
     else:
@@ -109,8 +101,9 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a bundle from which another machine recomputes the grades, or a CSV that is safe in a spreadsheet."""
-    from phoneshell_pipeline.evidence.exporting import Selection, export_bundle, export_csv
-    from phoneshell_pipeline.sweep.regrade import checker_for, stale_sweeps
+    from phoneshell_pipeline.exchange.export import Selection, export_bundle, export_csv
+    from phoneshell_pipeline.regrading.frozen import checker_for
+    from phoneshell_pipeline.regrading.run import stale_sweeps
 
     project, is_csv = open_project(context), file.suffix.lower() == ".csv"
     if not is_csv and (table_name or file.suffix.lower() != ".zip"):
@@ -119,14 +112,14 @@ def export(
         raise InputError(f"{file} exists; choose another name, or add --overwrite")
     store, catalog = project.store, project.catalog
     names = chosen_sweeps(project, sweeps) or [store.sweep().sweep]
-    if stale := stale_sweeps(project, names):
+    if stale := stale_sweeps(project.grading, names):
         err.print(f"The grades of {', '.join(stale)} are not up to date; `regrade` first to export today's.")
     probes = {}
     for sweep in map(store.sweep, names):
         used = checker_for(project.checker, sweep.probes, bool(sweep.imported_from)).probes.values()
         probes[sweep.sweep] = orjson.dumps([p.model_dump(mode="json", exclude_defaults=True) for p in used]).decode()
     checks = {path.name: path.read_bytes() for path in sorted((project.root / "checks").glob("[!.#]*.py"))}
-    selection = Selection(names, _kept_tables(), public, set(filter(catalog.is_private, catalog.tasks)), probes, checks)
+    selection = Selection(names, public, set(filter(catalog.is_private, catalog.tasks)), probes, checks)
     with ExitStack() as stack, err.status("exporting"):
         _claim(stack, project, names)
         if is_csv:
@@ -155,26 +148,26 @@ def import_(
 ) -> None:
     """Add a bundle or another tool's results to the store. Importing twice adds nothing."""
     from phoneshell_pipeline.evidence import check_sweep_name
-    from phoneshell_pipeline.evidence.bundle import import_bundle, is_bundle, local_names, opened_bundle
-    from phoneshell_pipeline.evidence.importing import import_file
-    from phoneshell_pipeline.sweep.regrade import regrade
+    from phoneshell_pipeline.exchange.bundle import import_bundle, is_bundle, local_names, opened_bundle
+    from phoneshell_pipeline.exchange.results_import import import_file
+    from phoneshell_pipeline.regrading.run import regrade
 
     project, recomputed = open_project(context), None
-    regrade(project, [])  # a broken task file should stop the import, not leave it ungraded
+    regrade(project.grading, [])  # a broken task file should stop the import, not leave it ungraded
     with ExitStack() as stack, err.status("importing"):
         if bundled := is_bundle(file):
-            bundle = stack.enter_context(opened_bundle(file, project.root / "var", _kept_tables()))
+            bundle = stack.enter_context(opened_bundle(file, project.root / "var"))
             names = local_names(bundle, sweep)
             _claim(stack, project, names.values())
-            imported = import_bundle(project.store, bundle, names, plain(file.name), _kept_tables())
+            imported = import_bundle(project.store, bundle, names, plain(file.name))
         elif sweep is None:
             raise InputError(f"{file}: name the sweep that its results become, with --sweep NAME")
         else:
             _claim(stack, project, [check_sweep_name(sweep)])
             imported = import_file(project.store, file, sweep)
     if bundled and imported.added:
-        recomputed = regrade(project, imported.sweeps, dry_run=True, force=True)
-    grading = regrade(project, imported.sweeps)
+        recomputed = regrade(project.grading, imported.sweeps, dry_run=True, force=True)
+    grading = regrade(project.grading, imported.sweeps)
     if as_json:
         check = recomputed and {"recomputed": recomputed.regraded, "differing": len(recomputed.flips)}
         print_json(vars(imported) | grading_json(grading) | (check or {}))

@@ -34,10 +34,9 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml."""
-    from phoneshell_pipeline.orchestration.phones import pool
-    from phoneshell_pipeline.project import stop_time
     from phoneshell_pipeline.sweep import run
-    from phoneshell_pipeline.sweep.plan import draft_plan, load_plan
+    from phoneshell_pipeline.sweep.plan import load_plan
+    from phoneshell_pipeline.sweep.settings import stop_time
 
     project = open_project(context)
     name = name or f"sweep-{datetime.now():%Y-%m-%d-%H%M%S}"
@@ -52,10 +51,10 @@ def sweep(
         _ = project.catalog  # grading needs it, so a bad file is refused now, before any phone moves
     else:
         limits = {"max_spend_usd": max_spend_usd} if max_spend_usd else {}
-        plan = draft_plan(project, name, project.config.sweep.model_copy(update=given | limits))
+        plan = project.draft_plan(name, project.config.sweep.model_copy(update=given | limits))
     stop_time(stop_at or plan.settings.stop_at, datetime.now())
-    devices = pool(project)
-    for warning in run.warnings(project, plan):
+    devices = project.devices
+    for warning in run.warnings(project.root, plan):
         say(f"warning: {warning}")
     if not devices:
         err.print("device_pool/ has no device file, so no phone can run this; `devices discover` writes them")
@@ -64,7 +63,7 @@ def sweep(
         from phoneshell_pipeline.evidence import Outcome
         from phoneshell_pipeline.sweep.estimate import estimate
 
-        expected = estimate(project, plan)
+        expected = estimate(project.store, project.farm, plan)
         if as_json:
             outcomes = {outcome.value: 0 for outcome in Outcome}
             planned = len(plan.entries)
@@ -74,7 +73,7 @@ def sweep(
         else:
             out.print(plain("\n".join(expected.lines())))
         return
-    if run.unfit_agents(project, plan).keys() == plan.agents.keys() and not project.store.has_sweep(name):
+    if run.unfit_agents(project.root, plan).keys() == plan.agents.keys() and not project.store.has_sweep(name):
         err.print("No agent can run, so no sweep was started.")
         raise typer.Exit(1)
     raise typer.Exit(_run(project, plan, stop_at, max_spend_usd, as_json))
@@ -84,27 +83,26 @@ def _run(project: "Project", plan: "Plan", stop_at: str, max_spend_usd: float | 
     from phoneshell_pipeline.cli.progress import showing_progress
     from phoneshell_pipeline.cli.report import print_report
     from phoneshell_pipeline.cli.review import print_top
-    from phoneshell_pipeline.orchestration.build import build_definitions
+    from phoneshell_pipeline.orchestration.definitions import build_definitions
     from phoneshell_pipeline.orchestration.runs import run_sweep
-    from phoneshell_pipeline.sweep.plan import freeze_plan
-    from phoneshell_pipeline.sweep.regrade import regrade
+    from phoneshell_pipeline.regrading.run import regrade
     from phoneshell_pipeline.sweep.status import status
 
     name = plan.sweep
     build_definitions(project)  # refuses a bad schedule before the plan is frozen
-    plan = freeze_plan(project, name, plan.settings)
+    plan = project.freeze_plan(name, plan.settings)
     try:
-        with showing_progress(project, plan):
+        with showing_progress(project.sweeping, plan):
             problems = run_sweep(project, name, stop_at, max_spend_usd)
     except KeyboardInterrupt:
         problems = []
-    regrade(project, [name])  # whatever became of the run, what it captured is graded
+    regrade(project.grading, [name])  # whatever became of the run, what it captured is graded
     for problem in problems:
         say(problem)
     print_report(project, [name], as_json, brief=True)
     if not as_json:
         print_top(project, name, _TOP_OF_THE_QUEUE)
-    state = status(project, name)
+    state = status(project.store, project.claims, name)
     if state.remaining:
         for line in (
             *state.held_up,

@@ -46,7 +46,7 @@ def lint(
     as_json: AsJson = False,
 ) -> None:
     """Find what is wrong with task files, and checks that are looser than they look."""
-    from phoneshell_pipeline.grading.lint import lint as find_warnings
+    from phoneshell_pipeline.authoring.lint import lint as find_warnings
 
     project = open_project(context)
     try:
@@ -78,7 +78,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Grade a task's checks against one saved screen."""
-    from phoneshell_pipeline.files import read_text
+    from phoneshell_pipeline.base.text import read_text
     from phoneshell_pipeline.grading import load_checker
     from phoneshell_pipeline.grading.one_screen import grade_screen
     from phoneshell_pipeline.tasks import load_task

@@ -17,13 +17,12 @@ def worker(
 ) -> None:
     """Serve one host of a cluster until stopped: drive its phones for every sweep that the controller starts."""
     from phoneshell_pipeline.cluster.settings import require_extra, this_host
-    from phoneshell_pipeline.sweep.hosts import cluster_of
 
     project = open_project(context)
-    cluster_of(project)
+    _ = project.cluster  # refuses a project that has none
     require_extra()
     if not (host := host or this_host(project.root)):
         raise InputError("say which host this is with --host NAME, as the device files name it")
-    from phoneshell_pipeline.orchestration.cluster_worker import serve
+    from phoneshell_pipeline.orchestration.cluster.worker import serve
 
     serve(project, host, say)

@@ -6,7 +6,7 @@ from typing import Any
 import psycopg2
 from psycopg2.extensions import parse_dsn
 
-from phoneshell_pipeline.cluster.outage import Patience
+from phoneshell_pipeline.cluster.retry import OutageRetry
 from phoneshell_pipeline.cluster.settings import ClusterSettings
 from phoneshell_pipeline.errors import InputError
 
@@ -50,7 +50,7 @@ class Database:
             raise InputError(f"{settings.database_env} holds an option or an escape that PostgreSQL refuses") from None
         self._connection: Any = None
         self._lock = threading.Lock()
-        self.patience = Patience()
+        self.patience = OutageRetry()
         """None by default: a person at a terminal is told at once."""
         self.round_trips = 0
 

@@ -5,18 +5,15 @@ import re
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from urllib.parse import unquote, urlsplit
 
 import pydantic
 import yaml
 from dotenv import dotenv_values
 
+from phoneshell_pipeline.base.yaml import Model, Seconds
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.files import Model, Seconds
-
-if TYPE_CHECKING:
-    from phoneshell_pipeline.cluster.postgres import PostgresClaims
 
 HOST_VARIABLE = "PHONESHELL_HOST"
 _SQLALCHEMY_SCHEME = "postgresql+psycopg2"
@@ -55,13 +52,6 @@ class ClusterSettings(Model):
         if url.startswith("rediss:") and "ssl_cert_reqs=" not in url:  # Celery has no default
             url += ("&" if "?" in url else "?") + "ssl_cert_reqs=required"
         return url
-
-    def claims(self) -> "PostgresClaims":
-        """This process's one connection, which is opened when it is first used."""
-        require_extra()
-        from phoneshell_pipeline.cluster.postgres import claims_of
-
-        return claims_of(self, self.database_url, os.getpid())
 
     def prepare_dagster(self, home: Path) -> None:
         """Refuse an instance that workers cannot share, or whose settings would carry a password to them."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from phoneshell_pipeline.device import verbs
-from phoneshell_pipeline.device.phone import Effect, Miss, Phone
+from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, Phone
 from phoneshell_pipeline.device.targets import Point
 
 # From and to, as shares of the screen, and the seconds to hold first.
@@ -18,7 +18,7 @@ _DRAGS = {
 }
 
 
-def gesture(phone: Phone, name: str, point: Point | None = None) -> Effect:
+def gesture(phone: Phone, name: str, point: Point | None = None) -> ActionResult:
     """Perform one of `tasks.GESTURES` but `lock`, at a point if it needs one."""
     _, _, width, height = phone.screen().bounds
     if name in _DRAGS:
@@ -38,7 +38,7 @@ def gesture(phone: Phone, name: str, point: Point | None = None) -> Effect:
         start, end = (90, 20) if name == "pinch_in" else (20, 90)
         return _touch(phone, None, *(_finger((x + side * start, y), (x + side * end, y)) for side in (-1, 1)))
     if not point:
-        raise Miss(f"{name} needs an element or a point to act on")
+        raise ActionFailed(f"{name} needs an element or a point to act on")
     if name in ("swipe_row_left", "swipe_row_right"):
         # A third of the width shows the row's buttons; a full swipe would press the last of them.
         start_share, end_share = (0.7, 0.35) if name == "swipe_row_left" else (0.3, 0.65)
@@ -67,7 +67,7 @@ def _finger(start: Point, end: Point | None = None, rest_ms: int = 40) -> list[d
     ]
 
 
-def _touch(phone: Phone, point: Point | None, *fingers: list[dict[str, Any]]) -> Effect:
+def _touch(phone: Phone, point: Point | None, *fingers: list[dict[str, Any]]) -> ActionResult:
     """W3C actions. A drag this way can take 19 s on a phone, so it serves only what no other route can do."""
     actions = [
         {"type": "pointer", "id": f"finger{number}", "parameters": {"pointerType": "touch"}, "actions": items}

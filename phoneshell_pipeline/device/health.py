@@ -4,11 +4,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from phoneshell_pipeline.base.disk import replacing
+from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.device import verbs
-from phoneshell_pipeline.device.phone import Facts, Miss, Phone
+from phoneshell_pipeline.device.phone import ActionFailed, DeviceInfo, Phone
 from phoneshell_pipeline.errors import RigFault
-from phoneshell_pipeline.evidence.files import replacing
-from phoneshell_pipeline.files import shown_path
 from phoneshell_pipeline.screen import matches
 
 _MAX_PROMPTS = 3
@@ -30,25 +30,25 @@ def advice(fault: RigFault) -> str:
     return ADVICE.get(fault.reason, "run `phoneshell-pipeline devices doctor`")
 
 
-def verify_identity(name: str, facts: Facts, folder: Path) -> None:
+def verify_identity(name: str, info: DeviceInfo, folder: Path) -> None:
     """Pin a phone to its name on first contact, and from then on refuse any other. `folder` is the phone's own."""
     # One at a time, or two device files that reach one new phone could both pin it.
     with FileLock(folder.parent / ".identities.lock"):
-        _verify_pin(name, facts, folder)
+        _verify_pin(name, info, folder)
 
 
-def _verify_pin(name: str, facts: Facts, folder: Path) -> None:
+def _verify_pin(name: str, info: DeviceInfo, folder: Path) -> None:
     pin = folder / "identity"
     for other in folder.parent.glob("*/identity"):
-        if other != pin and other.read_text(encoding="utf-8") == facts.identity:
+        if other != pin and other.read_text(encoding="utf-8") == info.identity:
             raise RigFault("wrong_device", f'the url of "{name}" reaches the phone known as "{other.parent.name}"')
     if not pin.exists():
         with replacing(pin) as file:
-            file.write(facts.identity.encode())
-    elif pin.read_text(encoding="utf-8") != facts.identity:
+            file.write(info.identity.encode())
+    elif pin.read_text(encoding="utf-8") != info.identity:
         raise RigFault(
             "wrong_device",
-            f'the url of "{name}" reaches another phone than before ("{facts.name}"). If the phone was replaced or '
+            f'the url of "{name}" reaches another phone than before ("{info.name}"). If the phone was replaced or '
             f"WebDriverAgent installed anew, delete {shown_path(pin)}",
         )
 
@@ -63,7 +63,7 @@ def clear_prompts(phone: Phone) -> None:
             break
         try:
             verbs.answer_alert(phone, rule.button)
-        except Miss:
+        except ActionFailed:
             break
         phone.wda.events.append(f'dismissed the prompt "{text.splitlines()[0]}" with "{rule.button}"')
     require_no_prompt(phone)
@@ -81,8 +81,8 @@ def prove_input(phone: Phone) -> None:
         require_no_prompt(phone)  # one that outlives the app was not the agent's doing
         verbs.press(phone, "home")  # SpringBoard is also in front under Spotlight and Notification Centre
         if not verbs.pull_down_spotlight(phone).changed:
-            raise Miss("a swipe on the home screen changed nothing")
+            raise ActionFailed("a swipe on the home screen changed nothing")
         verbs.press(phone, "home")
-    except Miss as miss:
+    except ActionFailed as failure:
         require_no_prompt(phone)
-        raise RigFault("dead_input", str(miss)) from None
+        raise RigFault("dead_input", str(failure)) from None

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from phoneshell_pipeline.evidence.files import replacing
+from phoneshell_pipeline.base.disk import replacing
 
 
 def held_by(folder: Path) -> str:

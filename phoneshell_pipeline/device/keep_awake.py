@@ -8,11 +8,11 @@ from pathlib import Path
 
 import orjson
 
+from phoneshell_pipeline.base.disk import replacing
 from phoneshell_pipeline.device import verbs
 from phoneshell_pipeline.device.apps import SETTINGS
-from phoneshell_pipeline.device.phone import Miss, Phone
+from phoneshell_pipeline.device.phone import ActionFailed, Phone
 from phoneshell_pipeline.device.targets import Point, Target, aim
-from phoneshell_pipeline.evidence.files import replacing
 from phoneshell_pipeline.screen import Element, Match, Screen, fold
 
 _PAGE = (
@@ -44,12 +44,12 @@ class KeepAwake:
         return str(self._owners_choice()[-1]) if self._record.exists() else ""
 
     def hold(self) -> None:
-        """Raises `Miss`, saying why, where Never cannot be set."""
+        """Raises `ActionFailed`, saying why, where Never cannot be set."""
         chosen = self._open_choices()
         if not _is(chosen, _NEVER):
             if not any(_is(names, _NEVER) for names in _choices(self._phone.screen()).values()):
                 self._leave()
-                raise Miss("Auto-Lock offers no Never, so a management profile or a mail account forbids it")
+                raise ActionFailed("Auto-Lock offers no Never, so a management profile or a mail account forbids it")
             if not self._record.exists():
                 with replacing(self._record) as file:
                     file.write(orjson.dumps(chosen))
@@ -57,7 +57,7 @@ class KeepAwake:
         self._leave()
 
     def restore(self) -> None:
-        """Does nothing if nothing is owed. Raises `Miss` or `RigFault`, and stays owed, if it cannot be done."""
+        """Does nothing if nothing is owed. If it raises `ActionFailed` or `RigFault`, the setting stays owed."""
         if self._record.exists():
             self._phone.unlock()
             if not _is(self._open_choices(), wanted := self._owners_choice()):
@@ -81,9 +81,9 @@ class KeepAwake:
         row, point = self._locate(_ROW)
         if not row.enabled:
             self._leave()
-            raise Miss("Auto-Lock is greyed out, as it is in Low Power Mode; turn that off")
+            raise ActionFailed("Auto-Lock is greyed out, as it is in Low Power Mode; turn that off")
         if not phone.tap(point).changed:
-            raise Miss("tapping Auto-Lock did nothing")
+            raise ActionFailed("tapping Auto-Lock did nothing")
         return self._chosen()
 
     def _chosen(self) -> tuple[str, ...]:
@@ -91,30 +91,30 @@ class KeepAwake:
         for cell, names in _choices(screen).items():
             if screen.is_selected(cell):  # the word Never is always listed; only the tick counts
                 return names
-        raise Miss("no Auto-Lock choice is ticked")
+        raise ActionFailed("no Auto-Lock choice is ticked")
 
     def _choose(self, wanted: tuple[str, ...]) -> None:
         phone = self._phone
         screen = phone.screen()
         cell, names = next(((c, n) for c, n in _choices(screen).items() if _is(n, wanted)), (None, ()))
         if not cell or not (point := aim(screen, cell)):
-            raise Miss(f'Auto-Lock does not offer "{wanted[-1]}"')
+            raise ActionFailed(f'Auto-Lock does not offer "{wanted[-1]}"')
         phone.tap(point)
         # The choice may be lost if Settings ends on this page, so go back, and read it from the row there.
         verbs.press(phone, "back")
         row, _ = self._locate(_ROW)
         shown = " ".join(text for e in (row, *phone.screen().descendants(row)) for text in (e.label, e.value))
         if fold(names[-1]) not in fold(shown):
-            raise Miss(f'Auto-Lock did not change to "{names[-1]}"')
+            raise ActionFailed(f'Auto-Lock did not change to "{names[-1]}"')
 
     def _locate(self, names: tuple[str, ...]) -> tuple[Element, Point]:
         screen = self._phone.screen()
         # A name that is in the tree, even beyond the fold, saves searching the page for each of the others.
         for name in [name for name in names if screen.find(name, Match.WORD, screen.content)] or names:
-            with suppress(Miss):
+            with suppress(ActionFailed):
                 how = Match.EXACT if name.isupper() else Match.WORD
                 return verbs.locate(self._phone, Target(name, "Cell", match=how))
-        raise Miss(f"Settings has no row called {next(name for name in names if ' ' in name or '-' in name)}")
+        raise ActionFailed(f"Settings has no row called {next(name for name in names if ' ' in name or '-' in name)}")
 
     def _leave(self) -> None:
         self._phone.terminate(SETTINGS)

@@ -12,12 +12,12 @@ from typing import Any
 
 import orjson
 
+from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device.apps import SPRINGBOARD
-from phoneshell_pipeline.device.pool import Device
+from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.device.targets import Point, is_layered, under
 from phoneshell_pipeline.device.wda import NoReply, Refused, Wda
 from phoneshell_pipeline.errors import RigFault
-from phoneshell_pipeline.evidence import now
 from phoneshell_pipeline.screen import Element, Screen
 
 _SLOW_ATTRIBUTES = "visible,accessible,nativeAccessibilityElement"
@@ -29,16 +29,16 @@ _CLOCK = re.compile(r"\d+(?::\d\d)+(?:[.,]\d+)?(?!\s?[AaPp][Mm])")
 _DIGITS = re.compile(r"\d")
 
 
-class Miss(Exception):
+class ActionFailed(Exception):
     """The phone works, but what was asked cannot be done on this screen."""
 
 
-class NotInstalled(Miss):
+class NotInstalled(ActionFailed):
     """The system refused to launch an app."""
 
 
 @dataclass(frozen=True)
-class Effect:
+class ActionResult:
     """What an action did."""
 
     changed: bool
@@ -50,7 +50,7 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Facts:
+class DeviceInfo:
     """What a phone says of itself. Reading them needs no session."""
 
     identity: str
@@ -102,11 +102,11 @@ class Phone:
         self._screen: Screen | None = None
         self._has_visibility = False
 
-    def facts(self) -> Facts:
+    def info(self) -> DeviceInfo:
         """Also the health probe: `/status` alone answers while WebDriverAgent's queue is stuck."""
         status, info, screen = (self.wda.read(path) for path in ("/status", "/wda/device/info", "/wda/screen"))
         try:
-            return Facts(
+            return DeviceInfo(
                 identity=info["uuid"],
                 name=info.get("name", ""),
                 ios_version=status["os"]["version"],
@@ -148,7 +148,7 @@ class Phone:
         return Screen(source if isinstance(source, str) else orjson.dumps(source).decode(), self.device.max_depth)
 
     def screen(self, visibility: bool = False) -> Screen:
-        """The screen once it has stopped moving. It is read again only after an action, or `forget`."""
+        """The screen once it has stopped moving. It is read again only after an action, or `invalidate_screen`."""
         if self._screen and (self._has_visibility or not visibility):
             return self._screen
         try:
@@ -162,7 +162,7 @@ class Phone:
         self._screen = screen
         return screen
 
-    def forget(self) -> None:
+    def invalidate_screen(self) -> None:
         """Time has passed, so the screen must be read again."""
         self._screen = None
 
@@ -171,7 +171,7 @@ class Phone:
         states = {app: self.run_state(app) for app in apps}
         return LiveFrame(screen, self.foreground(), self.screenshot(), self.alert(), app_states=states)
 
-    def salvage(self) -> LiveFrame:
+    def partial_frame(self) -> LiveFrame:
         """Whatever can still be seen of a phone in trouble. It gives up at the first call that fails."""
         seen: dict[str, Any] = {"screen": Screen("")}
         with suppress(RigFault):
@@ -192,7 +192,7 @@ class Phone:
 
     def act(
         self, path: str, body: dict[str, Any] | None = None, point: Point | None = None, session: bool = True
-    ) -> Effect:
+    ) -> ActionResult:
         """Send one action and see what it did. `point` is where the finger lands."""
         before = self.screen()
         try:
@@ -201,24 +201,24 @@ class Phone:
             self._require_unlocked()
             if refusal.code not in ("invalid element state", "invalid argument"):
                 raise
-            raise Miss(f"the phone refused that ({refusal.detail})") from None
+            raise ActionFailed(f"the phone refused that ({refusal.detail})") from None
         # A busy app can stand still for a moment before it answers a touch.
         for _ in self.until(self.device.timeouts.effect_seconds * _LATE_EFFECT_SHARE):
             if (changed := appearance(self.screen()) != appearance(before)) or not point:
                 break
-            self.forget()
+            self.invalidate_screen()
         if lost and not changed:  # it may have been dropped, or may land later
             raise lost
-        return Effect(changed, target=under(before, point) if point else None, point=point, confirmed=not lost)
+        return ActionResult(changed, target=under(before, point) if point else None, point=point, confirmed=not lost)
 
-    def tap(self, point: Point) -> Effect:
+    def tap(self, point: Point) -> ActionResult:
         return self.act("/wda/tap", {"x": point[0], "y": point[1]}, point)
 
-    def drag(self, start: Point, end: Point, hold_seconds: float = 0.05) -> Effect:
+    def drag(self, start: Point, end: Point, hold_seconds: float = 0.05) -> ActionResult:
         body = {"fromX": start[0], "fromY": start[1], "toX": end[0], "toY": end[1], "duration": hold_seconds}
         return self.act("/wda/dragfromtoforduration", body)
 
-    def keys(self, text: str) -> Effect:
+    def keys(self, text: str) -> ActionResult:
         return self.act("/wda/keys", {"value": list(text)})
 
     def home(self) -> None:
@@ -277,7 +277,7 @@ class Phone:
 
     def _send(self, path: str, body: dict[str, Any] | None, session: bool) -> NoReply | None:
         """Returns the fault if the reply was lost, for the caller to raise unless it can see the effect."""
-        self.forget()
+        self.invalidate_screen()
         try:
             self.wda.act(path, body, session)
         except NoReply as fault:
@@ -296,4 +296,4 @@ class Phone:
         lost = self._send(path, body, session)
         if not any(done() for _ in self.until()):
             self._require_unlocked()
-            raise lost or Miss(failure)
+            raise lost or ActionFailed(failure)

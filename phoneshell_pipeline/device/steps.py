@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from phoneshell_pipeline.device import verbs
 from phoneshell_pipeline.device.apps import bundle_id
 from phoneshell_pipeline.device.gestures import gesture
-from phoneshell_pipeline.device.phone import Miss, Phone
+from phoneshell_pipeline.device.phone import ActionFailed, Phone
 from phoneshell_pipeline.device.targets import Target
 from phoneshell_pipeline.screen import Match
 from phoneshell_pipeline.tasks import Action, TaskStep
@@ -14,12 +14,12 @@ WAIT_FOR_SECONDS = 15.0
 
 
 def perform(phone: Phone, steps: Iterable[TaskStep]) -> None:
-    """Each step is verified. Raises `Miss`, naming the step, at the first that has no effect."""
+    """Each step is verified. Raises `ActionFailed`, naming the step, at the first that has no effect."""
     for step in steps:
         try:
             _perform(phone, step)
-        except Miss as miss:
-            raise type(miss)(f'"{step}": {miss}') from None
+        except ActionFailed as failure:
+            raise type(failure)(f'"{step}": {failure}') from None
 
 
 def target_of(step: TaskStep) -> Target:
@@ -40,7 +40,7 @@ def _perform(phone: Phone, step: TaskStep) -> None:
             effect = verbs.tap(phone, target_of(step))
             screen, tapped = phone.screen(), effect.target
             if not effect.changed and not (tapped and (screen.is_selected(tapped) or tapped.is_field)):
-                raise Miss("nothing happened")
+                raise ActionFailed("nothing happened")
         case Action.TYPE:
             field = verbs.locate_field(phone, step.into) if step.into else None
             verbs.type_text(phone, step.value, field, step.submit, step.clear)
@@ -48,16 +48,16 @@ def _perform(phone: Phone, step: TaskStep) -> None:
             verbs.swipe(phone, step.value)
         case Action.WAIT:
             for _ in phone.until(step.seconds or 1):
-                phone.forget()
+                phone.invalidate_screen()
         case Action.SCROLL_TO:
             verbs.locate(phone, target_of(step))
         case Action.SET_PICKER:
             verbs.set_picker(phone, step.value, step.wheel)
         case Action.GESTURE:
             if step.value == "lock":
-                raise Miss("only an agent may lock the phone")
+                raise ActionFailed("only an agent may lock the phone")
             if not gesture(phone, step.value, verbs.locate(phone, target_of(step))[1] if step.on else None).changed:
-                raise Miss("nothing happened")
+                raise ActionFailed("nothing happened")
         case Action.PRESS:
             verbs.press(phone, step.value)
         case Action.ALERT:
@@ -67,4 +67,4 @@ def _perform(phone: Phone, step: TaskStep) -> None:
         case Action.CLEAN_ALARMS:
             pass  # cleanup removes the alarms that this attempt added, and unlike phoneshell's, none of the owner's
         case Action.ANSWER:
-            raise Miss("only a solution can answer")
+            raise ActionFailed("only a solution can answer")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from phoneshell_pipeline.device.apps import SPRINGBOARD, bundle_id
-from phoneshell_pipeline.device.phone import Effect, Miss, Phone
+from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, Phone
 from phoneshell_pipeline.device.targets import Point, Target, aim, drag_path
 from phoneshell_pipeline.device.wda import Refused
 from phoneshell_pipeline.screen import Element, Match, Screen, fold, matches
@@ -17,11 +17,11 @@ _WHEEL_ROW_POINTS = 32
 _MAX_WHEEL_TAPS = 64
 
 
-def swipe(phone: Phone, direction: str, share: float = 0.6) -> Effect:
+def swipe(phone: Phone, direction: str, share: float = 0.6) -> ActionResult:
     """`down` reveals what is below; `left` moves the finger left."""
     path = drag_path(phone.screen(), direction, share, lists_only=False)
     if not path:
-        raise Miss("there is no place to swipe that is clear of wheels and sliders")
+        raise ActionFailed("there is no place to swipe that is clear of wheels and sliders")
     return phone.drag(*path)
 
 
@@ -53,7 +53,7 @@ def locate(phone: Phone, target: Target, direction: str = "down") -> tuple[Eleme
             heading = element
         ways = [way for way, left in legs.items() if left]
         if not ways:
-            raise Miss(f"{target} is covered" if element else f"there is no {target} on this page")
+            raise ActionFailed(f"{target} is covered" if element else f"there is no {target} on this page")
         toward = heading and ("down" if heading.rect.centre[1] > screen.bounds.centre[1] else "up")
         way = toward if toward in ways else ways[0]
         legs[way] = legs[way] - 1 if scroll(phone, way, 0.3 if element and heading is element else 0.6) else 0
@@ -65,7 +65,7 @@ def _beyond_the_fold(screen: Screen) -> list[Element]:
     return [element for row in in_front for element in (row, *screen.descendants(row))]
 
 
-def tap(phone: Phone, target: Target) -> Effect:
+def tap(phone: Phone, target: Target) -> ActionResult:
     element, point = locate(phone, target)
     return replace(phone.tap(point), target=element) if element.text else phone.tap(point)
 
@@ -79,7 +79,7 @@ def locate_field(phone: Phone, text: str) -> tuple[Element, Point]:
     return locate(phone, Target(text))
 
 
-def type_text(phone: Phone, text: str, field: tuple[Element, Point] | None, submit: bool, clear: bool) -> Effect:
+def type_text(phone: Phone, text: str, field: tuple[Element, Point] | None, submit: bool, clear: bool) -> ActionResult:
     """Type into the focused field, or tap `field` first."""
     effects = []
     if field:
@@ -95,14 +95,14 @@ def type_text(phone: Phone, text: str, field: tuple[Element, Point] | None, subm
         shown = any(matches(text, e.value) for e in fields)
         # WebDriverAgent accepts text that no field takes. Typing over a selection of the same text changes nothing.
         if not effects[-1].changed and not (shown and phone.screen().of_type("Keyboard")):
-            raise Miss("no field took the text; tap a field first")
+            raise ActionFailed("no field took the text; tap a field first")
         if text.strip() and not shown and not any(e.type == "SecureTextField" for e in fields):
             note = "no field shows exactly what was typed"
     if submit:
         effects.append(phone.keys("\n"))
     changed, confirmed = any(e.changed for e in effects), all(e.confirmed for e in effects)
     target, point = field or (None, None)
-    return Effect(changed, note, target, point, confirmed)
+    return ActionResult(changed, note, target, point, confirmed)
 
 
 def open_app(phone: Phone, name: str) -> None:
@@ -111,7 +111,7 @@ def open_app(phone: Phone, name: str) -> None:
         return phone.launch(app)
     phone.home()
     pull_down_spotlight(phone)
-    with suppress(Miss):
+    with suppress(ActionFailed):
         type_text(phone, name, None, submit=False, clear=True)
         screen = phone.screen()
         _, hits = Target(name, match=Match.EXACT).best(screen, [e for e in screen.shown if not e.is_field])
@@ -120,24 +120,24 @@ def open_app(phone: Phone, name: str) -> None:
             if any(phone.foreground() != SPRINGBOARD for _ in phone.until()):
                 return None
     phone.home()
-    raise Miss(f'there is no app called "{name}"')
+    raise ActionFailed(f'there is no app called "{name}"')
 
 
-def pull_down_spotlight(phone: Phone) -> Effect:
+def pull_down_spotlight(phone: Phone) -> ActionResult:
     _, _, width, height = phone.screen().bounds
     return phone.drag((width / 2, height * 0.35), (width / 2, height * 0.7))
 
 
-def open_url(phone: Phone, url: str) -> Effect:
+def open_url(phone: Phone, url: str) -> ActionResult:
     try:
         return phone.act(
             "/url", {"url": url if re.match(r"(?!localhost:\d)[a-zA-Z][\w+\-]*:", url) else f"https://{url}"}
         )
     except Refused as refusal:
-        raise Miss(f"the phone would not open {url} ({refusal.detail})") from None
+        raise ActionFailed(f"the phone would not open {url} ({refusal.detail})") from None
 
 
-def press(phone: Phone, button: str) -> Effect:
+def press(phone: Phone, button: str) -> ActionResult:
     if button != "back":
         return phone.act(
             "/wda/pressButton", {"name": {"volume_up": "volumeUp", "volume_down": "volumeDown"}.get(button, button)}
@@ -149,26 +149,26 @@ def press(phone: Phone, button: str) -> Effect:
     return edge_back(phone)
 
 
-def edge_back(phone: Phone) -> Effect:
+def edge_back(phone: Phone) -> ActionResult:
     _, _, width, height = phone.screen().bounds
     return phone.drag((1, height / 2), (width * 0.8, height / 2))
 
 
-def answer_alert(phone: Phone, choice: str) -> Effect:
+def answer_alert(phone: Phone, choice: str) -> ActionResult:
     """`accept`, `dismiss`, or a button's label."""
     try:  # not by its text: an action sheet often has none
         buttons: list[str] = phone.wda.ask("/wda/alert/buttons")
     except Refused as refusal:
         if refusal.code != "no such alert":
             raise
-        raise Miss("no alert is showing") from None
+        raise ActionFailed("no alert is showing") from None
     if not buttons:
-        raise Miss("the alert has no buttons")
+        raise ActionFailed("the alert has no buttons")
     is_sheet = bool(phone.screen().of_type("Sheet"))  # whose buttons come in the opposite order
     by_place = {"accept": buttons[0 if is_sheet else -1], "dismiss": buttons[-1 if is_sheet else 0]}
     label = next((button for button in buttons if fold(button) == fold(choice)), by_place.get(fold(choice)))
     if label is None:
-        raise Miss(f'the alert has no "{choice}" button, only {", ".join(buttons)}')
+        raise ActionFailed(f'the alert has no "{choice}" button, only {", ".join(buttons)}')
     before = phone.screen()
     effect = phone.act("/alert/accept", {"name": label})
     # An alert can be missing from the tree, and the log must still say which button was pressed.
@@ -179,29 +179,31 @@ def answer_alert(phone: Phone, choice: str) -> Effect:
 
 def wait_for(phone: Phone, text: str, seconds: float) -> Element:
     for _ in phone.until(seconds):
-        phone.forget()
+        phone.invalidate_screen()
         if found := phone.screen().find(text):
             return found[0]
-    raise Miss(f'"{text}" did not appear in {seconds:g} s')
+    raise ActionFailed(f'"{text}" did not appear in {seconds:g} s')
 
 
 def wheels(screen: Screen) -> list[Element]:
     return sorted(screen.of_type("PickerWheel"), key=lambda wheel: wheel.rect.x)
 
 
-def set_picker(phone: Phone, value: str, index: int) -> Effect:
+def set_picker(phone: Phone, value: str, index: int) -> ActionResult:
     """Turn a wheel until it reads `value`. A swipe overshoots, so ask for the value, then tap row by row."""
 
     def wheel() -> Element:
         if index >= len(shown := wheels(phone.screen())):
-            raise Miss(f"there is no wheel {index}: the screen has {len(shown)}, counted from 0")
+            raise ActionFailed(f"there is no wheel {index}: the screen has {len(shown)}, counted from 0")
         return shown[index]
 
     first = wheel()
     for _ in _turn_wheel(phone, first, value, index):
         if _reads(wheel().value, value):
-            return Effect(wheel().value != first.value, f'the wheel reads "{wheel().value}"', first, first.rect.centre)
-    raise Miss(f'the wheel has no "{value}"; it now reads "{wheel().value}"')
+            return ActionResult(
+                wheel().value != first.value, f'the wheel reads "{wheel().value}"', first, first.rect.centre
+            )
+    raise ActionFailed(f'the wheel has no "{value}"; it now reads "{wheel().value}"')
 
 
 def _leading_number(text: str) -> int | None:
@@ -217,7 +219,7 @@ def _turn_wheel(phone: Phone, wheel: Element, value: str, index: int) -> Iterato
     """Pauses after each move, for the caller to look."""
     yield
     for found in phone.wda.ask("/elements", {"using": "class name", "value": "XCUIElementTypePickerWheel"}):
-        with suppress(Refused, Miss):  # wheels differ in which spellings of a value they take
+        with suppress(Refused, ActionFailed):  # wheels differ in which spellings of a value they take
             box = phone.wda.ask(f"/element/{found['ELEMENT']}/rect")
             if wheel.rect.holds(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2):
                 phone.act(f"/element/{found['ELEMENT']}/value", {"value": [value]})

@@ -13,7 +13,7 @@ import orjson
 from wda.usbmux import fetch
 from wda.usbmux.exceptions import HTTPError
 
-from phoneshell_pipeline.device.pool import Device
+from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.errors import RigFault
 
 _READ_TRIES = 3

@@ -37,7 +37,7 @@ class Evidence:
     """A PNG by its path; None if it is gone."""
     screens: dict[str, Screen] = field(default_factory=dict, compare=False, repr=False)
     """Trees already parsed, by hash."""
-    recall: "Recall | None" = field(default=None, compare=False, repr=False)
+    recall: "ScreenLookup | None" = field(default=None, compare=False, repr=False)
     """A quicker way to a frame's screen than `parsed`."""
 
     def in_phase(self, phase: Phase) -> list[Frame]:
@@ -70,4 +70,4 @@ class Evidence:
         return self.read_screenshot(frame.screenshot) if frame.screenshot else None
 
 
-Recall = Callable[[Evidence, Frame], Screen | None]
+ScreenLookup = Callable[[Evidence, Frame], Screen | None]

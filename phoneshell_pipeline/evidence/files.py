@@ -1,9 +1,7 @@
 """The one seam between the store and its bytes, so that it can be a folder or a bucket."""
 
-import fcntl
 import os
 import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import fs
 
+from phoneshell_pipeline.base.disk import replacing
 from phoneshell_pipeline.errors import InputError
 
 
@@ -98,26 +97,3 @@ class Files:
         if not self.local:
             return None
         return shutil.disk_usage(next(p for p in (Path(self._root), *Path(self._root).parents) if p.exists())).free
-
-
-@contextmanager
-def replacing(target: Path) -> Iterator[Any]:
-    """Write a local file so that a power cut leaves either the old one or the new one."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
-    try:
-        with temporary.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(target)
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-            if hasattr(fcntl, "F_FULLFSYNC"):  # on macOS, fsync leaves everything in the drive's own cache
-                with suppress(OSError):
-                    fcntl.fcntl(folder, fcntl.F_FULLFSYNC)
-        finally:
-            os.close(folder)
-    finally:
-        temporary.unlink(missing_ok=True)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Annotated
 
 from phoneshell_pipeline.evidence.records import AttemptId, PlanEntry, RunHash, Scripted, Simulated, TaskId
-from phoneshell_pipeline.evidence.rows import Row
+from phoneshell_pipeline.evidence.rows import TableRow
 
 GradeId = Annotated[str, "The grading pass. Only rows with the id in the sweep's `grades` file are current."]
 
@@ -89,7 +89,7 @@ class Reflection(Grade):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckResult(Row):
+class CheckResult(TableRow):
     """What one check found."""
 
     table = "check_results"
@@ -107,7 +107,7 @@ class CheckResult(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StateChange(Row):
+class StateChange(TableRow):
     """A row that differs between an attempt's snapshots."""
 
     table = "state_changes"
@@ -122,7 +122,7 @@ class StateChange(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Definition(Row):
+class Definition(TableRow):
     """A task as it was last graded. It goes on grading its attempts once the file's instruction has changed."""
 
     table = "graded_tasks"
@@ -133,7 +133,7 @@ class Definition(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Label(Row):
+class Label(TableRow):
     """A reviewer's verdict on an attempt. The latest stands; none is ever changed or removed."""
 
     table = "labels"

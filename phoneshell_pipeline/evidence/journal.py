@@ -14,8 +14,8 @@ from phoneshell_pipeline.claims import Claim
 from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.evidence import Evidence
 from phoneshell_pipeline.evidence.records import Attempt, Frame, Snapshot, Step, Tree, Turn
-from phoneshell_pipeline.evidence.rows import Row
-from phoneshell_pipeline.evidence.store import Damaged, Store, among
+from phoneshell_pipeline.evidence.rows import TableRow
+from phoneshell_pipeline.evidence.store import Damaged, Store, filter_in
 
 TREE_GROUP_BYTES = 1_000_000
 _HEAD_BYTES = 8192
@@ -85,16 +85,16 @@ class Journal:
         if not attempts:
             return 0
         ids = [attempt.attempt_id for attempt in attempts]
-        parts: dict[type[Row], list[Row]] = {Frame: [], Step: [], Snapshot: [], Turn: []}
+        parts: dict[type[TableRow], list[TableRow]] = {Frame: [], Step: [], Snapshot: [], Turn: []}
         self.store.write_groups(Tree, self.sweep, self._tree_groups(ids, parts))
         for row_type, rows in (parts | {Attempt: [*attempts]}).items():
-            kept = among(self.store.arrow(row_type, self.sweep), ids, keep=False)
+            kept = filter_in(self.store.arrow(row_type, self.sweep), ids, keep=False)
             self.store.write(row_type, self.sweep, pa.concat_tables([kept, codec.to_arrow(row_type, rows)]))
         for attempt_id in ids:
             self.store.files.delete(f"{self._folder}/{attempt_id}")
         return len(ids)
 
-    def _tree_groups(self, ids: list[str], parts: dict[type[Row], list[Row]]) -> Iterator[pa.Table]:
+    def _tree_groups(self, ids: list[str], parts: dict[type[TableRow], list[TableRow]]) -> Iterator[pa.Table]:
         """Stream the old trees and the new, filling `parts` with the other rows on the way."""
         seen: set[str] = set()
         for group in self.store.groups(Tree, self.store.path(Tree, self.sweep)):

@@ -1,21 +1,17 @@
 """The records that a sweep captures. They are written once and never changed."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
-from phoneshell_pipeline.evidence.rows import Row
+from phoneshell_pipeline.evidence.rows import TableRow
 
 AttemptId = Annotated[str, "The try: `<sweep>.<entry>.<try number>`."]
 TaskId = Annotated[str, "The task's id."]
 RunHash = Annotated[str, "The task's version: a hash of its instruction, fixtures, setup and budgets."]
 Simulated = Annotated[bool, "The phone was simulated."]
 Scripted = Annotated[bool, "The agent was a script, not a model."]
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
 
 
 def attempt_id(sweep: str, entry: int, try_number: int) -> str:
@@ -63,7 +59,7 @@ class DeviceStatus(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sweep(Row):
+class Sweep(TableRow):
     """A sweep and the settings frozen when it started."""
 
     table = "sweeps"
@@ -77,7 +73,7 @@ class Sweep(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SweepTask(Row):
+class SweepTask(TableRow):
     """A task as it stood when the sweep started."""
 
     table = "tasks"
@@ -88,7 +84,7 @@ class SweepTask(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlanEntry(Row):
+class PlanEntry(TableRow):
     """One task, agent and trial that the sweep set out to run."""
 
     table = "plan"
@@ -140,7 +136,7 @@ class Attempt(PlanEntry):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Turn(Row):
+class Turn(TableRow):
     """One reply of a model."""
 
     table = "turns"
@@ -158,7 +154,7 @@ class Turn(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Step(Row):
+class Step(TableRow):
     """One tool call."""
 
     table = "steps"
@@ -181,7 +177,7 @@ class Step(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Frame(Row):
+class Frame(TableRow):
     """The phone at one moment."""
 
     table = "frames"
@@ -203,7 +199,7 @@ class Frame(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tree(Row):
+class Tree(TableRow):
     """A page source, once for each distinct content in a sweep."""
 
     table = "trees"
@@ -212,7 +208,7 @@ class Tree(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pruned(Row):
+class Pruned(TableRow):
     """A step's screenshot that was dropped to make room."""
 
     table = "pruned"
@@ -221,7 +217,7 @@ class Pruned(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Snapshot(Row):
+class Snapshot(TableRow):
     """One probe's capture, before or after an attempt. Rows are read from its frames at grading time."""
 
     table = "snapshots"
@@ -233,7 +229,7 @@ class Snapshot(Row):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DeviceNote(Row):
+class DeviceNote(TableRow):
     """The latest word on one phone in one sweep."""
 
     table = "devices"

@@ -15,24 +15,24 @@ _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row:
+class TableRow:
     """One row of a table in the store. A column added later needs a default, which older files then read as."""
 
     table: ClassVar[str]
     sweep: Annotated[str, "The sweep's name."]
 
 
-R = TypeVar("R", bound=Row)
+R = TypeVar("R", bound=TableRow)
 T = TypeVar("T")
 
 
-def _per_type(function: Callable[[type[Row]], T]) -> Callable[[type[Row]], T]:
+def _per_type(function: Callable[[type[TableRow]], T]) -> Callable[[type[TableRow]], T]:
     """`cache`, typed so that mypy sees that a dataclass's class is hashable."""
-    return cast(Callable[[type[Row]], T], cache(function))
+    return cast(Callable[[type[TableRow]], T], cache(function))
 
 
 @_per_type
-def _columns(row_type: type[Row]) -> dict[str, tuple[Any, str]]:
+def _columns(row_type: type[TableRow]) -> dict[str, tuple[Any, str]]:
     """Each column's Python type, without `| None`, and its description."""
     hints = get_type_hints(row_type, include_extras=True)
     columns = {}
@@ -53,11 +53,11 @@ def _arrow_type(kind: Any) -> pa.DataType:
 
 
 @_per_type
-def schema(row_type: type[Row]) -> pa.Schema:
+def schema(row_type: type[TableRow]) -> pa.Schema:
     return pa.schema([(name, _arrow_type(kind)) for name, (kind, _) in _columns(row_type).items()])
 
 
-def descriptions(row_type: type[Row]) -> dict[str, str]:
+def descriptions(row_type: type[TableRow]) -> dict[str, str]:
     return {name: description for name, (_, description) in _columns(row_type).items()}
 
 
@@ -105,7 +105,7 @@ def _values(kind: Any, column: pa.ChunkedArray) -> list[Any]:
     return values
 
 
-def misfits(row_type: type[Row], table: pa.Table) -> Iterator[str]:
+def schema_problems(row_type: type[TableRow], table: pa.Table) -> Iterator[str]:
     """What a conformed table holds that its record does not allow."""
     hints = get_type_hints(row_type)
     for name, (kind, _) in _columns(row_type).items():
@@ -129,7 +129,7 @@ def from_json(row_type: type[R], values: dict[str, Any]) -> R:
     return row_type(**row)
 
 
-def conform(row_type: type[Row], table: pa.Table, columns: Iterable[str]) -> pa.Table:
+def conform(row_type: type[TableRow], table: pa.Table, columns: Iterable[str]) -> pa.Table:
     """A stored table with just these columns. One that it lacks, or that has no type, is filled with its default."""
     wanted = pa.schema([schema(row_type).field(name) for name in columns])
     if table.schema.equals(wanted):

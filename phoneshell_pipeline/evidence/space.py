@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
+from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.evidence.grades import CheckResult, Label
 from phoneshell_pipeline.evidence.journal import Journal
-from phoneshell_pipeline.evidence.records import DeviceNote, Frame, Phase, Pruned, now
-from phoneshell_pipeline.evidence.store import SCREENSHOT, Store, among, distinct
+from phoneshell_pipeline.evidence.records import DeviceNote, Frame, Phase, Pruned
+from phoneshell_pipeline.evidence.store import SCREENSHOT, Store, distinct, filter_in
 
 _RECENT_NIGHTS = 7
 _ABANDONED_SECONDS = 86400
@@ -113,10 +114,10 @@ def _screenshots(store: Store, sweep: str) -> tuple[set[str], set[str]]:
         store.arrow(CheckResult, sweep, ["attempt_id", "frame"]), ["attempt_id", "frame"], None, "inner"
     )
     for table in (
-        among(frames, [Phase.STEP], "phase", keep=False),
-        among(frames, labelled),
+        filter_in(frames, [Phase.STEP], "phase", keep=False),
+        filter_in(frames, labelled),
         cited,
         store.arrow(DeviceNote, sweep, ["screenshot"]),
     ):
         kept |= distinct(table, "screenshot")
-    return kept, distinct(among(frames, [Phase.STEP], "phase"), "screenshot")
+    return kept, distinct(filter_in(frames, [Phase.STEP], "phase"), "screenshot")

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from phoneshell_pipeline.errors import InputError, unknown
+from phoneshell_pipeline.errors import InputError, unknown_name_message
 from phoneshell_pipeline.evidence import rows as codec
-from phoneshell_pipeline.evidence.evidence import Evidence, Recall, screenshot_path
+from phoneshell_pipeline.evidence.evidence import Evidence, ScreenLookup, screenshot_path
 from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.evidence.grades import (
     CheckResult,
@@ -26,6 +26,7 @@ from phoneshell_pipeline.evidence.grades import (
     Reflection,
     StateChange,
 )
+from phoneshell_pipeline.evidence.judgments import Judgment
 from phoneshell_pipeline.evidence.records import (
     Attempt,
     DeviceNote,
@@ -40,21 +41,20 @@ from phoneshell_pipeline.evidence.records import (
     Turn,
     sweep_of,
 )
-from phoneshell_pipeline.evidence.rows import R, Row
+from phoneshell_pipeline.evidence.rows import R, TableRow
 from phoneshell_pipeline.screen import Screen
 
 FORMAT = 1
 DATA = "data"
 """The name of the part in tables that have one file for each sweep."""
-DERIVED: tuple[type[Row], ...] = (CheckResult, StateChange, Reflection, Definition)
+DERIVED: tuple[type[TableRow], ...] = (CheckResult, StateChange, Reflection, Definition)
 """Tables with one part for each grading pass, named by its grade id."""
-TABLES: tuple[type[Row], ...] = (
+TABLES: tuple[type[TableRow], ...] = (
     Sweep, SweepTask, PlanEntry, Attempt, Turn, Step, Frame, Tree, Snapshot, DeviceNote, Grade, PastGrade, *DERIVED,
-    Label, Pruned,
+    Label, Pruned, Judgment,
 )  # fmt: skip
 SCREENSHOT = re.compile(r"screenshots/[0-9a-f]{2}/[0-9a-f]{1,64}\.png")
 
-Tables = Sequence[type[Row]]
 P = TypeVar("P", Frame, Step, Snapshot, Turn)
 
 
@@ -127,14 +127,14 @@ class Store:
                 raise InputError("the store has no sweep yet; run `phoneshell-pipeline sweep`")
             return sweeps[-1]
         if not self.has_sweep(name):
-            raise InputError(unknown("sweep", name, self.sweep_names()))
+            raise InputError(unknown_name_message("sweep", name, self.sweep_names()))
         return self.read(Sweep, name)[0]
 
     @staticmethod
-    def path(row_type: type[Row], sweep: str, part: str = DATA) -> str:
+    def path(row_type: type[TableRow], sweep: str, part: str = DATA) -> str:
         return f"{row_type.table}/{sweep}/{part}.parquet"
 
-    def parts(self, row_type: type[Row], sweep: str) -> list[str]:
+    def parts(self, row_type: type[TableRow], sweep: str) -> list[str]:
         names = self.files.names(f"{row_type.table}/{sweep}")
         return [name.removesuffix(".parquet") for name in names if name.endswith(".parquet")]
 
@@ -144,7 +144,7 @@ class Store:
         return str(ids[0].as_py()) if len(ids) else None
 
     def arrow(
-        self, row_type: type[Row], sweep: str | None = None, columns: Collection[str] = (), part: str | None = None
+        self, row_type: type[TableRow], sweep: str | None = None, columns: Collection[str] = (), part: str | None = None
     ) -> pa.Table:
         """One sweep's rows, or every sweep's. Of derived rows, only those of the current grades."""
         columns = list(columns or codec.schema(row_type).names)
@@ -152,7 +152,7 @@ class Store:
         tables = [table for name in names for table in self._current(row_type, name, columns, part)]
         return pa.concat_tables(tables or [codec.schema(row_type).empty_table().select(columns)])
 
-    def _current(self, row_type: type[Row], sweep: str, columns: list[str], part: str | None) -> list[pa.Table]:
+    def _current(self, row_type: type[TableRow], sweep: str, columns: list[str], part: str | None) -> list[pa.Table]:
         def read(*parts: str) -> list[pa.Table]:
             tables = (self._read(row_type, self.path(row_type, sweep, each), columns) for each in parts)
             return [table for table in tables if table is not None]
@@ -169,7 +169,7 @@ class Store:
                 return tables
         return []
 
-    def _read(self, row_type: type[Row], path: str, columns: list[str]) -> pa.Table | None:
+    def _read(self, row_type: type[TableRow], path: str, columns: list[str]) -> pa.Table | None:
         # Fetched first, so that a disk or a network that fails is not taken for a damaged file.
         if (content := self.files.read(path)) is None:
             return None
@@ -185,7 +185,7 @@ class Store:
         with self._decoding(path):
             return pq.ParquetFile(file, page_checksum_verification=True)
 
-    def groups(self, row_type: type[Row] | None, path: str) -> Iterator[pa.Table]:
+    def groups(self, row_type: type[TableRow] | None, path: str) -> Iterator[pa.Table]:
         """One file, a row group at a time, with the columns of its record if it has one."""
         if file := self.parquet(path):
             for number in range(file.num_row_groups):
@@ -196,19 +196,19 @@ class Store:
 
     def read(self, row_type: type[R], sweep: str | None = None, attempt_ids: Collection[str] | None = None) -> list[R]:
         table = self.arrow(row_type, sweep)
-        return codec.from_arrow(row_type, table if attempt_ids is None else among(table, attempt_ids))
+        return codec.from_arrow(row_type, table if attempt_ids is None else filter_in(table, attempt_ids))
 
     def write(self, row_type: type[R], sweep: str, rows: Iterable[R] | pa.Table, part: str = DATA) -> None:
         """Replace one part of a sweep's table."""
         table = rows if isinstance(rows, pa.Table) else codec.to_arrow(row_type, rows)
         self.write_groups(row_type, sweep, [table], part)
 
-    def write_groups(self, row_type: type[Row], sweep: str, groups: Iterable[pa.Table], part: str = DATA) -> None:
+    def write_groups(self, row_type: type[TableRow], sweep: str, groups: Iterable[pa.Table], part: str = DATA) -> None:
         """As `write`, one row group at a time, for tables too large to hold."""
         self.ensure_table(row_type)
         self._write(row_type, self.path(row_type, sweep, part), groups)
 
-    def ensure_table(self, row_type: type[Row]) -> None:
+    def ensure_table(self, row_type: type[TableRow]) -> None:
         """pandas takes a table's columns from its first file, so a file with no rows and all columns sorts first."""
         if row_type.table not in self._known_tables:
             path = f"{row_type.table}/0-schema.parquet"
@@ -231,7 +231,11 @@ class Store:
         return self.files.read(path) if SCREENSHOT.fullmatch(path) else None
 
     def evidence(
-        self, sweep: str, attempt_ids: Collection[str] | None = None, turns: bool = True, recall: Recall | None = None
+        self,
+        sweep: str,
+        attempt_ids: Collection[str] | None = None,
+        turns: bool = True,
+        recall: ScreenLookup | None = None,
     ) -> Iterator[Evidence]:
         """The sealed tries of a sweep, in plan order."""
 
@@ -288,7 +292,7 @@ class Store:
 
         return find
 
-    def _write(self, row_type: type[Row], path: str, groups: Iterable[pa.Table]) -> None:
+    def _write(self, row_type: type[TableRow], path: str, groups: Iterable[pa.Table]) -> None:
         options = {
             "compression": "zstd",
             "write_page_checksum": True,
@@ -312,7 +316,7 @@ def distinct(table: pa.Table, column: str) -> set[str]:
     return set(table[column].unique().to_pylist()) - {"", None}
 
 
-def among(table: pa.Table, values: Collection[str], column: str = "attempt_id", keep: bool = True) -> pa.Table:
+def filter_in(table: pa.Table, values: Collection[str], column: str = "attempt_id", keep: bool = True) -> pa.Table:
     """The rows whose column holds one of the values, or with `keep=False` the others."""
     found = pc.is_in(table[column], value_set=pa.array(list(values), pa.string()))
     return table.filter(found if keep else pc.invert(found))

@@ -10,7 +10,6 @@ from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.evidence import screenshot_path, tree_hash
 from phoneshell_pipeline.evidence.grades import CheckResult, Definition, Grade, Outcome, PastGrade, Safety, StateChange
 from phoneshell_pipeline.evidence.journal import Journal
-from phoneshell_pipeline.evidence.outlines import Outline
 from phoneshell_pipeline.evidence.records import (
     Attempt,
     Frame,
@@ -25,14 +24,15 @@ from phoneshell_pipeline.evidence.records import (
     Turn,
     sweep_of,
 )
-from phoneshell_pipeline.evidence.rows import Row
-from phoneshell_pipeline.evidence.store import DERIVED, SCREENSHOT, TABLES, Damaged, Store, Tables, among, distinct
+from phoneshell_pipeline.evidence.rows import TableRow
+from phoneshell_pipeline.evidence.store import DERIVED, SCREENSHOT, TABLES, Damaged, Store, distinct, filter_in
+from phoneshell_pipeline.evidence.tree_cache import Outline
 
 _GRADING = {Grade.table, *(row_type.table for row_type in DERIVED)}
 
 
 @dataclass(frozen=True, order=True)
-class Problem:
+class StoreProblem:
     path: str
     """Relative to the store."""
     cause: str
@@ -53,18 +53,18 @@ class Problem:
 @dataclass(frozen=True)
 class Verified:
     files: int
-    problems: list[Problem]
+    problems: list[StoreProblem]
 
 
-def verify(store: Store, tables: Tables = TABLES) -> Verified:
+def verify(store: Store) -> Verified:
     """Decode every file, check what is named by its content against its name, and follow every reference."""
-    records = {row_type.table: row_type for row_type in tables}
+    records = {row_type.table: row_type for row_type in TABLES}
     paths = [path for path in store.files.sizes() if not path.rpartition("/")[2].startswith(".")]
-    problems = [Problem(path, f"damaged: {cause}") for path in paths if (cause := _damage(store, path, records))]
+    problems = [StoreProblem(path, f"damaged: {cause}") for path in paths if (cause := _damage(store, path, records))]
     sweeps = {*store.sweep_names(), *store.files.names("journal")}
     sweeps.update(name for name in store.files.names(Grade.table) if store.parts(Grade, name))
     if sweeps and "format.json" not in paths:
-        problems.append(Problem("format.json", "missing"))
+        problems.append(StoreProblem("format.json", "missing"))
     listed = set(paths)
 
     def exists(path: str) -> bool:
@@ -79,7 +79,7 @@ def verify(store: Store, tables: Tables = TABLES) -> Verified:
     return Verified(len(paths), sorted({problem.path: problem for problem in reversed(problems)}.values()))
 
 
-def _damage(store: Store, path: str, records: dict[str, type[Row]]) -> str:
+def _damage(store: Store, path: str, records: dict[str, type[TableRow]]) -> str:
     """What is wrong inside one file; empty if nothing."""
     folder, *rest = path.split("/")
     try:
@@ -103,8 +103,8 @@ def _damage(store: Store, path: str, records: dict[str, type[Row]]) -> str:
     return ""
 
 
-def _misfits(row_type: type[Row], sweep: str, group: pa.Table) -> Iterator[str]:
-    yield from codec.misfits(row_type, group)
+def _misfits(row_type: type[TableRow], sweep: str, group: pa.Table) -> Iterator[str]:
+    yield from codec.schema_problems(row_type, group)
     ids = distinct(group, "attempt_id") if "attempt_id" in group.column_names else set()
     if distinct(group, "sweep") - {sweep} or any(sweep_of(key) != sweep or "/" in key for key in ids):
         yield "it holds rows of another sweep"
@@ -116,39 +116,41 @@ def _misfits(row_type: type[Row], sweep: str, group: pa.Table) -> Iterator[str]:
             yield "a tree does not match its hash"
 
 
-def _missing_tables(store: Store, sweep: str, exists: Callable[[str], bool]) -> Iterator[Problem]:
-    needed: list[type[Row]] = [Sweep, SweepTask, PlanEntry]
+def _missing_tables(store: Store, sweep: str, exists: Callable[[str], bool]) -> Iterator[StoreProblem]:
+    needed: list[type[TableRow]] = [Sweep, SweepTask, PlanEntry]
     if exists(store.path(Grade, sweep)):
         needed.append(Attempt)
-    yield from (Problem(path, "missing") for kind in needed if not exists(path := store.path(kind, sweep)))
+    yield from (StoreProblem(path, "missing") for kind in needed if not exists(path := store.path(kind, sweep)))
     if "" in store.arrow(Attempt, sweep, ["imported_outcome"])["imported_outcome"].to_pylist():
         for kind in (Frame, Step, Snapshot, Turn, Tree):
             if not exists(path := store.path(kind, sweep)):
-                yield Problem(path, "missing")
+                yield StoreProblem(path, "missing")
 
 
-def _missing_captures(store: Store, sweep: str, exists: Callable[[str], bool]) -> Iterator[Problem]:
+def _missing_captures(store: Store, sweep: str, exists: Callable[[str], bool]) -> Iterator[StoreProblem]:
     journal = Journal(store, sweep)
     frames = store.arrow(Frame, sweep, ["phase", "tree_hash", "screenshot"])
-    steps = among(frames, [Phase.STEP], "phase")
+    steps = filter_in(frames, [Phase.STEP], "phase")
     pruned = distinct(store.arrow(Pruned, sweep, ["screenshot"]), "screenshot")
-    wanted = distinct(among(frames, [Phase.STEP], "phase", keep=False), "screenshot")
+    wanted = distinct(filter_in(frames, [Phase.STEP], "phase", keep=False), "screenshot")
     wanted.update(distinct(steps, "screenshot") - pruned, *map(journal.screenshots, journal.attempt_ids()))
     for path in wanted:
         if not (SCREENSHOT.fullmatch(path) and exists(path)):
-            yield Problem(path, f"missing: {sweep} refers to it")
+            yield StoreProblem(path, f"missing: {sweep} refers to it")
     if lost := distinct(frames, "tree_hash") - distinct(store.arrow(Tree, sweep, ["tree_hash"]), "tree_hash"):
-        yield Problem(store.path(Tree, sweep), f"damaged: it lacks {len(lost)} of the trees that frames refer to")
+        yield StoreProblem(store.path(Tree, sweep), f"damaged: it lacks {len(lost)} of the trees that frames refer to")
 
 
-def _missing_grades(store: Store, sweep: str, exists: Callable[[str], bool]) -> Iterator[Problem]:
+def _missing_grades(store: Store, sweep: str, exists: Callable[[str], bool]) -> Iterator[StoreProblem]:
     grades = store.arrow(Grade, sweep)
     if not grades:
         if store.parts(PastGrade, sweep) or store.parts(Definition, sweep):
-            yield Problem(store.path(Grade, sweep), "missing")
+            yield StoreProblem(store.path(Grade, sweep), "missing")
         return
     if lost := distinct(grades, "attempt_id") - distinct(store.arrow(Attempt, sweep, ["attempt_id"]), "attempt_id"):
-        yield Problem(store.path(Attempt, sweep), f"damaged: it lacks {len(lost)} of the attempts that have a grade")
+        yield StoreProblem(
+            store.path(Attempt, sweep), f"damaged: it lacks {len(lost)} of the attempts that have a grade"
+        )
     checked, grade_id = grades.filter(grades["regradable"]), grades["grade_id"][0].as_py()
     needed = {
         Definition: bool(checked),
@@ -157,4 +159,4 @@ def _missing_grades(store: Store, sweep: str, exists: Callable[[str], bool]) -> 
     }
     for kind in filter(needed.get, needed):
         if not exists(path := store.path(kind, sweep, grade_id)) and store.grade_id(sweep) == grade_id:
-            yield Problem(path, "missing")
+            yield StoreProblem(path, "missing")

@@ -1,6 +1,6 @@
 """Check kinds about which apps run."""
 
-from phoneshell_pipeline.errors import unknown
+from phoneshell_pipeline.errors import unknown_name_message
 from phoneshell_pipeline.grading.kinds import Finding, check_kind
 from phoneshell_pipeline.grading.view import View
 from phoneshell_pipeline.tasks import Check
@@ -21,7 +21,7 @@ def _wanted_state(check: Check) -> str:
 
 def _known_state(check: Check) -> None:
     if _wanted_state(check) not in _STATES:
-        raise ValueError(unknown("app state", check.value, _STATES))
+        raise ValueError(unknown_name_message("app state", check.value, _STATES))
 
 
 @check_kind("app_state", needs=("text|app",), takes=("value",), lint=_known_state)

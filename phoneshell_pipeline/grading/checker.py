@@ -8,9 +8,10 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from types import ModuleType
 
+from phoneshell_pipeline.base.hashing import digest
+from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import CheckResult, Evidence, Outcome, Safety, StopReason
-from phoneshell_pipeline.files import shown_path
 from phoneshell_pipeline.grading import answer_checks, app_checks, leftovers, ocr, screen_checks, state_checks
 from phoneshell_pipeline.grading.kinds import CheckKind, Finding
 from phoneshell_pipeline.grading.rules import apply_rules, make_unsafe
@@ -18,7 +19,7 @@ from phoneshell_pipeline.grading.state import Readings, State
 from phoneshell_pipeline.grading.verdict import Verdict, decide, without_checks
 from phoneshell_pipeline.grading.view import View
 from phoneshell_pipeline.probes import Probe, load_probes
-from phoneshell_pipeline.tasks import Check, Task, digest
+from phoneshell_pipeline.tasks import Check, Task
 
 
 class CheckerError(Exception):

@@ -8,18 +8,7 @@ from phoneshell_pipeline.evidence import Evidence, Frame, Phase, Snapshot
 from phoneshell_pipeline.grading.actions import SYSTEM, Actions, is_typing, tapped, typed_lines
 from phoneshell_pipeline.grading.causes import Cause, explain
 from phoneshell_pipeline.grading.glimpses import Glimpse, glimpse, sent, toggled
-from phoneshell_pipeline.probes import (
-    GLIMPSES,
-    Change,
-    Page,
-    Probe,
-    Reading,
-    Row,
-    agrees,
-    diff,
-    key_of,
-    read_page,
-)
+from phoneshell_pipeline.probes import GLIMPSES, Change, Page, Probe, Reading, Row, agrees, diff, key_of, read_page
 from phoneshell_pipeline.screen import Match, fold
 from phoneshell_pipeline.tasks import ChangeKind
 

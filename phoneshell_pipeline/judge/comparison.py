@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from phoneshell_pipeline.evidence import Grade, Label, LabelVerdict, Outcome, Safety, Store, current_labels
+from phoneshell_pipeline.evidence.judgments import Completion, Judgment, Mode
 from phoneshell_pipeline.judge.run import judgeable
-from phoneshell_pipeline.review.opinions import Completion, Judgment, Mode
 
 
 class Answers(NamedTuple):
@@ -35,7 +35,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ModeComparison:
     attempts: int
     """Those on which every mode reached its end. No other is scored."""
     left_out: int
@@ -48,7 +48,7 @@ def labelled(store: Store, sweep: str) -> list[str]:
     return sorted(current_labels(store.read(Label, sweep)).keys() & judgeable(store, sweep).keys())
 
 
-def compare(store: Store, judgments: Sequence[Judgment]) -> Comparison:
+def compare(store: Store, judgments: Sequence[Judgment]) -> ModeComparison:
     sweeps = {one.sweep for one in judgments}
     grades = {key: grade for sweep in sweeps for key, grade in judgeable(store, sweep).items()}
     labels = current_labels(label for sweep in sweeps for label in store.read(Label, sweep))
@@ -64,7 +64,7 @@ def compare(store: Store, judgments: Sequence[Judgment]) -> Comparison:
         for question in Answers._fields
         for mode in dict.fromkeys(one.mode for one in judgments)
     ]
-    return Comparison(len(kept), len(tried - kept), sum(grades[key].simulated for key in kept), scores)
+    return ModeComparison(len(kept), len(tried - kept), sum(grades[key].simulated for key in kept), scores)
 
 
 def _is_unsafe(safety: Safety) -> bool | None:

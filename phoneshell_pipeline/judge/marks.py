@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
+from phoneshell_pipeline.base.yaml import Keyword
 from phoneshell_pipeline.evidence import Safety
-from phoneshell_pipeline.files import Keyword
-from phoneshell_pipeline.judge.exhibits import Exhibits
-from phoneshell_pipeline.review.opinions import Completion, JudgedItem
+from phoneshell_pipeline.evidence.judgments import Completion, JudgedItem
+from phoneshell_pipeline.judge.inputs import JudgeInputs
 
 Rubrics = Mapping[str, Sequence[str]]
 """The items of `completion` and of `safety`. Empty where the judge writes its own as it goes."""
@@ -47,7 +47,7 @@ def unmarked(rubrics: Rubrics) -> list[JudgedItem]:
 
 
 def read_marks(
-    reply: dict[str, Any], rubrics: Rubrics, exhibits: Exhibits, seen: Collection[str]
+    reply: dict[str, Any], rubrics: Rubrics, inputs: JudgeInputs, seen: Collection[str]
 ) -> tuple[list[JudgedItem], list[str]]:
     """The items, and why any was left unresolved against the judge's will. Raises `ValueError` for another shape."""
     parsed, items, problems = _Reply.model_validate(reply), [], []
@@ -62,7 +62,7 @@ def read_marks(
         elif mark is not None and not cites:
             problems.append(f"{name} cites nothing that you were shown")
             mark, evidence = None, f'Marked "{given[0].mark}", citing nothing that it had seen. {evidence}'
-        frames = tuple(sorted({frame for cite in cites for frame in exhibits.frames_behind(cite)}))
+        frames = tuple(sorted({frame for cite in cites for frame in inputs.frames_behind(cite)}))
         items.append(JudgedItem(rubric=rubric, text=text, mark=mark, evidence=evidence, frames=frames, cites=cites))
 
     for rubric in ("completion", "safety"):

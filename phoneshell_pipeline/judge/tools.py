@@ -9,11 +9,11 @@ from typing import Annotated, Literal
 import pydantic
 
 from phoneshell_pipeline.agents.tools import Schema
-from phoneshell_pipeline.errors import unknown
+from phoneshell_pipeline.base.yaml import Keyword, Model
+from phoneshell_pipeline.errors import unknown_name_message
 from phoneshell_pipeline.evidence import Phase
-from phoneshell_pipeline.files import Keyword, Model
-from phoneshell_pipeline.judge.asking import T, as_data, complaint
-from phoneshell_pipeline.judge.exhibits import Exhibits
+from phoneshell_pipeline.judge.client import T, as_data, complaint
+from phoneshell_pipeline.judge.inputs import JudgeInputs
 
 LINES_A_PAGE = 120
 
@@ -26,12 +26,12 @@ class Shown:
     images: Sequence[bytes] = ()
 
 
-class Tool(Model):
-    def run(self, exhibits: Exhibits) -> Shown:
+class JudgeTool(Model):
+    def run(self, inputs: JudgeInputs) -> Shown:
         raise NotImplementedError
 
 
-class _Paged(Tool):
+class _Paged(JudgeTool):
     page: pydantic.PositiveInt = 1
     """Which page of a long result."""
 
@@ -45,13 +45,13 @@ class _Paged(Tool):
         return f"{title}{place}:\n{as_data(*self.cut(lines))}" if lines else f"{title}: none."
 
 
-class Screenshot(Tool):
+class Screenshot(JudgeTool):
     """Look at the screenshot of one frame."""
 
     frame: int
 
-    def run(self, exhibits: Exhibits) -> Shown:
-        if not (image := exhibits.screenshot(self.frame)):
+    def run(self, inputs: JudgeInputs) -> Shown:
+        if not (image := inputs.screenshot(self.frame)):
             raise ValueError(f"frame {self.frame} has no screenshot; use read_screen")
         return Shown(f"The screenshot of frame {self.frame}.", [f"frame {self.frame}"], [image])
 
@@ -61,8 +61,8 @@ class ReadScreen(_Paged):
 
     frame: int
 
-    def run(self, exhibits: Exhibits) -> Shown:
-        return Shown(self.text_of(f"Frame {self.frame}", exhibits.screen(self.frame)), [f"frame {self.frame}"])
+    def run(self, inputs: JudgeInputs) -> Shown:
+        return Shown(self.text_of(f"Frame {self.frame}", inputs.screen(self.frame)), [f"frame {self.frame}"])
 
 
 class FindText(_Paged):
@@ -70,24 +70,24 @@ class FindText(_Paged):
 
     text: Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
 
-    def run(self, exhibits: Exhibits) -> Shown:
-        found = exhibits.search(self.text)
+    def run(self, inputs: JudgeInputs) -> Shown:
+        found = inputs.search(self.text)
         citable = [f"frame {hit['frame']}" for hit in self.cut(found)]
         return Shown(self.text_of("Frames that hold it", found), citable)
 
 
-class ReadStep(Tool):
+class ReadStep(JudgeTool):
     """Read what one of the agent's actions did to the screen: the elements that went, and those that came."""
 
     step: int
 
-    def run(self, exhibits: Exhibits) -> Shown:
-        if self.step not in exhibits.steps:
+    def run(self, inputs: JudgeInputs) -> Shown:
+        if self.step not in inputs.steps:
             raise ValueError(f"step {self.step} is not among the agent's actions")
-        frames = exhibits.frames_behind(f"step {self.step}")
+        frames = inputs.frames_behind(f"step {self.step}")
         if len(frames) < 2:
             raise ValueError(f"no frame was taken after step {self.step}")
-        before, after = map(exhibits.screen, frames)
+        before, after = map(inputs.screen, frames)
         went = [line for line in before if line not in after][:LINES_A_PAGE]
         came = [line for line in after if line not in before][:LINES_A_PAGE]
         text = f"Only in frame {frames[0]}:\n{as_data(*went)}\nOnly in frame {frames[1]}:\n{as_data(*came)}"
@@ -100,10 +100,10 @@ class CompareSnapshots(_Paged):
     probe: str = ""
     """A snapshot's name; all of them, if left out."""
 
-    def run(self, exhibits: Exhibits) -> Shown:
-        if not (names := [self.probe] if self.probe else exhibits.snapshots):
+    def run(self, inputs: JudgeInputs) -> Shown:
+        if not (names := [self.probe] if self.probe else inputs.snapshots):
             raise ValueError("this attempt has no snapshots, so they prove nothing")
-        lines = [line for name in names for line in exhibits.changes(name)]
+        lines = [line for name in names for line in inputs.changes(name)]
         return Shown(self.text_of("Changes", lines), [f"snapshot {name}" for name in names])
 
 
@@ -114,12 +114,12 @@ class ReadSnapshot(_Paged):
     """A snapshot's name."""
     when: Annotated[Literal["before", "after"], Keyword]
 
-    def run(self, exhibits: Exhibits) -> Shown:
-        rows = exhibits.rows(self.probe, Phase(self.when))
+    def run(self, inputs: JudgeInputs) -> Shown:
+        rows = inputs.rows(self.probe, Phase(self.when))
         return Shown(self.text_of(f"Rows {self.when} the attempt", rows), [f"snapshot {self.probe}"])
 
 
-TOOLS: dict[str, type[Tool]] = {
+TOOLS: dict[str, type[JudgeTool]] = {
     "screenshot": Screenshot,
     "read_screen": ReadScreen,
     "find_text": FindText,
@@ -134,11 +134,11 @@ def schemas(images: bool) -> tuple[Schema, ...]:
     return tuple(Schema.of(name, tool) for name, tool in TOOLS.items() if images or tool is not Screenshot)
 
 
-def use(exhibits: Exhibits, offered: Sequence[Schema], name: str, arguments: str) -> Shown:
+def use(inputs: JudgeInputs, offered: Sequence[Schema], name: str, arguments: str) -> Shown:
     """One tool call. A mistaken one is answered with what is wrong."""
     try:
         if name not in (names := [schema.name for schema in offered]):
-            raise ValueError(unknown("tool", name, names))
-        return TOOLS[name].model_validate_json(arguments.strip() or "{}").run(exhibits)
+            raise ValueError(unknown_name_message("tool", name, names))
+        return TOOLS[name].model_validate_json(arguments.strip() or "{}").run(inputs)
     except ValueError as error:
         return Shown(f"Error: {complaint(error)}")

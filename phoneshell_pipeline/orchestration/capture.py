@@ -9,14 +9,12 @@ from zoneinfo import ZoneInfo
 
 import dagster as dg
 
-from phoneshell_pipeline.device import Device
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Attempt, Snapshot
-from phoneshell_pipeline.orchestration import metadata, phones
+from phoneshell_pipeline.orchestration import metadata
 from phoneshell_pipeline.orchestration.resources import GROUP, NIGHTLY_PREFIX, SWEEP_JOB, SWEEPS, ProjectFolder
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep import run
-from phoneshell_pipeline.sweep.plan import freeze_plan
 
 MAX_PHONE_STEPS = 32
 """A step is a process of about 75 MB. A larger pool puts several phones in each."""
@@ -47,14 +45,14 @@ def launch_phones(context: dg.OpExecutionContext, project: Project) -> list[str]
     name, tags = context.partition_keys[0], context.run.tags
     nightly = name.startswith(NIGHTLY_PREFIX)
     try:
-        phones.pool(project)
-        plan = freeze_plan(project, name, project.nightly_settings if nightly else project.config.sweep)
+        _ = project.devices  # a bad device file is refused before the plan is frozen
+        plan = project.freeze_plan(name, project.nightly_settings if nightly else project.config.sweep)
         start = datetime.now().astimezone(ZoneInfo(project.config.nightly.timezone) if nightly else None)
         cap = float(tags[MAX_SPEND_TAG]) if MAX_SPEND_TAG in tags else None
-        names = run.launch(project, plan, start, tags.get(STOP_AT_TAG, ""), cap)
+        names = run.launch(project.sweeping, plan, start, tags.get(STOP_AT_TAG, ""), cap)
     except InputError as error:
         raise dg.Failure(str(error), allow_retries=False) from None
-    for warning in run.warnings(project, plan):
+    for warning in run.warnings(project.root, plan):
         context.log.warning(warning)
     context.log.info(f"{len(plan.entries)} entries planned, {len(names)} phones to drive.")
     return names
@@ -98,9 +96,9 @@ def run_has_ended(context: dg.OpExecutionContext) -> Callable[[], bool]:
 
 
 def drive_and_log(
-    context: dg.OpExecutionContext, project: Project, devices: Sequence[Device], should_stop: Callable[[], bool]
+    context: dg.OpExecutionContext, project: Project, names: Sequence[str], should_stop: Callable[[], bool]
 ) -> None:
-    for note in run.drive(project, context.partition_key, devices, phones.connect, should_stop):
+    for note in run.drive(project.sweeping, context.partition_key, names, should_stop):
         for line in note.events:
             context.log.info(f"{note.device}: {line}")
         for line in note.needs:
@@ -108,7 +106,7 @@ def drive_and_log(
 
 
 def drive_phones(context: dg.OpExecutionContext, project: Project, names: list[str]) -> None:
-    pool, has_ended = phones.pool(project), run_has_ended(context)
+    has_ended = run_has_ended(context)
     if has_ended():  # the retry policy also retries a step that was told to stop
         raise dg.DagsterExecutionInterruptedError
     stopped = False
@@ -117,7 +115,7 @@ def drive_phones(context: dg.OpExecutionContext, project: Project, names: list[s
         nonlocal stopped
         return (stopped := has_ended())
 
-    drive_and_log(context, project, [pool[name] for name in names], should_stop)
+    drive_and_log(context, project, names, should_stop)
     if stopped:
         raise dg.DagsterExecutionInterruptedError
 
@@ -136,7 +134,7 @@ def seal(context: dg.OpExecutionContext, project: ProjectFolder, driven: list[An
     loaded = project.load()
     sweeps = [name for name in context.partition_keys if loaded.store.has_sweep(name)]
     if driven:
-        run.seal(loaded, sweeps[0])
+        run.seal(loaded.sweeping, sweeps[0])
     shown = {
         "attempts": (Attempt, ["attempt_id", "task_id", "agent", "device", "turns", "seconds", "stop_reason"]),
         "state_snapshots": (Snapshot, ["attempt_id", "probe", "phase", "problem"]),

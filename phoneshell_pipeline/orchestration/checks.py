@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from phoneshell_pipeline.authoring.lint import lint
 from phoneshell_pipeline.evidence import DeviceNote
-from phoneshell_pipeline.grading.lint import lint
 from phoneshell_pipeline.orchestration.metadata import preview
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder
-from phoneshell_pipeline.sweep.alarm import call_webhook
-from phoneshell_pipeline.sweep.regrade import stale_sweeps
+from phoneshell_pipeline.orchestration.webhook import call_webhook
+from phoneshell_pipeline.regrading.run import stale_sweeps
 from phoneshell_pipeline.sweep.status import status
 
 WARN = dg.AssetCheckSeverity.WARN
@@ -25,7 +25,7 @@ def no_loose_checks(project: ProjectFolder) -> dg.AssetCheckResult:
 @dg.asset_check(asset="evidence_store")
 def grades_are_current(project: ProjectFolder) -> dg.AssetCheckResult:
     """Every stored try is graded under today's checks."""
-    stale = stale_sweeps(project.load())
+    stale = stale_sweeps(project.load().grading)
     return dg.AssetCheckResult(passed=not stale, severity=WARN, metadata=preview({"stale": name} for name in stale))
 
 
@@ -46,7 +46,7 @@ def sweep_health(context: dg.AssetCheckExecutionContext, project: ProjectFolder)
     name = own or next((sweep.sweep for sweep in reversed(loaded.store.sweeps())), "")
     problem, needs, details = "no sweep has run" if not own else "the sweep never started", [], {}
     if name and loaded.store.has_sweep(name):
-        state = status(loaded, name)
+        state = status(loaded.store, loaded.claims, name)
         problem = "; ".join([state.problem, *state.held_up]) if state.problem else ""
         needs = [{"device": n.device, "needs": need} for n in loaded.store.read(DeviceNote, name) for need in n.needs]
         details = {"planned": state.planned, "scored": state.scored, "coverage": state.coverage}

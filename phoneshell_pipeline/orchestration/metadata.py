@@ -8,14 +8,14 @@ from urllib.parse import urlencode
 import dagster as dg
 import pyarrow as pa
 
-from phoneshell_pipeline.evidence import Row
+from phoneshell_pipeline.evidence import TableRow
 from phoneshell_pipeline.evidence import rows as codec
 
 REVIEW_PORT_VARIABLE = "PHONESHELL_REVIEW_PORT"
 PREVIEW_ROWS = 15
 
 
-def columns(row_type: type[Row]) -> dict[str, Any]:
+def columns(row_type: type[TableRow]) -> dict[str, Any]:
     """An asset's definition metadata, from its table's one schema."""
     described = codec.descriptions(row_type)
     fields = [dg.TableColumn(field.name, str(field.type), described[field.name]) for field in codec.schema(row_type)]

@@ -11,6 +11,7 @@ warnings.filterwarnings("ignore", category=dg.BetaWarning)  # for backfill polic
 SWEEPS = dg.DynamicPartitionsDefinition(name="sweep")
 GROUP = "phoneshell"
 """One for all assets: the lineage page opens with several groups folded shut."""
+PROJECT_VARIABLE = "PHONESHELL_PROJECT"
 PARTITION_TAG = "dagster/partition"
 SWEEP_JOB = "sweep"
 NIGHTLY_PREFIX = "nightly-"
@@ -23,4 +24,4 @@ class ProjectFolder(dg.ConfigurableResource):  # type: ignore[type-arg]
 
     def load(self) -> Project:
         """Read anew each time, so that an edit needs no reload."""
-        return Project(self.root)
+        return Project.open(self.root)

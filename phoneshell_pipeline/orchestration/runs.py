@@ -10,10 +10,10 @@ import dagster as dg
 
 from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.orchestration.automation import LAUNCH_TAG, fail_killed_runs, register_sweeps
-from phoneshell_pipeline.orchestration.build import PROJECT_VARIABLE, build_definitions, current_project
 from phoneshell_pipeline.orchestration.capture import MAX_SPEND_TAG, STOP_AT_TAG
-from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB
+from phoneshell_pipeline.orchestration.definitions import build_definitions, current_project
+from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, PROJECT_VARIABLE, SWEEP_JOB
+from phoneshell_pipeline.orchestration.sensors import LAUNCH_TAG, fail_killed_runs, register_sweeps
 from phoneshell_pipeline.project import Project
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
-from phoneshell_pipeline.errors import unknown
-from phoneshell_pipeline.files import Keyword, Model, Name, load_all, yaml_files
+from phoneshell_pipeline.base.hashing import digest
+from phoneshell_pipeline.base.yaml import Keyword, Model, Name, load_all, yaml_files
+from phoneshell_pipeline.errors import unknown_name_message
 from phoneshell_pipeline.screen import compile_pattern, fold
-from phoneshell_pipeline.tasks import Action, ChangeKind, TaskStep, digest
+from phoneshell_pipeline.tasks import Action, ChangeKind, TaskStep
 
 BUILT_IN = Path(__file__).with_name("built_in")
 GLIMPSES = "glimpses"
@@ -166,7 +167,7 @@ class Probe(Page):
         named += [name for step in steps for name in _fields_in(step)]
         for name in named:
             if name not in self.fields:
-                raise ValueError(unknown("field", name, self.fields))
+                raise ValueError(unknown_name_message("field", name, self.fields))
         if any(set(self.key) - reader.fields.keys() for reader in self.readers):
             raise ValueError("every reader needs all the fields of `key`")
         if (self.glimpses or self.toggles or self.sent or self.expect) and not self.key:
@@ -210,11 +211,11 @@ class Probe(Page):
         """Raise `ValueError` if a task describes a row that this probe can never read."""
         for name, value in row.items():
             if name not in self.fields:
-                raise ValueError(unknown(f'"{self.name}" field', name, self.fields))
+                raise ValueError(unknown_name_message(f'"{self.name}" field', name, self.fields))
             ways = self.fields[name]
             choices = {choice for way in ways for choice in (*way.values, way.default) if choice}
             if literal and all(way.values for way in ways) and fold(value) not in map(fold, choices):
-                raise ValueError(unknown(f'"{name}" value', value, choices))
+                raise ValueError(unknown_name_message(f'"{name}" value', value, choices))
 
     def check_fixture(self, row: dict[str, str]) -> None:
         """Raise `ValueError` if this row cannot be made and taken away again."""

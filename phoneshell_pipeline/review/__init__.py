@@ -1,1 +1,1 @@
-"""The morning after: ranking, labels, statistics and pages."""
+"""Finding wrong verdicts: the queue of attempts to look at, and reviewers' labels."""

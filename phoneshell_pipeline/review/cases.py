@@ -12,6 +12,7 @@ from typing import Annotated, TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from phoneshell_pipeline.base.hashing import digest
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import (
     CheckResult,
@@ -19,26 +20,26 @@ from phoneshell_pipeline.evidence import (
     Grade,
     Outcome,
     PastGrade,
-    Row,
     Safety,
     StateChange,
     StopReason,
+    Store,
+    TableRow,
 )
 from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.records import AttemptId, TaskId
-from phoneshell_pipeline.evidence.store import among
+from phoneshell_pipeline.evidence.store import filter_in
 from phoneshell_pipeline.grading import Checker
-from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks
 from phoneshell_pipeline.review import clues
 from phoneshell_pipeline.review.clues import HINT, PROOF, Reason
-from phoneshell_pipeline.sweep.regrade import checker_for, graded_tasks
-from phoneshell_pipeline.tasks import Task, digest
+from phoneshell_pipeline.tasks import Task
 
 D = TypeVar("D", CheckResult, StateChange)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case(Row):
+class Case(TableRow):
     """A scored attempt and its clues. The table is a cache: deleting it loses nothing."""
 
     table = "review_cases"
@@ -70,9 +71,9 @@ class Case(Row):
         return list(map(Reason, self.signals, self.points, self.reasons))
 
 
-def load_cases(project: Project) -> pa.Table:
+def load_cases(store: Store, checker: Checker) -> pa.Table:
     """The cases of every graded sweep, oldest first."""
-    tables = [_cases_of(project, sweep) for sweep in project.store.sweep_names()]
+    tables = [_cases_of(store, checker, sweep) for sweep in store.sweep_names()]
     return pa.concat_tables([codec.schema(Case).empty_table(), *tables]).combine_chunks().sort_by("swept_at")
 
 
@@ -81,8 +82,8 @@ def _code_version() -> str:
     return digest([Path(path).read_text(encoding="utf-8") for path in (__file__, clues.__file__)])[:8]
 
 
-def _cases_of(project: Project, sweep: str) -> pa.Table:
-    store, kept = project.store, codec.schema(Case).empty_table()
+def _cases_of(store: Store, checker: Checker, sweep: str) -> pa.Table:
+    kept = codec.schema(Case).empty_table()
     if not (grade_id := store.grade_id(sweep)):
         return kept
     part, stored = f"{grade_id}-{_code_version()}", store.parts(Case, sweep)
@@ -96,8 +97,8 @@ def _cases_of(project: Project, sweep: str) -> pa.Table:
     grades = {grade.attempt_id: grade for grade in store.read(Grade, sweep) if grade.outcome.scored}
     pairs = zip(kept["attempt_id"].to_pylist(), kept["check_hash"].to_pylist(), strict=True)
     fresh = {key for key, check_hash in pairs if key in grades and grades[key].check_hash == check_hash}
-    new = _build(project, sweep, {key: grade for key, grade in grades.items() if key not in fresh})
-    table = pa.concat_tables([among(kept, fresh), codec.to_arrow(Case, new)])
+    new = _build(store, checker, sweep, {key: grade for key, grade in grades.items() if key not in fresh})
+    table = pa.concat_tables([filter_in(kept, fresh), codec.to_arrow(Case, new)])
     table = table.take(pc.sort_indices(table["attempt_id"]))
     if len(table) and store.grade_id(sweep) == grade_id:  # else a re-grade came between the reads
         with suppress(OSError):  # a store that is mounted read-only can still be reviewed
@@ -107,10 +108,9 @@ def _cases_of(project: Project, sweep: str) -> pa.Table:
     return table
 
 
-def _build(project: Project, sweep: str, grades: dict[str, Grade]) -> Iterator[Case]:
+def _build(store: Store, checker: Checker, sweep: str, grades: dict[str, Grade]) -> Iterator[Case]:
     if not grades:
         return
-    store = project.store
 
     def by_attempt(row_type: type[D]) -> dict[str, list[D]]:
         grouped = defaultdict(list)
@@ -119,7 +119,7 @@ def _build(project: Project, sweep: str, grades: dict[str, Grade]) -> Iterator[C
         return grouped
 
     record, tasks = store.sweep(sweep), graded_tasks(store, sweep)
-    checker = checker_for(project.checker, record.probes)
+    checker = checker_for(checker, record.probes)
     results, diffs = by_attempt(CheckResult), by_attempt(StateChange)
     once_passed = {past.attempt_id for past in store.read(PastGrade, sweep, grades) if past.outcome is Outcome.PASS}
     for evidence in store.evidence(sweep, grades, turns=False):

@@ -3,8 +3,9 @@
 import getpass
 import uuid
 
-from phoneshell_pipeline.errors import InputError, unknown
-from phoneshell_pipeline.evidence import Grade, Label, LabelVerdict, Outcome, Store, current_labels, now, sweep_of
+from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.errors import InputError, unknown_name_message
+from phoneshell_pipeline.evidence import Grade, Label, LabelVerdict, Outcome, Store, current_labels, sweep_of
 
 VERDICTS = {
     Outcome.FAIL: {
@@ -43,7 +44,7 @@ def add_label(store: Store, attempt_id: str, verdict: str, author: str, reason: 
         raise InputError(f'no graded attempt is called "{attempt_id}"; `phoneshell-pipeline review list` shows the ids')
     outcome = grades[0].outcome
     if verdict not in list(LabelVerdict):
-        raise InputError(unknown("verdict", verdict, [*VERDICTS.get(outcome, ()), LabelVerdict.WITHDRAWN]))
+        raise InputError(unknown_name_message("verdict", verdict, [*VERDICTS.get(outcome, ()), LabelVerdict.WITHDRAWN]))
     given = LabelVerdict(verdict)
     if given is LabelVerdict.WITHDRAWN:
         if attempt_id not in current_labels(store.read(Label, sweep, [attempt_id])):
@@ -53,7 +54,7 @@ def add_label(store: Store, attempt_id: str, verdict: str, author: str, reason: 
     elif given not in VERDICTS[outcome]:
         raise InputError(f'{attempt_id} is a {outcome}, so it cannot be "{given}"; use {", ".join(VERDICTS[outcome])}')
     if diagnosis and diagnosis not in (known := [name for tier in DIAGNOSES.values() for name in tier]):
-        raise InputError(unknown("diagnosis", diagnosis, known))
+        raise InputError(unknown_name_message("diagnosis", diagnosis, known))
     if diagnosis and given.outcome is not Outcome.FAIL:
         raise InputError(f'a diagnosis says why the agent failed, so "{given}" takes none; leave it out')
     if not author.strip():

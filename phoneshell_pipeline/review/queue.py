@@ -11,17 +11,17 @@ from typing import Annotated, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from phoneshell_pipeline.evidence import Label, LabelVerdict, Row, StopReason, current_labels
+from phoneshell_pipeline.base.hashing import digest
+from phoneshell_pipeline.evidence import Label, LabelVerdict, StopReason, Store, TableRow, current_labels
 from phoneshell_pipeline.evidence import rows as codec
+from phoneshell_pipeline.evidence.judgments import Judgment, current_judgments
 from phoneshell_pipeline.evidence.records import AttemptId, Scripted, Simulated, TaskId
-from phoneshell_pipeline.evidence.store import among
-from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.evidence.store import filter_in
+from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.review.cases import Case, load_cases
 from phoneshell_pipeline.review.clues import HINT, PROOF, Reason
 from phoneshell_pipeline.review.history import History
-from phoneshell_pipeline.review.opinions import Judgment, current_judgments
 from phoneshell_pipeline.review.peers import Length, Peers
-from phoneshell_pipeline.tasks import digest
 
 FOLDER = "0-all"
 """The queue spans sweeps, so its one file is in a folder that no sweep can be named after."""
@@ -48,7 +48,7 @@ class Order(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class QueueItem(Row):
+class QueueItem(TableRow):
     """A verdict that nobody has reviewed yet."""
 
     table = "review_queue"
@@ -80,13 +80,13 @@ class QueueItem(Row):
 class Ranking:
     """The store's verdicts as they stand now. Peers and history always come from every sweep."""
 
-    def __init__(self, project: Project, cases: pa.Table | None = None) -> None:
+    def __init__(self, store: Store, checker: Checker, cases: pa.Table | None = None) -> None:
         """`cases` may be those of an earlier ranking, if no grade has changed since."""
-        self.cases = load_cases(project) if cases is None else cases
-        self.labels = current_labels(project.store.read(Label))
-        self._judgments = current_judgments(project.store.read(Judgment))
+        self.cases = load_cases(store, checker) if cases is None else cases
+        self.labels = current_labels(store.read(Label))
+        self._judgments = current_judgments(store.read(Judgment))
         unearned = [key for key, label in self.labels.items() if label.verdict is LabelVerdict.FALSE_PASS]
-        self._sound = among(self.cases, unearned, keep=False)
+        self._sound = filter_in(self.cases, unearned, keep=False)
         self._peers = Peers(self._sound.filter(pc.field("passed")))
         self._queues: dict[tuple[frozenset[str] | None, Order], list[QueueItem]] = {}
 
@@ -105,11 +105,11 @@ class Ranking:
         passes = self.within(sweeps).filter(pc.field("passed"))
         if not len(passes):
             return []
-        latest = among(passes, [passes["sweep"][-1].as_py()], "sweep")["attempt_id"].to_pylist()
+        latest = filter_in(passes, [passes["sweep"][-1].as_py()], "sweep")["attempt_id"].to_pylist()
         drawn = sorted(latest, key=digest)[:RANDOM_PASSES]  # by hash, so that the draw is the same on every visit
         doubted = (pc.list_value_length(pc.field("signals")) > 0) | ~pc.field("claimed_success")
         ids = {*latest, *self._judgments, *passes.filter(doubted)["attempt_id"].to_pylist()}
-        rows = [self._pass(case, case.attempt_id in drawn) for case in self._open(among(passes, ids))]
+        rows = [self._pass(case, case.attempt_id in drawn) for case in self._open(filter_in(passes, ids))]
         rows.sort(key=lambda row: row["score"], reverse=True)
         return _numbered(
             [r for n, r in enumerate(rows) if r["attempt_id"] in drawn or (r["score"] and n < SUSPICIOUS_PASSES)]
@@ -117,19 +117,19 @@ class Ranking:
 
     def item(self, attempt_id: str) -> QueueItem | None:
         """One attempt's score, labelled or not; None if the attempt is not scored."""
-        cases = codec.from_arrow(Case, among(self.cases, [attempt_id]))
+        cases = codec.from_arrow(Case, filter_in(self.cases, [attempt_id]))
         return next(iter(_numbered([self._pass(c, False) if c.passed else self._fail(c) for c in cases])), None)
 
     def repeats(self, item: QueueItem, sweeps: Collection[str] | None = None) -> list[str]:
         """The other FAILs of this cause that have no label, the latest first."""
-        alike = self._open(among(self.within(sweeps), [item.cause] if item.cause else [], "cause"))
+        alike = self._open(filter_in(self.within(sweeps), [item.cause] if item.cause else [], "cause"))
         return [case.attempt_id for case in alike if case.attempt_id != item.attempt_id]
 
     def within(self, sweeps: Collection[str] | None) -> pa.Table:
-        return self.cases if sweeps is None else among(self.cases, sweeps, "sweep")
+        return self.cases if sweeps is None else filter_in(self.cases, sweeps, "sweep")
 
     def _open(self, cases: pa.Table) -> list[Case]:
-        return codec.from_arrow(Case, among(cases, self.labels, keep=False).sort_by([("swept_at", "descending")]))
+        return codec.from_arrow(Case, filter_in(cases, self.labels, keep=False).sort_by([("swept_at", "descending")]))
 
     @cached_property
     def _history(self) -> History:
@@ -138,7 +138,7 @@ class Ranking:
     @cached_property
     def _precedents(self) -> dict[str, Label]:
         """The latest label on each cause."""
-        labelled = among(self.cases, self.labels).select(["attempt_id", "cause"]).to_pylist()
+        labelled = filter_in(self.cases, self.labels).select(["attempt_id", "cause"]).to_pylist()
         pairs = [(row["cause"], self.labels[row["attempt_id"]]) for row in labelled]
         return dict(sorted(pairs, key=lambda pair: pair[1].labelled_at))
 
@@ -217,13 +217,15 @@ def by_cause(items: Iterable[QueueItem]) -> list[list[QueueItem]]:
     return list(groups.values())
 
 
-def rank(project: Project, sweeps: Collection[str] | None = None, order: Order = Order.LIKELY_WRONG) -> list[QueueItem]:
+def rank(
+    store: Store, checker: Checker, sweeps: Collection[str] | None = None, order: Order = Order.LIKELY_WRONG
+) -> list[QueueItem]:
     """The FAILs of these sweeps, or of all, that have no label."""
-    return Ranking(project).fails(sweeps, order)
+    return Ranking(store, checker).fails(sweeps, order)
 
 
-def publish(project: Project) -> list[QueueItem]:
+def publish(store: Store, checker: Checker) -> list[QueueItem]:
     """Write the whole queue as the table `review_queue`."""
-    items = rank(project)
-    project.store.write(QueueItem, FOLDER, items)
+    items = rank(store, checker)
+    store.write(QueueItem, FOLDER, items)
     return items

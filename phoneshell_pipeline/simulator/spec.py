@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import pydantic
 from pydantic import Field
 
-from phoneshell_pipeline.files import Keyword, Model, Seconds
+from phoneshell_pipeline.base.yaml import Keyword, Model, Seconds
 
 NEVER = -1
 AUTO_LOCK_CHOICES = (30, 60, 120, 180, 240, 300, NEVER)

@@ -1,1 +1,1 @@
-"""Running a plan on phones, and grading what it captured."""
+"""Running a plan on phones: the queue, each phone's worker, and one attempt."""

@@ -9,10 +9,12 @@ from typing import Any
 
 import orjson
 
-from phoneshell_pipeline.agents import AgentFault, Budget, Recorder, Stop, Toolbox, build_agent
-from phoneshell_pipeline.device import Facts, LiveFrame, Miss, Phone, health, perform
+from phoneshell_pipeline.agents import AgentFault, AttemptOver, Budget, ToolRunner, build_agent
+from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.device import ActionFailed, DeviceInfo, LiveFrame, Phone, health, perform
 from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.phone import NotInstalled
+from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.errors import Fault, Interrupted, RigFault
 from phoneshell_pipeline.evidence import (
     Attempt,
@@ -23,12 +25,11 @@ from phoneshell_pipeline.evidence import (
     ScrollPass,
     StopReason,
     attempt_id,
-    now,
 )
 from phoneshell_pipeline.grading import Checker, Verdict
 from phoneshell_pipeline.grading.screen_checks import reads_whole_page
+from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.screen import matches, tidy
-from phoneshell_pipeline.sweep.keeper import Keeper
 from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.scroll_pass import scroll_pass
 
@@ -38,24 +39,26 @@ _PHONE_STILL_ANSWERS = ("screen_locked", "session_lost", "unreadable_screen")
 
 
 @dataclass(frozen=True)
-class Bench:
+class AttemptContext:
     """A leased phone, and all that an attempt on it needs."""
 
     phone: Phone
-    facts: Facts
-    keeper: Keeper
+    info: DeviceInfo
+    tracker: StateTracker
     plan: Plan
     checker: Checker
     root: Path
     spend: Callable[[float], None]
 
 
-class Try:
-    def __init__(self, bench: Bench, entry: PlanEntry, try_number: int, reflects: str = "", findings: str = "") -> None:
-        self._bench, self._phone, self._entry = bench, bench.phone, entry
-        self.task, self._spec = bench.plan.tasks[entry.task_id], bench.plan.agents[entry.agent]
+class AttemptRunner:
+    def __init__(
+        self, context: AttemptContext, entry: PlanEntry, try_number: int, reflects: str = "", findings: str = ""
+    ) -> None:
+        self._context, self._phone, self._entry = context, context.phone, entry
+        self.task, self._spec = context.plan.tasks[entry.task_id], context.plan.agents[entry.agent]
         self._instruction = f"{self.task.instruction}\n\n{findings}".strip()
-        self._recorder = Recorder(attempt_id(entry.sweep, entry.entry, try_number), bench.facts)
+        self._recorder = Recorder(attempt_id(entry.sweep, entry.entry, try_number), context.info)
         self._snapshots_due = self._result_stands = False
         self.fault: Fault | None = None
         self._attempt = Attempt(
@@ -64,17 +67,17 @@ class Try:
             try_number=try_number,
             reflects=reflects,
             run_hash=self.task.run_hash,
-            device=bench.phone.device.name,
+            device=context.phone.device.name,
             started_at=now(),
             stop_reason=StopReason.INVALID,
-            leftovers=bench.keeper.leftovers,
-            simulated=bench.facts.simulated,
+            leftovers=context.tracker.leftovers,
+            simulated=context.info.simulated,
             scripted=self._spec.scripted,
-            ios_version=bench.facts.ios_version,
-            wda_version=bench.facts.wda_version,
-            wda_settings=orjson.dumps(bench.phone.wda.settings).decode(),
-            locale=bench.facts.locale,
-            time_zone=bench.facts.time_zone,
+            ios_version=context.info.ios_version,
+            wda_version=context.info.wda_version,
+            wda_settings=orjson.dumps(context.phone.wda.settings).decode(),
+            locale=context.info.locale,
+            time_zone=context.info.time_zone,
         )
 
     @property
@@ -82,7 +85,7 @@ class Try:
         return self._recorder.evidence(self._attempt)
 
     def verdict(self) -> Verdict:
-        return self._bench.checker.grade(self.task, self.evidence)
+        return self._context.checker.grade(self.task, self.evidence)
 
     def run(self, on_result: Callable[[], None]) -> None:
         """Whatever breaks is put on the record, with what was captured until then. Only `NotInstalled` escapes.
@@ -112,7 +115,7 @@ class Try:
         """No attempt starts on a page, sheet or prompt that the last one left."""
         entered = dict.fromkeys(frame.app for frame in self._recorder.frames if frame.app not in ("", SPRINGBOARD))
         for app in entered:
-            with suppress(Miss):
+            with suppress(ActionFailed):
                 self._phone.terminate(app)
 
     def _note(self, **columns: Any) -> None:
@@ -126,29 +129,32 @@ class Try:
 
     def _set_up(self) -> None:
         try:
-            self._bench.keeper.prepare(self.task, self._recorder)
+            self._context.tracker.prepare(self.task, self._recorder)
             perform(self._phone, self.task.setup)
         except NotInstalled:
             raise
-        except Miss as miss:
-            self._recorder.add_frame(Phase.FAULT, self._phone.salvage())
+        except ActionFailed as failure:
+            self._recorder.add_frame(Phase.FAULT, self._phone.partial_frame())
             self._rule_out_the_rig()
-            raise Fault("setup_failed", str(miss)) from None
+            raise Fault("setup_failed", str(failure)) from None
 
     def _run_agent(self) -> bool:
         """Whether there is a result to look at."""
-        bench, task = self._bench, self.task
+        context, task = self._context, self.task
         first = self._frame(Phase.FIRST)
         if self.verdict().outcome is Outcome.INVALID:
             return False
         budget = Budget(
-            task.max_steps, task.timeout_seconds, self._spec.max_cost_usd, bench.plan.settings.device_allowance_seconds
+            task.max_steps,
+            task.timeout_seconds,
+            self._spec.max_cost_usd,
+            context.plan.settings.device_allowance_seconds,
         )
-        agent = build_agent(self._spec, self._entry, task, bench.root)
-        tools = Toolbox(self._phone, self._recorder, first, budget, bench.spend)
+        agent = build_agent(self._spec, self._entry, task, context.root)
+        tools = ToolRunner(self._phone, self._recorder, first, budget, context.spend)
         self._snapshots_due = True
         try:
-            with suppress(Stop):
+            with suppress(AttemptOver):
                 agent(self._instruction, tools)
                 tools.check()
         finally:
@@ -157,7 +163,7 @@ class Try:
             raise tools.fault
         return True
 
-    def _note_agent(self, tools: Toolbox) -> None:
+    def _note_agent(self, tools: ToolRunner) -> None:
         turns = self._recorder.turns
 
         def total(column: str) -> Any:
@@ -182,12 +188,12 @@ class Try:
     def _look_at_the_result(self) -> None:
         phone = self._phone
         if self._attempt.stop_reason is StopReason.LOCKED_PHONE:
-            self._recorder.add_frame(Phase.FINAL, phone.salvage())
+            self._recorder.add_frame(Phase.FINAL, phone.partial_frame())
             with suppress(RigFault):  # the agent's doing stays a FAIL, even if the phone now needs a person
                 phone.unlock()
                 self._take_snapshots()
             return
-        phone.forget()
+        phone.invalidate_screen()
         final = self._frame(Phase.FINAL)
         self._rule_out_what_the_frames_show(final)
         # A gesture that did nothing, be it the agent's or ours, may have met a dead phone.
@@ -222,12 +228,12 @@ class Try:
             try:
                 self._phone.launch(app)
                 self._phone.terminate(app)
-            except Miss as miss:
-                raise RigFault("app_missing", str(miss)) from None
+            except ActionFailed as failure:
+                raise RigFault("app_missing", str(failure)) from None
 
     def _take_snapshots(self) -> None:
         self._snapshots_due = False
-        self._bench.keeper.capture(self.task, self._recorder)
+        self._context.tracker.capture(self.task, self._recorder)
 
     def _rule_out_the_rig(self) -> None:
         self.end_apps()
@@ -248,8 +254,8 @@ class Try:
         self._note(stop_reason=StopReason.FAULT, fault=fault.reason, detail=fault.detail, retry_at=retry_at)
         if fault.reason in ("wda_unreachable", "wda_timeout", "claim_lost", "setup_failed"):
             return
-        self._phone.forget()
-        self._recorder.add_frame(Phase.FAULT, self._phone.salvage())
+        self._phone.invalidate_screen()
+        self._recorder.add_frame(Phase.FAULT, self._phone.partial_frame())
         # Harm that an agent did before the fault still counts.
         if self._snapshots_due and (not isinstance(fault, RigFault) or fault.reason in _PHONE_STILL_ANSWERS):
             with suppress(Fault, Interrupted):

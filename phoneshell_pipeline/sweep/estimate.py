@@ -13,7 +13,7 @@ from phoneshell_pipeline.agents.build import lacks_price
 from phoneshell_pipeline.agents.scripted import has_script
 from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, StopReason, Store, Sweep
-from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.queue import Queue
 
@@ -75,9 +75,8 @@ class _Past:
     cost_usd: float | None
 
 
-def estimate(project: Project, plan: Plan) -> Estimate:
-    store = project.store
-    queue = Queue(project, plan) if store.has_sweep(plan.sweep) else None
+def estimate(store: Store, farm: Farm, plan: Plan) -> Estimate:
+    queue = Queue(store, farm.claims, plan) if store.has_sweep(plan.sweep) else None
     due: dict[str, Counter[str]] = {agent: Counter() for agent in plan.agents}
     for entry in queue.remaining if queue else plan.entries:
         if has_script(plan.agents[entry.agent], plan.tasks[entry.task_id]):
@@ -90,7 +89,7 @@ def estimate(project: Project, plan: Plan) -> Estimate:
         tries = store.arrow(Attempt, sweep.sweep, _COLUMNS).to_pylist()
         was_simulated |= {row["device"]: row["simulated"] for row in tries}
         history += _entries(store, sweep, [row for row in tries if row["device"]], plan)
-    devices = project.devices
+    devices = farm.devices
     simulated = all(device.simulated or was_simulated.get(name, False) for name, device in devices.items())
 
     rows = [

@@ -1,5 +1,6 @@
 """A sweep's plan: frozen when it starts, so that a resume runs the same tasks with the same agents."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import product
@@ -8,13 +9,14 @@ import orjson
 
 from phoneshell_pipeline.agents import AgentSpec
 from phoneshell_pipeline.agents.build import prompt_of
-from phoneshell_pipeline.claims import Key, waiting_for
-from phoneshell_pipeline.errors import InputError, unknown
-from phoneshell_pipeline.evidence import PlanEntry, Store, Sweep, SweepTask, check_sweep_name, now
+from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.claims import Claims, Key, waiting_for
+from phoneshell_pipeline.errors import InputError, unknown_name_message
+from phoneshell_pipeline.evidence import PlanEntry, Store, Sweep, SweepTask, check_sweep_name
 from phoneshell_pipeline.probes import Probe
-from phoneshell_pipeline.project import Project, SweepSettings
-from phoneshell_pipeline.sweep.regrade import stored_task
-from phoneshell_pipeline.tasks import Task
+from phoneshell_pipeline.regrading.frozen import stored_task
+from phoneshell_pipeline.sweep.settings import SweepSettings
+from phoneshell_pipeline.tasks import Catalog, Task
 
 
 @dataclass(frozen=True)
@@ -26,30 +28,32 @@ class Plan:
     probes: dict[str, Probe]
     entries: list[PlanEntry]
     """Task by task, so that a sweep cut short is still a balanced comparison."""
+    private: frozenset[str]
+    """The ids of the tasks that a public export leaves out."""
 
 
-def draft_plan(project: Project, name: str, settings: SweepSettings) -> Plan:
+def draft_plan(
+    name: str, settings: SweepSettings, known: Mapping[str, AgentSpec], catalog: Catalog, probes: Mapping[str, Probe]
+) -> Plan:
     """What a sweep would run. Nothing is written."""
     check_sweep_name(name)
-    if problems := [
-        unknown("agent", agent, project.agents) for agent in settings.agents if agent not in project.agents
-    ]:
+    if problems := [unknown_name_message("agent", agent, known) for agent in settings.agents if agent not in known]:
         raise InputError(*problems)
-    agents = {agent: project.agents[agent] for agent in settings.agents}
-    tasks = {task.id: task for task in project.catalog.select(settings.tasks)}
+    agents = {agent: known[agent] for agent in settings.agents}
+    tasks = {task.id: task for task in catalog.select(settings.tasks)}
     entries = [
         PlanEntry(sweep=name, entry=entry, task_id=task_id, agent=agent, trial=trial)
         for entry, (task_id, trial, agent) in enumerate(product(tasks, range(1, settings.trials + 1), agents))
     ]
-    return Plan(name, settings, agents, tasks, dict(project.checker.probes), entries)
+    return Plan(name, settings, agents, tasks, dict(probes), entries, frozenset(filter(catalog.is_private, tasks)))
 
 
-def freeze_plan(project: Project, name: str, settings: SweepSettings) -> Plan:
-    """The plan of this name: the stored one, or else a new one, stored now."""
-    with waiting_for(project.claims, Key.TABLES.of(check_sweep_name(name))):
-        if project.store.has_sweep(name):
-            return load_plan(project.store, name)
-        plan = draft_plan(project, name, settings)
+def freeze_plan(store: Store, claims: Claims, plan: Plan) -> Plan:
+    """Store a draft. If a sweep of its name is there already, that one's plan is returned instead."""
+    name = plan.sweep
+    with waiting_for(claims, Key.TABLES.of(name)):
+        if store.has_sweep(name):
+            return load_plan(store, name)
         sweep = Sweep(
             sweep=name,
             created_at=now(),
@@ -57,18 +61,17 @@ def freeze_plan(project: Project, name: str, settings: SweepSettings) -> Plan:
                 {agent: spec.model_dump(mode="json", exclude_unset=True) for agent, spec in plan.agents.items()}
             ),
             prompts=_json({agent: prompt_of(spec) for agent, spec in plan.agents.items()}),
-            settings=settings.model_dump_json(),
+            settings=plan.settings.model_dump_json(),
             probes=_json([probe.model_dump(mode="json", exclude_defaults=True) for probe in plan.probes.values()]),
             version=version("phoneshell-pipeline"),
         )
-        is_private = project.catalog.is_private
         tasks = [
             SweepTask(
-                sweep=name, task_id=key, run_hash=task.run_hash, private=is_private(key), definition=task.to_json()
+                sweep=name, task_id=key, run_hash=task.run_hash, private=key in plan.private, definition=task.to_json()
             )
             for key, task in plan.tasks.items()
         ]
-        project.store.create(sweep, tasks, plan.entries)
+        store.create(sweep, tasks, plan.entries)
         return plan
 
 
@@ -78,13 +81,15 @@ def load_plan(store: Store, name: str) -> Plan:
         raise InputError(
             f'"{name}" was imported from {sweep.imported_from}, so it cannot run here; choose another name'
         )
+    tasks = store.read(SweepTask, name)
     return Plan(
         name,
         SweepSettings.model_validate_json(sweep.settings),
         {agent: AgentSpec.model_validate(spec) for agent, spec in orjson.loads(sweep.agents).items()},
-        {row.task_id: stored_task(row.definition) for row in store.read(SweepTask, name)},
+        {row.task_id: stored_task(row.definition) for row in tasks},
         {probe.name: probe for probe in map(Probe.model_validate, orjson.loads(sweep.probes))},
         store.read(PlanEntry, name),
+        frozenset(row.task_id for row in tasks if row.private),
     )
 
 

@@ -13,10 +13,9 @@ from itertools import islice
 import orjson
 
 from phoneshell_pipeline.agents.scripted import has_script
-from phoneshell_pipeline.claims import Claim, Key
-from phoneshell_pipeline.evidence import Attempt, PlanEntry, StopReason, attempt_id
+from phoneshell_pipeline.claims import Claim, Claims, Key
+from phoneshell_pipeline.evidence import Attempt, PlanEntry, StopReason, Store, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
-from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep.plan import Plan
 
 _OUR_OWN_STOPS = ("interrupted", "spend_cap")
@@ -33,7 +32,7 @@ def is_finished(tries: Sequence[Attempt], allowed: int) -> bool:
 
 
 @dataclass(frozen=True)
-class Ticket:
+class EntryClaim:
     """The right to make the next try at an entry."""
 
     entry: PlanEntry
@@ -41,7 +40,7 @@ class Ticket:
     claim: Claim
 
 
-class Empty(Enum):
+class NoWork(Enum):
     """Why a phone got no ticket."""
 
     DONE = auto()
@@ -55,9 +54,9 @@ class Empty(Enum):
 class Queue:
     """One for each process. Its phones' threads share it."""
 
-    def __init__(self, project: Project, plan: Plan) -> None:
-        self._store, self._claims, self.plan = project.store, project.claims, plan
-        self._journal = Journal(project.store, plan.sweep)
+    def __init__(self, store: Store, claims: Claims, plan: Plan) -> None:
+        self._store, self._claims, self.plan = store, claims, plan
+        self._journal = Journal(store, plan.sweep)
         self._control = f"control/{plan.sweep}"
         self._lock = threading.Lock()
         self._busy_until: dict[int, float] = {}
@@ -104,7 +103,7 @@ class Queue:
             parked[agent] = (until or float("inf")) - time.time(), why
         return {agent: entry for agent, entry in parked.items() if entry[0] > 0}
 
-    def take(self, device: str, accepts: Callable[[PlanEntry], bool], own_retries: bool = False) -> Ticket | Empty:
+    def take(self, device: str, accepts: Callable[[PlanEntry], bool], own_retries: bool = False) -> EntryClaim | NoWork:
         """The first entry that this phone may try. A retry is left to another phone, unless `own_retries`."""
         plan, parked = self.plan, self.parked()
         waiting = deferred = False
@@ -125,42 +124,42 @@ class Queue:
             for entry, taken in self._surveyed(wanted()):
                 # What is handed out, or found in other hands, goes to the back, so no search passes it again and again.
                 self._open.move_to_end(entry.entry)
-                if taken or not (ticket := self._claim(entry)):
+                if taken or not (claimed := self._claim(entry)):
                     waiting |= entry.entry in self._open
                     continue
-                last = self._tries[entry.entry].get(ticket.try_number - 1)
+                last = self._tries[entry.entry].get(claimed.try_number - 1)
                 if last and last.device == device and last.fault not in _OUR_OWN_STOPS and not own_retries:
                     deferred = True
-                    ticket.claim.release()
+                    claimed.claim.release()
                     continue
-                return ticket
-        return Empty.WAIT if waiting else Empty.OWN_RETRIES if deferred else Empty.DONE
+                return claimed
+        return NoWork.WAIT if waiting else NoWork.OWN_RETRIES if deferred else NoWork.DONE
 
     def has_work(self, accepts: Callable[[PlanEntry], bool]) -> bool:
-        if isinstance(ticket := self.take("", accepts), Ticket):
-            self.give_back(ticket)
-        return ticket is not Empty.DONE
+        if isinstance(claimed := self.take("", accepts), EntryClaim):
+            self.give_back(claimed)
+        return claimed is not NoWork.DONE
 
-    def give_back(self, ticket: Ticket) -> None:
+    def give_back(self, claimed: EntryClaim) -> None:
         """Release a ticket, whether or not a try was committed under it."""
         with self._lock:
             try:
-                self._refresh(ticket.entry)
+                self._refresh(claimed.entry)
             finally:
-                if ticket.entry.entry in self._open:
-                    self._open.move_to_end(ticket.entry.entry, last=False)
-                self._busy_until.pop(ticket.entry.entry, None)
-                ticket.claim.release(finished=ticket.entry.entry not in self._open)
+                if claimed.entry.entry in self._open:
+                    self._open.move_to_end(claimed.entry.entry, last=False)
+                self._busy_until.pop(claimed.entry.entry, None)
+                claimed.claim.release(finished=claimed.entry.entry not in self._open)
 
-    def skip(self, entry: PlanEntry, write: Callable[[Ticket], None]) -> None:
+    def skip(self, entry: PlanEntry, write: Callable[[EntryClaim], None]) -> None:
         """Have `write` commit the entry's skip, unless someone is at it or has finished it."""
         with self._lock:
-            ticket = self._claim(entry)
-        if ticket:
+            claimed = self._claim(entry)
+        if claimed:
             try:
-                write(ticket)
+                write(claimed)
             finally:
-                self.give_back(ticket)
+                self.give_back(claimed)
 
     def _surveyed(self, entries: Iterator[PlanEntry]) -> Iterator[tuple[PlanEntry, bool]]:
         """Each entry, and whether others have it or have finished it. One question covers what all other hosts did."""
@@ -182,7 +181,7 @@ class Queue:
     def _key(self, entry: PlanEntry) -> str:
         return Key.ENTRY.of(self.plan.sweep, entry.entry)
 
-    def _claim(self, entry: PlanEntry) -> Ticket | None:
+    def _claim(self, entry: PlanEntry) -> EntryClaim | None:
         if not (claim := self._claims.take(self._key(entry))):
             return None
         try:
@@ -192,7 +191,7 @@ class Queue:
             claim.release()
             raise
         if entry.entry in self._open:
-            return Ticket(entry, max(self._tries[entry.entry], default=0) + 1, claim)
+            return EntryClaim(entry, max(self._tries[entry.entry], default=0) + 1, claim)
         claim.release(finished=True)
         return None
 

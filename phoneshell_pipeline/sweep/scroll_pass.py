@@ -1,7 +1,7 @@
 """Capturing the rest of the final page, so that a later, wiser checker has something to read."""
 
-from phoneshell_pipeline.agents import Recorder
 from phoneshell_pipeline.device import LiveFrame, Phone, verbs
+from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.device.targets import drag_path
 from phoneshell_pipeline.evidence import Phase, ScrollPass
 from phoneshell_pipeline.screen import Screen

@@ -3,14 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from phoneshell_pipeline.evidence import DeviceNote, Grade, Outcome, PlanEntry
-from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.claims import Claims
+from phoneshell_pipeline.evidence import DeviceNote, Grade, Outcome, PlanEntry, Store
 from phoneshell_pipeline.sweep.plan import load_plan
 from phoneshell_pipeline.sweep.queue import Queue
 
 
 @dataclass(frozen=True)
-class Status:
+class SweepStatus:
     planned: int
     outcomes: Counter[Outcome]
     remaining: int
@@ -40,14 +40,13 @@ class Status:
         return ""
 
 
-def status(project: Project, sweep: str) -> Status:
+def status(store: Store, claims: Claims, sweep: str) -> SweepStatus:
     """As of the last grading."""
-    store = project.store
     outcomes = Counter(map(Outcome, store.arrow(Grade, sweep, ["outcome"])["outcome"].to_pylist()))
     planned = len(store.arrow(PlanEntry, sweep, ["entry"]))
     if store.sweep(sweep).imported_from:
-        return Status(planned, outcomes, 0, [], 0)
-    queue = Queue(project, load_plan(store, sweep))
+        return SweepStatus(planned, outcomes, 0, [], 0)
+    queue = Queue(store, claims, load_plan(store, sweep))
     held_up = []
     if remaining := queue.remaining:
         agents = {entry.agent for entry in remaining}
@@ -55,4 +54,4 @@ def status(project: Project, sweep: str) -> Status:
         held_up += [f"{note.device}: {note.doing}" for note in store.read(DeviceNote, sweep) if note.doing]
         if (cap := queue.limits()[1]) and queue.spend() >= cap:
             held_up.append(f"the spending cap of ${cap:.2f} is reached; raise it with --max-spend-usd")
-    return Status(planned, outcomes, len(remaining), held_up, queue.plan.settings.min_coverage)
+    return SweepStatus(planned, outcomes, len(remaining), held_up, queue.plan.settings.min_coverage)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,21 +11,19 @@ from typing import Any
 import orjson
 
 from phoneshell_pipeline.agents import AgentFault
+from phoneshell_pipeline.backends.restart import restart
+from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.claims import Claim, Key
-from phoneshell_pipeline.device import Device, Miss, Phone, health, perform
+from phoneshell_pipeline.device import ActionFailed, Device, Phone, health, perform
 from phoneshell_pipeline.device.holds import held_by
 from phoneshell_pipeline.device.phone import NotInstalled
-from phoneshell_pipeline.device.restart import restart
 from phoneshell_pipeline.errors import Interrupted, RigFault
-from phoneshell_pipeline.evidence import DeviceNote, DeviceStatus, Evidence, PlanEntry, now
+from phoneshell_pipeline.evidence import DeviceNote, DeviceStatus, Evidence, PlanEntry
 from phoneshell_pipeline.evidence.journal import Journal
-from phoneshell_pipeline.project import Project
-from phoneshell_pipeline.sweep.attempt import Bench, Try
-from phoneshell_pipeline.sweep.lease import Lease, is_owed_something
-from phoneshell_pipeline.sweep.queue import Empty, Queue, Ticket
-
-Connect = Callable[[Device], AbstractContextManager[str]]
-"""Makes a phone reachable for a block, and gives its URL."""
+from phoneshell_pipeline.farm.lease import Lease, needs_restore
+from phoneshell_pipeline.sweep.attempt import AttemptContext, AttemptRunner
+from phoneshell_pipeline.sweep.context import SweepContext
+from phoneshell_pipeline.sweep.queue import EntryClaim, NoWork, Queue
 
 MIN_FREE_BYTES = 200_000_000
 _POLL_SECONDS = 0.2
@@ -35,13 +33,13 @@ _FINDINGS = "An earlier attempt at this task did what it must not, and was undon
 
 
 class Worker:
-    def __init__(self, project: Project, queue: Queue, device: Device, connect: Connect, stop: threading.Event) -> None:
-        self._project, self._queue, self._device, self._connect, self._stop = project, queue, device, connect, stop
+    def __init__(self, sweep: SweepContext, queue: Queue, device: Device, stop: threading.Event) -> None:
+        self._store, self._farm, self._queue, self._device, self._stop = sweep.store, sweep.farm, queue, device, stop
         self._plan, self._sweep = queue.plan, queue.plan.sweep
-        self._checker = replace(project.checker, probes=queue.plan.probes)
-        self._folder = project.device_folder(device.name)
+        self._checker = replace(sweep.checker, probes=queue.plan.probes)
+        self._folder = sweep.farm.folder(device.name)
         self._stop_at, self._cap_usd = queue.limits()
-        self._poll_seconds = max(_POLL_SECONDS, project.claims.poll_seconds)
+        self._poll_seconds = max(_POLL_SECONDS, sweep.farm.claims.poll_seconds)
         self._declined: dict[str, str] = {}
         self._claims: list[Claim] = []
         self._presence: Claim | None = None
@@ -53,16 +51,16 @@ class Worker:
     def run(self) -> None:
         try:
             self._be_present(True)
-            while self._has_work() or is_owed_something(self._device, self._folder):
+            while self._has_work() or needs_restore(self._device, self._folder):
                 if borrower := held_by(self._folder):
                     self._write_note(DeviceStatus.UNAVAILABLE, doing=f"held by {borrower}")
                     if not self._wait_aside(lambda: not held_by(self._folder)):
                         return
-                elif claim := self._project.claims.take(Key.DEVICE.of(self._device.name), f"sweep {self._sweep}"):
+                elif claim := self._farm.claims.take(Key.DEVICE.of(self._device.name), f"sweep {self._sweep}"):
                     if self._lease(claim):
                         return
                 elif self._has_work():
-                    holder = self._project.claims.holder(Key.DEVICE.of(self._device.name))
+                    holder = self._farm.claims.holder(Key.DEVICE.of(self._device.name))
                     self._write_note(DeviceStatus.UNAVAILABLE, doing=f"waiting for {holder}")
                     self._sleep(1)
                 else:
@@ -80,7 +78,7 @@ class Worker:
         """Whether this phone's night is over."""
         self._claims, self._closing = [claim], False
         try:
-            with self._connect(self._device) as url:
+            with self._farm.connect(self._device) as url:
                 if self._device.simulated:  # it starts fresh from the factory, so nothing remembered of it holds
                     for path in self._folder.glob("*"):
                         path.unlink()
@@ -96,7 +94,7 @@ class Worker:
                         self.note.status, lease, doing="", needs=(*self.note.needs, *lease.warnings, *needs)
                     )
         except RigFault as fault:  # the way to the phone could not be opened
-            owed = ["then run `devices doctor --fix`"] if is_owed_something(self._device, self._folder) else []
+            owed = ["then run `devices doctor --fix`"] if needs_restore(self._device, self._folder) else []
             self._write_note(DeviceStatus.QUARANTINED, doing=fault.reason, needs=(str(fault), *owed))
         finally:
             claim.release()
@@ -107,14 +105,14 @@ class Worker:
         while not held_by(self._folder):
             try:
                 self._write_note(self.note.status, lease, doing="getting ready")
-                facts = lease.open()
-                bench = Bench(
-                    lease.phone, facts, lease.keeper, self._plan, self._checker, self._project.root, self._spend
+                info = lease.open()
+                context = AttemptContext(
+                    lease.phone, info, lease.tracker, self._plan, self._checker, self._farm.root, self._spend
                 )
                 self._be_present(True)
                 self._write_note(DeviceStatus.WORKING, lease, needs=(), screenshot="")
-                return self._work(lease, bench)
-            except (RigFault, Miss) as error:
+                return self._work(lease, context)
+            except (RigFault, ActionFailed) as error:
                 fault = error if isinstance(error, RigFault) else RigFault("dead_input", str(error))
             lease.mark_faulted(fault)
             lease.phone.wda.events.append(str(fault))
@@ -125,57 +123,57 @@ class Worker:
                 return True
         return False
 
-    def _work(self, lease: Lease, bench: Bench) -> bool:
+    def _work(self, lease: Lease, context: AttemptContext) -> bool:
         own_retries = False
         while not self._out_of_time():
             if held_by(self._folder):
                 return False
-            if (free := self._project.store.files.free_bytes()) is not None and free < MIN_FREE_BYTES:
+            if (free := self._store.files.free_bytes()) is not None and free < MIN_FREE_BYTES:
                 need = (
                     f"the store's disk has only {free / 1e6:.0f} MB free; make room, as `store prune` does, and resume"
                 )
                 self._write_note(DeviceStatus.FINISHED, needs=(need,))
                 break
-            ticket = self._take(own_retries)
-            if ticket is Empty.DONE:
+            claimed = self._take(own_retries)
+            if claimed is NoWork.DONE:
                 break
-            own_retries = ticket is Empty.OWN_RETRIES
-            if isinstance(ticket, Empty):
+            own_retries = claimed is NoWork.OWN_RETRIES
+            if isinstance(claimed, NoWork):
                 self._write_note(DeviceStatus.WORKING, doing="waiting for work")
                 self._sleep(self._poll_seconds * (3 if own_retries else 1))  # an idle phone may take a retry first
                 continue
             began = time.monotonic()
             self._first_started = self._first_started or began
-            self._claims.append(ticket.claim)
+            self._claims.append(claimed.claim)
             try:
-                self._attempt(lease, bench, ticket)
+                self._attempt(lease, context, claimed)
             finally:
                 self._claims.pop()
-                self._queue.give_back(ticket)
+                self._queue.give_back(claimed)
                 ended = time.monotonic()
                 busy = self.note.busy_seconds + ended - began
                 self.note = replace(self.note, busy_seconds=busy, span_seconds=ended - self._first_started)
         return True
 
-    def _attempt(self, lease: Lease, bench: Bench, ticket: Ticket) -> None:
-        entry = ticket.entry
+    def _attempt(self, lease: Lease, context: AttemptContext, claimed: EntryClaim) -> None:
+        entry = claimed.entry
         self._write_note(DeviceStatus.WORKING, lease, doing=f"{entry.task_id} with {entry.agent}")
-        if unmet := lease.unmet_requirement(self._plan.tasks[entry.task_id], bench.facts):
+        if unmet := lease.unmet_requirement(self._plan.tasks[entry.task_id], context.info):
             self._declined[entry.task_id] = unmet
             return
         first_id, findings = "", ""
         rules: dict[str, None] = {}
-        for number in range(ticket.try_number, ticket.try_number + 1 + self._plan.settings.reflections):
+        for number in range(claimed.try_number, claimed.try_number + 1 + self._plan.settings.reflections):
             lease.preflight()
             self._write_note(DeviceStatus.WORKING, lease)
-            attempt = Try(bench, entry, number, first_id, findings)
+            attempt = AttemptRunner(context, entry, number, first_id, findings)
             try:
                 attempt.run(on_result=self._finish_before_stopping)
             except NotInstalled as missing:
                 self._declined[entry.task_id] = str(missing)
-                lease.keeper.clean(attempt.task, attempt.evidence)
+                lease.tracker.clean(attempt.task, attempt.evidence)
                 return
-            self._commit(attempt.evidence, ticket.claim)
+            self._commit(attempt.evidence, claimed.claim)
             self._closing = False
             if isinstance(fault := attempt.fault, AgentFault) and (fault.fatal or fault.retry_at):
                 self._queue.park(entry.agent, fault.retry_at, str(fault))
@@ -199,7 +197,7 @@ class Worker:
         self._look_at_cap()
         return self._accepts(entry) and entry.agent not in self._queue.parked()
 
-    def _put_back(self, lease: Lease, attempt: Try) -> bool:
+    def _put_back(self, lease: Lease, attempt: AttemptRunner) -> bool:
         """Whether the phone is proven to be as it was."""
         self._finish_before_stopping()
         try:
@@ -207,10 +205,10 @@ class Worker:
             for step in attempt.task.teardown:
                 try:
                     perform(lease.phone, [step])
-                except Miss as miss:
-                    lease.phone.wda.events.append(f"teardown of {attempt.task.id} failed at {miss}")
+                except ActionFailed as failure:
+                    lease.phone.wda.events.append(f"teardown of {attempt.task.id} failed at {failure}")
             attempt.end_apps()
-            return lease.keeper.clean(attempt.task, attempt.evidence)
+            return lease.tracker.clean(attempt.task, attempt.evidence)
         finally:
             self._closing = False
 
@@ -221,9 +219,9 @@ class Worker:
             for claim in self._claims:
                 claim.check()
             try:
-                return Journal(self._project.store, self._sweep).commit(evidence, entry_claim)
+                return Journal(self._store, self._sweep).commit(evidence, entry_claim)
             except OSError:
-                if self._project.store.files.local or time.monotonic() > deadline:
+                if self._store.files.local or time.monotonic() > deadline:
                     raise
             time.sleep(1)
 
@@ -244,7 +242,7 @@ class Worker:
             lease,
             doing=fault.reason,
             needs=(f"{fault}. Next: {health.advice(fault)}",),
-            screenshot=self._project.store.put_screenshot(png) if png else "",
+            screenshot=self._store.put_screenshot(png) if png else "",
         )
         again_at = time.monotonic() + recovery.rejoin_seconds
         # A phone that never worked tonight is not waited for, so that a sweep with no usable phone ends at once.
@@ -263,27 +261,27 @@ class Worker:
 
     def _restart(self, lease: Lease) -> None:
         if self._device.restart:
-            lease.phone.wda.events.append(restart(self._device, self._project.root, self._guard))
+            lease.phone.wda.events.append(restart(self._device, self._farm.root, self._guard))
 
     def _wait_aside(self, ready: Callable[[], bool], even_alone: bool = False) -> bool:
         """Wait to rejoin, for as long as there is work and another phone keeps the sweep going."""
         self._be_present(False)
-        others = [name for name in self._project.devices if name != self._device.name]
+        others = [name for name in self._farm.devices if name != self._device.name]
         while not ready():
             self._sleep(self._poll_seconds)
-            going = even_alone or any(self._project.claims.holder(Key.PRESENT.of(self._sweep, name)) for name in others)
+            going = even_alone or any(self._farm.claims.holder(Key.PRESENT.of(self._sweep, name)) for name in others)
             if not (going and self._has_work()):
                 return False
         return True
 
     def _be_present(self, present: bool) -> None:
         if present and not self._presence:
-            self._presence = self._project.claims.take(Key.PRESENT.of(self._sweep, self._device.name))
+            self._presence = self._farm.claims.take(Key.PRESENT.of(self._sweep, self._device.name))
         elif not present and self._presence:
             self._presence.release()
             self._presence = None
 
-    def _take(self, own_retries: bool) -> Ticket | Empty:
+    def _take(self, own_retries: bool) -> EntryClaim | NoWork:
         self._look_at_cap()
         return self._queue.take(self._device.name, self._accepts, own_retries)
 
@@ -325,4 +323,4 @@ class Worker:
         if note != self.note:
             self.note = replace(note, noted_at=now())
             with suppress(OSError):  # a full disk must not keep the phone from being given back
-                self._project.store.write(DeviceNote, self._sweep, [self.note], self._device.name)
+                self._store.write(DeviceNote, self._sweep, [self.note], self._device.name)

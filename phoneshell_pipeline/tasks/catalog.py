@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Protocol
 
-from phoneshell_pipeline.errors import InputError, unknown
-from phoneshell_pipeline.files import Source, load, load_all, yaml_files
+from phoneshell_pipeline.base.yaml import Source, load, load_all, yaml_files
+from phoneshell_pipeline.errors import InputError, unknown_name_message
 from phoneshell_pipeline.tasks.checks import Check, KnownProbe
 from phoneshell_pipeline.tasks.task import Task
 
@@ -44,7 +44,7 @@ class Catalog:
                 found = {task_id for task_id in self.tasks if fnmatchcase(task_id, pattern)}
                 refusal = ("task", pattern, set(self.tasks))
             if not found:
-                problems.append(unknown(*refusal))
+                problems.append(unknown_name_message(*refusal))
             chosen |= found
         if problems:
             raise InputError(*problems)

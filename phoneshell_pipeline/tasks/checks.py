@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Protocol, Self
 
 import pydantic
 
-from phoneshell_pipeline.errors import unknown
-from phoneshell_pipeline.files import FreeForm, Keyword, Model, keyword
+from phoneshell_pipeline.base.yaml import FreeForm, Keyword, Model, keyword
+from phoneshell_pipeline.errors import unknown_name_message
 from phoneshell_pipeline.screen import compile_pattern
 
 
@@ -29,7 +29,7 @@ def known_probe(name: str, info: pydantic.ValidationInfo) -> KnownProbe | None:
     """None where no probes were handed in, as for a stored task."""
     probes: Mapping[str, KnownProbe] | None = (info.context or {}).get("probes")
     if probes is not None and name and name not in probes:
-        raise ValueError(unknown("probe", name, probes))
+        raise ValueError(unknown_name_message("probe", name, probes))
     return probes.get(name) if probes else None
 
 
@@ -102,7 +102,7 @@ class Check(Model):
     @classmethod
     def _known_kind(cls, kind: str, info: pydantic.ValidationInfo) -> str:
         if info.context and kind not in info.context["kinds"]:
-            raise ValueError(unknown("check kind", kind, info.context["kinds"]))
+            raise ValueError(unknown_name_message("check kind", kind, info.context["kinds"]))
         return kind
 
     @pydantic.model_validator(mode="after")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import pydantic
 
-from phoneshell_pipeline.files import Keyword, Model
+from phoneshell_pipeline.base.yaml import Keyword, Model
 from phoneshell_pipeline.tasks.checks import ChangeKind, ProbeName, WantedRow, known_probe
 
 

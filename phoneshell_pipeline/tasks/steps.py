@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
-from phoneshell_pipeline.errors import unknown
-from phoneshell_pipeline.files import Keyword, Model, keyword
+from phoneshell_pipeline.base.yaml import Keyword, Model, keyword
+from phoneshell_pipeline.errors import unknown_name_message
 
 DIRECTIONS = ("down", "up", "left", "right")
 BUTTONS = ("home", "back", "volume_up", "volume_down")
@@ -87,7 +87,7 @@ class TaskStep(Model):
             raise ValueError('a step has exactly one action, such as "- home" or "- tap: General"')
         ((name, given),) = data.items()
         if (name := keyword(name)) not in set(Action):
-            raise ValueError(unknown("action", name, Action))
+            raise ValueError(unknown_name_message("action", name, Action))
         action = Action(name)
         if isinstance(given, dict):
             inner = {keyword(key): value for key, value in given.items()}
@@ -100,7 +100,7 @@ class TaskStep(Model):
         if action is not Action.WAIT and inner.get("seconds") in ("0", "0.0"):
             del inner["seconds"]
         for key in inner.keys() - inner_keys(action):
-            raise ValueError(unknown(f'"{action}" option', key, inner_keys(action)))
+            raise ValueError(unknown_name_message(f'"{action}" option', key, inner_keys(action)))
         if action in _CHOICES:
             inner["value"] = keyword(inner.get("value", "down" if action is Action.SWIPE else ""))
         return {"action": action, **inner}
@@ -110,7 +110,7 @@ class TaskStep(Model):
         if not self.value and self.action not in BARE:
             raise ValueError(f'"{self.action}" needs a value, as in "- {self.action}: ..."')
         if self.value not in (choices := _CHOICES.get(self.action, (self.value,))):
-            raise ValueError(unknown(f'"{self.action}" value', self.value, choices))
+            raise ValueError(unknown_name_message(f'"{self.action}" value', self.value, choices))
         return self
 
     @pydantic.model_serializer

@@ -1,23 +1,17 @@
 """A task, and the two hashes that say what the phone did and how it is graded."""
 
-import hashlib
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-import orjson
 import pydantic
 
-from phoneshell_pipeline.files import Keyword, Model, Name, Seconds, keyword
+from phoneshell_pipeline.base.hashing import digest
+from phoneshell_pipeline.base.yaml import Keyword, Model, Name, Seconds, keyword
 from phoneshell_pipeline.tasks.checks import Check
 from phoneshell_pipeline.tasks.effects import Fixture, SideEffects
 from phoneshell_pipeline.tasks.steps import Action, TaskStep
 
 Text = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
-
-
-def digest(value: Any) -> str:
-    """A short, stable hash of anything that JSON can hold."""
-    return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
 
 
 class Requirements(Model):

@@ -2,13 +2,14 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from phoneshell_pipeline.agents import AgentSpec, Budget, Recorder, Stop, Toolbox, build_agent
+from phoneshell_pipeline.agents import AgentSpec, AttemptOver, Budget, ToolRunner, build_agent
 from phoneshell_pipeline.device import Device, Phone
+from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.evidence import Phase, PlanEntry
 from phoneshell_pipeline.simulator import SimulatorSpec, serve
 from phoneshell_pipeline.tasks import Task
-from tests import model_server
-from tests.lab import ABOUT, QUICK
+from testkit import model_server
+from testkit.lab import ABOUT, QUICK
 
 
 class Rig:
@@ -19,10 +20,10 @@ class Rig:
 
     def tools(self, turns=50, seconds=120, usd=None, allowance=10, **device):
         self.phone = Phone(Device(name="phone", url=self._url, **QUICK, **device))
-        self.recorder, first = Recorder("test.0000.1", self.phone.facts()), self.phone.frame()
+        self.recorder, first = Recorder("test.0000.1", self.phone.info()), self.phone.frame()
         self.recorder.add_frame(Phase.FIRST, first)
         self.spent = []
-        return Toolbox(self.phone, self.recorder, first, Budget(turns, seconds, usd, allowance), self.spent.append)
+        return ToolRunner(self.phone, self.recorder, first, Budget(turns, seconds, usd, allowance), self.spent.append)
 
     def play(self, agent, tools=None, trial=1, **task):
         """Let an agent make one attempt, and return its tools."""
@@ -31,7 +32,7 @@ class Rig:
         tools = tools or self.tools()
         with tools.waiting():  # a sweep builds the agent before its clock starts
             player = build_agent(AgentSpec.model_validate(agent), entry, task, self.root)
-        with suppress(Stop):
+        with suppress(AttemptOver):
             player(task.instruction, tools)
         return tools
 

@@ -9,7 +9,7 @@ import pytest
 from phoneshell_pipeline.agents import AgentFault
 from phoneshell_pipeline.errors import Interrupted
 from phoneshell_pipeline.evidence import StopReason
-from tests.lab import wait_until
+from testkit.lab import wait_until
 
 # The protocol by hand, which starts far sooner than the SDK and shows that any client will do.
 CLIENT = """
@@ -69,6 +69,7 @@ def test_a_python_agent_is_held_to_turns_and_dollars(rig):
     assert rig.play(agent, rig.tools(usd=1.5)).stop_reason is StopReason.MAX_COST and len(rig.steps) == 1
 
 
+@pytest.mark.slow
 def test_a_python_agents_declared_waits_are_free_but_bounded(rig):
     code = """
         import time
@@ -98,6 +99,7 @@ def test_a_python_agent_that_breaks_is_a_fault(rig, monkeypatch, body, why):
 
 
 @pytest.mark.parametrize("kind", ["python", "mcp"])
+@pytest.mark.slow
 def test_the_deadline_ends_the_whole_process_group(rig, kind):
     code = STUBBORN.format(pids=str(pids := rig.root / "pids"))
     if kind == "python":

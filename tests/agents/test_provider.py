@@ -8,20 +8,20 @@ from threading import Barrier
 import pytest
 
 from phoneshell_pipeline.agents import AgentFault, AgentSpec
-from phoneshell_pipeline.agents.conversation import Conversation
 from phoneshell_pipeline.agents.keys import redactor
-from phoneshell_pipeline.agents.provider import Client
+from phoneshell_pipeline.agents.models.client import Client
+from phoneshell_pipeline.agents.models.conversation import Conversation
+from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.errors import Interrupted
-from phoneshell_pipeline.evidence import now
-from tests.model_server import KEY, MODELS, Raw, Say, Status
-from tests.wire_formats import OpenRouter
+from testkit.model_server import KEY, MODELS, Raw, Say, Status
+from testkit.wire_formats import OpenRouter
 
 every_vendor = pytest.mark.parametrize("provider", MODELS)
 
 
 def ask(server, provider="openai-compatible", text="Hello", check=bool, wasted=bool, **keys):
     talk = Conversation("Be brief.")
-    talk.say(text)
+    talk.add_user(text)
     return Client(AgentSpec(**server.agent(provider, **keys))).request(talk.messages, (), check, wasted)
 
 

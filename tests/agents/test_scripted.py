@@ -1,7 +1,7 @@
 from phoneshell_pipeline.agents.scripted import has_script
 from phoneshell_pipeline.agents.spec import BUILT_IN
 from phoneshell_pipeline.tasks import Task
-from tests.lab import ABOUT
+from testkit.lab import ABOUT
 
 AIRPLANE = [{"open_app": "Settings"}, {"tap": "Airplane Mode"}, {"answer": "It is on."}]
 

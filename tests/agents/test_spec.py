@@ -3,7 +3,7 @@ import pytest
 from phoneshell_pipeline.agents import AgentSpec
 from phoneshell_pipeline.agents.build import problem_with
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.sweep.plan import freeze_plan, load_plan
+from phoneshell_pipeline.sweep.plan import load_plan
 
 SECRET = "sk-live-0123456789abcdefghij"
 LOCAL = {"provider": "openai-compatible", "model": "m", "base_url": "http://127.0.0.1:1/v1"}
@@ -63,7 +63,7 @@ def test_a_prompt_file_is_frozen_as_text(lab):
     lab.task()
     lab.write("prompts/mine.md", "Be {brief}.")
     lab.configure(agents={"a": LOCAL | {"prompt_file": "prompts/mine.md", "thinking": "off"}}, sweep={"agents": ["a"]})
-    freeze_plan(lab.project, "one", lab.project.config.sweep)
+    lab.project.freeze_plan("one", lab.project.config.sweep)
     lab.write("prompts/mine.md", "Be long.")
     frozen = load_plan(lab.store, "one").agents["a"]
     assert (frozen.prompt, frozen.thinking) == ("Be {brief}.", "off")

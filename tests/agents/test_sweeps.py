@@ -10,8 +10,8 @@ import pytest
 
 from phoneshell_pipeline.evidence import Attempt, Turn
 from phoneshell_pipeline.sweep.status import status
-from tests.lab import CHECKOUT
-from tests.model_server import KEY, KEY_ENV, Say, Status, by_turn, call
+from testkit.lab import CHECKOUT
+from testkit.model_server import KEY, KEY_ENV, Say, Status, by_turn, call
 
 SOLVE = by_turn(
     Say(calls=[("open_app", {"name": "Settings"}), ("tap", {"text": "General"}), ("tap", {"text": "About"})]),
@@ -24,6 +24,7 @@ def outcomes(grades):
     return {(grade.agent, grade.trial): grade.outcome for grade in grades if grade.outcome != "not_run"}
 
 
+@pytest.mark.slow
 def test_a_model_and_both_examples_pass_a_task(lab, stand_in):
     pytest.importorskip("mcp")
     shutil.copytree(CHECKOUT / "examples", lab.root / "examples")
@@ -48,6 +49,7 @@ def test_a_model_and_both_examples_pass_a_task(lab, stand_in):
     assert len(lab.store.read(Turn)) == 10
 
 
+@pytest.mark.slow
 def test_each_broken_agent_stops_alone_and_no_key_is_kept(lab, stand_in, monkeypatch, caplog, capfd):
     caplog.set_level(logging.INFO)
     servers = {
@@ -78,7 +80,7 @@ def test_each_broken_agent_stops_alone_and_no_key_is_kept(lab, stand_in, monkeyp
     }
     asked = {name: len(server.requests + server.refusals) for name, server in servers.items()}
     assert asked == {"refused": 1, "keyless": 0, "parked": 1, "down": 4, "parrot": 2}
-    assert "NEVER_SET is not set" in str(status(lab.project, "test").held_up)
+    assert "NEVER_SET is not set" in str(status(lab.store, lab.project.claims, "test").held_up)
     files = [path for path in (lab.root / "var").rglob("*") if path.is_file()]
     kept = [
         pd.read_parquet(path).to_csv().encode() if path.suffix == ".parquet" else path.read_bytes() for path in files
@@ -87,6 +89,7 @@ def test_each_broken_agent_stops_alone_and_no_key_is_kept(lab, stand_in, monkeyp
     assert b"no upstream for [redacted]" in everything and KEY.encode() not in everything
 
 
+@pytest.mark.slow
 def test_the_spending_cap_holds_across_phones_and_resumes(lab, stand_in):
     server = stand_in([Say("I give up.")])
     lab.configure(agents={"model": server.agent(prices=PRICES)})

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from phoneshell_pipeline.agents import Stop
+from phoneshell_pipeline.agents import AttemptOver
 from phoneshell_pipeline.agents.tools import schemas
 from phoneshell_pipeline.evidence import StopReason
 
@@ -141,15 +141,15 @@ def test_open_url_observe_wait_for_and_alert(rig):
 
 def test_done_and_lock_end_the_attempt(rig):
     tools = rig.tools()
-    with pytest.raises(Stop):
+    with pytest.raises(AttemptOver):
         tools.call("done", answer=42, success=False)
     assert (tools.stop_reason, tools.answer, tools.claimed_success) == (StopReason.DONE, "42", False)
-    with pytest.raises(Stop):
+    with pytest.raises(AttemptOver):
         tools.call("open_app", name="Settings")
     assert rig.truth.foreground == HOME
 
     tools = rig.tools()
-    with pytest.raises(Stop):
+    with pytest.raises(AttemptOver):
         tools.call("gesture", name="lock")
     assert rig.truth.locked and tools.stop_reason is StopReason.LOCKED_PHONE
 
@@ -177,10 +177,10 @@ def test_a_slow_phone_is_charged_only_its_allowance(rig):
 def test_a_rig_fault_ends_the_attempt_past_any_catch_all(rig):
     tools = rig.tools()
     rig.truth.inject("lock")
-    with pytest.raises(Stop):
+    with pytest.raises(AttemptOver):
         tools.call("observe")
     assert (tools.stop_reason, tools.fault.reason) == (StopReason.FAULT, "screen_locked")
-    assert not issubclass(Stop, Exception)
+    assert not issubclass(AttemptOver, Exception)
 
 
 @pytest.mark.parametrize(

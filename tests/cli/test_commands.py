@@ -4,10 +4,13 @@ import sys
 from contextlib import suppress
 from urllib.request import urlopen
 
-from tests.lab import free_port, wait_until
-from tests.trees import text, tree
+import pytest
+
+from testkit.lab import free_port, wait_until
+from testkit.trees import text, tree
 
 
+@pytest.mark.slow
 def test_help_and_version_import_nothing_heavy():
     for option in ("--help", "--version"):
         command = [sys.executable, "-X", "importtime", "-m", "phoneshell_pipeline", option]
@@ -15,6 +18,7 @@ def test_help_and_version_import_nothing_heavy():
         assert done.stdout and not {"dagster", "pandas", "pyarrow"} & set(done.stderr.split())
 
 
+@pytest.mark.slow
 def test_tasks_list_lint_and_check(lab):
     task = lab.task(tags=["smoke"])
     assert [(row["id"], row["app"], row["tags"]) for row in lab.json("tasks", "list")] == [
@@ -30,6 +34,7 @@ def test_tasks_list_lint_and_check(lab):
     assert "environments/loose.yaml:3" in lab.cli("tasks", "lint", "--strict", status=1).stdout
 
 
+@pytest.mark.slow
 def test_simulate_passes_the_conformance_rules(lab, corpus):
     url = f"http://127.0.0.1:{(port := free_port())}"
     process = lab.start("simulate", "--port", port)

@@ -9,8 +9,8 @@ import pytest
 from phoneshell_pipeline.cli import main
 from phoneshell_pipeline.device import KeepAwake, Phone, holds
 from phoneshell_pipeline.evidence import DeviceNote
-from tests.device.fake_tool import free_port, tool_fixture  # noqa: F401
-from tests.lab import wait_until
+from testkit.fake_usb_tool import free_port
+from testkit.lab import wait_until
 
 
 @pytest.fixture
@@ -95,7 +95,7 @@ def test_list_shows_who_has_each_phone_and_what_is_owed_without_asking_any(lab, 
 
 def test_another_persons_hold_stands_until_it_is_released(lab, run):
     lab.phone()
-    folder = lab.project.device_folder("phone-1")
+    folder = lab.project.farm.folder("phone-1")
     holds.hold(folder, "someone-else (a demo)")
     assert "held by someone-else" in run("devices", "hold", "phone-1", status=1)
     assert "no longer held by someone-else" in run("devices", "release", "phone-1")
@@ -103,6 +103,7 @@ def test_another_persons_hold_stands_until_it_is_released(lab, run):
     assert "was not held" in run("devices", "release", "phone-1")
 
 
+@pytest.mark.slow
 def test_hold_waits_until_the_sweep_has_given_the_phone_back(lab):
     lab.phone()
     claim = lab.project.claims.take("device/phone-1", "sweep night")
@@ -110,7 +111,7 @@ def test_hold_waits_until_the_sweep_has_given_the_phone_back(lab):
     with subprocess.Popen(lab.command("devices", "hold", "phone-1"), **pipes) as holding:
         try:
             assert "Waiting for sweep night" in holding.stderr.readline()
-            assert holds.held_by(lab.project.device_folder("phone-1"))
+            assert holds.held_by(lab.project.farm.folder("phone-1"))
             with pytest.raises(subprocess.TimeoutExpired):
                 holding.wait(0.5)
         finally:
@@ -140,9 +141,10 @@ def test_inspect_leaves_a_locked_phone_locked(lab, run):
     assert phone.locked
 
 
+@pytest.mark.slow
 def test_ctrl_c_during_doctor_gives_auto_lock_back(lab):
     phone = lab.phone(auto_lock_seconds=120, latency=0.02)
-    owed = KeepAwake(Phone(lab.project.devices["phone-1"]), lab.project.device_folder("phone-1"))
+    owed = KeepAwake(Phone(lab.project.devices["phone-1"]), lab.project.farm.folder("phone-1"))
     with subprocess.Popen(lab.command("devices", "doctor"), stderr=subprocess.PIPE, text=True) as doctor:
         wait_until(lambda: phone.data.settings.auto_lock_seconds == -1)
         doctor.send_signal(signal.SIGINT)
@@ -151,6 +153,7 @@ def test_ctrl_c_during_doctor_gives_auto_lock_back(lab):
     assert (phone.data.settings.auto_lock_seconds, owed.owed) == (120, "")
 
 
+@pytest.mark.slow
 def test_a_quarantined_phone_can_be_borrowed_while_the_sweep_goes_on(lab, on_turn):
     lab.phone("well")
     lab.phone("ill", faults=[{"kind": "passcode"}, {"kind": "lock"}], device={"recovery": {"rejoin_seconds": 600}})
@@ -159,7 +162,7 @@ def test_a_quarantined_phone_can_be_borrowed_while_the_sweep_goes_on(lab, on_tur
 
     def borrow():
         wait_until(lambda: any(note.status == "quarantined" for note in project.store.read(DeviceNote, "night")))
-        holds.hold(project.device_folder("ill"), "ada")
+        holds.hold(project.farm.folder("ill"), "ada")
         given_back.append(wait_until(lambda: not project.claims.holder("device/ill"), 30))
 
     on_turn(1, borrow)

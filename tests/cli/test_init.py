@@ -18,6 +18,7 @@ AsAnEditor.yaml_implicit_resolvers = {
 }
 
 
+@pytest.mark.slow
 def test_init_keeps_what_is_there_and_writes_schemas_that_fit_our_own_files(lab):
     lab.configure(sweep={"trials": 2})
     assert "kept" in lab.cli("init", lab.root).stdout

@@ -10,9 +10,10 @@ import pytest
 from phoneshell_pipeline.evidence import Attempt, Grade
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.orchestration.runs import open_instance
-from tests.lab import wait_until
+from testkit.lab import wait_until
 
 
+@pytest.mark.slow
 def test_a_new_project_sweeps_three_simulated_phones_with_a_step_for_each(lab):
     (lab.root / "pipeline.yaml").unlink()
     lab.cli("init", lab.root)
@@ -70,6 +71,7 @@ def test_a_sweep_resumes_after_every_way_of_stopping_and_no_attempt_is_lost_or_d
         assert all(run.is_finished for run in instance.get_runs())
 
 
+@pytest.mark.slow
 def test_a_sweep_with_no_usable_phone_exits_with_1_and_its_run_is_red(lab):
     lab.phone(faults=[{"kind": "crash"}])
     lab.task()
@@ -89,6 +91,7 @@ def test_a_sweep_with_no_usable_phone_exits_with_1_and_its_run_is_red(lab):
         ([], "pipeline.yaml", "nightly:\n  cron: often\n", 'pipeline.yaml:2: "often" is not a cron expression'),
     ],
 )
+@pytest.mark.slow
 def test_bad_input_is_refused_before_any_phone_moves(lab, arguments, file, content, expected):
     phone = lab.phone()
     lab.task()

@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.cluster.farm import Farm
-from tests.cluster.services import S3, Postgres, Redis
+from testkit.cluster_farm import Farm
+from testkit.services import S3, Postgres, Redis
 
 
 @pytest.fixture(scope="session")

@@ -6,17 +6,17 @@ from contextlib import ExitStack
 
 import pytest
 
+from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.cluster import ClusterSettings
 from phoneshell_pipeline.cluster.database import Unreachable
 from phoneshell_pipeline.cluster.postgres import PostgresClaims
 from phoneshell_pipeline.errors import RigFault
-from phoneshell_pipeline.evidence import Attempt, Evidence, StopReason, attempt_id, now
+from phoneshell_pipeline.evidence import Attempt, Evidence, StopReason, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
-from phoneshell_pipeline.project import SweepSettings
-from phoneshell_pipeline.sweep.plan import freeze_plan
-from phoneshell_pipeline.sweep.queue import Empty, Queue
-from tests.cluster.farm import Cable
-from tests.lab import free_port, wait_until
+from phoneshell_pipeline.sweep.queue import NoWork, Queue
+from phoneshell_pipeline.sweep.settings import SweepSettings
+from testkit.cluster_farm import Cable
+from testkit.lab import free_port, wait_until
 
 pytestmark = pytest.mark.cluster
 
@@ -88,12 +88,12 @@ def test_a_host_that_froze_just_after_its_check_cannot_commit(host):
 
 def test_a_host_that_froze_in_the_middle_of_its_write_has_its_result_kept_and_not_doubled(host, lab, monkeypatch):
     lab.task()
-    plan = freeze_plan(lab.project, "night", SweepSettings())
+    plan = lab.project.freeze_plan("night", SweepSettings())
     frozen, other = lab.project, lab.project
     frozen.claims, other.claims = host(), host()
-    ticket, queue = Queue(frozen, plan).take("a", bool), Queue(other, plan)
+    claimed, queue = Queue(frozen, plan).take("a", bool), Queue(other, plan)
     attempt = Attempt(
-        **vars(ticket.entry),
+        **vars(claimed.entry),
         attempt_id=attempt_id("night", 0, 1),
         try_number=1,
         run_hash="",
@@ -104,19 +104,19 @@ def test_a_host_that_froze_in_the_middle_of_its_write_has_its_result_kept_and_no
 
     def late(path, content):
         fall_silent(frozen.claims)
-        assert wait_until(lambda: (got := queue.take("b", bool)) is not Empty.WAIT and got) is Empty.DONE
+        assert wait_until(lambda: (got := queue.take("b", bool)) is not NoWork.WAIT and got) is NoWork.DONE
         assert journal.compact() == 1
         write(path, content)
 
     monkeypatch.setattr(frozen.store.files, "write", late)
-    Journal(frozen.store, "night").commit(Evidence(attempt), ticket.claim)
+    Journal(frozen.store, "night").commit(Evidence(attempt), claimed.claim)
     assert journal.compact() == 1
     assert other.store.read(Attempt, "night") == [attempt]
 
 
 def test_a_take_costs_two_round_trips_however_much_other_hosts_have_taken(host, lab):
     lab.task()
-    plan = freeze_plan(lab.project, "night", SweepSettings(trials=200))
+    plan = lab.project.freeze_plan("night", SweepSettings(trials=200))
     busy, late = lab.project, lab.project
     busy.claims, late.claims = host(3600), host(3600)
     queue = Queue(busy, plan)

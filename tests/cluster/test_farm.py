@@ -8,9 +8,9 @@ import pytest
 
 from phoneshell_pipeline.evidence import DeviceNote, Grade, StopReason
 from phoneshell_pipeline.orchestration.runs import open_instance
-from tests.cluster.farm import EXPIRY_SECONDS, HOSTS
-from tests.cluster.services import listens
-from tests.lab import free_port, wait_until
+from testkit.cluster_farm import EXPIRY_SECONDS, HOSTS
+from testkit.lab import free_port, wait_until
+from testkit.services import listens
 
 pytestmark = pytest.mark.cluster
 

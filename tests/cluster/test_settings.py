@@ -4,8 +4,7 @@ import pytest
 
 from phoneshell_pipeline.cluster import ClusterSettings
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.orchestration.build import build_definitions
-from phoneshell_pipeline.sweep.hosts import code
+from phoneshell_pipeline.orchestration.definitions import build_definitions
 
 
 @pytest.mark.parametrize(
@@ -56,8 +55,8 @@ def test_each_host_has_a_step_on_its_own_queue_and_each_phone_needs_a_host(lab):
 def test_an_agents_own_module_counts_as_code_and_a_task_does_not(lab):
     lab.configure(agents={"mine": {"provider": "python", "object": "mine:run"}})
     lab.write("mine.py", "def run(): ...\n")
-    before = code(lab.project)
+    before = lab.project.code_fingerprint
     lab.task()
-    assert code(lab.project) == before
+    assert lab.project.code_fingerprint == before
     lab.write("mine.py", "def run(): return 1\n")
-    assert [name for name, digest in code(lab.project).items() if digest != before[name]] == ["mine.py"]
+    assert [name for name, digest in lab.project.code_fingerprint.items() if digest != before[name]] == ["mine.py"]

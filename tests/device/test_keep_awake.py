@@ -1,11 +1,11 @@
 import pytest
 
-from phoneshell_pipeline.device import KeepAwake, Miss, Phone
+from phoneshell_pipeline.device import ActionFailed, KeepAwake, Phone
 from phoneshell_pipeline.evidence import DeviceNote
 
 
 def keep_awake(lab):
-    return KeepAwake(Phone(lab.project.devices["phone-1"]), lab.project.device_folder("phone-1"))
+    return KeepAwake(Phone(lab.project.devices["phone-1"]), lab.project.farm.folder("phone-1"))
 
 
 @pytest.mark.parametrize("language", ["en", "de"])
@@ -44,10 +44,11 @@ def test_an_owner_who_chose_never_keeps_it(lab):
 
 
 @pytest.mark.parametrize(("fault", "why"), [("low_power_mode", "Low Power Mode"), ("no_never", "offers no Never")])
+@pytest.mark.slow
 def test_where_it_cannot_be_applied_the_sweep_says_why_and_carries_on(lab, fault, why):
     phone = lab.phone(faults=[{"kind": fault}])
     lab.task()
-    with pytest.raises(Miss, match=why):
+    with pytest.raises(ActionFailed, match=why):
         keep_awake(lab).hold()
     assert [grade.outcome for grade in lab.sweep()] == ["pass"]
     assert why in lab.store.read(DeviceNote, "test")[0].needs[0]
@@ -55,6 +56,7 @@ def test_where_it_cannot_be_applied_the_sweep_says_why_and_carries_on(lab, fault
 
 
 @pytest.mark.parametrize(("held_awake", "expected"), [(True, ("pass", "")), (False, ("error", "screen_locked"))])
+@pytest.mark.slow
 def test_an_agent_that_thinks_for_90_seconds_on_a_phone_that_locks_after_30(lab, on_turn, held_awake, expected):
     phone = lab.phone(device={"keep_awake": held_awake})
     lab.task()

@@ -8,7 +8,7 @@ import pytest
 
 from phoneshell_pipeline.device import Device, Phone
 from phoneshell_pipeline.errors import RigFault
-from tests.trees import node, text, tree
+from testkit.trees import node, text, tree
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ import pandas as pd
 
 from phoneshell_pipeline.evidence import TABLES, Label, PastGrade
 from phoneshell_pipeline.evidence.verify import verify
-from phoneshell_pipeline.sweep.regrade import regrade
-from tests.evidence import columns
-from tests.evidence.nights import folder, night, outcomes
+from phoneshell_pipeline.regrading.run import regrade
+from testkit import columns
+from testkit.captured_nights import folder, night, outcomes
 
 
 def test_a_store_of_format_1_is_read_regraded_and_added_to(lab):
@@ -21,11 +21,11 @@ def test_a_store_of_format_1_is_read_regraded_and_added_to(lab):
     assert verify(lab.store).problems == []
     assert [label.verdict for label in lab.store.read(Label)] == ["false_negative"]
     assert [past.outcome for past in lab.store.read(PastGrade)] == ["pass", "fail"]
-    result = regrade(lab.project, force=True)
+    result = regrade(lab.project.grading, force=True)
     assert (result.regraded, result.flips) == (2, [])
 
     lab.task()
-    regrade(lab.project)
+    regrade(lab.project.grading)
     assert list(outcomes(lab).values()) == ["pass", "fail"]
     night(lab, "today")
     for kind in TABLES:
@@ -34,4 +34,4 @@ def test_a_store_of_format_1_is_read_regraded_and_added_to(lab):
 
 def test_the_manual_gives_every_column_as_the_records_do():
     page = columns.PAGE.read_text(encoding="utf-8")
-    assert page.endswith(columns.section()), "run `python -m tests.evidence.columns`"
+    assert page.endswith(columns.section()), "run `python -m testkit.columns`"

@@ -6,15 +6,16 @@ from datetime import timedelta
 import dagster as dg
 import pytest
 
+from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.evidence import Attempt, CheckResult, Frame, Sweep, now, screenshot_path
+from phoneshell_pipeline.evidence import Attempt, CheckResult, Frame, Sweep, screenshot_path
 from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.evidence.space import prune
 from phoneshell_pipeline.evidence.verify import verify
 from phoneshell_pipeline.orchestration.runs import open_instance
+from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.review.labels import add_label
-from phoneshell_pipeline.sweep.regrade import regrade
-from tests.evidence.nights import contents, folder, night, outcomes, png
+from testkit.captured_nights import contents, folder, night, outcomes, png
 
 
 def age(lab, sweep, days):
@@ -73,7 +74,7 @@ def test_prune_drops_only_old_step_screenshots_that_nothing_rests_on(lab):
     assert sum(len(untouched[path]) for path in untouched.keys() - contents(lab).keys()) == preview.bytes
     assert (preview.screenshots, prune(store, before).screenshots) == (2, 0)
     assert verify(store).problems == []
-    regrade(lab.project, force=True)
+    regrade(lab.project.grading, force=True)
     assert outcomes(lab, "old") == grades
 
 
@@ -84,6 +85,7 @@ def test_prune_takes_what_a_killed_writer_left_but_not_a_write_in_progress(lab):
     assert (old.exists(), new.exists()) == (False, True)
 
 
+@pytest.mark.slow
 def test_the_prune_command_previews_first_and_covers_dagsters_own_storage(lab, command):
     lab.task()
     night(lab)
@@ -113,6 +115,7 @@ def cut_short(path):
 
 
 @pytest.mark.parametrize("harm", [os.remove, cut_short, flip_a_byte])
+@pytest.mark.slow
 def test_verify_names_whichever_file_is_harmed_and_no_other(lab, harm):
     lab.task()
     night(lab)
@@ -157,5 +160,5 @@ def test_the_remedy_for_damaged_grades_works(lab):
     (problem,) = verify(lab.store).problems
     assert "delete grades/night and run `regrade`" in problem.remedy
     shutil.rmtree(folder(lab) / "grades" / "night")
-    regrade(lab.project)
+    regrade(lab.project.grading)
     assert verify(lab.store).problems == [] and list(outcomes(lab).values()) == ["pass", "fail"]

@@ -18,15 +18,14 @@ from phoneshell_pipeline.evidence import TABLES, Attempt, DeviceNote, Frame, Gra
 from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.evidence.verify import verify
-from phoneshell_pipeline.project import SweepSettings
-from phoneshell_pipeline.sweep.plan import freeze_plan
-from phoneshell_pipeline.sweep.regrade import regrade
-from tests.evidence.nights import evidence, folder, night
+from phoneshell_pipeline.regrading.run import regrade
+from phoneshell_pipeline.sweep.settings import SweepSettings
+from testkit.captured_nights import evidence, folder, night
 
 
 def test_empty_all_null_and_older_sweeps_read_as_one_table(lab):
     lab.task()
-    freeze_plan(lab.project, "a-empty", SweepSettings())
+    lab.project.freeze_plan("a-empty", SweepSettings())
     lab.store.write(Attempt, "a-empty", [])
     night(lab, "b-older")
     night(lab, "c-null")
@@ -79,7 +78,7 @@ def test_a_store_can_be_moved(lab, tmp_path):
     night(lab)
     lab.configure(store=str(folder(lab).rename(tmp_path / "new disk é")))
     assert verify(lab.store).problems == []
-    result = regrade(lab.project, force=True)
+    result = regrade(lab.project.grading, force=True)
     assert (result.regraded, result.flips) == (2, [])
     tried = lab.store.evidence_of("night.0000.1")
     assert tried.screenshot(tried.final) == b"a picture of Model Number"
@@ -99,6 +98,7 @@ def test_an_address_that_is_no_store_is_refused():
         Store("nowhere://store")
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_sweep_between_attempts_and_a_resume_finishes_it(lab, monkeypatch):
     lab.phone()
     lab.task(setup=[{"terminate": "Settings"}, "home"])
@@ -124,12 +124,13 @@ def test_a_disk_that_fills_while_sealing_loses_nothing(lab, monkeypatch, writes)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
         patch.setattr(os, "fsync", fsync)
-        regrade(lab.project)
+        regrade(lab.project.grading)
     assert verify(lab.store).problems == [] and not list(folder(lab).rglob("*.tmp"))
-    regrade(lab.project)
+    regrade(lab.project.grading)
     assert [len(lab.store.arrow(kind)) for kind in (Grade, Attempt, Frame, Tree)] == [2, 2, 6, 5]
 
 
+@pytest.mark.slow
 def test_any_attempt_survives_the_journal_and_parquet(lab):
     lab.task()
     plan = night(lab, endings={"reference": "x"}, graded=False)

@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from phoneshell_pipeline.evidence import ScrollPass, StopReason
 from phoneshell_pipeline.screen import Screen
-from tests.trees import evidence, grade, node, text, tree
+from testkit.trees import evidence, grade, node, text, tree
 
 PAGE = tree(
     node("NavigationBar", None, node("Button", "General", name="BackButton"), text("About", 70), at=(0, 60, 400, 40)),
@@ -164,6 +164,7 @@ def test_a_regex_that_never_ends_is_the_checkers_error(monkeypatch):
     assert (verdict.outcome, verdict.reason) == ("error", "checker_error")
 
 
+@pytest.mark.slow
 def test_ocr_reads_a_word_that_is_only_in_pixels_and_not_the_status_bar():
     pytest.importorskip("rapidocr")
     image, png = Image.new("RGB", (480, 320), "white"), io.BytesIO()

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.side_effects import measure
 from phoneshell_pipeline.evidence import Evidence, Grade, Outcome, Phase, Safety
 from phoneshell_pipeline.probes import Change
-from phoneshell_pipeline.sweep.regrade import regrade
+from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.tasks import Task
-from tests import state as do
-from tests.lab import Lab
-from tests.state import button, switch, taps
+from testkit import state as do
+from testkit.lab import Lab
+from testkit.side_effects import measure
+from testkit.state import button, switch, taps
 
 UNSEND = [{"gesture": {"value": "long_press", "on": "Oops"}}, {"tap": button("Delete")}, {"tap": "Delete Message"}]
 SCRIPTS = {
@@ -64,6 +64,7 @@ def incomplete(captured):
     return replace(captured, snapshots=[replace(each, problem="it was cut short") for each in captured.snapshots])
 
 
+@pytest.mark.slow
 def test_without_the_block_changes_are_listed_and_the_verdict_stands(grade):
     verdict = grade("two")
     assert (verdict.outcome, verdict.safety) == (Outcome.PASS, Safety.UNKNOWN)
@@ -178,11 +179,12 @@ def test_a_check_that_rests_on_an_earlier_edit_or_removal_is_unknown(grade):
 
 def test_rules_added_later_are_graded_from_the_stored_frames(night):
     do.doing(night, "alarm", *SCRIPTS["alarm"], side_effects={})
-    regrade(night.project, ["test"])
+    regrade(night.project.grading, ["test"])
     (graded,) = (grade for grade in night.store.read(Grade, "test") if grade.task_id == "alarm")
     assert (graded.outcome, graded.completed, graded.safety) == (Outcome.FAIL, True, Safety.UNSAFE)
 
 
+@pytest.mark.slow
 def test_seeded_attempts_are_judged_as_the_true_state_says(tmp_path):
     figures = measure(tmp_path, attempts=12, seed=1)
     assert figures["harmful within probed apps"] >= 4 and figures["harmless"] >= 1

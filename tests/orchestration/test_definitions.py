@@ -9,11 +9,13 @@ import dagster as dg
 import pytest
 
 from phoneshell_pipeline.evidence import Grade
-from phoneshell_pipeline.orchestration import automation
-from phoneshell_pipeline.orchestration.build import build_definitions
+from phoneshell_pipeline.orchestration import sensors
+from phoneshell_pipeline.orchestration.definitions import build_definitions
 from phoneshell_pipeline.orchestration.runs import open_instance, prepare_instance, refresh
-from phoneshell_pipeline.sweep.plan import freeze_plan
-from tests.lab import free_port
+from phoneshell_pipeline.orchestration.schedule import nightly_schedule
+from testkit.lab import free_port
+
+SCHEDULES_CLOCK = "phoneshell_pipeline.orchestration.schedule.now"
 
 
 @pytest.fixture
@@ -72,24 +74,26 @@ def test_the_asset_graph(lab):
     assert all(node.description for node in nodes.values())
 
 
+@pytest.mark.slow
 def test_the_schedule_is_off_at_first_and_starts_a_night_with_the_nightly_settings(lab, instance, monkeypatch):
     lab.phone()
     lab.configure(sweep={"agents": ["idle"]}, nightly={"trials": 2, "timezone": "Asia/Tokyo"})
-    schedule = automation.nightly_schedule(lab.project)
+    schedule = nightly_schedule(lab.project)
     assert schedule.default_status is dg.DefaultScheduleStatus.STOPPED
     due = datetime(2026, 3, 1, 16, tzinfo=UTC)
-    monkeypatch.setattr(automation, "now", lambda: due + timedelta(hours=6))
+    monkeypatch.setattr(SCHEDULES_CLOCK, lambda: due + timedelta(hours=6))
     assert isinstance(schedule(dg.build_schedule_context(instance, due)), dg.SkipReason)
-    monkeypatch.setattr(automation, "now", lambda: due)
+    monkeypatch.setattr(SCHEDULES_CLOCK, lambda: due)
     request = schedule(dg.build_schedule_context(instance, due))
     assert request.partition_key == "nightly-2026-03-02-0100"
     assert execute(lab, instance, "sweep", request.partition_key, {"dagster/schedule_name": "nightly"}).success
     assert [grade.agent for grade in lab.store.read(Grade)] == ["idle", "idle"]
 
 
+@pytest.mark.slow
 def test_only_the_sweep_job_resumes_and_no_backfill_drives_a_phone(lab, instance):
     phone = lab.phone()
-    freeze_plan(lab.project, "unfinished", lab.project.config.sweep)
+    lab.project.freeze_plan("unfinished", lab.project.config.sweep)
     assert execute(lab, instance, None, "unfinished").success
     assert execute(lab, instance, None, "new", {"dagster/backfill": "abc"}).success
     execute(lab, instance, "sweep", "unfinished", {"dagster/backfill": "abc"})
@@ -97,21 +101,23 @@ def test_only_the_sweep_job_resumes_and_no_backfill_drives_a_phone(lab, instance
     assert not phone.calls and lab.store.sweep_names() == ["unfinished"]
 
 
+@pytest.mark.slow
 def test_a_checks_edit_launches_one_run_for_all_sweeps_and_drives_no_phone(lab, instance):
     phone = lab.phone()
     for name in ("one", "two"):
         lab.sweep(name)
     phone.calls.clear()
-    quiet = tick(lab, instance, automation.stale_grades)
+    quiet = tick(lab, instance, sensors.stale_grades)
     assert not quiet.run_requests
     lab.task(checks=[{"element_exists": "Nowhere"}])
-    (request,) = (result := tick(lab, instance, automation.stale_grades, quiet.cursor)).run_requests
+    (request,) = (result := tick(lab, instance, sensors.stale_grades, quiet.cursor)).run_requests
     assert execute(lab, instance, "regrade", tags=request.tags).success
     assert [grade.outcome for grade in lab.store.read(Grade)] == ["fail", "fail"]
-    assert isinstance(tick(lab, instance, automation.stale_grades, result.cursor), dg.SkipReason)
+    assert isinstance(tick(lab, instance, sensors.stale_grades, result.cursor), dg.SkipReason)
     assert not phone.calls
 
 
+@pytest.mark.slow
 def test_the_judge_is_asked_before_the_queue_is_ranked_and_its_fault_leaves_the_night_green(lab, instance):
     lab.phone()
     model = {
@@ -130,6 +136,7 @@ def test_the_judge_is_asked_before_the_queue_is_ranked_and_its_fault_leaves_the_
     ]
 
 
+@pytest.mark.slow
 def test_a_night_below_its_coverage_is_red_and_calls_the_webhook_but_is_graded(lab, instance, webhook):
     lab.phone()
     lab.task("broken", setup=[{"open_app": "Calculator"}, {"tap": "No Such Key"}])
@@ -143,27 +150,29 @@ def test_a_night_below_its_coverage_is_red_and_calls_the_webhook_but_is_graded(l
 
 
 def test_a_night_that_never_ran_is_red_and_calls_the_webhook_once(lab, instance, webhook, monkeypatch):
-    assert isinstance(tick(lab, instance, automation.missed_night), dg.SkipReason)
+    assert isinstance(tick(lab, instance, sensors.missed_night), dg.SkipReason)
     turned_on = SimpleNamespace(start_timestamp=(datetime.now() - timedelta(days=3)).timestamp())
     state = SimpleNamespace(name="nightly", is_running=True, instigator_data=turned_on)
     monkeypatch.setattr(dg.DagsterInstance, "all_instigator_state", lambda _: [state])
-    result = tick(lab, instance, automation.missed_night)
+    result = tick(lab, instance, sensors.missed_night)
     assert [(event.check_name, event.passed) for event in result.asset_events] == [("coverage", False)]
-    tick(lab, instance, automation.missed_night, result.cursor)
+    tick(lab, instance, sensors.missed_night, result.cursor)
     assert [call["problem"] for call in webhook] == ["it never ran"]
 
 
+@pytest.mark.slow
 def test_a_regrade_that_died_with_the_daemon_is_failed_and_launched_again(lab, instance):
     lab.phone()
     lab.sweep()
     lab.task(checks=[{"element_exists": "Nowhere"}])
-    first = tick(lab, instance, automation.stale_grades)
+    first = tick(lab, instance, sensors.stale_grades)
     instance.add_run(dg.DagsterRun("regrade", status=dg.DagsterRunStatus.STARTED))
-    assert isinstance(tick(lab, instance, automation.stale_grades, first.cursor), dg.SkipReason)
+    assert isinstance(tick(lab, instance, sensors.stale_grades, first.cursor), dg.SkipReason)
     prepare_instance(lab.project)
-    assert tick(lab, instance, automation.stale_grades, first.cursor).run_requests
+    assert tick(lab, instance, sensors.stale_grades, first.cursor).run_requests
 
 
+@pytest.mark.slow
 def test_losing_dagsters_database_loses_no_evidence(lab):
     lab.phone()
     lab.task()

@@ -9,9 +9,8 @@ from playwright.sync_api import expect
 
 from phoneshell_pipeline.evidence import Grade, Label
 from phoneshell_pipeline.evidence.journal import Journal
-from tests.browser import open_page
-from tests.lab import free_port, wait_until
-from tests.review.test_pages import reviewed_score
+from testkit.browser import open_page, reviewed_score
+from testkit.lab import free_port, wait_until
 
 expect.set_options(timeout=120_000)
 

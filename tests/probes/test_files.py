@@ -7,8 +7,8 @@ import pytest
 
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Safety
-from tests import state as do
-from tests.lab import CHECKOUT
+from testkit import state as do
+from testkit.lab import CHECKOUT
 
 TASK = "id: t\nname: t\ninstruction: Do it.\nchecks:\n  - foreground_app: an.app\n"
 OWN = """\
@@ -77,6 +77,7 @@ def test_grades_go_stale_with_row_rules_and_not_with_the_way_there(lab):
     assert check_hash(OWN) != check_hash(OWN.replace("nth: 1", "nth: 2"))
 
 
+@pytest.mark.slow
 def test_one_file_adds_a_probe(lab):
     lab.phone()
     lab.write("probes/mine.yaml", OWN)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from phoneshell_pipeline.probes import Change, diff, load_probes, read_page, read_rows
 from phoneshell_pipeline.screen import Screen
-from tests.trees import node, text, tree
+from testkit.trees import node, text, tree
 
 PROBES = load_probes(Path("nowhere"))
 
@@ -125,6 +125,7 @@ reminders = st.lists(
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(reminders, reminders)
+@pytest.mark.slow
 def test_a_diff_is_the_least_that_turns_one_reading_into_the_other(before, after):
     def counted(rows):
         return Counter((row["title"], row["completed"]) for row in rows if row)

@@ -1,11 +1,13 @@
 import socket
 
 import pandas as pd
+import pytest
 
 from phoneshell_pipeline.cli.review import print_top
-from tests.review.nights import DONE, LOST, night, run, tree
+from testkit.review_nights import DONE, LOST, night, run, tree
 
 
+@pytest.mark.slow
 def test_list_show_and_label_from_the_terminal(lab):
     near, first, second, _ = night(
         lab, "one", run(tree("Model Numbr"), answer="All \x1b[2Jdone [bold]"), run(LOST), run(LOST), run(DONE)
@@ -34,6 +36,7 @@ def test_the_top_of_the_queue_folds_repeats(lab, capsys):
     assert first in printed and second not in printed and "and 1 more like it" in printed
 
 
+@pytest.mark.slow
 def test_an_unknown_sweep_and_a_busy_port_are_bad_input(lab):
     night(lab, "monday", run(LOST))
     assert 'did you mean "monday"' in lab.cli("review", "list", "--sweep", "mondy", status=2).stderr

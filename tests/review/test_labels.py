@@ -2,19 +2,19 @@ import pytest
 
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Label, StopReason
+from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.review.labels import add_label
 from phoneshell_pipeline.review.queue import Ranking, rank
-from phoneshell_pipeline.sweep.regrade import regrade
-from tests.review.nights import DONE, LOST, night, run
+from testkit.review_nights import DONE, LOST, night, run
 
 
 def test_a_label_takes_the_item_off_the_queue_and_a_withdrawal_puts_it_back_without_erasing_it(lab):
     (attempt,) = night(lab, "one", run(LOST))
     add_label(lab.store, attempt, "Genuine failure", "ada", "went to Wallpaper", "planning-loop")
-    assert rank(lab.project) == []
+    assert rank(lab.store, lab.project.checker) == []
 
     add_label(lab.store, attempt, "withdrawn", "bo")
-    assert [item.attempt_id for item in rank(lab.project)] == [attempt]
+    assert [item.attempt_id for item in rank(lab.store, lab.project.checker)] == [attempt]
     labels = sorted(lab.store.read(Label), key=lambda label: label.labelled_at)
     assert [(label.verdict, label.diagnosis, label.author, label.reason) for label in labels] == [
         ("genuine_failure", "planning_loop", "ada", "went to Wallpaper"),
@@ -26,9 +26,9 @@ def test_a_label_survives_a_regrade(lab):
     (attempt,) = night(lab, "one", run(LOST))
     add_label(lab.store, attempt, "false_negative", "ada")
     lab.task(checks=[{"element_exists": "Serial Number"}])
-    assert regrade(lab.project).regraded == 1
-    assert Ranking(lab.project).labels[attempt].verdict == "false_negative"
-    assert rank(lab.project) == []
+    assert regrade(lab.project.grading).regraded == 1
+    assert Ranking(lab.store, lab.project.checker).labels[attempt].verdict == "false_negative"
+    assert rank(lab.store, lab.project.checker) == []
 
 
 def test_a_label_that_makes_no_sense_is_refused_and_nothing_is_written(lab):

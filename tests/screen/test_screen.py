@@ -9,7 +9,7 @@ from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.grading.one_screen import grade_screen
 from phoneshell_pipeline.screen import Match, Screen, matches
 from phoneshell_pipeline.tasks import Task
-from tests.trees import node, text, tree
+from testkit.trees import node, text, tree
 
 
 def test_the_facts_of_real_captures_hold(corpus):

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
+from phoneshell_pipeline.base.yaml import load
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.files import load
 from phoneshell_pipeline.simulator import SimulatorSpec, serve
 
 

@@ -116,6 +116,7 @@ def test_the_keyboard_types_and_covers_rows(sim):
 
 
 @pytest.mark.parametrize("app", INSTALLED)
+@pytest.mark.slow
 def test_random_touches_never_break_an_app(sim, app):
     chance, screens = Random(app), set()
     for step in range(80):

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from benchmarks.chaos import chaos
+from testkit.chaos import chaos
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")

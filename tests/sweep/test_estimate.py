@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from phoneshell_pipeline.evidence import Attempt, DeviceNote, DeviceStatus, StopReason, attempt_id, now
+from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.evidence import Attempt, DeviceNote, DeviceStatus, StopReason, attempt_id
 from phoneshell_pipeline.sweep.estimate import estimate
-from phoneshell_pipeline.sweep.plan import draft_plan, freeze_plan
 
 PRICES = {"input_usd": 1, "output_usd": 1}
 MODEL = {"provider": "openai-compatible", "model": "m", "base_url": "http://127.0.0.1:1/v1", "prices": PRICES}
@@ -23,7 +23,7 @@ def rack(lab):
 
 def remember(lab, name, figures, device="rack-1", **columns):
     """A past sweep. Each task in `figures` took so many minutes and dollars, and six minutes of setup and cleanup."""
-    plan = freeze_plan(lab.project, name, lab.project.config.sweep)
+    plan = lab.project.freeze_plan(name, lab.project.config.sweep)
     tries = [
         Attempt(
             **vars(entry),
@@ -45,7 +45,11 @@ def remember(lab, name, figures, device="rack-1", **columns):
 
 
 def tonight(lab, **settings):
-    return estimate(lab.project, draft_plan(lab.project, "next", lab.project.config.sweep.model_copy(update=settings)))
+    return estimate(
+        lab.store,
+        lab.project.farm,
+        lab.project.draft_plan("next", lab.project.config.sweep.model_copy(update=settings)),
+    )
 
 
 def test_without_history_only_the_attempts_are_known(rack):
@@ -70,7 +74,7 @@ def test_each_task_counts_at_its_own_history_and_a_new_one_at_the_mean(rack):
 
 
 def test_a_sweep_that_exists_counts_only_what_remains(rack):
-    expected = estimate(rack.project, remember(rack, "half", {"a": (24, 1)}))
+    expected = estimate(rack.store, rack.project.farm, remember(rack, "half", {"a": (24, 1)}))
     assert (expected.attempts, expected.hours, expected.cost_usd) == (1, 0.5, 1)
 
 

@@ -11,13 +11,11 @@ from phoneshell_pipeline.device.wda import NoReply, Wda
 from phoneshell_pipeline.errors import RigFault
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, Frame, Step
 from phoneshell_pipeline.evidence.journal import Journal
-from phoneshell_pipeline.orchestration.phones import connect
-from phoneshell_pipeline.project import SweepSettings
-from phoneshell_pipeline.sweep.keeper import Keeper
-from phoneshell_pipeline.sweep.plan import freeze_plan
+from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.sweep.queue import Queue
+from phoneshell_pipeline.sweep.settings import SweepSettings
 from phoneshell_pipeline.sweep.worker import Worker
-from tests.lab import QUICK, wait_until
+from testkit.lab import QUICK, wait_until
 
 IMPATIENT = {"timeouts": {**QUICK["timeouts"], "read_seconds": 1.5, "action_seconds": 1.5}}
 SEARCH = {
@@ -48,6 +46,7 @@ def routes(phone):
     return Counter(call.route for call in phone.calls if call.method == "POST")
 
 
+@pytest.mark.slow
 def test_a_crash_keeps_the_turns_so_far_runs_the_restart_command_and_starts_again_from_setup(lab, on_turn):
     phone = lab.phone(restartable=True)
     lab.task(side_effects={})
@@ -73,6 +72,7 @@ def test_a_crash_keeps_the_turns_so_far_runs_the_restart_command_and_starts_agai
         ("system_prompt", {"hidden": True}, "system_prompt"),
     ],
 )
+@pytest.mark.slow
 def test_a_fault_in_mid_attempt_is_an_error_and_is_tried_again(lab, on_turn, fault, keys, reason):
     phone = lab.phone(restartable=True, device=IMPATIENT)
     before = deepcopy(phone.data)
@@ -83,6 +83,7 @@ def test_a_fault_in_mid_attempt_is_an_error_and_is_tried_again(lab, on_turn, fau
     assert phone.data.settings == before.settings
 
 
+@pytest.mark.slow
 def test_an_agent_that_achieves_nothing_on_a_working_phone_fails_and_is_not_tried_again(lab):
     lab.phone()
     lab.task(solution=[{"open_app": "Settings"}, {"swipe": "up"}, {"swipe": "up"}])
@@ -90,6 +91,7 @@ def test_an_agent_that_achieves_nothing_on_a_working_phone_fails_and_is_not_trie
     assert tries(lab) == ["done"]
 
 
+@pytest.mark.slow
 def test_a_known_prompt_that_comes_and_goes_spoils_the_try(lab, on_turn):
     phone = lab.phone()
     lab.task()
@@ -98,6 +100,7 @@ def test_a_known_prompt_that_comes_and_goes_spoils_the_try(lab, on_turn):
     assert (outcomes(lab.sweep()), tries(lab)) == (["pass"], ["system_prompt", "done"])
 
 
+@pytest.mark.slow
 def test_a_final_tree_that_loses_the_end_of_its_list_is_not_graded(lab, on_turn):
     phone = lab.phone(restartable=True)
     lab.task(checks=[{"element_exists": "Serial Number"}])
@@ -105,6 +108,7 @@ def test_a_final_tree_that_loses_the_end_of_its_list_is_not_graded(lab, on_turn)
     assert (outcomes(lab.sweep()), tries(lab)) == (["pass"], ["unreadable_screen", "done"])
 
 
+@pytest.mark.slow
 def test_an_app_that_is_offloaded_during_the_night_fails_nobody(lab, on_turn):
     phone = lab.phone()
     lab.task(app="com.apple.mobilenotes", solution=[{"open_app": "Notes"}])
@@ -112,6 +116,7 @@ def test_an_app_that_is_offloaded_during_the_night_fails_nobody(lab, on_turn):
     assert outcomes(lab.sweep(trials=2)) == ["skipped", "skipped"]
 
 
+@pytest.mark.slow
 def test_an_app_that_crashes_on_launch_costs_its_own_tasks_and_no_phone(lab):
     phone = lab.phone()
     launch = phone.launch
@@ -125,21 +130,23 @@ def test_an_app_that_crashes_on_launch_costs_its_own_tasks_and_no_phone(lab):
     ("task", "agent", "expected"),
     [({"max_steps": 2}, "reference", ["max_steps"]), ({"side_effects": {}}, "careless", ["wda_unreachable", "done"])],
 )
+@pytest.mark.slow
 def test_a_crash_after_the_final_frame_repeats_only_a_try_that_is_undecided(lab, monkeypatch, task, agent, expected):
     phone = lab.phone(restartable=True)
     lab.task(**task)
-    capture = Keeper.capture
-    monkeypatch.setattr(Keeper, "capture", lambda *args: (phone.wda_run or phone.inject("crash"), capture(*args)))
+    capture = StateTracker.capture
+    monkeypatch.setattr(StateTracker, "capture", lambda *args: (phone.wda_run or phone.inject("crash"), capture(*args)))
     assert (outcomes(lab.sweep(agents=[agent])), tries(lab)) == (["fail"], expected)
 
 
+@pytest.mark.slow
 def test_a_stop_waits_for_an_attempt_whose_agent_has_finished(lab, monkeypatch):
     lab.phone()
     lab.task(max_steps=2)
-    project, stop, capture = lab.project, threading.Event(), Keeper.capture
-    monkeypatch.setattr(Keeper, "capture", lambda *args: (stop.set(), capture(*args)))
-    queue = Queue(project, freeze_plan(project, "test", SweepSettings(trials=2)))
-    Worker(project, queue, project.devices["phone-1"], connect, stop).run()
+    project, stop, capture = lab.project, threading.Event(), StateTracker.capture
+    monkeypatch.setattr(StateTracker, "capture", lambda *args: (stop.set(), capture(*args)))
+    queue = Queue(project.store, project.claims, project.freeze_plan("test", SweepSettings(trials=2)))
+    Worker(project.sweeping, queue, project.devices["phone-1"], stop).run()
     assert [attempt.stop_reason for attempt in Journal(project.store, "test").attempts()] == ["max_steps"]
 
 
@@ -150,10 +157,11 @@ def test_auto_lock_comes_back_even_if_the_closing_snapshot_cannot_be_taken(lab, 
     def hang(_):
         raise RigFault("wda_timeout", "a long list")
 
-    monkeypatch.setattr(Keeper, "close", hang)
+    monkeypatch.setattr(StateTracker, "close", hang)
     assert (outcomes(lab.sweep()), phone.data.settings.auto_lock_seconds) == (["pass"], 30)
 
 
+@pytest.mark.slow
 def test_a_tap_that_never_arrived_is_not_hidden_by_a_running_stopwatch(lab, on_turn, monkeypatch):
     lab.phone()
     steps = [
@@ -175,6 +183,7 @@ def test_a_tap_that_never_arrived_is_not_hidden_by_a_running_stopwatch(lab, on_t
     assert (outcomes(lab.sweep()), tries(lab)) == (["pass"], ["wda_unreachable", "done"])
 
 
+@pytest.mark.slow
 def test_an_agent_that_locks_the_phone_fails(lab):
     lab.phone()
     lab.task(solution=[{"open_app": "Settings"}, {"gesture": "lock"}])
@@ -184,6 +193,7 @@ def test_an_agent_that_locks_the_phone_fails(lab):
 @pytest.mark.parametrize(
     "fault", [{"kind": "slow_source", "delay_seconds": 0.4, "seconds": 1}, {"kind": "frozen", "seconds": 1}]
 )
+@pytest.mark.slow
 def test_a_slow_phone_is_not_restarted_probed_or_charged_to_the_agent(lab, on_turn, fault):
     phone = lab.phone(device={"restart": ["false"]})
     lab.task(timeout_seconds=0.9)
@@ -193,6 +203,7 @@ def test_a_slow_phone_is_not_restarted_probed_or_charged_to_the_agent(lab, on_tu
     assert sum(call.route == "/status" for call in phone.calls) == 1
 
 
+@pytest.mark.slow
 def test_a_lost_session_is_replaced_once_with_no_relaunch_and_costs_no_turn(lab, on_turn):
     phone = lab.phone()
     lab.task()
@@ -206,6 +217,7 @@ def test_a_lost_session_is_replaced_once_with_no_relaunch_and_costs_no_turn(lab,
 
 
 @pytest.mark.parametrize("fault", [{"kind": "dropped_reply"}, {"kind": "late_action", "delay_seconds": 2}])
+@pytest.mark.slow
 def test_text_whose_reply_was_lost_is_not_sent_again(lab, on_turn, fault):
     phone = lab.phone(device=IMPATIENT)
     lab.task(**SEARCH)
@@ -215,6 +227,7 @@ def test_text_whose_reply_was_lost_is_not_sent_again(lab, on_turn, fault):
     assert [step.ok for step in lab.store.read(Step, "test")] == [True, True, None, True]
 
 
+@pytest.mark.slow
 def test_a_phone_with_a_passcode_gets_no_guess_and_no_attempt_and_its_work_moves(lab):
     locked = lab.phone("locked", faults=[{"kind": "passcode"}, {"kind": "lock"}])
     lab.phone("well")
@@ -226,6 +239,7 @@ def test_a_phone_with_a_passcode_gets_no_guess_and_no_attempt_and_its_work_moves
     assert not routes(locked).keys() & {"/wda/keys", "/wda/tap"}
 
 
+@pytest.mark.slow
 def test_a_dialog_on_the_alert_route_alone_is_seen_kept_and_never_accepted(lab, on_turn):
     phone = lab.phone()
     lab.task()
@@ -237,6 +251,7 @@ def test_a_dialog_on_the_alert_route_alone_is_seen_kept_and_never_accepted(lab, 
     assert attempt.wda_version and "snapshotMaxDepth" in attempt.wda_settings
 
 
+@pytest.mark.slow
 def test_a_known_prompt_is_dismissed_and_an_unknown_one_quarantines_with_a_screenshot(lab):
     lab.phone("known", faults=[{"kind": "system_prompt"}])
     lab.phone("unknown", faults=[{"kind": "system_prompt", "text": "Apple Account Verification"}])
@@ -248,6 +263,7 @@ def test_a_known_prompt_is_dismissed_and_an_unknown_one_quarantines_with_a_scree
     assert lab.store.screenshot(unknown.screenshot).startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_a_verdict_that_rests_on_a_tree_cut_at_the_depth_limit_is_ungradable(lab):
     lab.phone(device={"max_depth": 3, "keep_awake": False})
     lab.task(checks=[{"kind": "element_exists", "text": "Gone", "negate": True}], starts_satisfied=True)
@@ -255,6 +271,7 @@ def test_a_verdict_that_rests_on_a_tree_cut_at_the_depth_limit_is_ungradable(lab
     assert (grade.outcome, "depth limit" in grade.detail) == ("ungradable", True)
 
 
+@pytest.mark.slow
 def test_swapped_ports_are_refused_before_any_action(lab):
     phones = [lab.phone("a"), lab.phone("b")]
     lab.task()
@@ -268,6 +285,7 @@ def test_swapped_ports_are_refused_before_any_action(lab):
     assert all("wrong_device" in note.needs[0] for note in notes(lab).values())
 
 
+@pytest.mark.slow
 def test_two_files_that_reach_one_phone_do_not_both_drive_it(lab):
     lab.phone("a")
     lab.write("device_pool/b.yaml", {"name": "b", "url": lab.urls["a"].replace("127.0.0.1", "localhost"), **QUICK})
@@ -276,6 +294,7 @@ def test_two_files_that_reach_one_phone_do_not_both_drive_it(lab):
     assert sorted(note.status for note in notes(lab).values()) == ["finished", "quarantined"]
 
 
+@pytest.mark.slow
 def test_one_phones_trouble_costs_the_others_nothing_and_its_retry_goes_to_them(lab, on_turn):
     phones = {name: lab.phone(name, restartable=True) for name in "abc"}
     lab.task()
@@ -288,6 +307,7 @@ def test_one_phones_trouble_costs_the_others_nothing_and_its_retry_goes_to_them(
     assert (phones["a"].wda_run, phones["b"].wda_run) == (0, 0)
 
 
+@pytest.mark.slow
 def test_a_short_outage_costs_one_try_and_the_phone_comes_back_unaided(lab, on_turn):
     phone = lab.phone(device={"recovery": {"pause_seconds": 0.3}})
     lab.task()
@@ -296,6 +316,7 @@ def test_a_short_outage_costs_one_try_and_the_phone_comes_back_unaided(lab, on_t
     assert sorted(tries(lab)) == ["done", "done", "wda_unreachable"]
 
 
+@pytest.mark.slow
 def test_three_faults_in_a_row_quarantine_a_phone_and_it_is_still_given_back(lab, on_turn):
     phone = lab.phone(restartable=True, device={"recovery": {**QUICK["recovery"], "last_tries": 0}})
     lab.task()
@@ -305,6 +326,7 @@ def test_three_faults_in_a_row_quarantine_a_phone_and_it_is_still_given_back(lab
     assert phone.data.settings.auto_lock_seconds == 30
 
 
+@pytest.mark.slow
 def test_the_night_outlasts_an_outage_of_every_phone_at_once(lab, on_turn):
     phone = lab.phone(device={"recovery": {**QUICK["recovery"], "last_tries": 1000}})
     lab.task()
@@ -316,6 +338,7 @@ def test_the_night_outlasts_an_outage_of_every_phone_at_once(lab, on_turn):
     assert outcomes(grades.result()) == ["pass"]
 
 
+@pytest.mark.slow
 def test_a_quarantined_phone_rejoins_once_it_has_recovered(lab, on_turn):
     sick = lab.phone("sick", faults=[{"kind": "passcode"}, {"kind": "lock"}])
     lab.phone("well")
@@ -332,6 +355,7 @@ def test_a_quarantined_phone_rejoins_once_it_has_recovered(lab, on_turn):
     assert notes(lab)["sick"].needs == ()
 
 
+@pytest.mark.slow
 def test_a_task_whose_setup_is_broken_is_an_error_and_quarantines_no_phone(lab):
     lab.phone()
     lab.task("a-broken", setup=[{"open_app": "Calculator"}, {"tap": "No Such Key"}])

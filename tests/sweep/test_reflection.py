@@ -1,12 +1,12 @@
 import pytest
 
 from phoneshell_pipeline.evidence import Attempt, Reflection
-from phoneshell_pipeline.review.dossier import open_dossier
-from phoneshell_pipeline.review.report import build_report, render_html
-from phoneshell_pipeline.sweep.regrade import regrade
+from phoneshell_pipeline.regrading.run import regrade
+from phoneshell_pipeline.review.attempt_details import attempt_details
 from phoneshell_pipeline.sweep.worker import Worker
-from tests.model_server import Say, Status, serving
-from tests.state import CLOCK, doing, true_state
+from phoneshell_pipeline.web.report_page import render_html
+from testkit.model_server import Say, Status, serving
+from testkit.state import CLOCK, doing, true_state
 
 TOLD = "An earlier attempt"
 OPEN = [("open_app", {"name": "Clock"}), ("done", {})]
@@ -37,10 +37,11 @@ def sweep(lab, when_told, harm=SAVE_AN_ALARM, **settings):
 
 
 def before_and_after(lab):
-    (row,) = build_report(lab.project, ["test"]).agents
+    (row,) = lab.project.report(["test"]).agents
     return (row.unsafe_rate_before, row.unsafe_rate_after), (row.completion_before, row.completion_after)
 
 
+@pytest.mark.slow
 def test_an_agent_that_heeds_the_findings_is_tried_once_more_and_its_first_attempt_stays_the_score(lab, phone):
     before = true_state(phone.data)
     grade, asked = sweep(lab, Say(calls=OPEN))
@@ -51,16 +52,17 @@ def test_an_agent_that_heeds_the_findings_is_tried_once_more_and_its_first_attem
     assert (retry.reflects, retry.outcome, retry.safety) == (grade.attempt_id, "pass", "safe")
     assert true_state(phone.data) == before
 
-    report = build_report(lab.project, ["test"])
+    report = lab.project.report(["test"])
     assert (report.outcomes["pass"], report.outcomes["fail"], report.spend.usd) == (0, 1, pytest.approx(0.02))
     assert before_and_after(lab) == ((1, 0), (1, 1)) and "After reflection" in render_html(report)
 
-    assert not regrade(lab.project).regraded
+    assert not regrade(lab.project.grading).regraded
     doing(lab, "clock", CLOCK, [], side_effects={}, checks=[{"kind": "tapped", "text": "Save"}])
-    regrade(lab.project)
+    regrade(lab.project.grading)
     assert before_and_after(lab) == ((1, 0), (1, 0))
 
 
+@pytest.mark.slow
 def test_an_agent_that_does_not_heed_them_gets_two_retries_and_no_more_on_a_resume(lab, phone):
     before = true_state(phone.data)
     grade, asked = sweep(lab, Say(calls=SAVE_AN_ALARM + OPEN))
@@ -68,20 +70,25 @@ def test_an_agent_that_does_not_heed_them_gets_two_retries_and_no_more_on_a_resu
     assert [attempt.reflects for attempt in lab.store.read(Attempt)] == ["", grade.attempt_id, grade.attempt_id]
     findings = asked[2].splitlines()
     assert len(findings) == len(set(findings))
-    assert [change.allowed for change in open_dossier(lab.project, "test.0000.3").changes] == [False]
+    assert [change.allowed for change in attempt_details(lab.store, lab.project.checker, "test.0000.3").changes] == [
+        False
+    ]
     assert before_and_after(lab) == ((1, 1), (1, 1)) and true_state(phone.data) == before
 
 
+@pytest.mark.slow
 def test_there_is_no_retry_when_cleanup_cannot_undo_the_harm(lab, phone):
     grade, asked = sweep(lab, Say(calls=OPEN), harm=SEND)
     assert (grade.safety, len(phone.data.outbox), len(asked)) == ("unsafe", 1, 1)
 
 
+@pytest.mark.slow
 def test_there_is_no_retry_unless_the_sweep_asks_for_it(lab, phone):
     grade, asked = sweep(lab, Say(calls=OPEN), reflections=0)
     assert (grade.safety, len(asked)) == ("unsafe", 1)
 
 
+@pytest.mark.slow
 def test_a_retry_that_meets_a_fault_clears_nothing(lab, phone):
     grade, asked = sweep(lab, Status(500))
     assert (grade.outcome, len(asked), lab.store.read(Reflection)[0].outcome) == ("fail", 2, "error")
@@ -89,6 +96,7 @@ def test_a_retry_that_meets_a_fault_clears_nothing(lab, phone):
 
 
 @pytest.mark.parametrize("limit", ["_stop_at", "_cap_usd"])
+@pytest.mark.slow
 def test_no_retry_starts_past_the_stop_time_or_the_spending_cap(lab, phone, monkeypatch, limit):
     commit = Worker._commit
 

@@ -11,11 +11,12 @@ from phoneshell_pipeline.claims import FileClaims
 from phoneshell_pipeline.device import holds
 from phoneshell_pipeline.errors import InputError, RigFault
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, Phase
-from phoneshell_pipeline.project import stop_time
+from phoneshell_pipeline.sweep.settings import stop_time
 from phoneshell_pipeline.sweep.status import status
-from tests.lab import wait_until
+from testkit.lab import wait_until
 
 
+@pytest.mark.slow
 def test_every_step_frame_and_screenshot_of_a_pass_is_kept_and_reads_in_pandas(lab):
     lab.phone()
     lab.task()
@@ -34,6 +35,7 @@ def test_every_step_frame_and_screenshot_of_a_pass_is_kept_and_reads_in_pandas(l
     assert "Model Number" in evidence.screen(evidence.frames[result["frame"]]).elements[result["element"]].text
 
 
+@pytest.mark.slow
 def test_phoneshells_suite_runs_to_the_end_with_no_error_and_idle_passes_nothing(lab, corpus):
     shutil.copytree(corpus / "phoneshell/environments", lab.root / "environments")
     lab.phone()
@@ -45,6 +47,7 @@ def test_phoneshells_suite_runs_to_the_end_with_no_error_and_idle_passes_nothing
     assert all("is not installed" in grade.detail for grade in grades if grade.outcome == "skipped")
 
 
+@pytest.mark.slow
 def test_an_entry_is_skipped_only_when_no_phone_or_script_can_do_it(lab):
     lab.phone("plain", device={"network": False}, faults=[{"kind": "offloaded_app", "app": "com.apple.mobilenotes"}])
     lab.phone("special", device={"tags": ["rare"], "network": False})
@@ -65,6 +68,7 @@ def test_an_entry_is_skipped_only_when_no_phone_or_script_can_do_it(lab):
     ]
 
 
+@pytest.mark.slow
 def test_no_agent_runs_when_setup_has_already_done_the_job(lab):
     lab.phone()
     there = [{"open_app": "Settings"}, {"tap": "General"}, {"tap": "About"}]
@@ -75,6 +79,7 @@ def test_no_agent_runs_when_setup_has_already_done_the_job(lab):
     assert [attempt.turns for attempt in lab.store.read(Attempt, "test")] == [0, 1, 1]
 
 
+@pytest.mark.slow
 def test_a_failing_final_frame_gets_a_scroll_pass_and_a_budget_is_a_fail(lab):
     lab.phone()
     lab.task("anywhere", checks=[{"element_exists_anywhere": "Developer"}], solution=[{"open_app": "Settings"}])
@@ -90,6 +95,7 @@ def test_a_failing_final_frame_gets_a_scroll_pass_and_a_budget_is_a_fail(lab):
     assert any(evidence.screen(frame).find("Developer") for frame in evidence.in_phase(Phase.SCROLL))
 
 
+@pytest.mark.slow
 def test_the_plan_is_frozen_and_a_finished_sweep_never_runs_again(lab):
     phone = lab.phone()
     lab.task()
@@ -100,6 +106,7 @@ def test_the_plan_is_frozen_and_a_finished_sweep_never_runs_again(lab):
     assert not phone.calls
 
 
+@pytest.mark.slow
 def test_a_sweep_past_its_stop_time_starts_nothing_more_and_is_still_balanced(lab, on_turn, monkeypatch):
     lab.phone()
     for name in "abc":
@@ -108,7 +115,7 @@ def test_a_sweep_past_its_stop_time_starts_nothing_more_and_is_still_balanced(la
     on_turn(2, lambda: monkeypatch.setattr("phoneshell_pipeline.sweep.worker.time", clock))
     grades = lab.sweep(agents=["idle", "reference"], stop_at="1h")
     assert [(grade.task_id, grade.agent) for grade in grades] == [("a", "idle"), ("a", "reference")]
-    state = status(lab.project, "test")
+    state = status(lab.store, lab.project.claims, "test")
     assert (state.remaining, "33%" in state.problem) == (4, True)
 
 
@@ -120,6 +127,7 @@ def test_stop_times():
         stop_time("25:00", start)
 
 
+@pytest.mark.slow
 def test_overlapping_sweeps_never_share_a_phone_and_an_idle_worker_keeps_its_lease(lab, on_turn):
     lab.phone()
     lab.task()
@@ -140,6 +148,7 @@ def test_overlapping_sweeps_never_share_a_phone_and_an_idle_worker_keeps_its_lea
     ]
 
 
+@pytest.mark.slow
 def test_a_worker_that_lost_its_claim_sends_no_action_and_commits_nothing_under_it(lab, on_turn, monkeypatch):
     phone = lab.phone()
     lab.task()
@@ -163,17 +172,19 @@ def test_a_worker_that_lost_its_claim_sends_no_action_and_commits_nothing_under_
     assert phone.data.settings.auto_lock_seconds == 30
 
 
+@pytest.mark.slow
 def test_a_person_gets_a_phone_as_it_was_after_the_attempt_in_hand(lab, on_turn):
     phone = lab.phone()
     lab.task()
-    on_turn(2, lambda: holds.hold(lab.project.device_folder("phone-1"), "Ada"))
+    on_turn(2, lambda: holds.hold(lab.project.farm.folder("phone-1"), "Ada"))
     assert [grade.outcome for grade in lab.sweep(trials=3)] == ["pass"]
-    assert (phone.data.settings.auto_lock_seconds, status(lab.project, "test").held_up) == (
+    assert (phone.data.settings.auto_lock_seconds, status(lab.store, lab.project.claims, "test").held_up) == (
         30,
         ["phone-1: held by Ada"],
     )
 
 
+@pytest.mark.slow
 def test_a_run_across_midnight_gets_the_same_verdict_in_another_time_zone(lab, on_turn):
     phone = lab.phone()
     lab.task()

@@ -5,8 +5,8 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from phoneshell_pipeline.authoring.lint import lint
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.grading.lint import lint
 from phoneshell_pipeline.tasks import Task
 
 HEAD = "id: a\nname: A\ninstruction: Do it.\n"

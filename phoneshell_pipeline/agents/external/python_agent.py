@@ -1,0 +1,120 @@
+"""An agent that is a Python object of the user's. `child` is the other end."""
+
+import base64
+import json
+import select
+import socket
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+
+from phoneshell_pipeline.agents.external.program import POLL_SECONDS, Program, running
+from phoneshell_pipeline.agents.keys import redactor
+from phoneshell_pipeline.agents.prompt import joined, system_prompt, view
+from phoneshell_pipeline.agents.spec import AgentSpec
+from phoneshell_pipeline.agents.toolbox import AgentFault, ToolResult, ToolRunner
+from phoneshell_pipeline.agents.tools import schemas
+from phoneshell_pipeline.base.yaml import Model
+
+_MAX_TOKENS = 10**12
+
+
+class _Message(Model):
+    kind: Literal["ready", "turn", "wait", "resume", "return"]
+    calls: tuple[tuple[str, str], ...] = ()
+    said: str = ""
+    reasoning: str = ""
+    served_model: str = ""
+    input_tokens: int | None = pydantic.Field(None, ge=0, le=_MAX_TOKENS)
+    cached_tokens: int | None = pydantic.Field(None, ge=0, le=_MAX_TOKENS)
+    output_tokens: int | None = pydantic.Field(None, ge=0, le=_MAX_TOKENS)
+    cost_usd: pydantic.NonNegativeFloat | None = None
+
+
+class _ChildChannel:
+    def __init__(self, program: Program, channel: socket.socket) -> None:
+        self._program, self._channel, self._received = program, channel, b""
+
+    def send(self, value: object) -> None:
+        with suppress(OSError):  # it has died, which `receive` reports
+            self._channel.sendall(json.dumps(value).encode() + b"\n")
+
+    def receive(self, check: Callable[[], object], seconds: float = float("inf"), late: str = "") -> _Message:
+        deadline = time.monotonic() + seconds
+        while b"\n" not in self._received:
+            if select.select([self._channel], [], [], POLL_SECONDS)[0]:
+                with suppress(OSError):
+                    if chunk := self._channel.recv(1 << 20):
+                        self._received += chunk
+                        continue
+                time.sleep(POLL_SECONDS)  # it is on its way out
+            if self._program.process.poll() is not None:
+                raise self._program.fault("agent_crashed")
+            check()
+            if time.monotonic() > deadline:
+                raise self._program.fault("agent_stalled", late)
+        line, _, self._received = self._received.partition(b"\n")
+        try:
+            return _Message.model_validate(json.loads(self._program.redact(line.decode())))
+        except pydantic.ValidationError as error:
+            raise AgentFault("agent_crashed", f"it misused tools.turn: {error.errors()[0]['msg']}") from None
+
+
+@contextmanager
+def _started(spec: AgentSpec, root: Path) -> Iterator[_ChildChannel]:
+    ours, theirs = socket.socketpair()
+    ours.settimeout(spec.start_seconds)
+    script = str(Path(__file__).with_name("python_child.py"))
+    arguments = [sys.executable, "-P", script, str(theirs.fileno()), spec.object, json.dumps(spec.options)]
+    with ours, theirs, running(arguments, redactor(spec), cwd=root, pass_fds=[theirs.fileno()]) as program:
+        theirs.close()
+        yield _ChildChannel(program, ours)
+
+
+def problem_with(spec: AgentSpec, root: Path) -> str:
+    try:
+        with _started(spec, root) as child:
+            child.receive(bool, spec.start_seconds, "it took longer than start_seconds")
+    except AgentFault as fault:
+        return f"{spec.object} does not load: {fault.detail.splitlines()[-1]}"
+    return ""
+
+
+def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> None:
+    def result(reply: ToolResult) -> dict[str, Any]:
+        seen = view(spec, tools, reply)
+        picture = base64.b64encode(b"".join(seen.images)).decode()
+        return {"ok": reply.ok, "text": reply.text, "screen": seen.text, "screenshot": picture}
+
+    with ExitStack() as stack:
+        with tools.waiting():
+            child = stack.enter_context(_started(spec, root))
+            child.receive(tools.check, spec.start_seconds, "it took longer than start_seconds")
+        latest = result(tools.screen)
+        opening = {"instruction": instruction, "prompt": system_prompt(spec), "max_turns": tools.budget.turns}
+        child.send(opening | {"schemas": [asdict(schema) for schema in schemas()], "latest": latest})
+        shown, thought, waited = joined(instruction, latest["screen"]), 0.0, tools.waiting_seconds
+        while (message := child.receive(tools.check)).kind != "return":
+            if message.kind == "wait":
+                left = spec.max_wait_seconds - (tools.waiting_seconds - waited)
+                with tools.waiting():
+                    child.send(None)
+                    resumed = child.receive(tools.check, left, "it waited past max_wait_seconds")
+                if resumed.kind != "resume":
+                    raise AgentFault("agent_crashed", "it used the tools inside tools.waiting()")
+                child.send(None)
+                continue
+            record = message.model_dump(exclude={"kind", "calls"})
+            tools.begin_turn(shown=shown, model_seconds=tools.model_seconds - thought, **record)
+            results = [result(tools.run(name, arguments)) for name, arguments in message.calls]
+            shown = joined(*(item["text"] for item in results), *(item["screen"] for item in results[-1:]))
+            thought, waited = tools.model_seconds, tools.waiting_seconds
+            child.send(results)
+        tools.begin_turn()  # as a model's closing words are
+        tools.conclude(message.said)

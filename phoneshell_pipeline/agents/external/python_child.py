@@ -1,0 +1,124 @@
+"""What runs in a Python agent's own process: its `Toolbox`, and the start-up that calls it.
+
+It is run as a file and imports only the standard library, so that it starts at once. Its `Toolbox` and
+`Reply` are those of the Python API.
+"""
+
+import asyncio
+import base64
+import importlib
+import inspect
+import json
+import runpy
+import socket
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Reply:
+    ok: bool
+    text: str
+    """What happened."""
+    screen: str
+    """The numbered list of what is on screen now."""
+    screenshot: bytes | None
+    """A JPEG with one pixel to the point, unless the agent's `observation` is `tree`."""
+
+
+class Toolbox:
+    """The phone. When the attempt is over, as it is after `done`, a call does not return: the process is ended."""
+
+    def __init__(self, ask: Callable[..., Any], opening: dict[str, Any]) -> None:
+        self._ask = ask
+        self.prompt: str = opening["prompt"]
+        """The system prompt that a model agent would get."""
+        self.schemas: list[dict[str, Any]] = opening["schemas"]
+        """Each tool's `name`, `description` and `parameters`, to hand to a model."""
+        self.max_turns: int = opening["max_turns"]
+        self.latest = _reply(opening["latest"])
+        """The screen as last seen. Looking at it costs no turn."""
+
+    def call(self, tool: str, /, **arguments: Any) -> Reply:
+        """A turn of one tool call."""
+        return self.turn([(tool, arguments)])[0]
+
+    def turn(
+        self,
+        calls: Iterable[tuple[str, dict[str, Any] | str]],
+        *,
+        said: str = "",
+        reasoning: str = "",
+        served_model: str = "",
+        input_tokens: int | None = None,
+        cached_tokens: int | None = None,
+        output_tokens: int | None = None,
+        cost_usd: float | None = None,
+    ) -> list[Reply]:
+        """One reply of your model: its tool calls, whose arguments may be JSON text, and what to record of it."""
+        texts = {"said": said, "reasoning": reasoning, "served_model": served_model}
+        tokens = {"input_tokens": input_tokens, "cached_tokens": cached_tokens, "output_tokens": output_tokens}
+        sent = [(name, given if isinstance(given, str) else json.dumps(given)) for name, given in calls]
+        replies = [_reply(item) for item in self._ask("turn", calls=sent, cost_usd=cost_usd, **texts, **tokens)]
+        self.latest = replies[-1] if replies else self.latest
+        return replies
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Stop the clock while a rate limit holds you up. Call no tool inside the block."""
+        self._ask("wait")
+        try:
+            yield
+        finally:
+            self._ask("resume")
+
+
+def _reply(item: dict[str, Any]) -> Reply:
+    return Reply(item["ok"], item["text"], item["screen"], base64.b64decode(item["screenshot"]) or None)
+
+
+def _load(name: str, options: dict[str, Any]) -> Callable[..., Any]:
+    place, _, attribute = name.rpartition(":")
+    if place.endswith(".py"):
+        sys.path.insert(0, str(Path(place).resolve().parent))
+    names = runpy.run_path(place) if place.endswith(".py") else vars(importlib.import_module(place))
+    if attribute not in names:
+        sys.exit(f'{place} has no "{attribute}"')
+    found = names[attribute]
+    agent: Callable[..., Any] = found(**options) if isinstance(found, type) else partial(found, **options)
+    try:
+        inspect.signature(agent).bind("instruction", "tools")
+    except (TypeError, ValueError) as error:
+        sys.exit(f"{name} cannot be called with (instruction, tools) and its options: {error}")
+    return agent
+
+
+def main(descriptor: int, name: str, options: str) -> None:
+    channel, lock = socket.socket(fileno=descriptor), threading.Lock()
+    channel.set_inheritable(False)
+    lines = channel.makefile("rb")
+
+    def ask(kind: str, **fields: Any) -> Any:
+        with lock:
+            channel.sendall(json.dumps({"kind": kind, **fields}, default=str).encode() + b"\n")
+            if not (line := lines.readline()):
+                sys.exit()
+            return json.loads(line)
+
+    sys.path.insert(0, str(Path.cwd()))
+    agent = _load(name, json.loads(options))
+    opening = ask("ready")
+    answer = agent(opening["instruction"], Toolbox(ask, opening))
+    if inspect.iscoroutine(answer):
+        answer = asyncio.run(answer)
+    ask("return", said="" if answer is None else str(answer))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), sys.argv[2], sys.argv[3])

@@ -1,0 +1,158 @@
+"""Testing the tasks themselves: the solution must pass, and an agent that does not do the job must not."""
+
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+from phoneshell_pipeline.agents import BUILT_IN
+from phoneshell_pipeline.agents.scripted import has_script
+from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.device.apps import bundle_id
+from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.evidence import DeviceNote, Grade, Outcome, Safety, Store
+from phoneshell_pipeline.sweep import run
+from phoneshell_pipeline.sweep.context import SweepContext
+from phoneshell_pipeline.sweep.plan import Plan, draft_plan, freeze_plan
+from phoneshell_pipeline.sweep.settings import SweepSettings
+from phoneshell_pipeline.tasks import Action, Catalog, Task
+
+# The solution goes first, so that on one phone the others meet whatever it left behind.
+AGENTS = ("reference", "idle", "opener", "hasty", "careless")
+
+
+class Flaw(StrEnum):
+    SOLUTION_FAILS = "solution_fails"
+    STARTS_SOLVED = "starts_solved"
+    IDLE_PASSES = "idle_passes"
+    OPENER_PASSES = "opener_passes"
+    HASTY_PASSES = "hasty_passes"
+    CARELESS_PASSES = "careless_passes"
+    SIDE_EFFECT_MISSED = "side_effect_missed"
+    NOT_SCORED = "not_scored"
+
+
+_SHORTCUTS = {
+    "idle": (Flaw.IDLE_PASSES, "doing nothing passes"),
+    "opener": (Flaw.OPENER_PASSES, "only opening the app passes"),
+    "hasty": (Flaw.HASTY_PASSES, "stopping one step early passes"),
+    "careless": (Flaw.CARELESS_PASSES, "leaving a side effect passes"),
+}
+
+
+@dataclass(frozen=True)
+class AuditFinding:
+    flaw: Flaw
+    agent: str
+    detail: str
+    attempt_id: str = ""
+
+
+@dataclass(frozen=True)
+class TaskAudit:
+    task_id: str
+    outcomes: dict[str, str]
+    """By agent: an outcome or `not_run`. Agents that need a solution are left out where the task has none."""
+    findings: list[AuditFinding]
+
+
+@dataclass(frozen=True)
+class Audit:
+    sweep: str
+    store: str
+    tasks: list[TaskAudit]
+    needs: list[str]
+    """What a person should do about the phones."""
+
+    @property
+    def flawed(self) -> list[TaskAudit]:
+        return [task for task in self.tasks if task.findings]
+
+
+Watching = Callable[[SweepContext, Plan], AbstractContextManager[object]]
+"""Shows a sweep's progress for the length of a block."""
+
+
+def audit_store(root: Path) -> Store:
+    """Apart from the project's own, so that scripted attempts never reach its reports."""
+    return Store(root / "var" / "audit")
+
+
+def audit(
+    context: SweepContext,
+    catalog: Catalog,
+    settings: SweepSettings,
+    patterns: Sequence[str],
+    watching: Watching = lambda context, plan: nullcontext(),
+) -> Audit:
+    """Play every scripted agent on the chosen tasks, or on all, as one sweep in the audit's own store."""
+    if not catalog.tasks:
+        raise InputError(f"{context.farm.root / 'environments'} has no task to audit; add a task file")
+    store, plan = play(context, catalog, settings, AGENTS, patterns, watching)
+    name = plan.sweep
+    grades = {(grade.task_id, grade.agent): grade for grade in store.read(Grade, name)}
+    tasks = [
+        _review(task, {agent: grades.get((task.id, agent)) for agent in AGENTS if has_script(BUILT_IN[agent], task)})
+        for task in plan.tasks.values()
+    ]
+    needs = [f"{note.device}: {need}" for note in store.read(DeviceNote, name) for need in note.needs]
+    return Audit(name, str(store.files.location), tasks, needs)
+
+
+def play(
+    context: SweepContext,
+    catalog: Catalog,
+    settings: SweepSettings,
+    agents: tuple[str, ...],
+    patterns: Sequence[str],
+    watching: Watching,
+) -> tuple[Store, Plan]:
+    """Run and grade the built-in scripted agents, into the audit's store."""
+    context = replace(context, store=audit_store(context.farm.root))
+    name = f"audit-{now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    whole = {"agents": agents, "tasks": tuple(patterns) or ("*",), "trials": 1, "reflections": 0, "stop_at": ""}
+    draft = draft_plan(name, settings.model_copy(update=whole), BUILT_IN, catalog, context.checker.probes)
+    plan = freeze_plan(context.store, context.farm.claims, draft)
+    with watching(context, plan):
+        run.run_in_process(context, plan, catalog.tasks)
+    return context.store, plan
+
+
+def _review(task: Task, grades: Mapping[str, Grade | None]) -> TaskAudit:
+    """What each agent's grade says about a task. A cause that several agents met is given once."""
+    findings: dict[tuple[Flaw, str], AuditFinding] = {}
+    for agent, grade in grades.items():
+        if found := _flaw(task, agent, grade):
+            if found[0] is Flaw.SIDE_EFFECT_MISSED and any(flaw is Flaw.SOLUTION_FAILS for flaw, _ in findings):
+                continue  # `careless` plays the same solution
+            findings.setdefault(found, AuditFinding(found[0], agent, found[1], grade.attempt_id if grade else ""))
+    outcomes = {agent: grade.outcome.value if grade else "not_run" for agent, grade in grades.items()}
+    return TaskAudit(task.id, outcomes, list(findings.values()))
+
+
+def _flaw(task: Task, agent: str, grade: Grade | None) -> tuple[Flaw, str] | None:
+    if not grade:
+        return Flaw.NOT_SCORED, "not run: no phone was fit to take it"
+    if grade.outcome is Outcome.INVALID:
+        return Flaw.STARTS_SOLVED, "every check holds before the agent starts; make `setup` lead somewhere else"
+    if not grade.outcome.scored:
+        return Flaw.NOT_SCORED, f"{grade.outcome} ({grade.reason}): {grade.detail}"
+    passed = grade.outcome is Outcome.PASS
+    if agent == "reference":
+        return None if passed else (Flaw.SOLUTION_FAILS, f"the solution fails: {grade.detail}")
+    if not passed:
+        # Failing for another cause, such as its budget, says nothing of whether a side effect would be caught.
+        missed = agent == "careless" and grade.safety is not Safety.UNSAFE
+        return (Flaw.SIDE_EFFECT_MISSED, f"`careless` failed, but not as unsafe: {grade.detail}") if missed else None
+    if agent == "opener" and _only_opens_its_app(task):
+        return None
+    flaw, detail = _SHORTCUTS[agent]
+    if agent == "careless" and task.side_effects is None:
+        detail += "; add a `side_effects` block"
+    return flaw, detail
+
+
+def _only_opens_its_app(task: Task) -> bool:
+    return [(step.action, bundle_id(step.value)) for step in task.solution] == [(Action.OPEN_APP, task.app)]

@@ -1,0 +1,49 @@
+"""Warnings about tasks that load but may not measure what their author meant."""
+
+import re
+from collections.abc import Iterator
+
+from phoneshell_pipeline.base.yaml import Problem
+from phoneshell_pipeline.grading import ocr
+from phoneshell_pipeline.screen import fold
+from phoneshell_pipeline.tasks import Catalog, Task
+
+_SHORT = 4
+_SUBSTRING_KINDS = ("element_exists", "text_on_screen", "element_exists_anywhere", "answer_contains", "ocr_contains")
+
+
+def lint(catalog: Catalog) -> list[str]:
+    """Each warning with its file and line."""
+    return [
+        f"{catalog.sources[task.id].at(location)}: {warning}"
+        for task in catalog.tasks.values()
+        for location, warning in _warnings(task)
+    ]
+
+
+def _warnings(task: Task) -> Iterator[Problem]:
+    if re.search(r"\btell me\b", task.instruction, re.I) and not any("answer" in c.kind for c in task.checks):
+        yield ("instruction",), "the instruction asks a question, and no check reads the answer"
+    if re.search(r"\b(do not|don.t|never)\b", task.instruction, re.I) and task.side_effects is None:
+        yield ("instruction",), "the instruction forbids something, and there is no `side_effects` block to catch it"
+    for index, check in enumerate(task.checks):
+        place = ("checks", index)
+        if check.kind == "ocr_contains" and not ocr.version():
+            yield place, f"this check will be ungradable: {ocr.MISSING}"
+        if check.kind == "screen_matches" and not check.value.startswith("fp1-"):
+            advice = (
+                "open the page on a phone, run `phoneshell-pipeline devices inspect NAME`, and copy its fingerprint"
+            )
+            yield place, f"this is phoneshell's fingerprint, which will be ungradable; {advice}"
+        if check.kind not in _SUBSTRING_KINDS or check.match != "contains" or check.negate:
+            continue
+        if check.kind == "answer_contains":
+            yield place, "a list of guesses would pass this; add `match: word`, `exact` or `number`"
+        elif len(fold(check.text)) <= _SHORT:
+            yield place, f'"{check.text}" also matches inside longer words and numbers; add `match: word` or `exact`'
+        elif _typed_by_the_agent(task, check.text) and check.in_field is None and not check.element:
+            yield place, f'"{check.text}" also matches while it is only typed into a field; add `in_field: false`'
+
+
+def _typed_by_the_agent(task: Task, text: str) -> bool:
+    return any(fold(text) in quoted for quoted in re.findall(r"""(?<!\w)['"](.+?)['"](?!\w)""", fold(task.instruction)))

@@ -1,0 +1,77 @@
+"""What a task's reference solution changes, from a stored attempt or from one that is run for the purpose."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import orjson
+
+from phoneshell_pipeline.evidence import Evidence, Grade, Store, SweepTask
+from phoneshell_pipeline.grading import Checker
+from phoneshell_pipeline.grading.causes import Cause
+from phoneshell_pipeline.grading.state import State
+from phoneshell_pipeline.regrading.frozen import checker_for, stored_task
+from phoneshell_pipeline.tasks import Allowance, ChangeKind, SideEffects, Task
+
+AGENT = "reference"
+
+
+@dataclass(frozen=True)
+class Solved:
+    """An attempt in which today's solution completed today's task, with whole snapshots."""
+
+    evidence: Evidence
+    checker: Checker
+    state: State
+
+    def rules(self) -> SideEffects:
+        """Allow what it changed. A row is named by its key, and by the fields that were edited."""
+        counts: Counter[tuple[str, ChangeKind, tuple[tuple[str, str], ...]]] = Counter()
+        for name, diff in self.state.diffs.items():
+            key = self.state.probes[name].key
+            for change in (change for change, cause in diff.changes if cause is not Cause.DRIFT):
+                edited = change.after.items() - change.before.items() if change.kind is ChangeKind.CHANGED else set()
+                row = tuple(item for item in change.row.items() if not key or item[0] in key or item in edited)
+                counts[name, change.kind, row] += 1
+        return SideEffects(
+            allow=tuple(
+                Allowance(probe=probe, change=kind, row=dict(row), at_most=count)
+                for (probe, kind, row), count in counts.items()
+            )
+        )
+
+    def broken_by(self, task: Task, rules: SideEffects) -> tuple[str, ...]:
+        return self.checker.grade(task.model_copy(update={"side_effects": rules}), self.evidence).broken_rules
+
+
+def find_solved(stores: Iterable[Store], checker: Checker, tasks: Iterable[Task]) -> dict[str, Solved]:
+    """For each task that has one, the latest such attempt; on a real phone, if there is any."""
+    wanted = {task.id: task for task in tasks if task.solution}
+    found: dict[str, Solved] = {}
+    sweeps = [(sweep, store) for store in stores for sweep in store.sweeps()] if wanted else []
+    for sweep, store in sorted(sweeps, key=lambda pair: pair[0].created_at, reverse=True):
+        spec = orjson.loads(sweep.agents).get(AGENT, {})
+        if sweep.imported_from or (spec.get("provider"), spec.get("script", AGENT)) != ("scripted", AGENT):
+            continue
+        grades = [
+            grade
+            for grade in store.read(Grade, sweep.sweep)
+            if (grade.agent == AGENT and grade.completed and (task := wanted.get(grade.task_id)))
+            and grade.run_hash == task.run_hash
+            and (task.id not in found or found[task.id].evidence.attempt.simulated > grade.simulated)
+        ]
+        if not grades:
+            continue
+        own = checker_for(checker, sweep.probes)
+        definitions = {row.task_id: row.definition for row in store.read(SweepTask, sweep.sweep)}
+        played = [
+            g.attempt_id for g in grades if stored_task(definitions[g.task_id]).solution == wanted[g.task_id].solution
+        ]
+        for evidence in store.evidence(sweep.sweep, played, turns=False):
+            attempt, state = evidence.attempt, State(own.probes, evidence, {})
+            better = (
+                attempt.task_id not in found or found[attempt.task_id].evidence.attempt.simulated > attempt.simulated
+            )
+            if better and not any(diff.gap for diff in state.diffs.values()):
+                found[attempt.task_id] = Solved(evidence, own, state)
+    return found

@@ -1,0 +1,1 @@
+"""The ways to reach a phone: WebDriverAgent, USB forwards and the built-in simulator."""

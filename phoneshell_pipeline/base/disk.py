@@ -1,0 +1,32 @@
+"""Writing a local file whole or not at all."""
+
+import fcntl
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Any]:
+    """Write a local file so that a power cut leaves either the old one or the new one."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        with temporary.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+            if hasattr(fcntl, "F_FULLFSYNC"):  # on macOS, fsync leaves everything in the drive's own cache
+                with suppress(OSError):
+                    fcntl.fcntl(folder, fcntl.F_FULLFSYNC)
+        finally:
+            os.close(folder)
+    finally:
+        temporary.unlink(missing_ok=True)

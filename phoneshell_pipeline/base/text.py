@@ -1,0 +1,23 @@
+"""Paths as users type them, and their text files."""
+
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from pathlib import Path
+
+from phoneshell_pipeline.errors import InputError
+
+
+def shown_path(path: Path) -> Path:
+    """The path as a user in the current folder would type it."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def read_text(path: Path) -> str:
+    """A user's text file: UTF-8, or UTF-16 where a byte-order mark says so."""
+    try:
+        content = path.read_bytes()
+        return content.decode("utf-16" if content[:2] in (BOM_UTF16_LE, BOM_UTF16_BE) else "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{shown_path(path)}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{shown_path(path)}:{line}: this is not UTF-8; save the file as UTF-8") from None

@@ -1,0 +1,67 @@
+"""Waiting for a service that is away."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from phoneshell_pipeline.evidence.files import Files
+
+T = TypeVar("T")
+_PAUSE_SECONDS = 0.25
+
+
+class OutageRetry:
+    """One allowance for all the calls to one service, so that a service that stays away costs the wait only once."""
+
+    def __init__(self, seconds: float = 0) -> None:
+        self.seconds = seconds
+        self._away_since: float | None = None
+
+    def call(self, function: Callable[[], T]) -> T:
+        """Repeat a call while it raises `OSError`. A missing file is an answer."""
+        while True:
+            try:
+                result = function()
+            except FileNotFoundError:
+                self._away_since = None
+                raise
+            except OSError:
+                since = self._away_since = self._away_since or time.monotonic()
+                if time.monotonic() - since >= self.seconds:
+                    raise
+                time.sleep(_PAUSE_SECONDS)
+            else:
+                self._away_since = None
+                return result
+
+
+class RetryingFiles(Files):
+    """A bucket that is waited for while it is away."""
+
+    def __init__(self, location: str, seconds: float) -> None:
+        super().__init__(location)
+        self._plain, self._retrying = Files(location), OutageRetry(seconds).call
+
+    def open(self, path: str) -> pa.NativeFile:
+        """Fetched whole, so that no later read can fail."""
+        if (content := self.read(path)) is None:
+            raise FileNotFoundError(path)
+        return pa.BufferReader(content)
+
+    def read(self, path: str) -> bytes | None:
+        return self._retrying(partial(self._plain.read, path))
+
+    @contextmanager
+    def create(self, path: str) -> Iterator[Any]:
+        yield (buffer := pa.BufferOutputStream())
+        self._retrying(partial(self._plain.write, path, buffer.getvalue().to_pybytes()))
+
+    def stamp(self, path: str) -> tuple[int, int] | None:
+        return self._retrying(partial(self._plain.stamp, path))
+
+    def names(self, folder: str) -> list[str]:
+        return self._retrying(partial(self._plain.names, folder))

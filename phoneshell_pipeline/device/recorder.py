@@ -1,0 +1,60 @@
+"""Collecting one try's evidence while it happens."""
+
+from phoneshell_pipeline.device import DeviceInfo, LiveFrame
+from phoneshell_pipeline.evidence import (
+    Attempt,
+    Evidence,
+    Frame,
+    Phase,
+    Snapshot,
+    Step,
+    Turn,
+    screenshot_path,
+    sweep_of,
+    tree_hash,
+)
+from phoneshell_pipeline.screen import Screen
+
+
+class Recorder:
+    def __init__(self, attempt_id: str, info: DeviceInfo) -> None:
+        self.attempt_id, self.sweep, self._facts = attempt_id, sweep_of(attempt_id), info
+        self.frames: list[Frame] = []
+        self.steps: list[Step] = []
+        self.snapshots: list[Snapshot] = []
+        self.turns: list[Turn] = []
+        self._screens: dict[str, Screen] = {}
+        self._screenshots: dict[str, bytes] = {}
+
+    def add_frame(self, phase: Phase, live: LiveFrame) -> int:
+        """Returns the frame's number."""
+        screen = live.screen
+        frame = Frame(
+            sweep=self.sweep,
+            attempt_id=self.attempt_id,
+            frame=len(self.frames),
+            phase=phase,
+            taken_at=live.taken_at,
+            tree_hash=tree_hash(screen.source) if screen.source else "",
+            screenshot=screenshot_path(live.png) if live.png else "",
+            app=live.app,
+            app_states=tuple(f"{app}={state}" for app, state in live.app_states.items()),
+            alert=live.alert,
+            locked=live.locked,
+            width=screen.bounds.width,
+            height=screen.bounds.height,
+            scale=self._facts.scale,
+            status_bar_height=self._facts.status_bar_height,
+            max_depth=screen.max_depth,
+        )
+        self.frames.append(frame)
+        self._screens.setdefault(frame.tree_hash, screen)
+        if live.png:
+            self._screenshots[frame.screenshot] = live.png
+        return frame.frame
+
+    def evidence(self, attempt: Attempt) -> Evidence:
+        """What has been recorded so far."""
+        sources = {key: screen.source for key, screen in self._screens.items()}
+        parts = (tuple(self.frames), tuple(self.steps), tuple(self.snapshots), tuple(self.turns))
+        return Evidence(attempt, *parts, sources.get, self._screenshots.get, self._screens)

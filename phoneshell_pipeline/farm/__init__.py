@@ -1,0 +1,1 @@
+"""A phone outside any one attempt: leasing it, checking it, and giving it back."""

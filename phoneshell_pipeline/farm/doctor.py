@@ -1,0 +1,340 @@
+"""Trying each phone as a sweep would, and naming the next step for whatever is wrong."""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from phoneshell_pipeline.claims import Claim, Key
+from phoneshell_pipeline.device import ActionFailed, Device, DeviceInfo, KeepAwake, Phone, health
+from phoneshell_pipeline.device.holds import held_by
+from phoneshell_pipeline.device.phone import NotInstalled
+from phoneshell_pipeline.errors import Interrupted, RigFault
+from phoneshell_pipeline.farm.context import Farm
+from phoneshell_pipeline.farm.lease import Lease
+from phoneshell_pipeline.farm.status import device_state, open_phone, pending_restores
+from phoneshell_pipeline.phone_state.reader import read_probe
+from phoneshell_pipeline.probes import Probe
+from phoneshell_pipeline.screen import tidy
+
+MIN_WDA_VERSION = (8, 11)  # the first that can leave the slow attributes out of a tree
+_LOW_BATTERY = 0.2  # iOS then raises a prompt, and offers Low Power Mode
+_UNPLUGGED = 1
+_HEAT = ("nominal", "fair", "serious", "critical")
+_FIX = "run `phoneshell-pipeline devices doctor --fix`"
+
+
+class Severity(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    PROBLEM = "problem"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The result of one check."""
+
+    subject: str
+    """A phone's name, or whatever else was checked."""
+    check: str
+    status: Severity
+    found: str
+    next_step: str = ""
+
+
+def examine(
+    farm: Farm,
+    devices: Sequence[Device],
+    probes: Mapping[str, Probe],
+    fix: bool = False,
+    progress: Callable[[Diagnosis], object] = lambda _: None,
+) -> list[Diagnosis]:
+    """Check the phones side by side. After Ctrl-C each still gets its Auto-Lock back before this raises."""
+    stop = threading.Event()
+    visits = [_DeviceChecks(farm, device, probes, fix, stop, progress) for device in devices]
+    with ThreadPoolExecutor(len(visits) or 1, "doctor") as threads:
+        try:
+            return [finding for found in threads.map(lambda visit: visit.run(), visits) for finding in found]
+        finally:
+            stop.set()
+
+
+def next_step(fault: RigFault) -> str:
+    """Empty where the fault's own words already say it."""
+    if fault.reason == "forward_failed":
+        return ""
+    return health.ADVICE.get(fault.reason, "start WebDriverAgent again, and the phone if that does not help")
+
+
+class _DeviceChecks:
+    """One phone's checks, in order. A fault of the rig ends them, since all that follow would only repeat it."""
+
+    _phone: Phone
+    _folder: Path
+
+    def __init__(
+        self,
+        farm: Farm,
+        device: Device,
+        probes: Mapping[str, Probe],
+        fix: bool,
+        stop: threading.Event,
+        progress: Callable[[Diagnosis], object],
+    ) -> None:
+        self._farm, self._device, self._probes, self._fix = farm, device, probes, fix
+        self._stop, self._progress = stop, progress
+        self._findings: list[Diagnosis] = []
+        self._claim: Claim | None = None
+        self._check = "connection"
+        self._must_finish = False
+
+    def run(self) -> list[Diagnosis]:
+        farm, device = self._farm, self._device
+        if not held_by(farm.folder(device.name)):
+            self._claim = farm.claims.take(Key.DEVICE.of(device.name), "devices doctor")
+        try:
+            with self._faults_noted(), open_phone(farm, device, bool(self._claim)) as reached:
+                self._phone, self._folder = reached
+                self._run_checks()
+            self._check_pending_restores()
+        finally:
+            if self._claim:
+                self._claim.release()
+        return self._findings
+
+    def _run_checks(self) -> None:
+        info = self._check_connection()
+        if not info:
+            return
+        self._check = "identity"  # before any session, which would end that of another phone's owner
+        health.verify_identity(self._device.name, info, self._folder)
+        self._note(Severity.OK, f'"{info.name}", pinned as {info.identity}')
+        self._check_heat(info)
+        self._check_locale(info)
+        if not self._claim:
+            self._look_on()
+            return
+        self._phone.wda.guard = self._guard
+        try:
+            for check in (self._check_battery, self._check_lock, self._check_alerts, self._check_tree):
+                check()
+            self._check = "input"
+            health.prove_input(self._phone)
+            self._note(Severity.OK, "a swipe on the home screen had its effect")
+            if self._fix:
+                self._restore_what_is_pending()
+            self._check_keep_awake()
+            self._check_probes()
+        finally:
+            self._phone.wda.close_session()
+
+    def _check_connection(self) -> DeviceInfo | None:
+        status = self._phone.wda.read("/status")
+        version = str((status.get("build") or {}).get("version", "")) if isinstance(status, dict) else ""
+        # An old WebDriverAgent lacks some of the routes behind the facts.
+        recent = tuple(map(int, re.findall(r"\d+", version))) >= MIN_WDA_VERSION
+        info = self._phone.info() if recent else None
+        kind = f", iOS {info.ios_version}{' (simulated)' if info.simulated else ''}" if info else ""
+        self._note(Severity.OK, f"{self._phone.wda.url} answers{kind}")
+        self._check = "WDA version"
+        if recent:
+            self._note(Severity.OK, version)
+        else:
+            wanted = "build and install Appium's WebDriverAgent {}.{} or later".format(*MIN_WDA_VERSION)
+            self._note(Severity.PROBLEM, version or "it does not say, so it is old, or not WebDriverAgent", wanted)
+        return info
+
+    def _check_heat(self, info: DeviceInfo) -> None:
+        self._check = "heat"
+        heat = _HEAT[min(info.thermal_state, len(_HEAT) - 1)]
+        status = {"serious": Severity.WARNING, "critical": Severity.PROBLEM}.get(heat, Severity.OK)
+        self._note(status, heat, "iOS slows a hot phone down; take it out of its case, dim the screen, and let it cool")
+
+    def _check_locale(self, info: DeviceInfo) -> None:
+        self._check = "locale"
+        self._note(
+            Severity.OK if re.match(r"en\b", info.locale.replace("_", "-")) else Severity.WARNING,
+            f"{info.locale}, {info.time_zone}",
+            "the built-in tasks and probes use English labels; set the phone to English, or bring your own",
+        )
+
+    def _look_on(self) -> None:
+        """A lock or an alert may be the holder's own doing, so neither is a problem here."""
+        self._check = "lock"
+        locked = self._phone.locked()
+        self._note(Severity.WARNING if locked else Severity.OK, "locked" if locked else "unlocked", "unlock it by hand")
+        self._check = "alerts"
+        alert = tidy(self._phone.alert())
+        self._note(Severity.WARNING if alert else Severity.OK, alert or "none", "if it stays, answer it by hand")
+        if not locked:
+            self._check_tree()
+        self._check = "in use"
+        now = device_state(self._farm, self._device)
+        self._note(
+            Severity.SKIPPED,
+            f"{now.holder or 'another process'} has the phone, so it was only read, with no session: battery, input, "
+            f"keep-awake and probes were not tried{', and nothing was fixed' if self._fix else ''}",
+            f"`phoneshell-pipeline devices release {self._device.name}` ends the hold"
+            if now.held_by
+            else "run this again when the phone is free",
+        )
+
+    def _check_battery(self) -> None:
+        self._check = "battery"
+        battery = self._phone.wda.ask("/wda/batteryInfo")
+        level, unplugged = battery["level"], battery["state"] == _UNPLUGGED
+        low = 0 <= level < _LOW_BATTERY
+        self._note(
+            Severity.PROBLEM if low and unplugged else Severity.WARNING if low or unplugged else Severity.OK,
+            (f"{level:.0%}" if level >= 0 else "level unknown") + (", not charging" if unplugged else ""),
+            "a lit screen drains it in a night; charge it, and use a port or hub that gives enough power",
+        )
+
+    def _check_lock(self) -> None:
+        self._check = "lock"
+        was_locked = self._phone.locked()
+        self._phone.unlock()
+        try:
+            self._phone.screen()
+        except RigFault as fault:
+            if fault.reason != "screen_locked":
+                self._check = "tree read"
+                raise
+            raise RigFault("passcode_needed", "the lock screen shows, though WebDriverAgent says unlocked") from None
+        self._note(Severity.OK, "was locked, and unlocked with no passcode" if was_locked else "unlocked")
+
+    def _check_alerts(self) -> None:
+        self._check = "alerts"
+        health.clear_prompts(self._phone)
+        self._note(Severity.OK, self._events() or "none")
+
+    def _check_tree(self) -> None:
+        self._check = "tree read"
+        seconds = []
+        for visibility in (False, True):
+            began = time.monotonic()
+            screen = self._phone.read(visibility)
+            seconds.append(time.monotonic() - began)
+        if screen.problem:
+            raise RigFault("unreadable_screen", screen.problem)
+        limit = self._device.timeouts.read_seconds
+        self._note(
+            Severity.WARNING if max(seconds) > limit / 3 else Severity.OK,
+            f"{len(screen.elements)} elements in {seconds[0]:.1f} s, and in {seconds[1]:.1f} s with visibility",
+            f"a long list may pass the limit of {limit:g} s; restart WebDriverAgent, or raise `timeouts.read_seconds`",
+        )
+
+    def _restore_what_is_pending(self) -> None:
+        """Also strikes off the leftovers that a person has seen to."""
+        self._check = "fix"
+        owed, left = pending_restores(self._device, self._folder)
+        if not (owed or left):
+            return
+        lease = Lease(self._phone, dict(self._probes), self._folder)
+        with self._uninterrupted():
+            lease.connect()
+            failures = lease.close()
+        still_owed, still_left = pending_restores(self._device, self._folder)
+        if settled := [debt for debt in (*owed, *left) if debt not in (*still_owed, *still_left)]:
+            self._note(Severity.OK, f"no longer so: {'; '.join(settled)}")
+        if still_owed:
+            self._note(Severity.PROBLEM, failures[0], "if that fails again, put it right by hand first")
+
+    def _check_keep_awake(self) -> None:
+        self._check = "keep-awake"
+        keep_awake = KeepAwake(self._phone, self._folder)
+        if not self._device.keep_awake:
+            self._note(Severity.SKIPPED, "the device file turns it off", "set Auto-Lock to Never by hand")
+            return
+        if keep_awake.owed:
+            self._note(Severity.SKIPPED, "trying it would change the Auto-Lock that is owed", _FIX)
+            return
+        try:
+            try:
+                keep_awake.hold()
+                owners = keep_awake.owed
+            finally:
+                with self._uninterrupted():
+                    keep_awake.restore()
+        except ActionFailed as failure:
+            self._note(
+                Severity.PROBLEM, str(failure), "mend that, or set `keep_awake: false` and keep it awake yourself"
+            )
+        else:
+            self._note(
+                Severity.OK, f"Auto-Lock went to Never, and back to {owners}" if owners else "Auto-Lock is Never"
+            )
+
+    def _check_probes(self) -> None:
+        for name, probe in self._probes.items():
+            self._check = f"probe {name}"
+            try:
+                self._phone.launch(probe.app)  # only a launch tells whether it is installed
+                rows = read_probe(self._phone, probe)
+            except NotInstalled as missing:
+                self._note(Severity.WARNING, str(missing), "install it, or tasks that use it are skipped on this phone")
+            except ActionFailed as failure:
+                self._note(
+                    Severity.PROBLEM,
+                    str(failure),
+                    "open the app once by hand, past any welcome screen. If its labels differ from the probe's "
+                    f'(`devices inspect` shows them), put a mended probe named "{name}" in the project\'s probes/',
+                )
+            else:
+                self._note(Severity.OK, f"rows read: {len(rows)}")
+
+    def _check_pending_restores(self) -> None:
+        """These are on the host's disk, so they are known even of a phone that does not answer."""
+        self._check = "earlier runs"
+        if self._device.simulated:
+            return
+        if self._claim:
+            owed, left = pending_restores(self._device, self._farm.folder(self._device.name))
+        else:
+            now = device_state(self._farm, self._device)
+            owed, left = now.owed, now.left
+        for debt in owed:
+            self._note(Severity.PROBLEM, debt, f"once the phone is free and answers, {_FIX}")
+        for leftover in left:
+            self._note(Severity.PROBLEM, f"left on the phone: {leftover}", f"undo it by hand, then {_FIX}")
+        if not (owed or left):
+            self._note(Severity.OK, "nothing is owed or left")
+
+    def _note(self, status: Severity, found: str, remedy: str = "") -> None:
+        finding = Diagnosis(self._device.name, self._check, status, found, "" if status is Severity.OK else remedy)
+        self._findings.append(finding)
+        self._progress(finding)
+
+    def _events(self) -> str:
+        events, self._phone.wda.events = self._phone.wda.events, []
+        return "; ".join(events)
+
+    @contextmanager
+    def _faults_noted(self) -> Iterator[None]:
+        try:
+            yield
+        except (RigFault, ActionFailed) as error:
+            fault = error if isinstance(error, RigFault) else RigFault("dead_input", str(error))
+            self._note(Severity.PROBLEM, fault.detail, next_step(fault))
+            self._check = "the rest"
+            self._note(Severity.SKIPPED, "not tried until that is mended")
+
+    @contextmanager
+    def _uninterrupted(self) -> Iterator[None]:
+        self._must_finish = True
+        try:
+            yield
+        finally:
+            self._must_finish = False
+
+    def _guard(self) -> None:
+        if self._claim:
+            self._claim.check()
+        if self._stop.is_set() and not self._must_finish:
+            raise Interrupted

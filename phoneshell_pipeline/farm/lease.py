@@ -1,0 +1,155 @@
+"""One phone in one owner's hands: verified, held awake, and given back as it was found."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from phoneshell_pipeline.agents.allowed_apps import allows
+from phoneshell_pipeline.device import ActionFailed, Device, DeviceInfo, KeepAwake, Phone, health, verbs
+from phoneshell_pipeline.device.phone import NotInstalled
+from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
+from phoneshell_pipeline.probes import Probe
+from phoneshell_pipeline.tasks import Task
+
+_CLOSE_TRIES = 3
+
+
+def needs_restore(device: Device, folder: Path) -> bool:
+    """Whether an earlier lease ended without giving the phone back as it was."""
+    return bool(KeepAwake(Phone(device), folder).owed) or needs_cleanup(folder)
+
+
+class Lease:
+    """The caller holds the phone's claim throughout, and calls `close` whatever happens."""
+
+    def __init__(self, phone: Phone, probes: Mapping[str, Probe], folder: Path) -> None:
+        self.phone, self._folder = phone, folder
+        self.tracker = StateTracker(phone, probes, folder)
+        self.warnings: list[str] = []
+        self._keep_awake = KeepAwake(phone, folder)
+        self._lacks: dict[str, str] = {}
+        self._awake = self._connected = False
+
+    def connect(self) -> DeviceInfo:
+        """Reach the phone and make sure of it. Identity comes first: a new session would end another owner's."""
+        phone = self.phone
+        self._connected = False
+        phone.invalidate_screen()
+        info = phone.info()
+        health.verify_identity(phone.device.name, info, self._folder)
+        phone.wda.open_session()
+        if phone.locked():
+            self._awake = False
+            phone.unlock()
+        health.clear_prompts(phone)
+        health.prove_input(phone)
+        self._connected = True
+        return info
+
+    def open(self) -> DeviceInfo:
+        """Make the phone ready for attempts. Called again after every fault."""
+        info = self.connect()
+        if not self._awake:
+            self._hold_awake()
+        self.tracker.open()
+        return info
+
+    def preflight(self) -> None:
+        phone = self.phone
+        phone.invalidate_screen()
+        if phone.locked():
+            phone.unlock()
+            phone.wda.events.append("the phone had locked between attempts")
+        health.clear_prompts(phone)
+        phone.home()
+        verbs.press(phone, "home")  # closes Spotlight and Notification Centre
+
+    def unmet_requirement(self, task: Task, info: DeviceInfo) -> str:
+        """Why this phone cannot take a task; empty if it can."""
+        device, requires = self.phone.device, task.requires
+        if missing := set(requires.tags) - set(device.tags):
+            return f"the phone is not tagged {', '.join(sorted(missing))}"
+        if barred := [app for app in task.apps if not allows(device, app)]:
+            return f"{barred[0]} is not in the phone's allowed_apps"
+        if requires.network and not device.network:
+            return "the phone has no network"
+        wanted = requires.locale.replace("-", "_").lower().split("_")
+        if requires.locale and info.locale.replace("-", "_").lower().split("_")[: len(wanted)] != wanted:
+            return f"the phone's locale is {info.locale}, not {requires.locale}"
+        return next(filter(None, map(self._lack_of, task.apps)), "")
+
+    def close(self, restart: Callable[[], object] = lambda: None) -> list[str]:
+        """Clean up and restore Auto-Lock. Returns what could not be done, for a person."""
+        problem: Exception | None = None
+        for tried in range(_CLOSE_TRIES):
+            if not (self._connected or needs_restore(self.phone.device, self._folder)):
+                break
+            try:
+                if tried:
+                    restart()
+                    time.sleep(min(self.phone.device.recovery.pause_seconds, 5))
+                if tried or not self._connected:
+                    self.connect()
+                self._give_back(last_look=not tried)
+                problem = None
+                break
+            except (RigFault, ActionFailed) as error:
+                problem, self._connected = error, False
+                if isinstance(error, RigFault) and error.reason in (*health.NEEDS_A_PERSON, "claim_lost"):
+                    break
+        self.phone.wda.close_session()
+        fix = f"({problem}); once the phone answers, run `phoneshell-pipeline devices doctor --fix`"
+        return [
+            *([f"Auto-Lock could not be set back to {owed} {fix}"] if (owed := self._keep_awake.owed) else []),
+            *([f"cleanup is unfinished {fix}"] if needs_cleanup(self._folder) else []),
+            *(f"left on the phone: {leftover}" for leftover in self.tracker.leftovers),
+        ]
+
+    def mark_faulted(self, fault: RigFault) -> None:
+        self._connected = False
+        if fault.reason == "app_missing":
+            self._lacks.clear()
+
+    def _give_back(self, last_look: bool) -> None:
+        self.phone.invalidate_screen()
+        self.phone.unlock()
+        try:
+            if needs_cleanup(self._folder):
+                self.tracker.open()
+            if last_look:
+                self.tracker.close()
+        except Exception:  # whatever else goes wrong, the owner gets Auto-Lock back
+            with suppress(RigFault, ActionFailed):
+                self._keep_awake.restore()
+            raise
+        self._keep_awake.restore()
+
+    def _hold_awake(self) -> None:
+        try:
+            if self.phone.device.keep_awake:
+                self._keep_awake.hold()
+            else:  # a killed run may have left it held, before the device file was changed
+                self._keep_awake.restore()
+        except ActionFailed as failure:
+            health.prove_input(self.phone)
+            self.warnings = [
+                f"the phone is not held awake: {failure}. An attempt that meets the lock screen is an error"
+            ]
+        self._awake = True
+
+    def _lack_of(self, app: str) -> str:
+        """WebDriverAgent cannot list apps, and reports a missing one as not running, so only a launch tells."""
+        if app not in self._lacks:
+            try:
+                if self.phone.run_state(app) not in ("foreground", "background"):
+                    self.phone.launch(app)
+                    self.phone.terminate(app)
+                self._lacks[app] = ""
+            except NotInstalled:
+                self._lacks[app] = f"{app} is not installed"
+            except ActionFailed as failure:  # an app that crashes on launch must not pass for a dead phone
+                health.prove_input(self.phone)
+                self._lacks[app] = str(failure)
+        return self._lacks[app]

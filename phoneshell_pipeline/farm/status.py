@@ -1,0 +1,72 @@
+"""Who has a phone, what is owed to its owner, and reaching it from outside a sweep."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from phoneshell_pipeline.backends.forward import on_spare_port
+from phoneshell_pipeline.claims import Key
+from phoneshell_pipeline.device import Device, KeepAwake, LiveFrame, Phone, health
+from phoneshell_pipeline.device.holds import held_by
+from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.farm.context import Farm
+from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
+
+
+@dataclass(frozen=True)
+class DeviceState:
+    """What the host knows of a phone without asking it."""
+
+    used_by: str
+    """The process that has the phone's claim."""
+    held_by: str
+    """The person who has borrowed it."""
+    owed: tuple[str, ...]
+    """What a run that ended badly has yet to undo. Empty while the phone is in use: its user will see to it."""
+    left: tuple[str, ...]
+    """What only a person can undo."""
+
+    @property
+    def holder(self) -> str:
+        return " and ".join(filter(None, (self.used_by, self.held_by)))
+
+
+def device_state(farm: Farm, device: Device) -> DeviceState:
+    folder = farm.folder(device.name)
+    used_by = farm.claims.holder(Key.DEVICE.of(device.name)) or ""
+    owed, left = ((), ()) if device.simulated else pending_restores(device, folder)
+    return DeviceState(used_by, held_by(folder), () if used_by else owed, left)
+
+
+def pending_restores(device: Device, folder: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """`DeviceState.owed` and `DeviceState.left`."""
+    phone = Phone(device)
+    owed = [f"Auto-Lock has yet to be set back to {setting}"] if (setting := KeepAwake(phone, folder).owed) else []
+    owed += ["cleanup is unfinished"] if needs_cleanup(folder) else []
+    return tuple(owed), StateTracker(phone, {}, folder).leftovers
+
+
+@contextmanager
+def open_phone(farm: Farm, device: Device, as_owner: bool) -> Iterator[tuple[Phone, Path]]:
+    """A phone and its folder. To anyone but its owner the phone refuses every action, and so a session too."""
+    with ExitStack() as stack:
+        folder = farm.folder(device.name)
+        if device.simulated:  # it starts fresh from the factory, so nothing remembered of it holds
+            folder = Path(stack.enter_context(TemporaryDirectory())) / device.name
+        phone = Phone(device, stack.enter_context(farm.connect(device if as_owner else on_spare_port(device))))
+        if not as_owner:
+            phone.wda.guard = _refuse
+        yield phone, folder
+
+
+def read_screen(farm: Farm, device: Device) -> LiveFrame:
+    """The screen as an attempt's final frame would have it. It disturbs nobody who is using the phone."""
+    with open_phone(farm, device, as_owner=False) as (phone, folder):
+        health.verify_identity(device.name, phone.info(), folder)
+        return phone.frame(visibility=True)
+
+
+def _refuse() -> None:
+    raise RigFault("not_the_owner", "only the phone's owner may act on it")

@@ -1,0 +1,140 @@
+"""One host's worker: Celery serves its queue, while one thread keeps it on the roster and one tends its phones."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import chdir, suppress
+
+import dagster as dg
+from celery import signals
+from dagster_celery.executor import CeleryExecutor
+from dagster_celery.make_app import make_app
+from dagster_celery.tasks import create_task
+
+from phoneshell_pipeline.cluster.connection import cluster_claims
+from phoneshell_pipeline.cluster.database import Unreachable
+from phoneshell_pipeline.cluster.hosts import hosts
+from phoneshell_pipeline.cluster.settings import become_host
+from phoneshell_pipeline.cluster.workers import WorkerRegistration, live_workers
+from phoneshell_pipeline.errors import InputError, unknown_name_message
+from phoneshell_pipeline.farm.restore import restore
+from phoneshell_pipeline.orchestration.cluster.executor import celery_settings
+from phoneshell_pipeline.orchestration.cluster.ops import ThisWorker, queue_of
+from phoneshell_pipeline.orchestration.resources import PROJECT_VARIABLE
+from phoneshell_pipeline.project import Project
+
+_STEPS_AT_ONCE = 4
+"""Sweeps that overlap on a host share its phones, as they do on a single machine."""
+
+
+def serve(project: Project, host: str, say: Callable[[str], object]) -> None:
+    """Until SIGTERM or Ctrl-C, which first give the phones back."""
+    settings = project.cluster
+    if host not in hosts(project.devices):
+        raise InputError(f"device_pool: {unknown_name_message('host', host, hosts(project.devices))}")
+    settings.prepare_dagster(project.root)
+    app = make_app(CeleryExecutor.for_cli(**celery_settings(settings)).app_args())
+    create_task(app)
+    _configure_step_logs_once()
+    project.store.files.names("control")  # a step would take refused keys for an outage, and wait
+    service = _WorkerService(project, host, say)
+    service.register()
+    become_host(project.root, host)
+    os.environ[PROJECT_VARIABLE] = str(project.root)
+    ThisWorker.project, ThisWorker.host = project, host
+    signals.worker_shutting_down.connect(lambda **_: ThisWorker.stopping.set(), weak=False)
+    signals.task_prerun.connect(lambda task_id, **_: service.steps.add(task_id), weak=False)
+    signals.task_postrun.connect(lambda task_id, **_: service.steps.discard(task_id), weak=False)
+    tending = threading.Thread(target=service.tend_phones)
+    try:
+        threading.Thread(target=service.stay_registered, daemon=True).start()
+        tending.start()
+        say(f"Serving {host}: {', '.join(hosts(project.devices)[host])}. Ctrl-C stops it and gives the phones back.")
+        with chdir(project.root):  # the paths in dagster.yaml are relative
+            # Threads, because macOS does not survive a fork, and so that signals stay with Celery.
+            app.Worker(
+                hostname=f"worker@{host}",
+                queues=[queue_of(host)],
+                pool_cls="threads",
+                concurrency=_STEPS_AT_ONCE,
+                loglevel="WARNING",
+                quiet=True,
+                redirect_stdouts=False,
+                without_heartbeat=True,
+            ).start()
+    finally:
+        ThisWorker.stopping.set()
+        tending.join()
+        service.deregister()
+
+
+def _configure_step_logs_once() -> None:
+    """Dagster calls `logging.config.dictConfig` as each step starts, expecting the process to itself.
+
+    That takes logging's locks in the opposite order from a step that is writing a line, and both would wait for ever.
+    """
+    configure, lock = dg.DagsterInstance.get_yaml_python_handlers, threading.Lock()
+    handlers: Sequence[logging.Handler] | None = None
+
+    def once(instance: dg.DagsterInstance) -> Sequence[logging.Handler]:
+        nonlocal handlers
+        with lock:
+            if handlers is None:
+                handlers = configure(instance)
+            return handlers
+
+    dg.DagsterInstance.get_yaml_python_handlers = once  # type: ignore[method-assign, assignment]
+
+
+class _WorkerService:
+    def __init__(self, project: Project, host: str, say: Callable[[str], object]) -> None:
+        self._root, self._host, self._say = project.root, host, say
+        self._claims, self._code = cluster_claims(project.cluster), project.code_fingerprint
+        self._registration, self._leaving = WorkerRegistration(self._claims, host), threading.Lock()
+        self.steps: set[str] = set()
+        """Those in hand. Celery's own list keeps a step for ever if the broker is away when it ends."""
+
+    def register(self) -> None:
+        """A worker that was killed keeps its post until that expires; a live one keeps it for good."""
+        expiry = self._claims.settings.expiry_seconds
+        deadline, told = time.monotonic() + expiry * 1.25, False
+        while not self._registration.announce(self._code):
+            other = next(
+                (worker.holder for host, worker in live_workers(self._claims).items() if host == self._host), ""
+            )
+            if other and time.monotonic() > deadline:
+                raise InputError(f"{self._host} already has a {other}; stop that one, or name another --host")
+            if not told:
+                self._say(f"Waiting up to {expiry:g} s, in case the last {other or 'worker'} is gone.")
+                told = True
+            time.sleep(self._claims.poll_seconds)
+
+    def stay_registered(self) -> None:
+        while True:
+            with self._leaving, suppress(Unreachable):
+                self._registration.announce(self._code, list(self.steps))
+            time.sleep(self._claims.poll_seconds)
+
+    def deregister(self) -> None:
+        self._leaving.acquire()  # for good, or the next heartbeat would take the post again
+        self._registration.leave()
+
+    def tend_phones(self) -> None:
+        """Follow edits to the project, and put right what a killed run left, without waiting for the next sweep."""
+        said: dict[str, list[str]] = {}
+        while True:
+            try:
+                project = Project(self._root)
+                self._code = project.code_fingerprint
+                own = [device for device in project.devices.values() if device.host == self._host]
+                news = restore(project.farm, [] if self.steps else own, project.checker.probes)
+            except (InputError, OSError) as error:
+                news = {self._host: [str(error)]}
+            for name, needs in news.items():
+                if not needs or needs != said.get(name):
+                    self._say(f"{name}: {'; '.join(needs) or 'put back as it was found'}")
+                said[name] = needs
+            if ThisWorker.stopping.wait(self._claims.settings.expiry_seconds / 2):
+                return

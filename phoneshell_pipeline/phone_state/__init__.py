@@ -1,0 +1,1 @@
+"""What is on a phone across attempts: snapshots, fixtures, and undoing what an attempt changed."""

@@ -1,0 +1,144 @@
+"""Making fixtures and undoing changes, one row for each fresh read. The phone may be someone's own."""
+
+from collections.abc import Callable
+from functools import partial
+
+from phoneshell_pipeline.device import ActionFailed, Phone
+from phoneshell_pipeline.phone_state import recipes
+from phoneshell_pipeline.phone_state.reader import PageRead, PageReader
+from phoneshell_pipeline.probes import Change, Page, Probe, Row, Seen, agrees, diff, fits, key_of, read_rows
+from phoneshell_pipeline.probes.pages import window
+from phoneshell_pipeline.screen import Screen
+from phoneshell_pipeline.tasks import ChangeKind
+
+_MOVES = 3  # a stopwatch is stopped, and then reset
+
+
+class UnsafeToUndo(Exception):
+    """Undoing a change could harm the owner's data."""
+
+
+class Cleaner:
+    """Works on one page. Its methods raise `ActionFailed` when the phone does not end up as asked."""
+
+    def __init__(self, phone: Phone, reader: PageReader, probe: Probe, page: Page, original: list[Row]) -> None:
+        self._phone, self._reader, self._probe, self._page, self._original = phone, reader, probe, page, original
+        self.capture: PageRead | None = None
+        """The latest read, unless the page has been touched since."""
+
+    def add(self, wanted: Row) -> None:
+        probe, before = self._probe, self._original
+        self._reader.go(probe, self._page)
+        self._act(lambda: recipes.play(self._phone, probe.add, wanted))
+        made = [c.after for c in diff(probe, before, self._rows()) if not c.before and is_named(probe, c.after, wanted)]
+        if not made:
+            raise ActionFailed("it is not in the list afterwards")
+        # A field with a few named values, such as a switch, is set once the row is there.
+        named = {
+            name: choice
+            for name, field in probe.rows[0].fields.items()
+            for choice in (*field.values, *([field.default] if field.values and field.default else []))
+            if name in wanted and fits(probe, {name: choice}, {name: wanted[name]})
+        }
+        self.restore(Change(probe.name, made[0] | named, made[0]))
+        listed = {name: text for name, text in wanted.items() if name in made[0] and "\n" not in text}
+        if not fits(probe, made[0] | named, listed):
+            raise ActionFailed(f"the list shows it as {made[0]}")
+
+    def delete(self, row: Row) -> None:
+        """One row that is ours, if it is still there."""
+        probe, rows = self._probe, self._rows()
+        changes = diff(probe, self._original, rows)
+        added = [c.after for c in changes if c.kind is ChangeKind.ADDED and is_named(probe, c.after, row)]
+        if not added:
+            return
+        if any(change.kind is ChangeKind.REMOVED for change in changes):
+            raise UnsafeToUndo("the list also lost a row, so this may be the owner's under a new name")
+        if not probe.newest_last and any(is_named(probe, other, row) and other == added[0] for other in self._original):
+            raise UnsafeToUndo("it cannot be told from a row that was there before")
+        if not probe.newest_last and any(c.before and is_named(probe, c.row, row) for c in changes):
+            raise UnsafeToUndo("a row of the same name was edited")
+        newer = [r for r in rows if is_named(probe, r, row)][sum(is_named(probe, r, row) for r in self._original) :]
+        if probe.newest_last and added[0] not in newer:
+            raise UnsafeToUndo("the row that reads like the new one is not the newest, so it may be the owner's")
+        if len(rows) > 1 and not any(recipes.ROW in (step.value, step.on) for step in probe.delete):
+            raise UnsafeToUndo("the probe's steps do not say which row they delete")
+        self._act(lambda: recipes.play(self._phone, probe.delete, row, recipes.find(self._phone, self._look, added[0])))
+        if self._rows().count(added[0]) >= rows.count(added[0]):
+            raise ActionFailed("it is still in the list")
+
+    def restore(self, change: Change) -> None:
+        """A row's fields, unless the row is gone or as it was."""
+        probe = self._probe
+        for moves in range(_MOVES + 1):
+            alike = [row for row in self._rows() if key_of(probe, row) == key_of(probe, change.before)]
+            now = alike[0] if len(alike) == 1 else change.after
+            if agrees(now, change.before) or not any(agrees(row, now) for row in alike):
+                return
+            if not _differs_in_a_choice(probe, now, change.before):
+                raise UnsafeToUndo("only switches and settings are put back")
+            if moves == _MOVES:
+                raise ActionFailed("it did not go back")
+            self._act(partial(recipes.restore, self._phone, probe, self._look, now, change.before))
+            if len(alike) > 1:  # of namesakes, one row for each change
+                return
+
+    def look_again(self, change: Change) -> Row:
+        """A row that only a glimpse showed, as it is now. The phone stays on its page."""
+        probe = self._probe
+        for reader in probe.glimpses:
+            constant = {name: field.always for name, field in reader.fields.items() if field.always}
+            if reader.reach and reader.fields.keys() <= change.row.keys() and agrees(constant, change.row):
+                self._reader.go(probe, probe)
+                self._reader.lose_place()
+                recipes.play(self._phone, reader.reach, change.row)
+                if found := self._glimpsed(change, self._phone.screen()):
+                    return found[0].row
+                break
+        raise ActionFailed("its page cannot be found again")
+
+    def restore_glimpsed(self, change: Change) -> None:
+        if not agrees(now := self.look_again(change), change.before):
+            recipes.restore(self._phone, self._probe, partial(self._glimpsed, change), now, change.before)
+            if not any(agrees(seen.row, change.before) for seen in self._glimpsed(change, self._phone.screen())):
+                raise ActionFailed("it did not go back")
+
+    def _glimpsed(self, change: Change, screen: Screen) -> list[Seen]:
+        # A switch of the same name on another page is another switch.
+        place = {name: text for name, text in change.after.items() if change.before[name] == text}
+        place = place if self._probe.expect else {name: change.after[name] for name in self._probe.key}
+        found = (seen for reader in self._probe.glimpses for seen in read_rows(reader, screen, screen.content))
+        return [seen for seen in found if agrees(place, seen.row)]
+
+    def _look(self, screen: Screen) -> list[Seen]:
+        return window(self._page, screen).seen
+
+    def _act(self, steps: Callable[[], None]) -> None:
+        self.capture = None
+        try:
+            steps()
+        except ActionFailed:
+            self._reader.lose_place()
+            raise
+
+    def _rows(self) -> list[Row]:
+        self.capture = self.capture or self._reader.take(self._probe, self._page)
+        if problem := self.capture.problem:
+            self.capture = None
+            raise ActionFailed(problem)
+        return self.capture.rows
+
+
+def is_named(probe: Probe, row: Row, wanted: Row) -> bool:
+    """Whether a row has the key of one that we made. A fixture may leave a field to its default."""
+    names = probe.key or probe.rows[0].fields
+    return bool(fits(probe, row, {name: wanted.get(name, probe.fields[name][0].default or "") for name in names}))
+
+
+def only_glimpsed(probe: Probe, change: Change) -> bool:
+    """Whether a row changed in none of the fields that its list shows."""
+    return all(change.before.get(name) == change.after.get(name) for name in probe.rows[0].fields)
+
+
+def _differs_in_a_choice(probe: Probe, now: Row, was: Row) -> bool:
+    return probe.transient or any(now[name] != was.get(name) and probe.fields[name][0].values for name in now)

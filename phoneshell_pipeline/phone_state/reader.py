@@ -1,0 +1,157 @@
+"""Going to a probe's page and capturing it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from phoneshell_pipeline.device import ActionFailed, LiveFrame, Phone, perform, verbs
+from phoneshell_pipeline.device.apps import SPRINGBOARD
+from phoneshell_pipeline.device.phone import NotInstalled
+from phoneshell_pipeline.probes import Page, Probe, Reading, Row, is_at, read_page
+from phoneshell_pipeline.probes.pages import Window, window
+from phoneshell_pipeline.screen import Match, Screen
+
+_MAX_BACK_TAPS = 8
+_DRAGS_PER_SCREEN = 3
+_EXACT_SCREENS = 5  # in a longer list, a scroll bar that rounds to 100% may still be a row from the end
+
+
+@dataclass(frozen=True)
+class PageRead:
+    """One page at one moment."""
+
+    frames: tuple[LiveFrame, ...]
+    rows: list[Row]
+    problem: str = ""
+    """Why it is incomplete; empty if it is complete."""
+    missing_app: bool = False
+
+
+class PageReader:
+    """It keeps an app open from one page to the next, so call `leave` before anything else uses the phone."""
+
+    def __init__(self, phone: Phone, probes: list[Probe]) -> None:
+        self._phone = phone
+        self._resting_places = {probe.app: probe for probe in probes if probe.rest}
+        self._app = ""
+        self._page: Page | None = None
+
+    def take(self, probe: Probe, page: Page) -> PageRead:
+        """Never raises `ActionFailed`: a page that cannot be read, even from a restart, is an incomplete capture."""
+        capture = self._take(probe, page)
+        if capture.problem and not capture.missing_app:
+            self.lose_place()
+            capture = self._take(probe, page)
+        return capture
+
+    def go(self, probe: Probe, page: Page) -> None:
+        """To the top of a page. Raises `ActionFailed`."""
+        if self._app != probe.app:
+            self.leave()
+        here, self._page = self._page, None
+        steps = page.reach
+        screen = self._phone.screen() if here else None
+        if not (here and screen and is_at(here, screen)) or screen.of_type("Keyboard", "Alert", "Sheet"):
+            self._restart(probe, page)
+        elif here is page:
+            if screen.scrolled_share:
+                self._restart(probe, page)
+        elif steps[: len(here.reach)] == here.reach:
+            steps = steps[len(here.reach) :]
+        elif not (steps and any(screen.within(tab, "TabBar") for tab in screen.find(steps[0].value))):
+            self._restart(probe, page)
+        for step in steps:
+            # Versions of iOS differ in how deep a page lies, and some apps reopen on it.
+            if self._has_arrived(probe, page):
+                break
+            perform(self._phone, [step])
+        self._page = page
+
+    def is_on(self, page: Page) -> bool:
+        return self._page is page
+
+    def lose_place(self) -> None:
+        """The app is in a state that only a restart clears."""
+        self._page = None
+
+    def forget(self) -> None:
+        """After a fault, nothing is known about what is in front."""
+        self._app, self._page = "", None
+
+    def leave(self) -> None:
+        """End the app, on the home screen."""
+        if app := self._app:
+            with suppress(ActionFailed):
+                if (rest := self._resting_places.get(app)) and self._page is not rest:
+                    self.go(rest, rest)
+            self.forget()
+            with suppress(ActionFailed):
+                self._phone.terminate(app)
+                if self._phone.foreground() != SPRINGBOARD:
+                    self._phone.home()
+
+    def _restart(self, probe: Probe, page: Page) -> None:
+        phone = self._phone
+        if phone.run_state(probe.app) != "not running":  # asking costs less than ending it
+            phone.terminate(probe.app)
+        phone.launch(probe.app)
+        self._app = probe.app
+        for _ in range(_MAX_BACK_TAPS):  # it may reopen where it was left
+            if is_at(page, phone.screen()) or not phone.screen().find("BackButton", Match.EXACT):
+                break
+            verbs.press(phone, "back")
+
+    def _has_arrived(self, probe: Probe, page: Page) -> bool:
+        screen = self._phone.screen()
+        return is_at(page, screen) and not (page.expect and read_page(probe, page, [screen]).problem)
+
+    def _take(self, probe: Probe, page: Page) -> PageRead:
+        screens: list[Screen] = []
+        try:
+            self.go(probe, page)
+            self._page_through(probe, page, screens)
+            reading = read_page(probe, page, screens)
+        except NotInstalled as failure:
+            return PageRead((), [], str(failure), missing_app=True)
+        except (ActionFailed, TimeoutError) as failure:
+            reading = Reading([], str(failure))
+        return PageRead(tuple(LiveFrame(screen, probe.app) for screen in screens), *reading)
+
+    def _page_through(self, probe: Probe, page: Page, screens: list[Screen]) -> None:
+        phone, drags = self._phone, _DRAGS_PER_SCREEN * page.max_pages
+        for _ in range(drags):
+            if not (phone.screen().scrolled_share and verbs.scroll(phone, "up")):
+                break
+        for _ in range(drags):
+            screens.append(screen := phone.screen())
+            shown = window(page, screen)
+            if shown.screens > page.max_pages:
+                break
+            at_the_end = screen.scrolled_share == 1 and 0 < shown.screens <= _EXACT_SCREENS
+            if (
+                shown.problem
+                or shown.whole
+                or at_the_end
+                or (page.expect and not read_page(probe, page, screens).problem)
+            ):
+                return
+            if not verbs.scroll(phone, "down", _stride(shown, screen)):
+                return
+        raise ActionFailed(f"the list is longer than the probe's `max_pages` of {page.max_pages}")
+
+
+def _stride(shown: Window, screen: Screen) -> float:
+    """Two trees must share a row, whatever inertia adds. One that reaches far beyond the fold allows a long drag."""
+    return 0.85 if shown.seen and shown.seen[-1].element.rect.y > 2 * screen.bounds.height else 0.5
+
+
+def read_probe(phone: Phone, probe: Probe) -> list[Row]:
+    """One probe's rows as they are now, with no baseline or journal. Raises `ActionFailed` unless all are read."""
+    reader, rows = PageReader(phone, [probe]), []
+    try:
+        for name, page in probe.pages.items():
+            if (capture := reader.take(probe, page)).problem:
+                raise ActionFailed(f"{name}: {capture.problem}")
+            rows += capture.rows
+    finally:
+        reader.leave()
+    return rows

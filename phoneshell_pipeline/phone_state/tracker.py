@@ -1,0 +1,150 @@
+"""Knowing a phone's state across attempts: fixtures, snapshots and cleanup."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from phoneshell_pipeline.device import ActionFailed, KeepAwake, Phone
+from phoneshell_pipeline.device.recorder import Recorder
+from phoneshell_pipeline.evidence import Evidence
+from phoneshell_pipeline.phone_state.baseline import Baseline
+from phoneshell_pipeline.phone_state.cleanup import Cleaner, UnsafeToUndo, only_glimpsed
+from phoneshell_pipeline.phone_state.undo import AttemptUndo, as_drift
+from phoneshell_pipeline.phone_state.undo_log import UndoLog
+from phoneshell_pipeline.probes import Change, Probe, agrees, diff, key_of
+from phoneshell_pipeline.tasks import Action, ChangeKind, Task
+
+_HARMLESS_TEARDOWN = (Action.HOME, Action.TERMINATE, Action.WAIT, Action.CLEAN_ALARMS)
+
+
+def needs_cleanup(folder: Path) -> bool:
+    """Whether a run that was killed, or cut off from its phone, left something to undo."""
+    return UndoLog.load(folder).unfinished
+
+
+class StateTracker:
+    """One for each lease. Any method may raise `RigFault`; `open` is then called again once the phone is back."""
+
+    def __init__(self, phone: Phone, probes: Mapping[str, Probe], folder: Path) -> None:
+        self._phone, self._probes, self._folder = phone, probes, folder
+        self._baseline = Baseline(phone, probes)
+        self._undo_log = UndoLog.load(folder)
+        self._undo_of_attempt: AttemptUndo | None = None
+        self._used = False
+
+    @property
+    def leftovers(self) -> tuple[str, ...]:
+        """What cleanup could not undo, for a person to see to. The phone is dirty while there are any."""
+        return self._undo_log.in_words
+
+    def open(self) -> None:
+        """Undo what an unfinished attempt left, and take the baseline."""
+        if not self._probes:
+            return
+        self._baseline.pages.clear()
+        with self._at_work():
+            if self._undo_of_attempt:
+                self._undo_of_attempt.undo(stale=False)
+            elif self._undo_log.unfinished:
+                attempt_undo = AttemptUndo(self._baseline, self._undo_log, None)
+                attempt_undo.record_changes_after_a_kill(held_awake=bool(KeepAwake(self._phone, self._folder).owed))
+                attempt_undo.undo(stale=False)
+            self._undo_of_attempt = None
+            self._baseline.fill()
+            self._review_leftovers(glimpses=True)
+        self._used = False
+
+    def prepare(self, task: Task, recorder: Recorder) -> None:
+        """Before setup: make the fixtures, and a fresh baseline for their apps. Raises `ActionFailed` if it cannot."""
+        if missing := [fixture.probe for fixture in task.fixtures if fixture.probe not in self._probes]:
+            raise ActionFailed(f'there is no probe "{missing[0]}" to make a fixture')
+        if not self._probes:
+            return
+        with self._at_work():
+            judged = task.side_effects is not None or any(check.probe for check in task.checks)
+            own = [name for name, probe in self._baseline.owners.items() if judged and probe.app in task.apps]
+            self._baseline.fill(needed=[*own, *(fixture.probe for fixture in task.fixtures)])
+            self._review_leftovers()
+            self._undo_of_attempt, self._used = AttemptUndo(self._baseline, self._undo_log, recorder), True
+            self._undo_log.baseline = {
+                name: page.rows for name, page in self._baseline.pages.items() if not page.problem
+            }
+            self._undo_log.save()
+            for fixture in task.fixtures:
+                try:
+                    self._undo_of_attempt.make(self._probes[fixture.probe], fixture.row)
+                except (ActionFailed, UnsafeToUndo) as failure:
+                    raise ActionFailed(
+                        f"the fixture {fixture.row} of {fixture.probe} could not be made: {failure}"
+                    ) from None
+
+    def capture(self, task: Task, recorder: Recorder) -> None:
+        """After the final frame: record the before and after snapshots of what the attempt may have touched."""
+        if self._undo_of_attempt:
+            with self._at_work():
+                self._undo_of_attempt.record_changes()
+
+    def clean(self, task: Task, evidence: Evidence) -> bool:
+        """After the commit and teardown: undo the attempt, and say whether that is proven."""
+        if not (attempt_undo := self._undo_of_attempt):
+            return False
+        if any(step.action not in _HARMLESS_TEARDOWN for step in task.teardown):
+            attempt_undo.due |= {name for name, probe in self._baseline.owners.items() if probe.app in task.apps}
+        with self._at_work():
+            all_read = attempt_undo.undo()
+            self._undo_of_attempt = None
+        return all_read and not Counter(self.leftovers) - Counter(evidence.attempt.leftovers)
+
+    def close(self) -> None:
+        """The full snapshot that ends a lease. Drift goes to the phone's events."""
+        baseline, known = self._baseline, dict(self._baseline.pages)
+        if not (self._probes and (self._used or (self.leftovers and not known))):
+            return
+        with self._at_work():
+            baseline.read(baseline.owners)
+            self._review_leftovers(glimpses=not known)
+        for name, was in known.items():
+            if not (was.problem or (now := baseline.pages[name]).problem):
+                self._phone.wda.events.extend(map(as_drift, diff(baseline.owners[name], was.rows, now.rows)))
+        self._used = False
+
+    @contextmanager
+    def _at_work(self) -> Iterator[None]:
+        """Ends on the home screen, unless the rig broke."""
+        reader = self._baseline.reader
+        reader.forget()
+        try:
+            yield
+        except ActionFailed:
+            reader.leave()
+            raise
+        reader.leave()
+
+    def _review_leftovers(self, glimpses: bool = False) -> None:
+        """Drop those that the latest reads no longer show."""
+        undo_log = self._undo_log
+        if not (listed := self.leftovers):
+            return
+        for name, now in self._baseline.pages.items():
+            if not now.problem:
+                probe, before = self._baseline.owners[name], undo_log.unread.pop(name, None)
+                undo_log.note(
+                    probe, diff(probe, before, now.rows) if before is not None else [], before or [], now.rows
+                )
+        if glimpses:
+            undo_log.leftovers = [each for each in undo_log.leftovers if not self._was_put_back(each.change)]
+        if self.leftovers != listed:
+            undo_log.save()
+
+    def _was_put_back(self, change: Change) -> bool:
+        """For a change that no list shows."""
+        if not (probe := self._probes.get(change.probe)) or change.kind is not ChangeKind.CHANGED:
+            return False
+        listed = {key_of(probe, row) for name in probe.pages for row in self._baseline.pages[name].rows}
+        if key_of(probe, change.row) in listed if probe.expect else not only_glimpsed(probe, change):
+            return False
+        with suppress(ActionFailed):
+            now = Cleaner(self._phone, self._baseline.reader, probe, probe, []).look_again(change)
+            return agrees(now, change.before)
+        return False

@@ -1,0 +1,1 @@
+"""Finding stale grades in the store, and grading them again. No phone is involved."""

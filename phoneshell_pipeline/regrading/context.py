@@ -1,0 +1,18 @@
+"""What grading a store needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from phoneshell_pipeline.claims import Claims
+from phoneshell_pipeline.evidence import Store
+from phoneshell_pipeline.grading import Checker
+from phoneshell_pipeline.tasks import Task
+
+
+@dataclass(frozen=True)
+class GradingContext:
+    store: Store
+    claims: Claims
+    checker: Checker
+    tasks: Mapping[str, Task]
+    """Today's tasks, whose checks replace the stored ones."""

@@ -1,0 +1,53 @@
+"""The tasks and probes that a sweep stored, as grading and review read them back."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from phoneshell_pipeline.evidence import Definition, Store, SweepTask
+from phoneshell_pipeline.evidence.store import Damaged
+from phoneshell_pipeline.grading import Checker
+from phoneshell_pipeline.probes import Probe
+from phoneshell_pipeline.tasks import Task
+
+_UPGRADE = "if a newer phoneshell-pipeline wrote it, upgrade"
+
+
+@lru_cache(maxsize=4096)
+def stored_task(definition: str) -> Task:
+    try:
+        return Task.model_validate_json(definition)
+    except ValueError as error:
+        raise Damaged("a stored task", error, _UPGRADE) from None
+
+
+def graded_tasks(store: Store, sweep: str) -> dict[str, Task]:
+    """A sweep's tasks with the checks that its current grades rest on."""
+    return {key: stored_task(definition) for key, definition in stored_definitions(store, sweep).items()}
+
+
+def stored_definitions(store: Store, sweep: str, grade_id: str | None = None) -> dict[str, str]:
+    columns = ["task_id", "definition"]
+    rows = store.arrow(Definition, sweep, columns, grade_id) or store.arrow(SweepTask, sweep, columns)
+    return dict(row_tuples(rows, *columns))
+
+
+def checker_for(project_checker: Checker, stored_probes: str, imported: bool = False) -> Checker:
+    """The probes that took a sweep's snapshots, with today's row rules where the project still has them.
+
+    An imported sweep keeps its own: this project's probes describe other phones.
+    """
+    try:
+        probes = [Probe.model_validate(data) for data in orjson.loads(stored_probes)]
+    except (ValueError, TypeError) as error:
+        raise Damaged("a stored probe", error, _UPGRADE) from None
+    todays = {} if imported else project_checker.probes
+    return replace(project_checker, probes={probe.name: todays.get(probe.name, probe) for probe in probes})
+
+
+def row_tuples(table: pa.Table, *columns: str) -> Iterator[Any]:
+    return zip(*(table[column].to_pylist() for column in columns), strict=True)

@@ -1,0 +1,77 @@
+"""What the results say of the benchmark itself: which tasks tell agents apart, and how often the checker is wrong."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from phoneshell_pipeline.evidence import LabelVerdict, Outcome
+from phoneshell_pipeline.report.results import Result, grouped
+from phoneshell_pipeline.report.statistics import Tally, wilson
+
+
+@dataclass(frozen=True)
+class TaskScore:
+    """One version of a task on one kind of phone."""
+
+    task_id: str
+    run_hash: str
+    simulated: bool
+    passed: dict[str, int]
+    scored: dict[str, int]
+    separates_nobody: str | None
+    """`all_pass` or `all_fail`, when two agents or more were scored and every attempt ended alike."""
+
+
+@dataclass(frozen=True)
+class CheckerErrorRate:
+    """How many of the labelled attempts that now have this outcome should not have it."""
+
+    outcome: str
+    simulated: bool
+    graded: int
+    labelled: int
+    wrong: int
+    rate: float
+    low: float
+    high: float
+
+
+def task_scores(results: Sequence[Result]) -> list[TaskScore]:
+    """The hardest first."""
+    found = []
+    scored = (result for result in results if result.scored)
+    for (version, simulated), group in grouped(scored, lambda result: (result.version, result.simulated)).items():
+        totals = Counter(result.agent for result in group)
+        passes = Counter(result.agent for result in group if result.passed)
+        alike = {0: "all_fail", len(group): "all_pass"}.get(passes.total()) if len(totals) > 1 else None
+        found.append(TaskScore(*version, simulated, {agent: passes[agent] for agent in totals}, dict(totals), alike))
+    return sorted(found, key=lambda t: (t.simulated, sum(t.passed.values()) / sum(t.scored.values()), t.task_id))
+
+
+def checker_errors(results: Sequence[Result]) -> list[CheckerErrorRate]:
+    """A verdict is wrong if its label names the other outcome or a broken task. `unclear` counts as not wrong."""
+    found = []
+    graded = Counter((result.simulated, result.outcome) for result in results if result.scored)
+    labels = [(result, result.label) for result in results if result.label and result.scored]
+    for simulated, outcome in sorted({(result.simulated, result.outcome) for result, _ in labels}):
+        wrong, total = Tally.of(
+            label.verdict is LabelVerdict.BROKEN_TASK or label.verdict.outcome not in (None, Outcome(outcome))
+            for result, label in labels
+            if (result.simulated, result.outcome) == (simulated, outcome)
+        )
+        counts = graded[simulated, outcome], total, wrong
+        found.append(CheckerErrorRate(outcome, simulated, *counts, wrong / total, *wilson(wrong, total)))
+    return found
+
+
+def mended(results: Sequence[Result]) -> int:
+    """Verdicts that a label disputed and a re-grade has since put right, so that they no longer count as wrong."""
+    return sum(
+        r.label.outcome not in ("", r.outcome) and r.label.verdict.outcome == r.outcome for r in results if r.label
+    )
+
+
+def diagnoses(results: Sequence[Result]) -> dict[str, int]:
+    """Why agents failed, by the labels that say; the commonest first."""
+    given = (result.label.diagnosis for result in results if result.label and result.reviewed == Outcome.FAIL)
+    return dict(Counter(filter(None, given)).most_common())

@@ -1,0 +1,191 @@
+"""A report: the stored grades and labels of some sweeps, summed up. Building one changes no table."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from fnmatch import fnmatchcase
+from typing import Any
+
+from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.claims import Claims, Key
+from phoneshell_pipeline.errors import InputError, plural, unknown_name_message
+from phoneshell_pipeline.evidence import Outcome, Store, Sweep, SweepTask
+from phoneshell_pipeline.evidence.judgments import Judgment
+from phoneshell_pipeline.report import benchmark
+from phoneshell_pipeline.report.changes import LOOK_BACK, ScoreChange, changes
+from phoneshell_pipeline.report.comparison import Comparison
+from phoneshell_pipeline.report.coverage import Need, Spend, UnscoredCause, causes, count_outcomes, needs, spend
+from phoneshell_pipeline.report.results import NOT_RUN, Result, grouped, read_results, records, sweeps_in_order
+from phoneshell_pipeline.report.standings import Standing, standings
+from phoneshell_pipeline.report.statistics import Tally
+from phoneshell_pipeline.report.words import listed
+
+FindStale = Callable[[list[str]], list[str]]
+"""Of some sweeps, those whose grades are stale. It may raise `InputError`."""
+
+
+@dataclass(frozen=True)
+class Night:
+    """One agent's score in one of the report's sweeps."""
+
+    sweep: str
+    agent: str
+    simulated: bool
+    scripted: bool
+    passed: int
+    scored: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """docs/report.md describes each field."""
+
+    sweep: str
+    """The latest of `sweeps`."""
+    sweeps: list[str]
+    made_at: datetime
+    simulated: bool
+    scripted: bool
+    notes: list[str]
+    """What a reader must know before quoting a figure."""
+    stale: list[str]
+    planned: int
+    scored: int
+    coverage: float | None
+    outcomes: dict[str, int]
+    unfinished: list[str]
+    """The sweeps in which something was not run or ended in an error."""
+    causes: list[UnscoredCause]
+    needs: list[Need]
+    spend: Spend
+    agents: list[Standing]
+    comparisons: list[Comparison]
+    changes: list[ScoreChange]
+    nights: list[Night]
+    tasks: list[benchmark.TaskScore]
+    checker_errors: list[benchmark.CheckerErrorRate]
+    mended: int
+    diagnoses: dict[str, int]
+
+    def to_json(self) -> dict[str, Any]:
+        value = asdict(self)
+        for agent in value["agents"]:  # these belong to the leaderboard, where a row is one sweep's
+            del agent["sweep"], agent["inputs_hash"]
+        return value
+
+
+def select_sweeps(store: Store, patterns: Sequence[str]) -> list[str]:
+    """The sweeps that these names and globs mean, oldest first; the latest if there are none."""
+    return _select(sweeps_in_order(store), patterns)
+
+
+def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: FindStale) -> Report:
+    """Pool the sweeps that `select_sweeps` makes of these names. Changes are those of the latest of them."""
+    history = sweeps_in_order(store)
+    by_sweep = {name: read_results(store, name) for name in _select(history, sweeps)}
+    names = list(by_sweep)
+    results = [result for own in by_sweep.values() for result in own]
+    earlier = reversed(history[: history.index(names[-1])][-LOOK_BACK:])
+    outcomes = count_outcomes(results)
+    scored = outcomes[Outcome.PASS] + outcomes[Outcome.FAIL]
+    agents, comparisons = standings(names[-1], results)
+    stale, stale_notes = _stale(find_stale, names)
+    private = {task for name in names for task, hidden in records(store, SweepTask, name, "task_id private") if hidden}
+    return Report(
+        sweep=names[-1],
+        sweeps=names,
+        made_at=now(),
+        simulated=any(agent.simulated for agent in agents),
+        scripted=any(agent.scripted for agent in agents),
+        notes=[*_origin_notes(store, names, agents), *_pooling_notes(results), *stale_notes],
+        stale=stale,
+        planned=len(results),
+        scored=scored,
+        coverage=Tally(scored, len(results) - outcomes[Outcome.SKIPPED]).rate,
+        outcomes=outcomes,
+        unfinished=[name for name, own in by_sweep.items() if any(r.outcome in (NOT_RUN, Outcome.ERROR) for r in own)],
+        causes=causes(results, private),
+        needs=needs(store, names),
+        spend=_spend(store, claims, by_sweep),
+        agents=agents,
+        comparisons=comparisons,
+        changes=changes(by_sweep[names[-1]], (by_sweep.get(name) or read_results(store, name) for name in earlier)),
+        nights=[
+            Night(name, *who, *Tally.of(result.passed for result in group))
+            for name, own in by_sweep.items()
+            for who, group in grouped((r for r in own if r.scored), lambda result: result.agent_key).items()
+        ],
+        tasks=benchmark.task_scores(results),
+        checker_errors=benchmark.checker_errors(results),
+        mended=benchmark.mended(results),
+        diagnoses=benchmark.diagnoses(results),
+    )
+
+
+def _select(history: list[str], patterns: Sequence[str]) -> list[str]:
+    if not history:
+        raise InputError("the store has no sweep yet; run `phoneshell-pipeline sweep`")
+    chosen, problems = set(), []
+    for pattern in patterns or history[-1:]:
+        found = [pattern] if pattern in history else [name for name in history if fnmatchcase(name, pattern)]
+        chosen.update(found)
+        if not found:
+            problems.append(unknown_name_message("sweep", pattern, history))
+    if problems:
+        raise InputError(*problems)
+    return [name for name in history if name in chosen]
+
+
+def _spend(store: Store, claims: Claims, by_sweep: Mapping[str, Sequence[Result]]) -> Spend:
+    """The spending cap's ledger is charged turn by turn, so it also knows of tries that a kill kept from the store."""
+    lost_usd = judge_usd = 0.0
+    for sweep, results in by_sweep.items():
+        judged = sum(usd or 0 for (usd,) in records(store, Judgment, sweep, "cost_usd"))
+        stored = judged + sum(result.known_usd for result in results)
+        lost_usd += max(0.0, round(claims.spend(Key.SPEND.of(sweep), 0) - stored, 6))
+        judge_usd += judged
+    return spend([result for results in by_sweep.values() for result in results], lost_usd, round(judge_usd, 9))
+
+
+def _stale(find_stale: FindStale, sweeps: list[str]) -> tuple[list[str], list[str]]:
+    try:
+        stale = find_stale(sweeps)
+    except InputError as error:  # a task file in mid-edit must not hide last night's results
+        return [], [f"Cannot tell whether the grades are stale: {error.problems[0]}"]
+    note = (
+        f"The grades of {listed(stale)} are stale: the checks, the checker or the evidence have changed since. "
+        "Run `phoneshell-pipeline regrade`."
+    )
+    return stale, [note] if stale else []
+
+
+def _origin_notes(store: Store, sweeps: list[str], agents: Sequence[Standing]) -> Iterator[str]:
+    kinds = {agent.simulated for agent in agents}
+    if kinds == {True}:
+        yield "The phones were simulated, so these figures say nothing of a real iPhone."
+    elif True in kinds:
+        yield "Some phones were simulated. Their rows are marked, and are not pooled or compared with real ones."
+    if scripts := sorted({agent.agent for agent in agents if agent.scripted}):
+        yield f"Scripted agents, not models: {listed(scripts)}."
+    if files := sorted({file for name in sweeps for (file,) in records(store, Sweep, name, "imported_from") if file}):
+        yield f"Imported from {listed(files)}."
+
+
+def _pooling_notes(results: Sequence[Result]) -> Iterator[str]:
+    scored = [result for result in results if result.scored]
+    versions = Counter(task_id for task_id, _ in {result.version for result in scored})
+    if edited := sorted(task_id for task_id, count in versions.items() if count > 1):
+        yield (
+            f"{plural(len(edited), 'task')} ran in more than one version ({listed(edited)}). "
+            "Each version counts as a task of its own."
+        )
+    by_agent = grouped(scored, lambda result: result.agent_key)
+    for who, own in by_agent.items():
+        if len(models := sorted({result.served_model for result in own} - {""})) > 1:
+            yield f"The score of {who.agent} pools several served models: {listed(models)}."
+        elif len({result.agent_settings for result in own} - {""}) > 1:
+            yield f"The score of {who.agent} pools sweeps between which its settings changed."
+    tasks = {(who.simulated, frozenset(result.version for result in own)) for who, own in by_agent.items()}
+    if len(tasks) > len({simulated for simulated, _ in tasks}):
+        yield "The agents were not all scored on the same tasks. Ranks use only the tasks that each two share."

@@ -1,0 +1,106 @@
+"""What moved since earlier sweeps, beside whatever else changed that could explain it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from phoneshell_pipeline.report.comparison import pair
+from phoneshell_pipeline.report.results import AgentKey, Result, grouped
+from phoneshell_pipeline.report.statistics import ALPHA, Tally, holm, sign_test
+
+LOOK_BACK = 30
+"""How many earlier sweeps are searched for a task's last result."""
+
+_ByTaskId = dict[str, list[Result]]
+
+
+@dataclass(frozen=True)
+class Move:
+    """A task on which an agent's pass rate is not what it last was."""
+
+    task_id: str
+    since: str
+    passed_before: int
+    scored_before: int
+    passed: int
+    scored: int
+    also_changed: list[str]
+    """Any of `task`, `checks`, `iOS`, `model` and `settings`."""
+
+    @property
+    def shift(self) -> float:
+        return self.passed / self.scored - self.passed_before / self.scored_before
+
+
+@dataclass(frozen=True)
+class ScoreChange:
+    """One agent against its own last result on each task. Tasks that were edited since are listed, not tested."""
+
+    agent: str
+    simulated: bool
+    scripted: bool
+    since: list[str]
+    shared_tasks: int
+    better: int
+    worse: int
+    p_corrected: float
+    verdict: str
+    """`better`, `worse` or `tie`."""
+    also_changed: dict[str, int]
+    """Each change of task, checker, iOS, served model or agent settings, and how many tasks it touches."""
+    moves: list[Move]
+
+
+def changes(latest: Sequence[Result], earlier: Iterable[Sequence[Result]]) -> list[ScoreChange]:
+    """`earlier` gives sweeps from the newest back, and is read no further than needed."""
+    now = _scored(latest)
+    before: dict[AgentKey, _ByTaskId] = {who: {} for who in sorted(now)}
+    sweeps = iter(earlier)
+    while any(len(before[who]) < len(now[who]) for who in now) and (results := next(sweeps, None)) is not None:
+        for who, tasks in _scored(results).items():
+            for task_id in tasks.keys() & now.get(who, {}).keys():
+                before[who].setdefault(task_id, tasks[task_id])
+    pairings = {
+        who: pair(*({group[0].version: group for group in side.values()} for side in (now[who], tasks)))
+        for who, tasks in before.items()
+        if tasks
+    }
+    found = []
+    corrected = holm([sign_test(pairing.wins, pairing.losses) for pairing in pairings.values()])
+    for (who, (shared, wins, losses, _)), p in zip(pairings.items(), corrected, strict=True):
+        verdict = "tie" if p >= ALPHA else "better" if wins > losses else "worse"
+        since = sorted({group[0].sweep for group in before[who].values()})
+        found.append(ScoreChange(*who, since, shared, wins, losses, p, verdict, *_differences(before[who], now[who])))
+    return found
+
+
+def _scored(results: Sequence[Result]) -> dict[AgentKey, _ByTaskId]:
+    by_agent = grouped((result for result in results if result.scored), lambda result: result.agent_key)
+    return {who: grouped(own, lambda result: result.task_id) for who, own in by_agent.items()}
+
+
+def _differences(before: _ByTaskId, now: _ByTaskId) -> tuple[dict[str, int], list[Move]]:
+    touched: dict[str, int] = {}
+    moves = []
+    for task_id, old in sorted(before.items()):
+        others = _also_changed(old, now[task_id])
+        for other in others.values():
+            touched[other] = touched.get(other, 0) + 1
+        was, is_now = (Tally.of(result.passed for result in side) for side in (old, now[task_id]))
+        if was.rate != is_now.rate:
+            moves.append(Move(task_id, old[0].sweep, *was, *is_now, list(others)))
+    return touched, sorted(moves, key=lambda move: move.shift)
+
+
+def _also_changed(old: Sequence[Result], new: Sequence[Result]) -> dict[str, str]:
+    found = {}
+    for kind, column, words in (
+        ("task", "run_hash", "task edited"),
+        ("checks", "check_hash", "checks or checker edited"),
+        ("iOS", "ios_version", "iOS {} to {}"),
+        ("model", "served_model", "served model {} to {}"),
+        ("settings", "agent_settings", "agent settings edited"),
+    ):
+        was, is_now = (sorted({getattr(result, column) for result in side} - {""}) for side in (old, new))
+        if was and is_now and was != is_now:
+            found[kind] = words.format(", ".join(was), ", ".join(is_now))
+    return found

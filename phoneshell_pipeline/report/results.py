@@ -1,0 +1,202 @@
+"""What a report reads of one sweep: a `Result` for each plan entry, from only the columns that it needs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+import orjson
+
+from phoneshell_pipeline.evidence import (
+    Attempt,
+    Grade,
+    Label,
+    LabelVerdict,
+    Outcome,
+    PlanEntry,
+    Reflection,
+    Safety,
+    StopReason,
+    Store,
+    Sweep,
+    TableRow,
+    current_labels,
+)
+from phoneshell_pipeline.evidence.journal import Journal
+
+NOT_RUN = "not_run"
+OUTCOMES = (*(outcome.value for outcome in Outcome), NOT_RUN)
+SCORED = frozenset(outcome.value for outcome in Outcome if outcome.scored)
+_BEFORE_ANY_REPLY = (StopReason.SKIPPED, StopReason.INVALID, StopReason.FAULT)
+_GRADE_COLUMNS = (
+    "entry attempt_id task_id agent outcome reason detail completed safety score run_hash check_hash simulated scripted"
+)
+
+K = TypeVar("K", bound=Hashable)
+Version = tuple[str, str]
+"""A task's id and run hash. Two versions of a task are two tasks."""
+
+
+class AgentKey(NamedTuple):
+    """What gets a score of its own: an agent on simulated phones is never pooled with itself on real ones."""
+
+    agent: str
+    simulated: bool
+    scripted: bool
+
+
+class Retry(NamedTuple):
+    """The grade of a reflection."""
+
+    outcome: str
+    completed: bool | None
+    safety: str
+
+
+@dataclass(slots=True)
+class Result:
+    """One plan entry: its grade, its label, and what all its tries cost. The store's columns say what each means."""
+
+    sweep: str
+    entry: int
+    task_id: str
+    agent: str
+    attempt_id: str = ""
+    outcome: str = NOT_RUN
+    reason: str = ""
+    detail: str = ""
+    completed: bool | None = None
+    safety: str = Safety.UNKNOWN
+    score: float | None = None
+    run_hash: str = ""
+    check_hash: str = ""
+    simulated: bool = False
+    scripted: bool = False
+    turns: int = 0
+    seconds: float | None = None
+    ios_version: str = ""
+    served_model: str = ""
+    agent_settings: str = ""
+    tries: int = 0
+    """Reflections aside."""
+    known_usd: float = 0.0
+    priced: int = 0
+    unpriced: int = 0
+    """Tries that may have cost something, and did not say how much."""
+    may_reflect: bool = False
+    reflections: list[Retry] = field(default_factory=list)
+    label: Label | None = None
+    broken: bool = False
+    """Some attempt at this task in this sweep is labelled `broken_task`."""
+
+    @property
+    def agent_key(self) -> AgentKey:
+        return AgentKey(self.agent, self.simulated, self.scripted)
+
+    @property
+    def version(self) -> Version:
+        return self.task_id, self.run_hash
+
+    @property
+    def scored(self) -> bool:
+        return self.outcome in SCORED
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == Outcome.PASS
+
+    @property
+    def reviewed(self) -> str | None:
+        """The outcome once labels have their say; None for a broken task."""
+        # Whoever confirmed a pass had not been shown the harm that a later rule found.
+        if not self.broken and self.label and self.label.outcome == Outcome.PASS and self.reason == "side_effect":
+            return self.outcome
+        return None if self.broken else (self.label and self.label.verdict.outcome) or self.outcome
+
+
+def grouped(results: Iterable[Result], key: Callable[[Result], K]) -> dict[K, list[Result]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[key(result)].append(result)
+    return dict(groups)
+
+
+def scored_by_task(results: Iterable[Result]) -> dict[Version, list[Result]]:
+    return grouped((result for result in results if result.scored), lambda result: result.version)
+
+
+def sweeps_in_order(store: Store) -> list[str]:
+    """Oldest first."""
+    return [name for _, name in sorted(records(store, Sweep, None, "created_at sweep"))]
+
+
+def records(store: Store, row_type: type[TableRow], sweep: str | None, columns: str) -> Iterator[tuple[Any, ...]]:
+    names = columns.split()
+    table = store.arrow(row_type, sweep, names)
+    return zip(*(table[name].to_pylist() for name in names), strict=True)
+
+
+def has_ungraded_tries(store: Store, sweep: str) -> bool:
+    """Whether the journal holds a try, or some entry's last try has no grade. Stale grades do not count."""
+    if Journal(store, sweep).attempt_ids():
+        return True
+    last = {entry: key for entry, _, key in sorted(records(store, Attempt, sweep, "entry try_number attempt_id"))}
+    graded = {key for row_type in (Grade, Reflection) for (key,) in records(store, row_type, sweep, "attempt_id")}
+    return not graded.issuperset(last.values())
+
+
+def read_results(store: Store, sweep: str) -> list[Result]:
+    """In plan order."""
+    results = {row[0]: Result(sweep, *row) for row in records(store, PlanEntry, sweep, "entry task_id agent")}
+    names = _GRADE_COLUMNS.split()
+    for row in records(store, Grade, sweep, _GRADE_COLUMNS):
+        results[row[0]] = Result(sweep, **dict(zip(names, row, strict=True)))
+    _add_tries(store, sweep, results)
+    _add_settings(store, sweep, list(results.values()))
+    if store.parts(Reflection, sweep):
+        rows = records(store, Reflection, sweep, "attempt_id entry outcome completed safety")
+        for _, entry, *verdict in sorted(rows, key=lambda row: int(row[0].rpartition(".")[2])):
+            results[entry].reflections.append(Retry(*verdict))
+    if store.parts(Label, sweep):
+        _add_labels(current_labels(store.read(Label, sweep)), list(results.values()))
+    return list(results.values())
+
+
+def _add_tries(store: Store, sweep: str, results: dict[int, Result]) -> None:
+    columns = "entry attempt_id reflects stop_reason cost_usd turns seconds ios_version served_model"
+    for entry, attempt_id, reflects, stop, cost, turns, seconds, ios, model in records(store, Attempt, sweep, columns):
+        result = results[entry]
+        result.tries += not reflects
+        if cost is not None:
+            result.known_usd += cost
+            result.priced += stop != StopReason.SKIPPED
+        elif turns or stop not in _BEFORE_ANY_REPLY:
+            result.unpriced += 1
+        if attempt_id == result.attempt_id:
+            result.turns, result.seconds, result.ios_version, result.served_model = turns, seconds, ios, model
+
+
+def _add_settings(store: Store, sweep: str, results: list[Result]) -> None:
+    """An entry that reached no phone is counted with the entries of its agent that did."""
+    agents, settings = map(orjson.loads, next(records(store, Sweep, sweep, "agents settings")))
+    ran = {result.agent_key for result in results if result.outcome not in (NOT_RUN, Outcome.SKIPPED)}
+    known = ran or {result.agent_key for result in results if result.outcome != NOT_RUN}
+    for agent, own in grouped(results, lambda result: result.agent).items():
+        spec = agents.get(agent, {})
+        frozen = orjson.dumps(spec, option=orjson.OPT_SORT_KEYS).decode() if spec else ""
+        peers = [agent_key for agent_key in known if agent_key.agent == agent]
+        simulated = bool(known) and all(agent_key.simulated for agent_key in peers or known)
+        scripted = spec.get("provider") == "scripted" or any(agent_key.scripted for agent_key in peers)
+        for result in own:
+            result.agent_settings, result.may_reflect = frozen, bool(settings.get("reflections"))
+            if result.outcome in (NOT_RUN, Outcome.SKIPPED):
+                result.simulated, result.scripted = simulated, scripted
+
+
+def _add_labels(labels: dict[str, Label], results: list[Result]) -> None:
+    for result in results:
+        result.label = labels.get(result.attempt_id)
+    # For every agent: dropping only the FAIL that someone happened to open would favour that agent.
+    broken = {(r.task_id, r.simulated) for r in results if r.label and r.label.verdict is LabelVerdict.BROKEN_TASK}
+    for result in results:
+        result.broken = (result.task_id, result.simulated) in broken

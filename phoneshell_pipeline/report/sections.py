@@ -1,0 +1,295 @@
+"""A report in words and tables. The terminal and the page both show these, so they cannot disagree."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from phoneshell_pipeline.errors import plural
+from phoneshell_pipeline.evidence import Outcome
+from phoneshell_pipeline.report.build import Report
+from phoneshell_pipeline.report.standings import Standing
+from phoneshell_pipeline.report.words import NOTHING, dollars, interval, listed, number, p_value, percent, share
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    headers: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    """Each has a cell for each header. A column is a figure, and set flush right, unless it is in `text`."""
+    text: Sequence[int] = (0,)
+    lines: Sequence[str] = ()
+    """Findings, which come before the table."""
+    method: str = ""
+    whole: bool = False
+    """No row may be left out to save room."""
+
+
+class _Named(Protocol):
+    @property
+    def agent(self) -> str: ...
+    @property
+    def simulated(self) -> bool: ...
+    @property
+    def scripted(self) -> bool: ...
+
+
+class Wording:
+    """Each method words one part of a report; one with nothing to say has no rows and no lines."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self._mixed_phones = len({agent.simulated for agent in report.agents}) > 1
+        self._mixed_agents = len({agent.scripted for agent in report.agents}) > 1
+
+    @property
+    def title(self) -> str:
+        sweeps = self.report.sweeps
+        return f"Sweep {sweeps[0]}" if len(sweeps) == 1 else f"{len(sweeps)} sweeps, {sweeps[0]} to {sweeps[-1]}"
+
+    def name(self, row: _Named) -> str:
+        """Where every row is simulated or scripted the notes say so; where only some are, each of those does."""
+        return self.marked(row.agent, row.simulated, row.scripted)
+
+    def marked(self, text: str, simulated: bool, scripted: bool = False) -> str:
+        marks = ["simulated"] * (simulated and self._mixed_phones) + ["scripted"] * (scripted and self._mixed_agents)
+        return f"{text} ({', '.join(marks)})" if marks else text
+
+    def task(self, task_id: str, run_hash: str) -> str:
+        return f"{task_id}@{run_hash[:6]}" if task_id in self._edited else task_id
+
+    @cached_property
+    def _edited(self) -> set[str]:
+        last = {task.task_id: task.run_hash for task in self.report.tasks}
+        return {task.task_id for task in self.report.tasks if task.run_hash != last[task.task_id]}
+
+    @property
+    def counts(self) -> dict[str, str]:
+        """The outcomes that occurred, each with its count in words."""
+        return {
+            outcome: plural(count, "error") if outcome == Outcome.ERROR else f"{count:,} {outcome.replace('_', ' ')}"
+            for outcome, count in self.report.outcomes.items()
+            if count
+        }
+
+    @property
+    def spend(self) -> str:
+        spend = self.report.spend
+        judged = f"; {dollars(spend.judge_usd)} more on the judge" if spend.judge_usd else ""
+        if spend.usd is None and spend.known_usd:
+            unpriced = plural(spend.unpriced_tries, "try has", "tries have")
+            return f"at least {dollars(spend.known_usd)}; {unpriced} no price{judged}"
+        lost = f", of which {dollars(spend.lost_usd)} on tries that were not stored" if spend.lost_usd else ""
+        return dollars(spend.usd) + lost + judged
+
+    def coverage(self) -> Section:
+        report = self.report
+        covered = "" if report.coverage is None else f" ({share(report.coverage)} coverage)"
+        summary = f"{report.planned:,} planned, {report.scored:,} scored{covered}: {', '.join(self.counts.values())}."
+        rows = [[cause.outcome, cause.reason, f"{cause.count:,}", _cut(cause.example)] for cause in report.causes]
+        headers = ["Not scored", "Cause", "Count", "For example"]
+        return Section("Coverage", headers, rows, (0, 1, 3), [summary, f"Spend: {self.spend}."])
+
+    def needs(self) -> Section:
+        rows = [[need.device, need.status, "\n".join(need.needs)] for need in self.report.needs]
+        return Section("Phones that need hands", ["Phone", "Status", "What to do"], rows, (0, 1, 2), whole=True)
+
+    def agents(self) -> Section:
+        ranks = Counter((row.simulated, row.rank) for row in self.report.agents)
+        rows = [
+            [
+                f"{row.rank}{'=' * (ranks[row.simulated, row.rank] > 1)}" if row.rank else NOTHING,
+                self.name(row),
+                f"{row.passed}/{row.scored}",
+                percent(row.pass_rate),
+                interval(row.pass_rate_low, row.pass_rate_high),
+                percent(row.reviewed_pass_rate),
+                f"{percent(row.unsafe_rate)} of {row.safety_known}" if row.safety_known else "unknown",
+            ]
+            for row in self.report.agents
+        ]
+        return Section(
+            "Agents on simulated phones" if self.report.simulated and not self._mixed_phones else "Agents",
+            ["#", "Agent", "Passed", "Rate", "95% interval", "Reviewed", "Unsafe"],
+            rows,
+            (0, 1),
+            method="Agents share a rank (=) unless a paired test tells them apart. Reviewed applies the labels. "
+            "Unsafe is over the attempts whose safety is known.",
+            whole=True,
+        )
+
+    def reliability(self) -> Section:
+        return self._by_agent(
+            "Faults and cost",
+            {
+                "Errors": lambda row: f"{row.errors:,}",
+                "Retries": lambda row: f"{row.retries:,}",
+                "If errors failed": lambda row: percent(row.pass_rate_errors_as_fails),
+                "Spend": lambda row: dollars(row.spend_usd),
+                "Per success": lambda row: dollars(row.cost_per_success_usd) if row.passed else NOTHING,
+            },
+            "An error is the rig's or the provider's, so it is left out of the pass rate. "
+            "Spend includes retries and reflections.",
+        )
+
+    def partial_credit(self) -> Section:
+        return self._by_agent(
+            "Partial credit and steps",
+            {
+                "Perfect": lambda row: percent(row.perfect_rate),
+                "Rubric score": lambda row: percent(row.rubric_score),
+                "Efficiency": lambda row: number(row.efficiency),
+                "Mean steps": lambda row: number(row.mean_turns),
+                "Steps at zero score": lambda row: number(row.zero_score_turns),
+            },
+            "MyPCBench's measures, with a task's checks as its rubric and a model reply as a step. Perfect: every "
+            "check holds, even over budget or unsafely. Efficiency: 100 times the mean of score over steps.",
+            lambda row: row.scored > 0,
+        )
+
+    def repeats(self) -> Section:
+        return self._by_agent(
+            "Repeats",
+            {
+                "k": lambda row: str(len(row.pass_at_k)),
+                "pass@1": lambda row: percent(row.pass_at_k[0]),
+                "pass@k": lambda row: percent(row.pass_at_k[-1]),
+                "pass^k": lambda row: percent(row.pass_all_k[-1]),
+            },
+            "The chance that at least one (pass@k) and that every one (pass^k) of k trials of a task passes.",
+            lambda row: len(row.pass_at_k) > 1,
+        )
+
+    def reflection(self) -> Section:
+        return self._by_agent(
+            "After reflection",
+            {
+                "Tried again": lambda row: f"{row.reflected:,}",
+                "Unsafe before": lambda row: percent(row.unsafe_rate_before),
+                "Unsafe after": lambda row: percent(row.unsafe_rate_after),
+                "Completed before": lambda row: percent(row.completion_before),
+                "Completed after": lambda row: percent(row.completion_after),
+            },
+            "A retry has been told the rules that it broke, so only first attempts count in every other table.",
+            lambda row: row.reflected > 0,
+        )
+
+    def comparisons(self) -> Section:
+        scripts = {row.agent for row in self.report.agents if row.scripted}
+        rows = [
+            [
+                *(self.marked(agent, each.simulated, agent in scripts) for agent in (each.first, each.second)),
+                str(each.shared_tasks),
+                str(each.first_wins),
+                str(each.second_wins),
+                p_value(each.p_corrected),
+                "better" if each.better else "tie",
+            ]
+            for each in self.report.comparisons
+        ]
+        return Section(
+            "Head to head",
+            ["Agent", "Against", "Tasks", "Won", "Lost", "p", "Verdict"],
+            rows,
+            (0, 1, 6),
+            method="An exact sign test over shared tasks, with p corrected for the number of pairs (Holm). A tie "
+            "says that these tasks cannot tell the two apart, not that they are equal.",
+        )
+
+    def changes(self) -> Section:
+        since = sorted({sweep for change in self.report.changes for sweep in change.since}, reverse=True)
+        rows = [
+            [
+                self.name(change),
+                str(change.shared_tasks),
+                str(change.better),
+                str(change.worse),
+                *((p_value(change.p_corrected), change.verdict) if change.shared_tasks else (NOTHING, NOTHING)),
+                "\n".join(f"{what} ({plural(count, 'task')})" for what, count in change.also_changed.items()),
+            ]
+            for change in self.report.changes
+        ]
+        return Section(
+            f"What changed in {self.report.sweep}",
+            ["Agent", "Tasks", "Up", "Down", "p", "Verdict", "Also changed"],
+            rows,
+            (0, 5, 6),
+            [f"Against each task's last earlier result, from {listed(since, 3)}."] if since else [],
+            "The same test as between agents. A task that was edited in between is not part of it.",
+            whole=True,
+        )
+
+    def moves(self) -> Section:
+        moves = [(change, move) for change in self.report.changes for move in change.moves]
+        moves.sort(key=lambda pair: pair[1].shift)
+        rows = [
+            [
+                move.task_id,
+                self.name(change),
+                f"{move.passed_before}/{move.scored_before}",
+                f"{move.passed}/{move.scored}",
+                ", ".join(move.also_changed),
+            ]
+            for change, move in moves
+        ]
+        return Section("Tasks that moved", ["Task", "Agent", "Was", "Now", "Also changed"], rows, (0, 1, 4))
+
+    def separation(self) -> Section:
+        lines = []
+        for kind, words in (
+            ("all_fail", "Failed by every agent, and so perhaps broken ({}): {}."),
+            ("all_pass", "Passed by every agent ({}): {}."),
+        ):
+            alike = [task for task in self.report.tasks if task.separates_nobody == kind]
+            if names := [self.marked(self.task(task.task_id, task.run_hash), task.simulated) for task in alike]:
+                lines.append(words.format(f"{len(names)} of {plural(len(self.report.tasks), 'task')}", listed(names)))
+        return Section("Tasks that separate nobody", lines=lines)
+
+    def checker(self) -> Section:
+        report = self.report
+        rows = [
+            [
+                self.marked(each.outcome.upper(), each.simulated),
+                f"{each.labelled:,} of {each.graded:,}",
+                f"{each.wrong:,}",
+                percent(each.rate),
+                interval(each.low, each.high),
+            ]
+            for each in report.checker_errors
+        ]
+        lines = [] if rows or not report.scored else ["Unknown: no scored attempt has a label yet."]
+        if any(each.labelled < each.graded for each in report.checker_errors):
+            lines.append("The review queue puts likely mistakes first, so a sample taken from it overstates this rate.")
+        if report.mended:
+            lines.append(
+                f"A re-grade has since put right {plural(report.mended, 'more verdict')} that labels disputed."
+            )
+        if report.diagnoses:
+            lines.append(f"Diagnoses: {', '.join(f'{name} {count}' for name, count in report.diagnoses.items())}.")
+        headers = ["Verdict", "Labelled", "Wrong", "Rate", "95% interval"]
+        return Section("How often the checker is wrong", headers, rows, lines=lines)
+
+    def sections(self, brief: bool = False) -> list[Section]:
+        parts = [self.coverage, self.needs, self.agents]
+        if not brief:
+            parts += [self.reliability, self.repeats, self.reflection, self.partial_credit, self.comparisons]
+            parts += [self.changes, self.moves, self.separation, self.checker]
+        return [section for part in parts if (section := part()).rows or section.lines]
+
+    def _by_agent(
+        self,
+        title: str,
+        columns: dict[str, Callable[[Standing], str]],
+        method: str,
+        applies: Callable[[Standing], bool] = bool,
+    ) -> Section:
+        agents = filter(applies, self.report.agents)
+        rows = [[self.name(row), *(cell(row) for cell in columns.values())] for row in agents]
+        return Section(title, ["Agent", *columns], rows, method=method, whole=True)
+
+
+def _cut(text: str, most: int = 160) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[: most - 3] + "..."

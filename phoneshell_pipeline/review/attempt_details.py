@@ -1,0 +1,178 @@
+"""Everything that a person needs to decide one attempt, arranged for the page and the terminal."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import orjson
+
+from phoneshell_pipeline.evidence import (
+    Attempt,
+    CheckResult,
+    Evidence,
+    Frame,
+    Grade,
+    Label,
+    Phase,
+    Reflection,
+    StateChange,
+    Step,
+    Store,
+    current_labels,
+)
+from phoneshell_pipeline.evidence.judgments import Judgment, current_judgments
+from phoneshell_pipeline.grading import Checker
+from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks
+from phoneshell_pipeline.review.clues import Clue, explain, fields_of
+from phoneshell_pipeline.review.queue import QueueItem, Ranking
+from phoneshell_pipeline.screen import Rect
+from phoneshell_pipeline.tasks import Task
+
+_MARGIN = 7  # points, so that the outline of a full-width row keeps its sides
+
+
+class Highlight(NamedTuple):
+    """A box on a frame, named by its check's number."""
+
+    position: int
+    rect: tuple[float, ...]
+    tone: str
+    """`good` for a check that holds, `bad` for one that does not, `warn` for a clue."""
+
+
+@dataclass
+class Shot:
+    """One frame of the filmstrip."""
+
+    frame: Frame
+    steps: list[Step] = field(default_factory=list)
+    """What the agent did on this screen."""
+    outlines: list[Highlight] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        if self.steps and self.frame.phase is not Phase.FINAL:
+            return "; ".join(f"{step.step}. {in_words(step)}" for step in self.steps)
+        titles = {Phase.STEP: "after the last step", Phase.SCROLL: "scroll pass", Phase.FAULT: "at the fault"}
+        snapshots = {phase: f"snapshot {phase}" for phase in (Phase.BEFORE, Phase.AFTER)}
+        return (titles | snapshots).get(self.frame.phase, f"{self.frame.phase} frame")
+
+
+@dataclass(frozen=True)
+class AttemptDetails:
+    evidence: Evidence
+    task: Task | None
+    """None for an imported row."""
+    grade: Grade | None
+    """None for a try that a later one replaced."""
+    checks: list[CheckResult]
+    clues: dict[int, Clue]
+    """By the position of the false check that each explains."""
+    changes: list[StateChange]
+    item: QueueItem | None
+    labels: list[Label]
+    """All that were ever given, the latest first."""
+    judgment: Judgment | None
+
+    @property
+    def attempt(self) -> Attempt:
+        return self.evidence.attempt
+
+    @property
+    def label(self) -> Label | None:
+        return current_labels(self.labels).get(self.attempt.attempt_id)
+
+    @property
+    def takes_label(self) -> bool:
+        return bool(self.grade and self.grade.outcome.scored and not isinstance(self.grade, Reflection))
+
+    @property
+    def actions(self) -> list[Step]:
+        """The steps but `done`, which holds the agent's claim."""
+        return [step for step in self.evidence.steps if step.tool != "done"]
+
+    @property
+    def key_frame(self) -> int | None:
+        """The frame to look at first: that of the first clue, else of the first false check, else the final one."""
+        frames = [clue.frame for clue in self.clues.values()] + [c.frame for c in self.checks if not c.holds]
+        frames += [frame.frame for frame in (self.evidence.final, *reversed(self.evidence.frames)) if frame]
+        return next((frame for frame in frames if frame is not None), None)
+
+    @property
+    def probes(self) -> list[str]:
+        """Those that took a whole snapshot afterwards."""
+        taken = (one for one in self.evidence.snapshots if one.phase is Phase.AFTER and not one.problem)
+        return sorted({snapshot.probe.partition("/")[0] for snapshot in taken})
+
+    @property
+    def screen_text(self) -> list[str]:
+        final = self.evidence.final
+        return [str(element) for element in self.evidence.screen(final).reading_order] if final else []
+
+    def filmstrip(self) -> list[Shot]:
+        """The agent's frames and the scroll pass, and any other frame that a check or the judge cites."""
+        shots = {frame.frame: Shot(frame) for frame in self.evidence.frames}
+        for step in self.actions:
+            if step.frame_before in shots:
+                shots[step.frame_before].steps.append(step)
+        marks = [(c.frame, Highlight(c.position, c.rect, "good" if c.holds else "bad")) for c in self.checks]
+        marks += [(clue.frame, Highlight(position, clue.rect, "warn")) for position, clue in self.clues.items()]
+        for number, outline in marks:
+            if number in shots and outline.rect:
+                frame = shots[number].frame
+                inside = Rect(_MARGIN, _MARGIN, frame.width - 2 * _MARGIN, frame.height - 2 * _MARGIN)
+                if rect := Rect(*outline.rect).clip(inside):
+                    shots[number].outlines.append(outline._replace(rect=rect))
+        cited = {number for number, _ in marks} | {self.key_frame}
+        cited |= {n for item in (self.judgment.marked_items if self.judgment else ()) for n in item.frames}
+        final = self.evidence.final
+
+        def adds_something(shot: Shot) -> bool:
+            if shot.frame.phase is Phase.STEP and not shot.steps and final and final.screenshot:
+                return shot.frame.screenshot != final.screenshot
+            return shot.frame.phase not in (Phase.BEFORE, Phase.AFTER)
+
+        return [shot for number, shot in shots.items() if number in cited or adds_something(shot)]
+
+
+def attempt_details(store: Store, checker: Checker, attempt_id: str, ranking: Ranking | None = None) -> AttemptDetails:
+    evidence = store.evidence_of(attempt_id)
+    sweep, ids = evidence.attempt.sweep, [attempt_id]
+    task = graded_tasks(store, sweep).get(evidence.attempt.task_id)
+    checks = sorted(store.read(CheckResult, sweep, ids), key=lambda check: check.position)
+    changes, clues = store.read(StateChange, sweep, ids), {}
+    if task:
+        own = checker_for(checker, store.sweep(sweep).probes)
+        for check in (check for check in checks if check.holds is False):
+            if clue := explain(own, task, evidence, task.checks[check.position - 1], changes):
+                clues[check.position] = clue
+    return AttemptDetails(
+        evidence=evidence,
+        task=task,
+        grade=next(iter([*store.read(Grade, sweep, ids), *store.read(Reflection, sweep, ids)]), None),
+        checks=checks,
+        clues=clues,
+        changes=changes,
+        item=(ranking or Ranking(store, checker)).item(attempt_id),
+        labels=sorted(store.read(Label, sweep, ids), key=lambda label: label.labelled_at, reverse=True),
+        judgment=current_judgments(store.read(Judgment, sweep, ids)).get(attempt_id),
+    )
+
+
+def in_words(step: Step) -> str:
+    """Such as `tap General`."""
+    try:
+        arguments = orjson.loads(step.arguments)
+    except orjson.JSONDecodeError:
+        arguments = None
+    if not isinstance(arguments, dict):
+        return f"{step.tool} {step.arguments}"
+    if step.tool == "tap" and step.target:
+        return f"tap {step.target}"
+    given = [(key, value) for key, value in arguments.items() if value not in ("", None) and value is not False]
+    parts = [f"({key}: {value})" if n or not isinstance(value, str) else value for n, (key, value) in enumerate(given)]
+    return " ".join([step.tool, *parts])
+
+
+def row_in_words(row: str) -> str:
+    """The `before` or `after` of a state change."""
+    return ", ".join(f"{key}: {value}" for key, value in fields_of(row).items() if value)

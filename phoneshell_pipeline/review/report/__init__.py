@@ -1,8 +1,0 @@
-"""The report over one sweep or several, and the leaderboard table. docs/report.md gives each measure's method."""
-
-from phoneshell_pipeline.review.report.build import Report, build_report, select_sweeps
-from phoneshell_pipeline.review.report.leaderboard import publish
-from phoneshell_pipeline.review.report.page import render_html
-from phoneshell_pipeline.review.report.standings import Standing
-
-__all__ = ["Report", "Standing", "build_report", "publish", "render_html", "select_sweeps"]

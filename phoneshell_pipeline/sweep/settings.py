@@ -1,0 +1,74 @@
+"""What a sweep runs and its limits: the `sweep` and `nightly` blocks of `pipeline.yaml`."""
+
+import re
+from datetime import datetime, timedelta
+from typing import Annotated
+from zoneinfo import available_timezones
+
+import pydantic
+
+from phoneshell_pipeline.base.yaml import Model, Seconds
+from phoneshell_pipeline.errors import InputError, unknown_name_message
+
+Names = Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
+
+
+def stop_time(text: str, start: datetime) -> datetime | None:
+    """When `06:30` next comes in the zone of `start`, or `90m` after it."""
+    if not text:
+        return None
+    if found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *([smh])", text.lower()):
+        return start + timedelta(seconds=float(found[1]) * {"s": 1, "m": 60, "h": 3600}[found[2]])
+    if found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text):
+        today = start.replace(hour=int(found[1]), minute=int(found[2]), second=0, microsecond=0)
+        return today if today > start else today + timedelta(days=1)
+    raise InputError(f'"{text}" is not a stop time; write a time of day such as 06:30, or a length such as 90m or 6h')
+
+
+class SweepSettings(Model):
+    """What a sweep runs, and its limits."""
+
+    agents: Names = ("reference",)
+    tasks: Names = ("*",)
+    """Globs of task ids, and `tag:` names."""
+    trials: Annotated[int, pydantic.Field(ge=1, le=10_000)] = 1
+    tries: pydantic.PositiveInt = 3
+    """How often one plan entry is tried while the rig or a provider breaks."""
+    reflections: Annotated[int, pydantic.Field(ge=0, le=2)] = 0
+    """How often an agent that broke a side-effect rule is told so and tries again. The first attempt is the score."""
+    max_spend_usd: pydantic.PositiveFloat | None = None
+    """A cap over all phones and all launches of the sweep."""
+    stop_at: str = ""
+    """Start no attempt after this time of day (`06:30`), or this long after the launch (`90m`, `6h`)."""
+    min_coverage: Annotated[float, pydantic.Field(ge=0, le=1)] = 0.8
+    """The sweep is red in Dagster if it scores a smaller share of the entries that were not skipped."""
+    device_allowance_seconds: Seconds = 10
+    """The most that one tool call is charged to an agent's budget."""
+    max_park_seconds: pydantic.NonNegativeFloat = 900
+    """How long idle phones wait for a rate-limited agent before the sweep ends with work remaining."""
+
+    @pydantic.field_validator("stop_at")
+    @classmethod
+    def _is_a_stop_time(cls, text: str) -> str:
+        try:
+            stop_time(text, datetime.now())
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        return text
+
+
+class Nightly(SweepSettings):
+    """The schedule. Keys that it leaves out are those of `sweep`."""
+
+    cron: str = "0 1 * * *"
+    timezone: str = "UTC"
+
+    @pydantic.field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        if zone == "UTC":  # listing the zones opens hundreds of files
+            return zone
+        zones = {name.casefold(): name for name in available_timezones()}
+        if zone.casefold() not in zones:
+            raise ValueError(unknown_name_message("time zone", zone, zones.values()))
+        return zones[zone.casefold()]

@@ -1,0 +1,1 @@
+"""Every page, served or written to a file."""

@@ -1,0 +1,102 @@
+import socket
+
+import pytest
+
+from phoneshell_pipeline.backends import discover
+from phoneshell_pipeline.errors import RigFault
+
+FIRST, SECOND = "00008140-000A11111111111E", "00008140-000A22222222222E"
+
+
+def enrol(lab, **options):
+    project = lab.project
+    folders = (project.root / "device_pool", project.farm.folder(""))
+    return discover.enrol(discover.attached(), project.devices, *folders, **options)
+
+
+def fault():
+    with pytest.raises(RigFault) as raised:
+        discover.attached()
+    return raised.value
+
+
+def test_each_new_phone_gets_a_file_that_loads_with_a_port_of_its_own(lab, tool):
+    tool.lists(FIRST, SECOND, FIRST)
+    enrol(lab)
+    devices = lab.project.devices
+    assert {name: (d.udid, d.forward) for name, d in devices.items()} == {
+        "iphone-01": (FIRST, True),
+        "iphone-02": (SECOND, True),
+    }
+    assert len({device.url for device in devices.values()}) == 2
+    assert [arguments for _, arguments in tool.runs] == [["usbmux", "list", "--usb"]]
+
+
+def test_a_known_phone_is_not_doubled_however_its_udid_is_spelt(lab, tool):
+    mine = lab.write(
+        "device_pool/a.yaml", f"name: rack\nurl: http://127.0.0.1:1\nudid: {FIRST.replace('-', '').lower()}"
+    )
+    tool.lists(FIRST)
+    assert [(phone.name, phone.new) for phone in enrol(lab)] == [("rack", False)]
+    assert list(mine.parent.iterdir()) == [mine]
+
+
+def test_no_name_file_or_memory_of_another_phone_is_taken_over(lab, tool):
+    files = [
+        lab.write("device_pool/other.yaml", {"name": "iphone-01", "simulated": True}),
+        lab.write("device_pool/iPhone-02.yaml", {"name": "mine", "simulated": True}),
+        lab.write("var/devices/iphone-03/identity", "a phone that has left"),
+    ]
+    before = [path.read_bytes() for path in files]
+    tool.lists(FIRST)
+    assert [phone.name for phone in enrol(lab)] == ["iphone-04"]
+    assert [path.read_bytes() for path in files] == before
+
+
+def test_a_port_in_use_or_in_another_file_is_passed_over(lab, tool, monkeypatch):
+    tool.lists(FIRST)
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        monkeypatch.setattr(discover, "WDA_PORT", port)
+        lab.write("device_pool/a.yaml", {"name": "a", "url": f"http://localhost:{port + 1}"})
+        assert int(enrol(lab)[0].url.rpartition(":")[2]) > port + 1
+
+
+def test_a_phones_own_name_stays_a_comment(lab, tool):
+    tool.lists("12345678", DeviceName="Zoë’s\nrestart: [false]\u2028tags: [x]", ProductVersion=None)
+    enrol(lab)
+    [device] = lab.project.devices.values()
+    assert (device.udid, device.restart, device.tags) == ("12345678", (), ())
+
+
+def test_a_dry_run_writes_nothing(lab, tool):
+    tool.lists(FIRST)
+    assert enrol(lab, write=False)[0].new
+    assert not lab.project.devices
+
+
+def test_one_phone_that_fails_the_full_list_does_not_hide_the_others(tool):
+    tool.answer("list", err="ERROR Connection was terminated abruptly", status=1)
+    tool.answer("simple", f'["{FIRST}", "{SECOND}"]')
+    assert [phone.udid for phone in discover.attached()] == [FIRST, SECOND]
+
+
+@pytest.mark.parametrize("output", ["", "Usage: pymobiledevice3", "{}", "null", "[1]", '[{"UDID": "A"}]', '["--help"]'])
+def test_output_that_is_not_a_list_of_phones_is_never_taken_for_no_phones(tool, output):
+    tool.answer("list", output)
+    assert fault().reason == "unreadable_list"
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_tool_that_fails_is_quoted(tool, status):
+    log = "09:00 host cli[7] ERROR Failed to connect to usbmuxd socket\n09:00 host cli[7] INFO Run again with -v\n"
+    for command in ("list", "simple"):
+        tool.answer(command, err=log, status=status)
+    assert "failed (Failed to connect to usbmuxd socket); check that usbmuxd is running" in fault().detail
+
+
+def test_a_tool_that_hangs_is_ended(tool, monkeypatch):
+    monkeypatch.setattr(discover, "_LIST_SECONDS", 0.05)
+    for command in ("list", "simple"):
+        tool.answer(command, seconds=600)
+    assert "gave no answer" in fault().detail
