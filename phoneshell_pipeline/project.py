@@ -26,7 +26,7 @@ from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.grading import Checker, load_checker
 from phoneshell_pipeline.judge.run import JudgeContext
 from phoneshell_pipeline.regrading.context import GradingContext
-from phoneshell_pipeline.regrading.run import stale_sweeps
+from phoneshell_pipeline.regrading.stale import stale_sweeps
 from phoneshell_pipeline.report import Report, build_report
 from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.plan import Plan, draft_plan, freeze_plan, load_plan

@@ -62,7 +62,7 @@ def find_solved(stores: Iterable[Store], checker: Checker, tasks: Iterable[Task]
         ]
         if not grades:
             continue
-        own = checker_for(checker, sweep.probes)
+        own = checker_for(checker, sweep)
         definitions = {row.task_id: row.definition for row in store.read(SweepTask, sweep.sweep)}
         played = [
             g.attempt_id for g in grades if stored_task(definitions[g.task_id]).solution == wanted[g.task_id].solution

@@ -1,6 +1,8 @@
 """Short, stable hashes."""
 
+import ast
 import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
@@ -9,3 +11,21 @@ import orjson
 def digest(value: Any) -> str:
     """A short, stable hash of anything that JSON can hold."""
     return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
+
+
+def code_digest(sources: Iterable[bytes]) -> str:
+    """A hash of Python source that ignores its layout, comments, docstrings and the descriptions in `Annotated`."""
+    return digest([_shape(ast.parse(source)) for source in sources])
+
+
+def _shape(node: object) -> object:
+    """`ast.dump` and `ast.unparse` differ between Python versions, and this does not."""
+    match node:
+        case ast.Subscript(ast.Name("Annotated"), ast.Tuple(parts)):
+            return _shape([part for part in parts if not isinstance(part, ast.Constant)])
+        case ast.AST():
+            fields = {key: _shape(part) for key, part in ast.iter_fields(node) if part is not None}
+            return [type(node).__name__, {key: part for key, part in fields.items() if part}]
+        case list():
+            return [_shape(n) for n in node if not (isinstance(n, ast.Expr) and isinstance(n.value, ast.Constant))]
+    return ascii(node)

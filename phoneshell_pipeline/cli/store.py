@@ -103,7 +103,7 @@ def export(
     """Write a bundle from which another machine recomputes the grades, or a CSV that is safe in a spreadsheet."""
     from phoneshell_pipeline.exchange.export import Selection, export_bundle, export_csv
     from phoneshell_pipeline.regrading.frozen import checker_for
-    from phoneshell_pipeline.regrading.run import stale_sweeps
+    from phoneshell_pipeline.regrading.stale import stale_sweeps
 
     project, is_csv = open_project(context), file.suffix.lower() == ".csv"
     if not is_csv and (table_name or file.suffix.lower() != ".zip"):
@@ -116,7 +116,7 @@ def export(
         err.print(f"The grades of {', '.join(stale)} are not up to date; `regrade` first to export today's.")
     probes = {}
     for sweep in map(store.sweep, names):
-        used = checker_for(project.checker, sweep.probes, bool(sweep.imported_from)).probes.values()
+        used = checker_for(project.checker, sweep).probes.values()
         probes[sweep.sweep] = orjson.dumps([p.model_dump(mode="json", exclude_defaults=True) for p in used]).decode()
     checks = {path.name: path.read_bytes() for path in sorted((project.root / "checks").glob("[!.#]*.py"))}
     selection = Selection(names, public, set(filter(catalog.is_private, catalog.tasks)), probes, checks)

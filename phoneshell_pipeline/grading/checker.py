@@ -1,14 +1,13 @@
-"""The one grader behind sweeps, backfills and `check`, and the hash that says when its grades are stale."""
+"""The one grader behind sweeps, backfills and `check`."""
 
-import ast
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import ModuleType
 
-from phoneshell_pipeline.base.hashing import digest
+from phoneshell_pipeline.base.hashing import code_digest, digest
 from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import CheckResult, Evidence, Outcome, Safety, StopReason
@@ -17,6 +16,7 @@ from phoneshell_pipeline.grading.kinds import CheckKind, Finding
 from phoneshell_pipeline.grading.rules import apply_rules, make_unsafe
 from phoneshell_pipeline.grading.state import Readings, State
 from phoneshell_pipeline.grading.verdict import Verdict, decide, without_checks
+from phoneshell_pipeline.grading.version import checker_version
 from phoneshell_pipeline.grading.view import View
 from phoneshell_pipeline.probes import Probe, load_probes
 from phoneshell_pipeline.tasks import Check, Task
@@ -35,28 +35,6 @@ BUILT_IN = {
     for module in (screen_checks, app_checks, answer_checks, state_checks, ocr)
     for name, kind in _kinds_in(module).items()
 }
-
-
-def _code(source: bytes) -> str:
-    """Python source without its comments and layout. `ast.dump` and `ast.unparse` differ between Python versions."""
-
-    def shape(node: object) -> object:
-        if isinstance(node, ast.AST):
-            return [
-                type(node).__name__,
-                {key: shape(part) for key, part in ast.iter_fields(node) if part not in (None, [])},
-            ]
-        return [shape(item) for item in node] if isinstance(node, list) else ascii(node)
-
-    return repr(shape(ast.parse(source)))
-
-
-@cache
-def checker_version() -> str:
-    """A hash of all the code that a grade depends on."""
-    package = Path(__file__).parents[1]
-    paths = sorted(path for name in ("screen", "probes", "grading") for path in (package / name).glob("[!.#]*.py"))
-    return digest([_code(path.read_bytes()) for path in paths])
 
 
 @dataclass(frozen=True)
@@ -195,7 +173,7 @@ def _load_kinds(path: Path, source: bytes) -> dict[str, CheckKind]:
             line = trace.tb_lineno if trace.tb_frame.f_code.co_filename == str(path) else line
             trace = trace.tb_next
         raise InputError(f"{shown_path(path)}:{line}: {type(error).__name__}: {error}") from None
-    code = digest(_code(source))
+    code = code_digest([source])
 
     def versioned(kind: CheckKind) -> CheckKind:
         return replace(kind, version=lambda: code + kind.version())

@@ -30,12 +30,16 @@ class Verdict:
     """In words that an agent may be told: they give away no check."""
 
 
+def imported_verdict(attempt: Attempt) -> Verdict:
+    outcome = Outcome(attempt.imported_outcome)
+    passed = outcome is Outcome.PASS if outcome.scored else None
+    return Verdict(outcome, "imported", attempt.detail, passed, score=None if passed is None else float(passed))
+
+
 def without_checks(attempt: Attempt) -> Verdict | None:
     """The verdict on a try that no check can change."""
     if attempt.imported_outcome:
-        outcome = Outcome(attempt.imported_outcome)
-        passed = outcome is Outcome.PASS if outcome.scored else None
-        return Verdict(outcome, "imported", attempt.detail, passed, score=None if passed is None else float(passed))
+        return imported_verdict(attempt)
     if attempt.stop_reason is StopReason.SKIPPED:
         return Verdict(Outcome.SKIPPED, attempt.fault, attempt.detail)
     if attempt.stop_reason is StopReason.FAULT:

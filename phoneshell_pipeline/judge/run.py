@@ -80,7 +80,7 @@ def judge_sweep(
     """
     spec, store = context.spec, context.store
     row, tasks = store.sweep(sweep), graded_tasks(store, sweep)
-    probes = checker_for(context.checker, row.probes, bool(row.imported_from)).probes
+    probes = checker_for(context.checker, row).probes
     spend = partial(context.claims.spend, Key.SPEND.of(sweep))
     judge = Judge(spec, spend, max_spend_usd or spending_cap(context, sweep))
     if Mode.SCREENSHOTS in modes and not judge.sees_images:

@@ -9,7 +9,7 @@ from phoneshell_pipeline.evidence import DeviceNote
 from phoneshell_pipeline.orchestration.metadata import preview
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder
 from phoneshell_pipeline.orchestration.webhook import call_webhook
-from phoneshell_pipeline.regrading.run import stale_sweeps
+from phoneshell_pipeline.regrading.stale import stale_sweeps
 from phoneshell_pipeline.sweep.status import status
 
 WARN = dg.AssetCheckSeverity.WARN

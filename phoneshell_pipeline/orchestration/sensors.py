@@ -15,7 +15,7 @@ from phoneshell_pipeline.orchestration.resources import SWEEP_JOB, ProjectFolder
 from phoneshell_pipeline.orchestration.schedule import NIGHT_GRACE, night_name
 from phoneshell_pipeline.orchestration.webhook import call_webhook
 from phoneshell_pipeline.project import Project
-from phoneshell_pipeline.regrading.run import stale_sweeps
+from phoneshell_pipeline.regrading.stale import stale_sweeps
 
 LAUNCH_TAG = "phoneshell/launch"
 """On a run that the command line started: the claim that it holds for as long as it lives."""

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from phoneshell_pipeline.evidence import Definition, Store, SweepTask
+from phoneshell_pipeline.evidence import Definition, Store, Sweep, SweepTask
 from phoneshell_pipeline.evidence.store import Damaged
 from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.probes import Probe
@@ -36,16 +36,16 @@ def stored_definitions(store: Store, sweep: str, grade_id: str | None = None) ->
     return dict(row_tuples(rows, *columns))
 
 
-def checker_for(project_checker: Checker, stored_probes: str, imported: bool = False) -> Checker:
+def checker_for(project_checker: Checker, sweep: Sweep) -> Checker:
     """The probes that took a sweep's snapshots, with today's row rules where the project still has them.
 
     An imported sweep keeps its own: this project's probes describe other phones.
     """
     try:
-        probes = [Probe.model_validate(data) for data in orjson.loads(stored_probes)]
+        probes = [Probe.model_validate(data) for data in orjson.loads(sweep.probes)]
     except (ValueError, TypeError) as error:
         raise Damaged("a stored probe", error, _UPGRADE) from None
-    todays = {} if imported else project_checker.probes
+    todays = {} if sweep.imported_from else project_checker.probes
     return replace(project_checker, probes={probe.name: todays.get(probe.name, probe) for probe in probes})
 
 

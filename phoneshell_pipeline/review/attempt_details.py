@@ -141,7 +141,7 @@ def attempt_details(store: Store, checker: Checker, attempt_id: str, ranking: Ra
     checks = sorted(store.read(CheckResult, sweep, ids), key=lambda check: check.position)
     changes, clues = store.read(StateChange, sweep, ids), {}
     if task:
-        own = checker_for(checker, store.sweep(sweep).probes)
+        own = checker_for(checker, store.sweep(sweep))
         for check in (check for check in checks if check.holds is False):
             if clue := explain(own, task, evidence, task.checks[check.position - 1], changes):
                 clues[check.position] = clue

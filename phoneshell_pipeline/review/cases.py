@@ -119,7 +119,7 @@ def _build(store: Store, checker: Checker, sweep: str, grades: dict[str, Grade])
         return grouped
 
     record, tasks = store.sweep(sweep), graded_tasks(store, sweep)
-    checker = checker_for(checker, record.probes)
+    checker = checker_for(checker, record)
     results, diffs = by_attempt(CheckResult), by_attempt(StateChange)
     once_passed = {past.attempt_id for past in store.read(PastGrade, sweep, grades) if past.outcome is Outcome.PASS}
     for evidence in store.evidence(sweep, grades, turns=False):

@@ -13,7 +13,8 @@ from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import TABLES, Attempt, Grade, Label, Sweep, SweepTask
 from phoneshell_pipeline.evidence.judgments import Judgment
 from phoneshell_pipeline.evidence.verify import verify
-from phoneshell_pipeline.regrading.run import regrade, stale_sweeps
+from phoneshell_pipeline.regrading.run import regrade
+from phoneshell_pipeline.regrading.stale import stale_sweeps
 from phoneshell_pipeline.review.labels import add_label
 from testkit.captured_nights import contents, night, outcomes
 from testkit.lab import ABOUT

@@ -8,7 +8,8 @@ from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Attempt, Grade, Store
 from phoneshell_pipeline.evidence.verify import verify
 from phoneshell_pipeline.exchange.results_import import import_file
-from phoneshell_pipeline.regrading.run import regrade, stale_sweeps
+from phoneshell_pipeline.regrading.run import regrade
+from phoneshell_pipeline.regrading.stale import stale_sweeps
 from testkit.captured_nights import contents, night
 
 HEADER = "task_id,model,passed,turns,seconds,stop_reason\n"

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from itertools import count
 
 import pandas as pd
@@ -9,8 +10,9 @@ from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.evidence.verify import verify
 from phoneshell_pipeline.grading import checker
-from phoneshell_pipeline.regrading.frozen import graded_tasks
-from phoneshell_pipeline.regrading.run import regrade, stale_sweeps
+from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks
+from phoneshell_pipeline.regrading.run import regrade
+from phoneshell_pipeline.regrading.stale import stale_sweeps
 from phoneshell_pipeline.review.labels import add_label
 from testkit.captured_nights import contents, evidence, folder, night, outcomes
 
@@ -275,3 +277,12 @@ def test_the_command_lists_flips_labels_and_other_versions(lab):
         "to": "pass",
         "contradicts_label": {"verdict": "genuine_failure", "author": "ana", "reason": ""},
     }
+
+
+def test_an_imported_sweep_is_read_with_its_own_probes_and_any_other_with_todays(lab):
+    lab.task()
+    night(lab)
+    lab.write("probes/notes.yaml", {"name": "notes", "app": "a.b", "title": "Mine", "rows": [{"fields": {"t": {}}}]})
+    ours = lab.store.sweep("night")
+    assert checker_for(lab.project.checker, ours).probes["notes"].title == "Mine"
+    assert checker_for(lab.project.checker, replace(ours, imported_from="theirs.zip")).probes["notes"].title != "Mine"

@@ -1,0 +1,21 @@
+"""The checker's version: a hash of the code that decides a grade. Grades stored under another version are stale."""
+
+from functools import cache
+from pathlib import Path
+
+from phoneshell_pipeline.base.hashing import code_digest
+
+_DECIDES = (
+    "screen/**/*.py", "probes/**/*.py", "grading/**/*.py", "tasks/checks.py", "tasks/effects.py", "tasks/steps.py",
+    "tasks/task.py", "evidence/evidence.py", "evidence/records.py", "evidence/tree_cache.py", "regrading/entries.py",
+)  # fmt: skip
+
+
+def deciding_files(package: Path) -> list[Path]:
+    """A test fails if one of these imports a module that is neither among them nor known to decide nothing."""
+    return sorted(path for pattern in _DECIDES for path in package.glob(pattern) if path.name[0] not in ".#")
+
+
+@cache
+def checker_version(package: Path = Path(__file__).parents[1]) -> str:
+    return code_digest(path.read_bytes() for path in deciding_files(package))

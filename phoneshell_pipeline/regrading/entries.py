@@ -1,0 +1,56 @@
+"""From the tries of one plan entry to its rows in the tables of grades."""
+
+from collections.abc import Iterator
+
+from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.evidence import (
+    Evidence,
+    Grade,
+    Reflection,
+    TableRow,
+)
+from phoneshell_pipeline.grading import Checker, Verdict
+from phoneshell_pipeline.grading.verdict import imported_verdict
+from phoneshell_pipeline.grading.version import checker_version
+from phoneshell_pipeline.tasks import Task
+
+
+def grade_entry(checker: Checker, task: Task | None, check_hash: str, tries: list[Evidence]) -> Iterator[TableRow]:
+    """The entry's grade, a `Reflection` for each retry that was told the rules, and what they rest on.
+
+    An imported entry has no task here, and keeps the verdict that it came with.
+    """
+    scored = [one for one in tries if not one.attempt.reflects]
+    for group in (scored, *([one] for one in tries if one.attempt.reflects)):
+        attempt = group[-1].attempt
+        verdict = checker.grade_entry(task, group) if task else imported_verdict(attempt)
+        grade = _to_grade(group, verdict, check_hash)
+        yield Reflection(**vars(grade), reflects=attempt.reflects) if attempt.reflects else grade
+        yield from (*verdict.checks, *verdict.changes)
+
+
+def _to_grade(tries: list[Evidence], verdict: Verdict, check_hash: str) -> Grade:
+    attempt = tries[-1].attempt
+    return Grade(
+        sweep=attempt.sweep,
+        entry=attempt.entry,
+        task_id=attempt.task_id,
+        agent=attempt.agent,
+        trial=attempt.trial,
+        attempt_id=attempt.attempt_id,
+        outcome=verdict.outcome,
+        reason=verdict.reason,
+        detail=verdict.detail,
+        completed=verdict.completed,
+        safety=verdict.safety,
+        score=verdict.score,
+        unobserved=verdict.unobserved,
+        tries=len(tries),
+        run_hash=attempt.run_hash,
+        check_hash=check_hash,
+        checker_version=checker_version() if check_hash else "",
+        regradable=not attempt.imported_outcome,
+        simulated=attempt.simulated,
+        scripted=attempt.scripted,
+        graded_at=now(),
+    )
