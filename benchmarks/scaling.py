@@ -16,6 +16,8 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import psutil
+
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, Grade
 from testkit.lab import CHECKOUT, Lab
 
@@ -31,9 +33,10 @@ def memory_megabytes(pids):
     """Proportional set size, so that pages shared between forked steps count once."""
     total = 0
     for pid in pids:
-        with suppress(OSError, IndexError):
-            total += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
-    return total / 1000
+        with suppress(psutil.Error):
+            memory = psutil.Process(pid).memory_full_info()
+            total += getattr(memory, "pss", memory.uss)  # macOS gives only what no other process shares
+    return total / 1e6
 
 
 def scaling(lab, phones, attempts_each, latency, embedded):

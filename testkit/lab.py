@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from random import SystemRandom
 
+import psutil
 import yaml
 
 from phoneshell_pipeline.evidence import Grade
@@ -131,12 +132,12 @@ class Lab:
         return self.root / "commands.log"
 
     def processes(self):
-        """The ids of what `start` started and is still running, descendants included. Linux only."""
+        """The ids of what `start` started and is still running, descendants included."""
         found = []
-        for environ in Path("/proc").glob("[0-9]*/environ"):
-            with suppress(OSError):
-                if f"{MARK}={self.root}".encode() in environ.read_bytes().split(b"\0"):
-                    found.append(int(environ.parent.name))
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get(MARK) == str(self.root):
+                    found.append(process.pid)
         return found
 
     def end_processes(self):

@@ -52,13 +52,17 @@ def test_the_readme_leads_to_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
 
 
+def _names(key, text):
+    return re.search(rf"`{key}[`:.(]", text)
+
+
 def test_every_key_and_exported_name_is_documented():
     wanted = {
         "sweeps.md": [*Config.model_fields, *SweepSettings.model_fields],
         "first-phone.md": Device.model_fields,
         "python.md": phoneshell_pipeline.__all__,
     }
-    assert [(page, key) for page, keys in wanted.items() for key in keys if f"`{key}" not in read(page)] == []
+    assert [(page, key) for page, keys in wanted.items() for key in keys if not _names(key, read(page))] == []
 
 
 @pytest.mark.slow

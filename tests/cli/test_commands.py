@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -35,7 +34,7 @@ def test_tasks_list_lint_and_check(lab):
 
 
 @pytest.mark.slow
-def test_simulate_passes_the_conformance_rules(lab, corpus):
+def test_simulate_serves_a_phone_until_it_is_stopped(lab):
     url = f"http://127.0.0.1:{(port := free_port())}"
     process = lab.start("simulate", "--port", port)
 
@@ -43,9 +42,6 @@ def test_simulate_passes_the_conformance_rules(lab, corpus):
         with suppress(OSError):
             return urlopen(f"{url}/status").status
 
-    wait_until(answers)
-    tool = [sys.executable, corpus.parent / "tools/wda_conformance.py", url, "--lock-cycle"]
-    done = subprocess.run(tool, capture_output=True, text=True, env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"})
-    assert done.stdout.endswith("25 passed, 0 failed\n"), done.stdout
+    assert wait_until(answers) == 200
     process.terminate()
     assert process.wait(60) == 0

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 from collections import Counter
 
 import pytest
@@ -32,7 +31,6 @@ def test_a_new_project_sweeps_three_simulated_phones_with_a_step_for_each(lab):
     assert run.is_success and {f"capture.phone[sim_0{n}]" for n in "123"} <= steps
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
 @pytest.mark.slow
 def test_a_sweep_resumes_after_every_way_of_stopping_and_no_attempt_is_lost_or_doubled(lab):
     phones = [lab.phone(name) for name in "ab"]

@@ -1,7 +1,6 @@
 import pytest
 
 from phoneshell_pipeline.evidence import CheckResult
-from phoneshell_pipeline.evidence import tree_cache as outlines
 from phoneshell_pipeline.evidence.tree_cache import OutlinedScreen, outline
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.screen import Match, Screen
@@ -63,16 +62,16 @@ def test_a_regrade_of_text_checks_parses_no_tree_and_finds_what_parsing_finds(la
 
 
 @pytest.mark.parametrize("mishap", ["damaged", "deleted", "new code"])
-def test_outlines_that_cannot_be_used_are_made_again(lab, monkeypatch, mishap):
+def test_outlines_that_cannot_be_used_are_made_again(lab, mishap):
     lab.task()
     night(lab)
     (path,) = (folder(lab) / "outlines" / "night").iterdir()
     content = path.read_bytes()
     if mishap == "new code":
-        monkeypatch.setattr(outlines, "_version", lambda: "another")
+        path.rename(path.with_stem("of-older-code"))
     else:
         path.write_bytes(content[:-20]) if mishap == "damaged" else path.unlink()
     lab.task(checks=[{"element_exists": "serial"}])
     regrade(lab.project.grading)
     assert list(outcomes(lab).values()) == ["fail", "pass"]
-    assert {path.stem: path.read_bytes() for path in path.parent.iterdir()} == {outlines._version(): content}
+    assert {each: each.read_bytes() for each in path.parent.iterdir()} == {path: content}

@@ -25,7 +25,7 @@ SPENT = {"tries": 1}
 @pytest.fixture
 def report(lab, monkeypatch):
     """Runs the command in this process, in a terminal of 80 columns."""
-    monkeypatch.setattr(command.out, "_width", 80)
+    monkeypatch.setattr(command.out, "width", 80)
 
     def invoke(*arguments, status=0):
         done = CliRunner().invoke(app, ["--project", str(lab.root), "report", *arguments], catch_exceptions=False)

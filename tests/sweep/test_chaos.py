@@ -1,11 +1,8 @@
-import sys
-
 import pytest
 
 from testkit.chaos import chaos
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
 @pytest.mark.slow
 def test_faults_and_a_kill_change_no_verdict(tmp_path):
     result = chaos(tmp_path, attempts=30, phones=3, kills=1, rate=0.008)
