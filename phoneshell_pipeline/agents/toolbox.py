@@ -185,7 +185,7 @@ class ToolRunner:
         if self.stop_reason:
             raise AttemptOver
         with self._owning_faults():
-            self._phone.wda.guard()
+            self._phone.guard()
         if self.seconds > self.budget.seconds:
             self.stop(StopReason.TIMEOUT)
         if self._overspent:

@@ -65,7 +65,7 @@ def clear_prompts(phone: Phone) -> None:
             verbs.answer_alert(phone, rule.button)
         except ActionFailed:
             break
-        phone.wda.events.append(f'dismissed the prompt "{text.splitlines()[0]}" with "{rule.button}"')
+        phone.events.append(f'dismissed the prompt "{text.splitlines()[0]}" with "{rule.button}"')
     require_no_prompt(phone)
 
 

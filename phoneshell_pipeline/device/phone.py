@@ -99,6 +99,11 @@ class Phone:
     def __init__(self, device: Device, url: str = "") -> None:
         self.device = device
         self.wda = Wda(device, url or device.url)
+        self.guard: Callable[[], None] = lambda: None
+        """Runs before every action, and raises if this process may no longer drive the phone."""
+        self.events = self.wda.events
+        """What went wrong and was got past, until someone takes it for the record."""
+        self.wda.guard = lambda: self.guard()
         self._screen: Screen | None = None
         self._has_visibility = False
 
@@ -186,7 +191,7 @@ class Phone:
         deadline = time.monotonic() + (seconds or self.device.timeouts.effect_seconds)
         yield
         while time.monotonic() < deadline:
-            self.wda.guard()
+            self.guard()
             time.sleep(_POLL_SECONDS)
             yield
 
@@ -281,7 +286,7 @@ class Phone:
         try:
             self.wda.act(path, body, session)
         except NoReply as fault:
-            self.wda.events.append(f"{fault.detail}; it was not sent again")
+            self.events.append(f"{fault.detail}; it was not sent again")
             return fault
         return None
 

@@ -120,7 +120,7 @@ class _DeviceChecks:
         if not self._claim:
             self._look_on()
             return
-        self._phone.wda.guard = self._guard
+        self._phone.guard = self._guard
         try:
             for check in (self._check_battery, self._check_lock, self._check_alerts, self._check_tree):
                 check()
@@ -312,8 +312,9 @@ class _DeviceChecks:
         self._progress(finding)
 
     def _events(self) -> str:
-        events, self._phone.wda.events = self._phone.wda.events, []
-        return "; ".join(events)
+        events = "; ".join(self._phone.events)
+        self._phone.events.clear()
+        return events
 
     @contextmanager
     def _faults_noted(self) -> Iterator[None]:

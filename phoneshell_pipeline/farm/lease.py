@@ -61,7 +61,7 @@ class Lease:
         phone.invalidate_screen()
         if phone.locked():
             phone.unlock()
-            phone.wda.events.append("the phone had locked between attempts")
+            phone.events.append("the phone had locked between attempts")
         health.clear_prompts(phone)
         phone.home()
         verbs.press(phone, "home")  # closes Spotlight and Notification Centre

@@ -22,7 +22,7 @@ def restore(farm: Farm, devices: Iterable[Device], probes: Mapping[str, Probe]) 
         if claim := farm.claims.take(Key.DEVICE.of(device.name), "worker, giving the phone back"):
             try:
                 with open_phone(farm, device, as_owner=True) as (phone, _):
-                    phone.wda.guard = claim.check
+                    phone.guard = claim.check
                     needs[device.name] = Lease(phone, probes, folder).close()
             except RigFault as fault:
                 needs[device.name] = [str(fault)]

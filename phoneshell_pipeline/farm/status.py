@@ -57,7 +57,7 @@ def open_phone(farm: Farm, device: Device, as_owner: bool) -> Iterator[tuple[Pho
             folder = Path(stack.enter_context(TemporaryDirectory())) / device.name
         phone = Phone(device, stack.enter_context(farm.connect(device if as_owner else on_spare_port(device))))
         if not as_owner:
-            phone.wda.guard = _refuse
+            phone.guard = _refuse
         yield phone, folder
 
 

@@ -39,7 +39,7 @@ class Baseline:
             if name != probe.name and probe.name in wanted and self.pages[probe.name].problem:
                 capture = self.pages[probe.name]  # the way to the other pages leads through the first
             elif (capture := self.reader.take(probe, probe.pages[name])).problem and not self._failures[name]:
-                self.phone.wda.events.append(f"the {name} snapshot is incomplete: {capture.problem}")
+                self.phone.events.append(f"the {name} snapshot is incomplete: {capture.problem}")
             self.pages[name] = capture
             self._failures[name] = self._failures[name] + 1 if capture.problem else 0
 

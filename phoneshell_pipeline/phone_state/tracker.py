@@ -106,7 +106,7 @@ class StateTracker:
             self._review_leftovers(glimpses=not known)
         for name, was in known.items():
             if not (was.problem or (now := baseline.pages[name]).problem):
-                self._phone.wda.events.extend(map(as_drift, diff(baseline.owners[name], was.rows, now.rows)))
+                self._phone.events.extend(map(as_drift, diff(baseline.owners[name], was.rows, now.rows)))
         self._used = False
 
     @contextmanager

@@ -92,7 +92,7 @@ class AttemptUndo:
         baseline.read(self.due - baseline.pages.keys())
         for name in sorted(self.due):
             self._list_what_remains(name)
-        self._phone.wda.events.extend(map(as_drift, self._drift))
+        self._phone.events.extend(map(as_drift, self._drift))
         undo_log.baseline = {}
         undo_log.save()
         return not any(
@@ -147,7 +147,7 @@ class AttemptUndo:
                         health.prove_input(self._phone)
                     if not last_try:
                         continue
-                self._phone.wda.events.append(f"cleanup left {change}: {error}")
+                self._phone.events.append(f"cleanup left {change}: {error}")
                 self._undo_log.leftovers += [] if name else [Leftover(change)]
             if cleaner.capture:
                 baseline.pages[name] = cleaner.capture
@@ -169,7 +169,7 @@ class AttemptUndo:
             ]
             self._undo_log.note(probe, changes, before, now.rows)
         elif name in self._touched:
-            self._phone.wda.events.append(f"{name} had no baseline, so nothing that an attempt did there was undone")
+            self._phone.events.append(f"{name} had no baseline, so nothing that an attempt did there was undone")
 
 
 def as_drift(change: Change) -> str:

@@ -108,8 +108,8 @@ class AttemptRunner:
             self.fault = RigFault("internal_error", f"{type(error).__name__}: {error}")
         if self.fault and not self._is_decided_in_spite_of(self.fault):
             self._salvage(self.fault)
-        self._note(events=tuple(self._phone.wda.events))
-        self._phone.wda.events.clear()
+        self._note(events=tuple(self._phone.events))
+        self._phone.events.clear()
 
     def end_apps(self) -> None:
         """No attempt starts on a page, sheet or prompt that the last one left."""
@@ -246,7 +246,7 @@ class AttemptRunner:
         if self._attempt.scroll_pass is ScrollPass.COMPLETE:  # its last drag may have met a dead phone
             self._note(scroll_pass=ScrollPass.PARTIAL)
         if decided := self.verdict().outcome.scored:
-            self._phone.wda.events.append(f"after the final frame: {fault}")
+            self._phone.events.append(f"after the final frame: {fault}")
         return decided
 
     def _salvage(self, fault: Fault) -> None:

@@ -83,7 +83,7 @@ class Worker:
                     for path in self._folder.glob("*"):
                         path.unlink()
                 lease = Lease(Phone(self._device, url), self._plan.probes, self._folder)
-                lease.phone.wda.guard = self._guard
+                lease.phone.guard = self._guard
                 try:
                     return self._drive(lease)
                 finally:
@@ -115,7 +115,7 @@ class Worker:
             except (RigFault, ActionFailed) as error:
                 fault = error if isinstance(error, RigFault) else RigFault("dead_input", str(error))
             lease.mark_faulted(fault)
-            lease.phone.wda.events.append(str(fault))
+            lease.phone.events.append(str(fault))
             if fault.reason == "claim_lost":
                 self._be_present(False)  # that claim has gone with the others
                 return False
@@ -206,7 +206,7 @@ class Worker:
                 try:
                     perform(lease.phone, [step])
                 except ActionFailed as failure:
-                    lease.phone.wda.events.append(f"teardown of {attempt.task.id} failed at {failure}")
+                    lease.phone.events.append(f"teardown of {attempt.task.id} failed at {failure}")
             attempt.end_apps()
             return lease.tracker.clean(attempt.task, attempt.evidence)
         finally:
@@ -261,7 +261,7 @@ class Worker:
 
     def _restart(self, lease: Lease) -> None:
         if self._device.restart:
-            lease.phone.wda.events.append(restart(self._device, self._farm.root, self._guard))
+            lease.phone.events.append(restart(self._device, self._farm.root, self._guard))
 
     def _wait_aside(self, ready: Callable[[], bool], even_alone: bool = False) -> bool:
         """Wait to rejoin, for as long as there is work and another phone keeps the sweep going."""
@@ -315,8 +315,8 @@ class Worker:
     def _write_note(self, status: DeviceStatus, lease: Lease | None = None, **columns: Any) -> None:
         events = self.note.events
         if lease:
-            events = (*events, *lease.phone.wda.events)[-_KEPT_EVENTS:]
-            lease.phone.wda.events.clear()
+            events = (*events, *lease.phone.events)[-_KEPT_EVENTS:]
+            lease.phone.events.clear()
         note = replace(
             self.note, status=status, events=events, declined=orjson.dumps(self._declined).decode(), **columns
         )

@@ -3,13 +3,14 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from phoneshell_pipeline.agents import AgentSpec, AttemptOver, Budget, ToolRunner, build_agent
-from phoneshell_pipeline.device import Device, Phone
+from phoneshell_pipeline.device import Device
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.evidence import Phase, PlanEntry
 from phoneshell_pipeline.simulator import SimulatorSpec, serve
 from phoneshell_pipeline.tasks import Task
 from testkit import model_server
 from testkit.lab import ABOUT, QUICK
+from testkit.phones import phone_for
 
 
 class Rig:
@@ -19,7 +20,7 @@ class Rig:
         self._url, self.truth, self.root = running.url, running.phone, root
 
     def tools(self, turns=50, seconds=120, usd=None, allowance=10, **device):
-        self.phone = Phone(Device(name="phone", url=self._url, **QUICK, **device))
+        self.phone = phone_for(Device(name="phone", url=self._url, **QUICK, **device))
         self.recorder, first = Recorder("test.0000.1", self.phone.info()), self.phone.frame()
         self.recorder.add_frame(Phase.FIRST, first)
         self.spent = []

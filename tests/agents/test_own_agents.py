@@ -120,7 +120,7 @@ def test_stopping_the_sweep_ends_a_python_agent(rig):
             raise Interrupted
 
     tools = rig.tools()
-    rig.phone.wda.guard = guard
+    rig.phone.guard = guard
     with pytest.raises(Interrupted):
         rig.play(python_agent(rig, code), tools)
     assert not alive(pids.read_text(encoding="utf-8"))

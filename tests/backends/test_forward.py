@@ -10,10 +10,11 @@ import pytest
 
 from phoneshell_pipeline.backends import forward
 from phoneshell_pipeline.backends.forward import forwarded, is_free, on_spare_port
-from phoneshell_pipeline.device import Device, Phone
+from phoneshell_pipeline.device import Device
 from phoneshell_pipeline.errors import RigFault
 from testkit.fake_usb_tool import free_port
 from testkit.lab import wait_until
+from testkit.phones import phone_for
 
 
 def by_udid(udid="AAAA", **keys):
@@ -28,7 +29,7 @@ def plugged_in(lab, tool, udid):
 
 def answers(device):
     with suppress(RigFault):
-        return Phone(device).info().name
+        return phone_for(device).info().name
     return None
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from phoneshell_pipeline.cli import main
-from phoneshell_pipeline.device import KeepAwake, Phone, holds
+from phoneshell_pipeline.device import KeepAwake, holds
 from phoneshell_pipeline.evidence import DeviceNote
 from testkit.fake_usb_tool import free_port
 from testkit.lab import wait_until
+from testkit.phones import phone_for
 
 
 @pytest.fixture
@@ -122,7 +123,7 @@ def test_hold_waits_until_the_sweep_has_given_the_phone_back(lab):
 
 def test_inspect_saves_a_screen_that_check_grades_and_disturbs_no_session(lab, run):
     phone = lab.phone()
-    Phone(lab.project.devices["phone-1"]).launch("com.apple.Preferences")
+    phone_for(lab.project.devices["phone-1"]).launch("com.apple.Preferences")
     session = phone.session
     phone.calls.clear()
     seen = run("devices", "inspect", "phone-1", "--json")
@@ -144,7 +145,7 @@ def test_inspect_leaves_a_locked_phone_locked(lab, run):
 @pytest.mark.slow
 def test_ctrl_c_during_doctor_gives_auto_lock_back(lab):
     phone = lab.phone(auto_lock_seconds=120, latency=0.02)
-    owed = KeepAwake(Phone(lab.project.devices["phone-1"]), lab.project.farm.folder("phone-1"))
+    owed = KeepAwake(phone_for(lab.project.devices["phone-1"]), lab.project.farm.folder("phone-1"))
     with subprocess.Popen(lab.command("devices", "doctor"), stderr=subprocess.PIPE, text=True) as doctor:
         wait_until(lambda: phone.data.settings.auto_lock_seconds == -1)
         doctor.send_signal(signal.SIGINT)

@@ -1,11 +1,12 @@
 import pytest
 
-from phoneshell_pipeline.device import ActionFailed, KeepAwake, Phone
+from phoneshell_pipeline.device import ActionFailed, KeepAwake
 from phoneshell_pipeline.evidence import DeviceNote
+from testkit.phones import phone_for
 
 
 def keep_awake(lab):
-    return KeepAwake(Phone(lab.project.devices["phone-1"]), lab.project.farm.folder("phone-1"))
+    return KeepAwake(phone_for(lab.project.devices["phone-1"]), lab.project.farm.folder("phone-1"))
 
 
 @pytest.mark.parametrize("language", ["en", "de"])

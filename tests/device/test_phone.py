@@ -6,8 +6,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from phoneshell_pipeline.device import Device, Phone
+from phoneshell_pipeline.device import Device
 from phoneshell_pipeline.errors import RigFault
+from testkit.phones import phone_for
 from testkit.trees import node, text, tree
 
 
@@ -30,7 +31,9 @@ def showing():
 
     def phone(*sources):
         trees.extend(sources)
-        return Phone(Device(name="p", url=f"http://127.0.0.1:{server.server_port}", timeouts={"effect_seconds": 300}))
+        return phone_for(
+            Device(name="p", url=f"http://127.0.0.1:{server.server_port}", timeouts={"effect_seconds": 300})
+        )
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -5,9 +5,10 @@ import re
 import pytest
 
 from phoneshell_pipeline.agents.listing import describe, listed
-from phoneshell_pipeline.device import Device, LiveFrame, Phone, Target
+from phoneshell_pipeline.device import Device, LiveFrame, Target
 from phoneshell_pipeline.device.targets import aim, drag_path, is_layered, under
 from phoneshell_pipeline.screen import Screen
+from testkit.phones import phone_for
 
 PLAIN = [
     "app-duplicated-labels", "app-login", "app-login-theapp", "app-onboarding-legacy", "app-react-native",
@@ -157,7 +158,7 @@ def test_a_tap_on_a_switch_is_logged_under_its_label(screen_of):
 
 
 def test_a_layered_page_that_was_still_moving_is_returned_with_visibility(capture, monkeypatch):
-    phone = Phone(Device(name="a", simulated=True))
+    phone = phone_for(Device(name="a", simulated=True))
     moving = iter([capture("app-alert-ios26", False)])
     monkeypatch.setattr(phone, "locked", lambda: False)
     monkeypatch.setattr(phone, "read", lambda visibility=False: next(moving, 0) or capture("app-todo-list", visibility))

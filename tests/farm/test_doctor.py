@@ -3,7 +3,7 @@ from dataclasses import replace
 import orjson
 import pytest
 
-from phoneshell_pipeline.device import KeepAwake, Phone, holds
+from phoneshell_pipeline.device import KeepAwake, holds
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.device.wda import Wda
 from phoneshell_pipeline.evidence import attempt_id
@@ -11,6 +11,7 @@ from phoneshell_pipeline.farm.doctor import Severity, examine
 from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.phone_state.undo_log import Leftover, UndoLog
 from phoneshell_pipeline.probes import Change
+from testkit.phones import phone_for
 
 NEVER = -1
 
@@ -33,7 +34,7 @@ def only_read(calls):
 
 
 def killed_while_held_awake(lab, name="phone-1"):
-    KeepAwake(Phone(lab.project.devices[name]), lab.project.farm.folder(name)).hold()
+    KeepAwake(phone_for(lab.project.devices[name]), lab.project.farm.folder(name)).hold()
 
 
 def answering(monkeypatch, route, change):
@@ -213,7 +214,7 @@ def test_a_killed_runs_fixture_stays_until_fix_removes_it(lab):
     lab.task(fixtures=[{"probe": "world_clock", "row": {"city": "Tokyo"}}])
     project = lab.project
     probes = {"world_clock": project.checker.probes["world_clock"]}
-    driver = Phone(project.devices["phone-1"])
+    driver = phone_for(project.devices["phone-1"])
     tracker = StateTracker(driver, probes, project.farm.folder("phone-1"))
     tracker.open()
     tracker.prepare(project.catalog.tasks["about"], Recorder(attempt_id("night", 0, 1), driver.info()))

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from phoneshell_pipeline.device import ActionFailed, Phone
+from phoneshell_pipeline.device import ActionFailed
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Outcome, Safety, Snapshot
@@ -12,11 +12,12 @@ from phoneshell_pipeline.phone_state.reader import read_probe
 from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.simulator.data import Alarm, Reminder, Timer
 from testkit import state as do
+from testkit.phones import phone_for
 from testkit.state import button, switch, taps, true_state
 
 
 def connected(lab):
-    phone = Phone(lab.project.devices["phone-1"])
+    phone = phone_for(lab.project.devices["phone-1"])
     phone.wda.open_session()
     return phone
 
@@ -31,7 +32,7 @@ def opened(lab, *probes):
 
 def begin(lab, tracker, **keys):
     lab.task(**keys)
-    info = Phone(lab.project.devices["phone-1"]).info()
+    info = phone_for(lab.project.devices["phone-1"]).info()
     tracker.prepare(lab.project.catalog.tasks["about"], Recorder("test.0000.1", info))
 
 
@@ -71,7 +72,7 @@ def test_a_damaged_ledger_is_named(lab):
 
 def test_without_probes_the_phone_is_not_touched(lab):
     phone = lab.phone()
-    tracker = StateTracker(Phone(lab.project.devices["phone-1"]), {}, lab.root / "folder")
+    tracker = StateTracker(phone_for(lab.project.devices["phone-1"]), {}, lab.root / "folder")
     tracker.open()
     tracker.close()
     assert not phone.calls and not (lab.root / "folder").exists()
