@@ -171,9 +171,9 @@ def _one_phone(lab, random, attempts):
         prepare(tracker, task, recorder)
         truth[recorder.attempt_id] = [look()]
 
-    def look_and_capture(tracker, task, recorder):
-        truth[recorder.attempt_id].append(look())
-        capture(tracker, task, recorder)
+    def look_and_capture(tracker):
+        truth[next(reversed(truth))].append(look())
+        capture(tracker)
 
     with (
         patch.object(StateTracker, "prepare", prepare_and_look),

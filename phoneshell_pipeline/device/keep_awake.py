@@ -3,6 +3,7 @@
 WebDriverAgent has no route for it, so this goes through Settings: by identifier, and failing that by label.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -119,6 +120,11 @@ class KeepAwake:
     def _leave(self) -> None:
         self._phone.terminate(SETTINGS)
         self._phone.home()
+
+
+def says_never(texts: Iterable[str]) -> bool:
+    """Whether these are the texts of the Auto-Lock row, set to Never, in any language that we know."""
+    return _is(shown := tuple(texts), _ROW) and _is(shown, _NEVER)
 
 
 def _choices(screen: Screen) -> dict[Element, tuple[str, ...]]:

@@ -10,15 +10,14 @@ from phoneshell_pipeline.evidence import (
     Step,
     Turn,
     screenshot_path,
-    sweep_of,
     tree_hash,
 )
 from phoneshell_pipeline.screen import Screen
 
 
 class Recorder:
-    def __init__(self, attempt_id: str, info: DeviceInfo) -> None:
-        self.attempt_id, self.sweep, self._facts = attempt_id, sweep_of(attempt_id), info
+    def __init__(self, attempt: Attempt, info: DeviceInfo) -> None:
+        self.attempt, self.attempt_id, self.sweep, self._info = attempt, attempt.attempt_id, attempt.sweep, info
         self.frames: list[Frame] = []
         self.steps: list[Step] = []
         self.snapshots: list[Snapshot] = []
@@ -43,8 +42,8 @@ class Recorder:
             locked=live.locked,
             width=screen.bounds.width,
             height=screen.bounds.height,
-            scale=self._facts.scale,
-            status_bar_height=self._facts.status_bar_height,
+            scale=self._info.scale,
+            status_bar_height=self._info.status_bar_height,
             max_depth=screen.max_depth,
         )
         self.frames.append(frame)
@@ -53,8 +52,9 @@ class Recorder:
             self._screenshots[frame.screenshot] = live.png
         return frame.frame
 
-    def evidence(self, attempt: Attempt) -> Evidence:
+    @property
+    def evidence(self) -> Evidence:
         """What has been recorded so far."""
         sources = {key: screen.source for key, screen in self._screens.items()}
         parts = (tuple(self.frames), tuple(self.steps), tuple(self.snapshots), tuple(self.turns))
-        return Evidence(attempt, *parts, sources.get, self._screenshots.get, self._screens)
+        return Evidence(self.attempt, *parts, sources.get, self._screenshots.get, self._screens)

@@ -30,6 +30,10 @@ class Baseline:
         for name in names:
             self.pages.pop(name, None)
 
+    def remember(self, name: str, read: PageRead | None) -> None:
+        if read:
+            self.pages[name] = read
+
     def read(self, names: Iterable[str]) -> None:
         """Read these pages afresh."""
         wanted = set(names)

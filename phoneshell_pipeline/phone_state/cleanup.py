@@ -6,16 +6,12 @@ from functools import partial
 from phoneshell_pipeline.device import ActionFailed, Phone
 from phoneshell_pipeline.phone_state import recipes
 from phoneshell_pipeline.phone_state.reader import PageRead, PageReader
+from phoneshell_pipeline.phone_state.undo_plan import UnsafeToUndo, is_named, row_to_delete
 from phoneshell_pipeline.probes import Change, Page, Probe, Row, Seen, agrees, diff, fits, key_of, read_rows
 from phoneshell_pipeline.probes.pages import window
 from phoneshell_pipeline.screen import Screen
-from phoneshell_pipeline.tasks import ChangeKind
 
 _MOVES = 3  # a stopwatch is stopped, and then reset
-
-
-class UnsafeToUndo(Exception):
-    """Undoing a change could harm the owner's data."""
 
 
 class Cleaner:
@@ -23,7 +19,7 @@ class Cleaner:
 
     def __init__(self, phone: Phone, reader: PageReader, probe: Probe, page: Page, original: list[Row]) -> None:
         self._phone, self._reader, self._probe, self._page, self._original = phone, reader, probe, page, original
-        self.capture: PageRead | None = None
+        self.latest: PageRead | None = None
         """The latest read, unless the page has been touched since."""
 
     def add(self, wanted: Row) -> None:
@@ -48,23 +44,10 @@ class Cleaner:
     def delete(self, row: Row) -> None:
         """One row that is ours, if it is still there."""
         probe, rows = self._probe, self._rows()
-        changes = diff(probe, self._original, rows)
-        added = [c.after for c in changes if c.kind is ChangeKind.ADDED and is_named(probe, c.after, row)]
-        if not added:
+        if not (added := row_to_delete(probe, self._original, rows, row)):
             return
-        if any(change.kind is ChangeKind.REMOVED for change in changes):
-            raise UnsafeToUndo("the list also lost a row, so this may be the owner's under a new name")
-        if not probe.newest_last and any(is_named(probe, other, row) and other == added[0] for other in self._original):
-            raise UnsafeToUndo("it cannot be told from a row that was there before")
-        if not probe.newest_last and any(c.before and is_named(probe, c.row, row) for c in changes):
-            raise UnsafeToUndo("a row of the same name was edited")
-        newer = [r for r in rows if is_named(probe, r, row)][sum(is_named(probe, r, row) for r in self._original) :]
-        if probe.newest_last and added[0] not in newer:
-            raise UnsafeToUndo("the row that reads like the new one is not the newest, so it may be the owner's")
-        if len(rows) > 1 and not any(recipes.ROW in (step.value, step.on) for step in probe.delete):
-            raise UnsafeToUndo("the probe's steps do not say which row they delete")
-        self._act(lambda: recipes.play(self._phone, probe.delete, row, recipes.find(self._phone, self._look, added[0])))
-        if self._rows().count(added[0]) >= rows.count(added[0]):
+        self._act(lambda: recipes.play(self._phone, probe.delete, row, recipes.find(self._phone, self._look, added)))
+        if self._rows().count(added) >= rows.count(added):
             raise ActionFailed("it is still in the list")
 
     def restore(self, change: Change) -> None:
@@ -114,7 +97,7 @@ class Cleaner:
         return window(self._page, screen).seen
 
     def _act(self, steps: Callable[[], None]) -> None:
-        self.capture = None
+        self.latest = None
         try:
             steps()
         except ActionFailed:
@@ -122,22 +105,11 @@ class Cleaner:
             raise
 
     def _rows(self) -> list[Row]:
-        self.capture = self.capture or self._reader.take(self._probe, self._page)
-        if problem := self.capture.problem:
-            self.capture = None
+        self.latest = self.latest or self._reader.take(self._probe, self._page)
+        if problem := self.latest.problem:
+            self.latest = None
             raise ActionFailed(problem)
-        return self.capture.rows
-
-
-def is_named(probe: Probe, row: Row, wanted: Row) -> bool:
-    """Whether a row has the key of one that we made. A fixture may leave a field to its default."""
-    names = probe.key or probe.rows[0].fields
-    return bool(fits(probe, row, {name: wanted.get(name, probe.fields[name][0].default or "") for name in names}))
-
-
-def only_glimpsed(probe: Probe, change: Change) -> bool:
-    """Whether a row changed in none of the fields that its list shows."""
-    return all(change.before.get(name) == change.after.get(name) for name in probe.rows[0].fields)
+        return self.latest.rows
 
 
 def _differs_in_a_choice(probe: Probe, now: Row, was: Row) -> bool:

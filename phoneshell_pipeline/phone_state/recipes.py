@@ -7,13 +7,13 @@ from phoneshell_pipeline.device import ActionFailed, Phone, perform, verbs
 from phoneshell_pipeline.device.gestures import gesture
 from phoneshell_pipeline.device.targets import Point, aim, clear_area
 from phoneshell_pipeline.device.wda import Refused
+from phoneshell_pipeline.phone_state.undo_plan import ROW
 from phoneshell_pipeline.probes import Probe, Row, Seen, agrees
 from phoneshell_pipeline.probes.probe import PLACEHOLDER
 from phoneshell_pipeline.probes.rows import time_of_day
 from phoneshell_pipeline.screen import Element, Screen, search
 from phoneshell_pipeline.tasks import Action, TaskStep
 
-ROW = "{row}"
 Look = Callable[[Screen], list[Seen]]
 """Reads the rows of a screen."""
 

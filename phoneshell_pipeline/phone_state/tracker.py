@@ -9,9 +9,10 @@ from phoneshell_pipeline.device import ActionFailed, KeepAwake, Phone
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.evidence import Evidence
 from phoneshell_pipeline.phone_state.baseline import Baseline
-from phoneshell_pipeline.phone_state.cleanup import Cleaner, UnsafeToUndo, only_glimpsed
+from phoneshell_pipeline.phone_state.cleanup import Cleaner
 from phoneshell_pipeline.phone_state.undo import AttemptUndo, as_drift
 from phoneshell_pipeline.phone_state.undo_log import UndoLog
+from phoneshell_pipeline.phone_state.undo_plan import UnsafeToUndo, only_glimpsed
 from phoneshell_pipeline.probes import Change, Probe, agrees, diff, key_of
 from phoneshell_pipeline.tasks import Action, ChangeKind, Task
 
@@ -30,7 +31,9 @@ class StateTracker:
         self._phone, self._probes, self._folder = phone, probes, folder
         self._baseline = Baseline(phone, probes)
         self._undo_log = UndoLog.load(folder)
-        self._undo_of_attempt: AttemptUndo | None = None
+        self._attempt_undo: AttemptUndo | None = None
+        self._unrecorded: Recorder | None = None
+        """The attempt in hand, until its changes are in the undo log."""
         self._used = False
 
     @property
@@ -44,13 +47,14 @@ class StateTracker:
             return
         self._baseline.pages.clear()
         with self._at_work():
-            if self._undo_of_attempt:
-                self._undo_of_attempt.undo(stale=False)
+            if self._attempt_undo:
+                self._record_if_it_acted()
+                self._attempt_undo.undo(stale=False)
             elif self._undo_log.unfinished:
-                attempt_undo = AttemptUndo(self._baseline, self._undo_log, None)
+                attempt_undo = AttemptUndo(self._baseline, self._undo_log)
                 attempt_undo.record_changes_after_a_kill(held_awake=bool(KeepAwake(self._phone, self._folder).owed))
                 attempt_undo.undo(stale=False)
-            self._undo_of_attempt = None
+            self._attempt_undo = None
             self._baseline.fill()
             self._review_leftovers(glimpses=True)
         self._used = False
@@ -66,34 +70,33 @@ class StateTracker:
             own = [name for name, probe in self._baseline.owners.items() if judged and probe.app in task.apps]
             self._baseline.fill(needed=[*own, *(fixture.probe for fixture in task.fixtures)])
             self._review_leftovers()
-            self._undo_of_attempt, self._used = AttemptUndo(self._baseline, self._undo_log, recorder), True
-            self._undo_log.baseline = {
-                name: page.rows for name, page in self._baseline.pages.items() if not page.problem
-            }
-            self._undo_log.save()
+            self._attempt_undo, self._unrecorded = AttemptUndo(self._baseline, self._undo_log), recorder
+            self._used = True
+            self._undo_log.begin({name: page.rows for name, page in self._baseline.pages.items() if not page.problem})
             for fixture in task.fixtures:
                 try:
-                    self._undo_of_attempt.make(self._probes[fixture.probe], fixture.row)
+                    self._attempt_undo.make(self._probes[fixture.probe], fixture.row)
                 except (ActionFailed, UnsafeToUndo) as failure:
                     raise ActionFailed(
                         f"the fixture {fixture.row} of {fixture.probe} could not be made: {failure}"
                     ) from None
 
-    def capture(self, task: Task, recorder: Recorder) -> None:
+    def capture(self) -> None:
         """After the final frame: record the before and after snapshots of what the attempt may have touched."""
-        if self._undo_of_attempt:
+        if self._unrecorded:
             with self._at_work():
-                self._undo_of_attempt.record_changes()
+                self._record()
 
     def clean(self, task: Task, evidence: Evidence) -> bool:
         """After the commit and teardown: undo the attempt, and say whether that is proven."""
-        if not (attempt_undo := self._undo_of_attempt):
+        if not (attempt_undo := self._attempt_undo):
             return False
-        if any(step.action not in _HARMLESS_TEARDOWN for step in task.teardown):
-            attempt_undo.due |= {name for name, probe in self._baseline.owners.items() if probe.app in task.apps}
+        torn_down = task.apps if any(step.action not in _HARMLESS_TEARDOWN for step in task.teardown) else ()
         with self._at_work():
-            all_read = attempt_undo.undo()
-            self._undo_of_attempt = None
+            self._record_if_it_acted()
+            pages = [name for name, probe in self._baseline.owners.items() if probe.app in torn_down]
+            all_read = attempt_undo.undo(stale=True, also_read=pages)
+            self._attempt_undo = None
         return all_read and not Counter(self.leftovers) - Counter(evidence.attempt.leftovers)
 
     def close(self) -> None:
@@ -108,6 +111,17 @@ class StateTracker:
             if not (was.problem or (now := baseline.pages[name]).problem):
                 self._phone.events.extend(map(as_drift, diff(baseline.owners[name], was.rows, now.rows)))
         self._used = False
+
+    def _record(self) -> None:
+        if self._attempt_undo and self._unrecorded:
+            self._attempt_undo.record_changes(self._unrecorded)
+        self._unrecorded = None
+
+    def _record_if_it_acted(self) -> None:
+        """For an attempt that broke before its after snapshots."""
+        if self._unrecorded and self._unrecorded.steps:
+            self._record()
+        self._unrecorded = None
 
     @contextmanager
     def _at_work(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""What the host remembers of one phone's state, so that it outlives `kill -9`."""
+"""What is still to be undone on one phone, kept on the host's disk so that it outlives `kill -9`."""
 
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -8,6 +8,7 @@ import pydantic
 from phoneshell_pipeline.base.disk import replacing
 from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.phone_state.undo_plan import UndoPlan
 from phoneshell_pipeline.probes import Change, Probe, Row, agrees, key_of
 from phoneshell_pipeline.tasks import ChangeKind
 
@@ -70,6 +71,33 @@ class UndoLog(pydantic.BaseModel):
                 file.write(self.model_dump_json().encode())
         else:
             self._path.unlink(missing_ok=True)
+
+    def begin(self, baseline: dict[str, list[Row]]) -> None:
+        """An attempt is about to start on a phone with these rows."""
+        self.baseline = baseline
+        self.save()
+
+    def owe(self, change: Change) -> None:
+        self.owed.append(change)
+        self.save()
+
+    def take_on(self, probe: Probe, plan: UndoPlan) -> None:
+        self.owed += plan.undo
+        self.leftovers += map(Leftover, plan.unlisted)
+        for row in plan.sent:
+            self.note_sent(probe, row, self.baseline.get(probe.name, []))
+
+    def strike(self, change: Change, left: bool) -> None:
+        """Cleanup has finished with an owed change. With `left`, it is still there and no reading will show it."""
+        self.owed.remove(change)
+        self.leftovers += [Leftover(change)] if left else []
+        self.save()
+
+    def end(self) -> None:
+        self.begin({})
+
+    def note_unread(self, page: str) -> None:
+        self.unread.setdefault(page, self.baseline.get(page))
 
     def note(self, probe: Probe, changes: list[Change], before: list[Row], now: list[Row]) -> None:
         """Take in a complete reading: drop the leftovers that are gone, and list these changes as new ones."""

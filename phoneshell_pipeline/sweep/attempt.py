@@ -58,12 +58,11 @@ class AttemptRunner:
         self._context, self._phone, self._entry = context, context.phone, entry
         self.task, self._spec = context.plan.tasks[entry.task_id], context.plan.agents[entry.agent]
         self._instruction = f"{self.task.instruction}\n\n{findings}".strip()
-        self._recorder = Recorder(attempt_id(entry.sweep, entry.entry, try_number), context.info)
         self._snapshots_due = self._result_stands = False
         self.fault: Fault | None = None
-        self._attempt = Attempt(
+        attempt = Attempt(
             **vars(entry),
-            attempt_id=self._recorder.attempt_id,
+            attempt_id=attempt_id(entry.sweep, entry.entry, try_number),
             try_number=try_number,
             reflects=reflects,
             run_hash=self.task.run_hash,
@@ -79,10 +78,11 @@ class AttemptRunner:
             locale=context.info.locale,
             time_zone=context.info.time_zone,
         )
+        self._recorder = Recorder(attempt, context.info)
 
     @property
     def evidence(self) -> Evidence:
-        return self._recorder.evidence(self._attempt)
+        return self._recorder.evidence
 
     def verdict(self) -> Verdict:
         return self._context.checker.grade(self.task, self.evidence)
@@ -104,7 +104,7 @@ class AttemptRunner:
         except Fault as fault:
             self.fault = fault
         except Exception as error:  # a bug of ours is no more the agent's doing than a loose cable is
-            log.exception("%s broke", self._attempt.attempt_id)
+            log.exception("%s broke", self._recorder.attempt.attempt_id)
             self.fault = RigFault("internal_error", f"{type(error).__name__}: {error}")
         if self.fault and not self._is_decided_in_spite_of(self.fault):
             self._salvage(self.fault)
@@ -119,7 +119,7 @@ class AttemptRunner:
                 self._phone.terminate(app)
 
     def _note(self, **columns: Any) -> None:
-        self._attempt = replace(self._attempt, **columns)
+        self._recorder.attempt = replace(self._recorder.attempt, **columns)
 
     def _frame(self, phase: Phase) -> LiveFrame:
         named = (check.app or check.text for check in self.task.checks if check.kind in ("app_state", "foreground_app"))
@@ -187,7 +187,7 @@ class AttemptRunner:
 
     def _look_at_the_result(self) -> None:
         phone = self._phone
-        if self._attempt.stop_reason is StopReason.LOCKED_PHONE:
+        if self._recorder.attempt.stop_reason is StopReason.LOCKED_PHONE:
             self._recorder.add_frame(Phase.FINAL, phone.partial_frame())
             with suppress(RigFault):  # the agent's doing stays a FAIL, even if the phone now needs a person
                 phone.unlock()
@@ -233,7 +233,7 @@ class AttemptRunner:
 
     def _take_snapshots(self) -> None:
         self._snapshots_due = False
-        self._context.tracker.capture(self.task, self._recorder)
+        self._context.tracker.capture()
 
     def _rule_out_the_rig(self) -> None:
         self.end_apps()
@@ -243,7 +243,7 @@ class AttemptRunner:
         """A fault that comes after a sound final frame takes back no verdict that the evidence already gives."""
         if not self._result_stands or fault.reason == "claim_lost":
             return False
-        if self._attempt.scroll_pass is ScrollPass.COMPLETE:  # its last drag may have met a dead phone
+        if self._recorder.attempt.scroll_pass is ScrollPass.COMPLETE:  # its last drag may have met a dead phone
             self._note(scroll_pass=ScrollPass.PARTIAL)
         if decided := self.verdict().outcome.scored:
             self._phone.events.append(f"after the final frame: {fault}")

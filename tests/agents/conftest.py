@@ -9,6 +9,7 @@ from phoneshell_pipeline.evidence import Phase, PlanEntry
 from phoneshell_pipeline.simulator import SimulatorSpec, serve
 from phoneshell_pipeline.tasks import Task
 from testkit import model_server
+from testkit.attempts import blank_attempt
 from testkit.lab import ABOUT, QUICK
 from testkit.phones import phone_for
 
@@ -21,7 +22,7 @@ class Rig:
 
     def tools(self, turns=50, seconds=120, usd=None, allowance=10, **device):
         self.phone = phone_for(Device(name="phone", url=self._url, **QUICK, **device))
-        self.recorder, first = Recorder("test.0000.1", self.phone.info()), self.phone.frame()
+        self.recorder, first = Recorder(blank_attempt(), self.phone.info()), self.phone.frame()
         self.recorder.add_frame(Phase.FIRST, first)
         self.spent = []
         return ToolRunner(self.phone, self.recorder, first, Budget(turns, seconds, usd, allowance), self.spent.append)

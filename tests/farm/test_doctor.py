@@ -6,11 +6,11 @@ import pytest
 from phoneshell_pipeline.device import KeepAwake, holds
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.device.wda import Wda
-from phoneshell_pipeline.evidence import attempt_id
 from phoneshell_pipeline.farm.doctor import Severity, examine
 from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.phone_state.undo_log import Leftover, UndoLog
 from phoneshell_pipeline.probes import Change
+from testkit.attempts import blank_attempt
 from testkit.phones import phone_for
 
 NEVER = -1
@@ -217,7 +217,7 @@ def test_a_killed_runs_fixture_stays_until_fix_removes_it(lab):
     driver = phone_for(project.devices["phone-1"])
     tracker = StateTracker(driver, probes, project.farm.folder("phone-1"))
     tracker.open()
-    tracker.prepare(project.catalog.tasks["about"], Recorder(attempt_id("night", 0, 1), driver.info()))
+    tracker.prepare(project.catalog.tasks["about"], Recorder(blank_attempt(), driver.info()))
     assert "cleanup is unfinished" in problems(doctor(lab, probes=probes))["phone-1", "earlier runs"]
     assert phone.data.cities == [*owners, "Tokyo"]
     assert not problems(doctor(lab, probes=probes, fix=True))

@@ -12,6 +12,7 @@ from phoneshell_pipeline.phone_state.reader import read_probe
 from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.simulator.data import Alarm, Reminder, Timer
 from testkit import state as do
+from testkit.attempts import blank_attempt
 from testkit.phones import phone_for
 from testkit.state import button, switch, taps, true_state
 
@@ -33,7 +34,7 @@ def opened(lab, *probes):
 def begin(lab, tracker, **keys):
     lab.task(**keys)
     info = phone_for(lab.project.devices["phone-1"]).info()
-    tracker.prepare(lab.project.catalog.tasks["about"], Recorder("test.0000.1", info))
+    tracker.prepare(lab.project.catalog.tasks["about"], Recorder(blank_attempt(), info))
 
 
 def test_after_a_kill_settings_timers_and_journalled_rows_go_back_and_the_rest_is_listed(lab):
