@@ -1,4 +1,4 @@
-"""The command line. Commands are thin, and import what they need when they run, so that `--help` is quick."""
+"""The command line. Commands are thin. Only those that use Dagster import it, since that takes seconds."""
 
 import io
 import os
@@ -6,6 +6,7 @@ import signal
 import sys
 
 from phoneshell_pipeline.base.processes import allow_many_files
+from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.errors import InputError
 
 
@@ -17,8 +18,6 @@ def main() -> None:
     # Both must unwind, so that phones are given back; and a shell's background job starts with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    from phoneshell_pipeline.cli.app import app
-
     try:
         app(prog_name="phoneshell-pipeline")
     except InputError as error:

@@ -1,29 +1,61 @@
-"""The tree of commands."""
+"""The tree of commands. A command's module is imported only when it is chosen, so that `--help` is quick."""
 
+from collections import UserDict
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
+from typer.main import get_group
 
-from phoneshell_pipeline.cli import (
-    audit,
-    devices,
-    judge,
-    regrade,
-    report,
-    review,
-    rubric,
-    start,
-    store,
-    sweep,
-    tasks,
-    worker,
-)
+SUMMARIES = {
+    "init": "Start a project, with our tasks and three simulated phones. It overwrites nothing but `schemas/`.",
+    "ui": "Serve the Dagster UI, with its daemon for the schedule and sensors, and the review page.",
+    "simulate": "Serve one simulated phone until stopped. SIGHUP restarts its WebDriverAgent.",
+    "sweep": "Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml.",
+    "report": "Show coverage, each agent's scores, and what changed since earlier sweeps.",
+    "regrade": "Recompute the grades that an edit to checks, rules or checker code has made stale. No phone is needed.",
+    "check": "Grade a task's checks against one saved screen.",
+    "judge": (
+        "Get a model's second opinion on stored attempts. It moves them in the review queue, and changes no grade."
+    ),
+    "worker": "Serve one host of a cluster until stopped: drive its phones for every sweep that the controller starts.",
+    "review": "Find wrong verdicts, and label them.",
+    "tasks": "List, lint and audit tasks.",
+    "devices": "Look after the phones.",
+    "store": "Look after the evidence.",
+}
+"""What `--help` lists. Each is in the module of its own name, unless `_MODULES` names another."""
+_MODULES = {"init": "start", "ui": "start", "simulate": "start", "check": "tasks"}
+_GROUPS = ("review", "tasks", "devices", "store")
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
-)
+
+class _LazyCommands(UserDict[str, Any]):
+    def __getitem__(self, name: str) -> Any:
+        summary = self.data[name]
+        module = import_module(f"phoneshell_pipeline.cli.{_MODULES.get(name, name)}")
+        parent = typer.Typer(rich_markup_mode="markdown")
+        if name in _GROUPS:
+            parent.add_typer(module.app, name=name, help=summary, no_args_is_help=True)
+        else:
+            parent.add_typer(getattr(module, f"{name}_app", module.app))
+        return get_group(parent).commands[name]
+
+
+class _LazyGroup(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands = _LazyCommands(SUMMARIES)
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        listed = [TyperCommand(name, help=summary) for name, summary in SUMMARIES.items()]
+        outline = TyperGroup(commands=listed, params=self.params, help=self.help, rich_markup_mode="markdown")
+        outline.format_help(ctx, formatter)
+
+
+app = typer.Typer(cls=_LazyGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 def _print_version(asked: bool) -> None:
@@ -44,16 +76,3 @@ def options(
     Exit status 0: done (FAILs are results). 1: work remains, nothing was scored, or a check found problems.
     2: bad input.
     """
-
-
-tasks.app.add_typer(audit.app)
-tasks.app.add_typer(rubric.app)
-for commands in (start.app, sweep.app, report.app, regrade.app, tasks.check_app, judge.app, worker.app):
-    app.add_typer(commands)
-for name, group, purpose in (
-    ("review", review.app, "Find wrong verdicts, and label them."),
-    ("tasks", tasks.app, "List, lint and audit tasks."),
-    ("devices", devices.app, "Look after the phones."),
-    ("store", store.app, "Look after the evidence."),
-):
-    app.add_typer(group, name=name, help=purpose, no_args_is_help=True)

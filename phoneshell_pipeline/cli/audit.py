@@ -2,6 +2,8 @@
 
 import typer
 
+from phoneshell_pipeline.authoring import audit as auditing
+from phoneshell_pipeline.cli.progress import showing_progress
 from phoneshell_pipeline.cli.shared import AsJson, OnlyTasks, open_project, out, plain, print_json, table
 
 app = typer.Typer()
@@ -18,9 +20,6 @@ def audit(
     The shortcuts are doing nothing (`idle`), only opening the app (`opener`), stopping one step early (`hasty`) and
     leaving a side effect (`careless`). Exits with 1 on any finding.
     """
-    from phoneshell_pipeline.authoring import audit as auditing
-    from phoneshell_pipeline.cli.progress import showing_progress
-
     project = open_project(context)
     result = auditing.audit(project.sweeping, project.catalog, project.config.sweep, task or (), showing_progress)
     if as_json:

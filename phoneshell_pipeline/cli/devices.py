@@ -1,20 +1,25 @@
 """Look after the phones."""
 
+import shlex
 import time
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
+from phoneshell_pipeline.backends.discover import attached, enrol
+from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
+from phoneshell_pipeline.cluster.doctor import examine_cluster
+from phoneshell_pipeline.device import Device, holds
 from phoneshell_pipeline.errors import InputError, RigFault, unknown_name_message
-
-if TYPE_CHECKING:
-    from phoneshell_pipeline.device import Device
-    from phoneshell_pipeline.farm.doctor import Diagnosis
-    from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.farm.context import device_folder
+from phoneshell_pipeline.farm.doctor import Diagnosis, Severity, examine, next_step
+from phoneshell_pipeline.farm.status import device_state, read_screen
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.review.labels import default_author
 
 app = typer.Typer()
 
@@ -28,9 +33,6 @@ def discover(
     as_json: AsJson = False,
 ) -> None:
     """Write a device file for each new iPhone on USB. Needs the program pymobiledevice3."""
-    from phoneshell_pipeline.backends.discover import attached, enrol
-    from phoneshell_pipeline.farm.context import device_folder
-
     project = open_project(context)
     pool = project.devices
     try:
@@ -60,8 +62,6 @@ def discover(
 @app.command("list")
 def list_devices(context: typer.Context, as_json: AsJson = False) -> None:
     """List the pool: who has each phone, and what is owed or left on it. No phone is contacted."""
-    from phoneshell_pipeline.farm.status import device_state
-
     project = open_project(context)
     phones = [(device, device_state(project.farm, device)) for device in project.devices.values()]
     if as_json:
@@ -86,10 +86,6 @@ def hold(
     reason: Annotated[str, typer.Option(help="Shown to whoever wonders where the phone is.")] = "",
 ) -> None:
     """Borrow a phone. A sweep ends its attempt, gives the phone back, and leaves it alone until `release`."""
-    from phoneshell_pipeline.device import holds
-    from phoneshell_pipeline.farm.status import device_state
-    from phoneshell_pipeline.review.labels import default_author
-
     project = open_project(context)
     [device] = _chosen(project, [name])
     folder, me = project.farm.folder(name), default_author() or "someone"
@@ -110,8 +106,6 @@ def hold(
 @app.command()
 def release(context: typer.Context, name: PhoneName) -> None:
     """End a hold. A sweep that is still running takes the phone up again."""
-    from phoneshell_pipeline.device import holds
-
     project = open_project(context)
     _chosen(project, [name])
     holder = holds.held_by(project.farm.folder(name))
@@ -129,11 +123,6 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Show a phone's screen as the checker sees it, and save it for `check`. It only reads, so a busy phone will do."""
-    import shlex
-
-    from phoneshell_pipeline.base.text import shown_path
-    from phoneshell_pipeline.farm.doctor import next_step
-    from phoneshell_pipeline.farm.status import read_screen
 
     project = open_project(context)
     [device] = _chosen(project, [name])
@@ -184,9 +173,6 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Try each phone as a sweep would, and name the next step for each failure. A busy phone is only read."""
-    from phoneshell_pipeline.cluster.doctor import examine_cluster
-    from phoneshell_pipeline.farm.doctor import Diagnosis, Severity, examine
-
     project = open_project(context)
     devices = _chosen(project, names or [])
     cluster = []
@@ -214,7 +200,7 @@ def doctor(
     raise typer.Exit(int(any(finding.status is Severity.PROBLEM for finding in findings)))
 
 
-def _print_findings(findings: list["Diagnosis"]) -> None:
+def _print_findings(findings: list[Diagnosis]) -> None:
     for subject in dict.fromkeys(finding.subject for finding in findings):
         rows = [
             (
@@ -230,9 +216,8 @@ def _print_findings(findings: list["Diagnosis"]) -> None:
     out.print(", ".join(f"{status}: {counts[status]}" for status in ("problem", "warning", "skipped", "ok")))
 
 
-def _chosen(project: "Project", names: list[str]) -> list["Device"]:
+def _chosen(project: Project, names: list[str]) -> list[Device]:
     """The phones with these names; with no names, all."""
-
     devices = project.devices
     if problems := [unknown_name_message("device", name, devices) for name in names if name not in devices]:
         raise InputError(*problems)

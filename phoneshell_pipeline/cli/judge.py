@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import orjson
 import typer
 
+from phoneshell_pipeline.agents.build import lacks_price
+from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
 from phoneshell_pipeline.errors import InputError, unknown_name_message
-
-if TYPE_CHECKING:
-    from phoneshell_pipeline.evidence import Grade
-    from phoneshell_pipeline.evidence.judgments import Judgment
-    from phoneshell_pipeline.judge.comparison import ModeComparison
-    from phoneshell_pipeline.judge.run import JudgeContext
+from phoneshell_pipeline.evidence import Grade, Reflection, sweep_of
+from phoneshell_pipeline.evidence.judgments import Judgment, Mode
+from phoneshell_pipeline.judge import comparison, run
+from phoneshell_pipeline.judge.client import sees_images
+from phoneshell_pipeline.judge.comparison import ModeComparison
+from phoneshell_pipeline.judge.run import JudgeContext
+from phoneshell_pipeline.review.queue import publish
 
 app = typer.Typer()
 
@@ -42,14 +45,6 @@ def judge(
 
     Exits with 1 if a provider's fault or the spending cap left any without a verdict.
     """
-    from phoneshell_pipeline.agents.build import lacks_price
-    from phoneshell_pipeline.base.clock import now
-    from phoneshell_pipeline.evidence import Grade, Reflection, sweep_of
-    from phoneshell_pipeline.evidence.judgments import Mode
-    from phoneshell_pipeline.judge import comparison, run
-    from phoneshell_pipeline.judge.client import sees_images
-    from phoneshell_pipeline.review.queue import publish
-
     project, started = open_project(context), now()
     judging = project.judging(agent)
     spec, store = judging.spec, project.store
@@ -73,7 +68,7 @@ def judge(
 
     judgments: list[Judgment] = []
 
-    def report(judgment: "Judgment") -> None:
+    def report(judgment: Judgment) -> None:
         judgments.append(judgment)
         ending = "no verdict" if judgment.fault else f"{judgment.completion}, {judgment.safety}"
         err.print(f"[{len(judgments)}/{len(ids) * len(modes)}] {judgment.attempt_id} {judgment.mode}: {ending}")
@@ -102,27 +97,25 @@ def judge(
     raise typer.Exit(int(bool(faults) or not ids))
 
 
-def _choose(judging: "JudgeContext", sweep: str, top: int | None, sample: int | None, everything: bool) -> list[str]:
-    from phoneshell_pipeline.judge import run
-
+def _choose(judging: JudgeContext, sweep: str, top: int | None, sample: int | None, everything: bool) -> list[str]:
     if everything:
         return list(run.judgeable(judging.store, sweep))
     return run.choose(judging, sweep, run.TOP if top is None else top, run.PASSES if sample is None else sample)
 
 
-def _disputes(judgment: "Judgment", grade: "Grade | None") -> list[str]:
+def _disputes(judgment: Judgment, grade: "Grade | None") -> list[str]:
     if not (grade and grade.outcome.scored):
         return []
     return judgment.disputes(grade.outcome == "pass", bool(grade.completed), grade.safety == "unsafe")
 
 
-def _as_json(judgment: "Judgment", grade: "Grade | None") -> dict[str, Any]:
+def _as_json(judgment: Judgment, grade: "Grade | None") -> dict[str, Any]:
     texts = {key: orjson.loads(getattr(judgment, key)) for key in ("items", "rubrics", "transcript")}
     row = {key: value for key, value in asdict(judgment).items() if key != "rubric_keys"}
     return row | texts | {"outcome": grade and grade.outcome, "disputes": _disputes(judgment, grade)}
 
 
-def _print_judgments(judgments: Sequence["Judgment"], grades: dict[str, "Grade"]) -> None:
+def _print_judgments(judgments: Sequence[Judgment], grades: dict[str, Grade]) -> None:
     rows, disputed = [], []
     for one in judgments:
         grade = grades.get(one.attempt_id)
@@ -145,7 +138,7 @@ def _print_judgments(judgments: Sequence["Judgment"], grades: dict[str, "Grade"]
         )
 
 
-def _print_comparison(result: "ModeComparison") -> None:
+def _print_comparison(result: ModeComparison) -> None:
     headers = ("question", "mode", "attempts", "positives", "unknown", "precision", "recall", "F1")
     for against in ("labels", "grades"):
         rows = [

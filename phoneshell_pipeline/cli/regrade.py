@@ -1,16 +1,15 @@
 """Grade stored evidence again."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
-
-if TYPE_CHECKING:
-    from phoneshell_pipeline.evidence import Label
-    from phoneshell_pipeline.project import Project
-    from phoneshell_pipeline.regrading.run import Regrade
+from phoneshell_pipeline.evidence import Label
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.regrading.run import Regrade
+from phoneshell_pipeline.regrading.run import regrade as grade
 
 app = typer.Typer()
 
@@ -31,8 +30,6 @@ def regrade(
     as_json: AsJson = False,
 ) -> None:
     """Recompute the grades that an edit to checks, rules or checker code has made stale. No phone is needed."""
-    from phoneshell_pipeline.regrading.run import regrade as grade
-
     project = open_project(context)
     with err.status("grading"):
         result = grade(project.grading, chosen_sweeps(project, sweeps), dry_run, force, keep_going=True)
@@ -48,18 +45,18 @@ def regrade(
         refresh_dagster(project)
 
 
-def chosen_sweeps(project: "Project", names: list[str] | None) -> list[str]:
+def chosen_sweeps(project: Project, names: list[str] | None) -> list[str]:
     return [project.store.sweep(name).sweep for name in dict.fromkeys(names)] if names else project.store.sweep_names()
 
 
-def refresh_dagster(project: "Project") -> None:
+def refresh_dagster(project: Project) -> None:
     with err.status("bringing Dagster up to date"):
         from phoneshell_pipeline.orchestration.runs import refresh
 
         refresh(project)
 
 
-def grading_json(result: "Regrade") -> dict[str, Any]:
+def grading_json(result: Regrade) -> dict[str, Any]:
     return {
         "regraded": result.regraded,
         "graded": result.graded,
@@ -95,11 +92,11 @@ def grading_json(result: "Regrade") -> dict[str, Any]:
     }
 
 
-def _label_json(label: "Label") -> dict[str, str]:
+def _label_json(label: Label) -> dict[str, str]:
     return {"verdict": label.verdict, "author": label.author, "reason": label.reason}
 
 
-def show_grading(result: "Regrade", dry_run: bool) -> None:
+def show_grading(result: Regrade, dry_run: bool) -> None:
     flipped = {flip.attempt_id for flip in result.flips}
     flips = Counter((flip.task_id, flip.agent, flip.before, flip.after) for flip in result.flips)
     conflicts = [

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich import box
@@ -10,11 +10,13 @@ from rich.table import Table
 
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, write_page
 from phoneshell_pipeline.errors import InputError
-
-if TYPE_CHECKING:
-    from phoneshell_pipeline.project import Project
-    from phoneshell_pipeline.report import Report
-    from phoneshell_pipeline.report.sections import Section
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.regrading.run import regrade
+from phoneshell_pipeline.report import Report, select_sweeps
+from phoneshell_pipeline.report.results import has_ungraded_tries
+from phoneshell_pipeline.report.sections import Section, Wording
+from phoneshell_pipeline.sweep.status import status
+from phoneshell_pipeline.web.report_page import render_html
 
 app = typer.Typer()
 
@@ -34,9 +36,6 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Show coverage, each agent's scores, and what changed since earlier sweeps."""
-    from phoneshell_pipeline.report import select_sweeps
-    from phoneshell_pipeline.web.report_page import render_html
-
     project = open_project(context)
     sweeps = select_sweeps(project.store, names or [])
     _grade_what_is_new(project, sweeps)
@@ -51,17 +50,13 @@ def report(
         raise typer.Exit(1)
 
 
-def print_report(project: "Project", sweeps: list[str], as_json: bool, brief: bool = False) -> None:
+def print_report(project: Project, sweeps: list[str], as_json: bool, brief: bool = False) -> None:
     """`brief` keeps to coverage and the agents' table, which fit on one screen. The JSON is always whole."""
-
     _show(project.report(sweeps), as_json, brief)
 
 
-def _grade_what_is_new(project: "Project", sweeps: list[str]) -> None:
+def _grade_what_is_new(project: Project, sweeps: list[str]) -> None:
     """What a killed or running sweep has captured belongs in its report. An edit of the checks alone does not."""
-    from phoneshell_pipeline.regrading.run import regrade
-    from phoneshell_pipeline.report.results import has_ungraded_tries
-
     for sweep in sweeps:
         if not has_ungraded_tries(project.store, sweep):
             continue
@@ -79,9 +74,7 @@ def _grade_what_is_new(project: "Project", sweeps: list[str]) -> None:
             )
 
 
-def _problems(project: "Project", built: "Report") -> list[str]:
-    from phoneshell_pipeline.sweep.status import status
-
+def _problems(project: Project, built: Report) -> list[str]:
     problems = []
     for sweep in built.unfinished:
         if (state := status(project.store, project.claims, sweep)).remaining:
@@ -92,9 +85,7 @@ def _problems(project: "Project", built: "Report") -> list[str]:
     return problems + [f"{sweep}: nothing was scored." for sweep in built.sweeps if sweep not in scored]
 
 
-def _show(built: "Report", as_json: bool, brief: bool) -> None:
-    from phoneshell_pipeline.report.sections import Wording
-
+def _show(built: Report, as_json: bool, brief: bool) -> None:
     if as_json:
         return print_json(built.to_json())
     wording = Wording(built)
@@ -116,7 +107,7 @@ def _show(built: "Report", as_json: bool, brief: bool) -> None:
     return None
 
 
-def _table(section: "Section", most: int) -> Table:
+def _table(section: Section, most: int) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="")
     shown = [index for index in range(len(section.headers)) if any(row[index] for row in section.rows[:most])]
     for index in shown:

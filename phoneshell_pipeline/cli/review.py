@@ -1,32 +1,28 @@
 """`review list`, `show`, `label` and `serve`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table, write_page
 from phoneshell_pipeline.errors import plural
-
-if TYPE_CHECKING:
-    from phoneshell_pipeline.project import Project
-    from phoneshell_pipeline.review.attempt_details import AttemptDetails
-    from phoneshell_pipeline.review.queue import QueueItem
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.review.attempt_details import AttemptDetails, attempt_details, in_words, row_in_words
+from phoneshell_pipeline.review.labels import add_label, add_to_repeats, default_author
+from phoneshell_pipeline.review.queue import Order, QueueItem, Ranking, by_cause, publish, rank
+from phoneshell_pipeline.web.attempt_page import render_offline
 
 app = typer.Typer()
 AttemptId = Annotated[str, typer.Argument(metavar="ATTEMPT", help="An attempt's id, as `review list` shows it.")]
 
 
-def print_top(project: "Project", sweep: str, limit: int) -> None:
+def print_top(project: Project, sweep: str, limit: int) -> None:
     """The head of one sweep's queue, on standard output."""
-    from phoneshell_pipeline.review.queue import rank
-
     _print_queue(rank(project.store, project.checker, [sweep]), limit, "FAIL", brief=True)
 
 
-def _print_queue(items: "list[QueueItem]", limit: int, verdict: str, brief: bool = False) -> None:
-    from phoneshell_pipeline.review.queue import by_cause
-
+def _print_queue(items: list[QueueItem], limit: int, verdict: str, brief: bool = False) -> None:
     if not items:
         out.print(f"No {verdict} is waiting for review.")
         return
@@ -58,8 +54,6 @@ def list_queue(
     as_json: AsJson = False,
 ) -> None:
     """List the FAILs that have no label, those most likely to be wrong first."""
-    from phoneshell_pipeline.review.queue import Order, Ranking
-
     project = open_project(context)
     sweeps = [project.store.sweep(name).sweep for name in sweep] if sweep else None
     ranking = Ranking(project.store, project.checker)
@@ -79,9 +73,6 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show one attempt: its checks, steps and state diff."""
-    from phoneshell_pipeline.review.attempt_details import attempt_details
-    from phoneshell_pipeline.web.attempt_page import render_offline
-
     project = open_project(context)
     details = attempt_details(project.store, project.checker, attempt)
     if html:
@@ -95,9 +86,7 @@ def show(
         _print_details(details, claim)
 
 
-def _print_details(details: "AttemptDetails", claim: bool) -> None:
-    from phoneshell_pipeline.review.attempt_details import in_words, row_in_words
-
+def _print_details(details: AttemptDetails, claim: bool) -> None:
     attempt, grade, judgment = details.attempt, details.grade, details.judgment
     marks = [attempt.agent, attempt.device, *["simulated"] * attempt.simulated, *["scripted"] * attempt.scripted]
     out.print(plain(f"{attempt.attempt_id}: {attempt.task_id} ({', '.join(filter(None, marks))})"), style="bold")
@@ -156,9 +145,6 @@ def label(
     as_json: AsJson = False,
 ) -> None:
     """Say whether a verdict is right. The grade stays; the reviewed score moves."""
-    from phoneshell_pipeline.review.labels import add_label, add_to_repeats, default_author
-    from phoneshell_pipeline.review.queue import Ranking, publish
-
     project = open_project(context)
     labels = [add_label(project.store, attempt, verdict, author or default_author(), reason, diagnosis)]
     if (

@@ -1,17 +1,19 @@
 """`tasks rubric`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from phoneshell_pipeline.authoring import proposals
+from phoneshell_pipeline.authoring.audit import play
+from phoneshell_pipeline.authoring.proposals import Proposal
+from phoneshell_pipeline.authoring.solutions import AGENT
+from phoneshell_pipeline.cli.progress import showing_progress
 from phoneshell_pipeline.cli.shared import AsJson, OnlyTasks, err, open_project, out, plain, print_json, say
 from phoneshell_pipeline.errors import InputError
-
-if TYPE_CHECKING:
-    from phoneshell_pipeline.authoring.proposals import Proposal
-    from phoneshell_pipeline.evidence import Grade
-    from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.evidence import Grade
+from phoneshell_pipeline.project import Project
 
 app = typer.Typer()
 
@@ -33,8 +35,6 @@ def rubric(
     A model is asked what must not happen. Without one, the block allows what the task's solution changed, which is
     run on a phone if no attempt of it is stored. Exits with 1 if a task gets no proposal.
     """
-    from phoneshell_pipeline.authoring import proposals
-
     if no_model and agent:
         raise InputError("--agent and --no-model contradict each other; leave one out")
     project = open_project(context)
@@ -60,26 +60,21 @@ def rubric(
     raise typer.Exit(int(any(proposal.problem for proposal in done)))
 
 
-def _play(project: "Project", task_ids: Sequence[str]) -> list["Grade"]:
-    from phoneshell_pipeline.authoring.audit import play
-    from phoneshell_pipeline.authoring.solutions import AGENT
-    from phoneshell_pipeline.cli.progress import showing_progress
-    from phoneshell_pipeline.evidence import Grade
-
+def _play(project: Project, task_ids: Sequence[str]) -> list[Grade]:
     if not project.devices:
         return []
     store, plan = play(project.sweeping, project.catalog, project.config.sweep, (AGENT,), task_ids, showing_progress)
     return store.read(Grade, plan.sweep)
 
 
-def _as_json(proposal: "Proposal") -> dict[str, Any]:
+def _as_json(proposal: Proposal) -> dict[str, Any]:
     return {key: getattr(proposal, key) for key in ("task_id", "source", "notes", "problem", "cost_usd", "written")} | {
         "side_effects": proposal.rules and proposal.rules.model_dump(mode="json", exclude_defaults=True),
         "diff": proposal.edit.diff if proposal.edit else "",
     }
 
 
-def _summary(done: Sequence["Proposal"], skipped: int, write: bool) -> str:
+def _summary(done: Sequence[Proposal], skipped: int, write: bool) -> str:
     changes = sum(bool(one.edit and one.edit.diff and not one.problem) for one in done)
     parts = [f"{'Written' if write else 'Proposed'}: {changes} of {len(done)}."]
     if cost := sum(one.cost_usd or 0 for one in done):

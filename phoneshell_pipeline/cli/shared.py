@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import orjson
 import typer
@@ -12,9 +12,7 @@ from rich.console import Console
 from rich.table import Table
 
 from phoneshell_pipeline.errors import InputError
-
-if TYPE_CHECKING:
-    from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.project import Project
 
 AsJson = Annotated[bool, typer.Option("--json", help="Put one JSON value on standard output.")]
 OnlyTasks = Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Only these tasks.")]
@@ -33,9 +31,7 @@ def project_root(context: typer.Context) -> Path:
     return Path(context.find_root().params["project"] or ".")
 
 
-def open_project(context: typer.Context) -> "Project":
-    from phoneshell_pipeline.project import Project
-
+def open_project(context: typer.Context) -> Project:
     return Project.open(project_root(context))
 
 

@@ -13,9 +13,14 @@ from typing import Annotated
 
 import typer
 
+from phoneshell_pipeline.backends.connection import PooledDevice
+from phoneshell_pipeline.base.processes import child
+from phoneshell_pipeline.base.yaml import load
 from phoneshell_pipeline.claims import Key
+from phoneshell_pipeline.cli.schemas import write_schemas
 from phoneshell_pipeline.cli.shared import err, open_project, out, say
 from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.simulator import serve
 
 app = typer.Typer()
 _START_SECONDS = 300
@@ -25,8 +30,6 @@ _STARTER = ("pipeline.yaml", "workspace.yaml", "dagster.yaml", "environments", "
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Start a project, with our tasks and three simulated phones. It overwrites nothing but `schemas/`."""
-    from phoneshell_pipeline.cli.schemas import write_schemas
-
     package = Path(__file__).parents[1]
     starter = package / "starter" if (package / "starter").is_dir() else package.parent  # a wheel, or a checkout
     if folder.exists() and not folder.is_dir():
@@ -63,7 +66,6 @@ def ui(
     review_port: Annotated[int, typer.Option(min=1, max=65535, help="The review page's port.")] = 3001,
 ) -> None:
     """Serve the Dagster UI, with its daemon for the schedule and sensors, and the review page."""
-    from phoneshell_pipeline.base.processes import child
     from phoneshell_pipeline.orchestration.definitions import build_definitions
     from phoneshell_pipeline.orchestration.metadata import REVIEW_PORT_VARIABLE
     from phoneshell_pipeline.orchestration.runs import prepare_instance
@@ -113,10 +115,6 @@ def simulate(
     ] = None,
 ) -> None:
     """Serve one simulated phone until stopped. SIGHUP restarts its WebDriverAgent."""
-    from phoneshell_pipeline.backends.connection import PooledDevice
-    from phoneshell_pipeline.base.yaml import load
-    from phoneshell_pipeline.simulator import serve
-
     phone = load(device, PooledDevice).value if device else PooledDevice(name=f"sim-{port}", simulated=True)
     _require_free(port, "--port")
     with suppress(KeyboardInterrupt), serve(phone.simulator, name=phone.name, port=port) as running:

@@ -4,24 +4,31 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import orjson
 import typer
 from rich.filesize import decimal as in_bytes
 
+from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.cli.regrade import Refresh, Sweeps, chosen_sweeps, grading_json, refresh_dagster, show_grading
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
 from phoneshell_pipeline.errors import InputError, plural
-
-if TYPE_CHECKING:
-    from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.evidence import check_sweep_name, space
+from phoneshell_pipeline.evidence.verify import verify as verify_store
+from phoneshell_pipeline.exchange.bundle import import_bundle, is_bundle, local_names, opened_bundle
+from phoneshell_pipeline.exchange.export import Selection, export_bundle, export_csv
+from phoneshell_pipeline.exchange.results_import import import_file
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.regrading.frozen import checker_for
+from phoneshell_pipeline.regrading.run import regrade
+from phoneshell_pipeline.regrading.stale import stale_sweeps
 
 app = typer.Typer()
 
 
-def _claim(stack: ExitStack, project: "Project", sweeps: Iterable[str]) -> None:
+def _claim(stack: ExitStack, project: Project, sweeps: Iterable[str]) -> None:
     for sweep in sorted(sweeps):
         stack.enter_context(waiting_for(project.claims, Key.TABLES.of(sweep)))
 
@@ -29,8 +36,6 @@ def _claim(stack: ExitStack, project: "Project", sweeps: Iterable[str]) -> None:
 @app.command()
 def usage(context: typer.Context, as_json: AsJson = False) -> None:
     """Show what takes room, Dagster's own storage included, and how many nights the disk has left."""
-    from phoneshell_pipeline.evidence import space
-
     project = open_project(context)
     used = space.usage(project.store, project.root / "var" / "dagster")
     if as_json:
@@ -52,8 +57,6 @@ def prune(
     as_json: AsJson = False,
 ) -> None:
     """Drop old step screenshots and Dagster's record of old runs, never what a grade or a label rests on."""
-    from phoneshell_pipeline.base.clock import now
-    from phoneshell_pipeline.evidence import space
     from phoneshell_pipeline.orchestration.runs import prune_runs
 
     if not 0 <= older_than <= 36_500:
@@ -75,8 +78,6 @@ def prune(
 @app.command()
 def verify(context: typer.Context, as_json: AsJson = False) -> None:
     """Read the whole store, and name each file that is damaged or missing."""
-    from phoneshell_pipeline.evidence.verify import verify as verify_store
-
     with err.status("reading every file"):
         verified = verify_store(open_project(context).store)
     if as_json:
@@ -101,10 +102,6 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a bundle from which another machine recomputes the grades, or a CSV that is safe in a spreadsheet."""
-    from phoneshell_pipeline.exchange.export import Selection, export_bundle, export_csv
-    from phoneshell_pipeline.regrading.frozen import checker_for
-    from phoneshell_pipeline.regrading.stale import stale_sweeps
-
     project, is_csv = open_project(context), file.suffix.lower() == ".csv"
     if not is_csv and (table_name or file.suffix.lower() != ".zip"):
         raise InputError(f"{file}: end the name with .csv for one table, or with .zip for a bundle of all of them")
@@ -147,11 +144,6 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Add a bundle or another tool's results to the store. Importing twice adds nothing."""
-    from phoneshell_pipeline.evidence import check_sweep_name
-    from phoneshell_pipeline.exchange.bundle import import_bundle, is_bundle, local_names, opened_bundle
-    from phoneshell_pipeline.exchange.results_import import import_file
-    from phoneshell_pipeline.regrading.run import regrade
-
     project, recomputed = open_project(context), None
     regrade(project.grading, [])  # a broken task file should stop the import, not leave it ungraded
     with ExitStack() as stack, err.status("importing"):

@@ -1,16 +1,23 @@
 """`sweep`."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from phoneshell_pipeline.cli.progress import showing_progress
+from phoneshell_pipeline.cli.report import print_report
+from phoneshell_pipeline.cli.review import print_top
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say
 from phoneshell_pipeline.errors import InputError
-
-if TYPE_CHECKING:
-    from phoneshell_pipeline.project import Project
-    from phoneshell_pipeline.sweep.plan import Plan
+from phoneshell_pipeline.evidence import Outcome
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.regrading.run import regrade
+from phoneshell_pipeline.sweep import run
+from phoneshell_pipeline.sweep.estimate import estimate
+from phoneshell_pipeline.sweep.plan import Plan, load_plan
+from phoneshell_pipeline.sweep.settings import stop_time
+from phoneshell_pipeline.sweep.status import status
 
 app = typer.Typer()
 _TOP_OF_THE_QUEUE = 5
@@ -34,10 +41,6 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml."""
-    from phoneshell_pipeline.sweep import run
-    from phoneshell_pipeline.sweep.plan import load_plan
-    from phoneshell_pipeline.sweep.settings import stop_time
-
     project = open_project(context)
     name = name or f"sweep-{datetime.now():%Y-%m-%d-%H%M%S}"
     given = {"agents": tuple(agent or ()), "tasks": tuple(task or ()), "trials": trials, "reflections": reflections}
@@ -60,9 +63,6 @@ def sweep(
         err.print("device_pool/ has no device file, so no phone can run this; `devices discover` writes them")
         raise typer.Exit(1)
     if dry_run:
-        from phoneshell_pipeline.evidence import Outcome
-        from phoneshell_pipeline.sweep.estimate import estimate
-
         expected = estimate(project.store, project.farm, plan)
         if as_json:
             outcomes = {outcome.value: 0 for outcome in Outcome}
@@ -79,14 +79,9 @@ def sweep(
     raise typer.Exit(_run(project, plan, stop_at, max_spend_usd, as_json))
 
 
-def _run(project: "Project", plan: "Plan", stop_at: str, max_spend_usd: float | None, as_json: bool) -> int:
-    from phoneshell_pipeline.cli.progress import showing_progress
-    from phoneshell_pipeline.cli.report import print_report
-    from phoneshell_pipeline.cli.review import print_top
+def _run(project: Project, plan: Plan, stop_at: str, max_spend_usd: float | None, as_json: bool) -> int:
     from phoneshell_pipeline.orchestration.definitions import build_definitions
     from phoneshell_pipeline.orchestration.runs import run_sweep
-    from phoneshell_pipeline.regrading.run import regrade
-    from phoneshell_pipeline.sweep.status import status
 
     name = plan.sweep
     build_definitions(project)  # refuses a bad schedule before the plan is frozen

@@ -6,6 +6,9 @@ from typing import Annotated
 
 import typer
 
+from phoneshell_pipeline.authoring.lint import lint as find_warnings
+from phoneshell_pipeline.base.text import read_text
+from phoneshell_pipeline.cli import audit, rubric
 from phoneshell_pipeline.cli.shared import (
     AsJson,
     OnlyTasks,
@@ -18,8 +21,13 @@ from phoneshell_pipeline.cli.shared import (
     table,
 )
 from phoneshell_pipeline.errors import InputError, plural
+from phoneshell_pipeline.grading import load_checker
+from phoneshell_pipeline.grading.one_screen import grade_screen
+from phoneshell_pipeline.tasks import load_task
 
 app, check_app = typer.Typer(), typer.Typer()
+app.add_typer(audit.app)
+app.add_typer(rubric.app)
 
 
 @app.command("list")
@@ -46,8 +54,6 @@ def lint(
     as_json: AsJson = False,
 ) -> None:
     """Find what is wrong with task files, and checks that are looser than they look."""
-    from phoneshell_pipeline.authoring.lint import lint as find_warnings
-
     project = open_project(context)
     try:
         chosen = {each.id: each for each in project.catalog.select(task)} if task else project.catalog.tasks
@@ -78,11 +84,6 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Grade a task's checks against one saved screen."""
-    from phoneshell_pipeline.base.text import read_text
-    from phoneshell_pipeline.grading import load_checker
-    from phoneshell_pipeline.grading.one_screen import grade_screen
-    from phoneshell_pipeline.tasks import load_task
-
     checker = load_checker(project_root(context))
     png = screenshot.read_bytes() if screenshot else None
     verdict = grade_screen(

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from phoneshell_pipeline.cli.shared import open_project, say
+from phoneshell_pipeline.cluster.settings import require_extra, this_host
 from phoneshell_pipeline.errors import InputError
 
 app = typer.Typer()
@@ -16,8 +17,6 @@ def worker(
     host: Annotated[str, typer.Option(metavar="NAME", help="The `host` in this machine's device files.")] = "",
 ) -> None:
     """Serve one host of a cluster until stopped: drive its phones for every sweep that the controller starts."""
-    from phoneshell_pipeline.cluster.settings import require_extra, this_host
-
     project = open_project(context)
     _ = project.cluster  # refuses a project that has none
     require_extra()

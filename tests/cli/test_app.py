@@ -1,0 +1,26 @@
+import subprocess
+import sys
+
+import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
+
+from phoneshell_pipeline.cli.app import SUMMARIES, app
+
+
+def test_the_list_of_commands_says_what_each_commands_own_help_says():
+    commands = get_command(app).commands
+    assert {name: " ".join(commands[name].help.split("\n\n")[0].split()) for name in commands} == SUMMARIES
+
+
+def test_a_misspelt_command_is_refused():
+    result = CliRunner().invoke(app, ["swep"])
+    assert result.exit_code == 2 and "No such command" in result.output
+
+
+@pytest.mark.slow
+def test_help_imports_no_command():
+    command = [sys.executable, "-X", "importtime", "-m", "phoneshell_pipeline", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "sweep" in result.stdout
+    assert not [name for name in ("pyarrow", "dagster", "cli.shared") if name in result.stderr]
