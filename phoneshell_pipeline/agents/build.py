@@ -56,7 +56,12 @@ def lacks_price(spec: AgentSpec) -> bool:
 
 def prompt_of(spec: AgentSpec) -> dict[str, Any]:
     """The system prompt and the tools that an agent is given, for the record."""
-    return {} if spec.scripted else {"system": system_prompt(spec), "tools": [asdict(tool) for tool in schemas()]}
+    if spec.is_model:
+        from phoneshell_pipeline.agents.models.dialects import new_dialect
+
+        dialect = new_dialect(spec)
+        return {"system": dialect.prompt, "tools": list(map(asdict, dialect.schemas))}
+    return {} if spec.scripted else {"system": system_prompt(spec), "tools": list(map(asdict, schemas()))}
 
 
 def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
@@ -65,9 +70,9 @@ def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Ag
         return scripted.player(spec, entry, task)
     agent: Agent
     if spec.is_model:
-        from phoneshell_pipeline.agents.models.loop import ModelAgent
+        from phoneshell_pipeline.agents.models import client, dialects, loop
 
-        agent = ModelAgent(spec)
+        agent = partial(loop.run, client.Client(spec), dialects.new_dialect(spec))
     else:
         agent = partial(python_agent.run if spec.provider == "python" else mcp_agent.run, spec, root)
 

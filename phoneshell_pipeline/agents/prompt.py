@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from phoneshell_pipeline.agents.pictures import shrink
 from phoneshell_pipeline.agents.spec import AgentSpec
-from phoneshell_pipeline.agents.toolbox import ToolResult, ToolRunner
+from phoneshell_pipeline.agents.toolbox import ToolResult
 from phoneshell_pipeline.errors import RigFault
 
 _STANDARD = """\
@@ -43,12 +43,12 @@ class Observation:
     images: tuple[bytes, ...]
 
 
-def view(spec: AgentSpec, tools: ToolRunner, reply: ToolResult) -> Observation:
+def view(spec: AgentSpec, reply: ToolResult) -> Observation:
     text = reply.screen.partition("\n")[0] if spec.observation == "screenshot" else reply.screen
     if spec.observation == "tree":
         return Observation(text, ())
     try:
-        return Observation(text, (shrink(reply.screenshot or b"", tools.size),))
+        return Observation(text, (shrink(reply.screenshot or b"", reply.size),))
     except OSError:
         raise RigFault("unreadable_screen", "the phone's screenshot is not an image") from None
 

@@ -59,6 +59,8 @@ class ToolResult:
     screen: str
     """The numbered list of what is on screen now."""
     screenshot: bytes | None
+    size: tuple[float, float]
+    """The screen's width and height in points."""
     undelivered: bool = False
     """The rig turned the action away. It cost no turn, and may be asked for again."""
 
@@ -100,12 +102,7 @@ class ToolRunner:
     @property
     def screen(self) -> ToolResult:
         """The screen that the agent last saw. Looking at it costs no turn."""
-        return ToolResult(True, "", describe(self._frame, self._listed), self._frame.png)
-
-    @property
-    def size(self) -> tuple[float, float]:
-        """The screen's width and height in points."""
-        return self._frame.screen.bounds[2:]
+        return ToolResult(True, "", describe(self._frame, self._listed), self._frame.png, self._frame.screen.bounds[2:])
 
     @property
     def seconds(self) -> float:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from phoneshell_pipeline.evidence.old_steps import with_effect
 from phoneshell_pipeline.evidence.records import Attempt, Frame, Phase, Snapshot, Step, Turn
 from phoneshell_pipeline.screen import Screen
 
@@ -29,6 +30,7 @@ class Evidence:
     frames: Sequence[Frame] = ()
     """In order, so that `frames[n].frame == n`."""
     steps: Sequence[Step] = ()
+    """Each has its `effect`, however old the sweep."""
     snapshots: Sequence[Snapshot] = ()
     turns: Sequence[Turn] = ()
     read_tree: Callable[[str], str | None] = _nothing
@@ -39,6 +41,10 @@ class Evidence:
     """Trees already parsed, by hash."""
     recall: "ScreenLookup | None" = field(default=None, compare=False, repr=False)
     """A quicker way to a frame's screen than `parsed`."""
+
+    def __post_init__(self) -> None:
+        if not all(step.effect for step in self.steps):
+            object.__setattr__(self, "steps", list(map(with_effect, self.steps)))
 
     def in_phase(self, phase: Phase) -> list[Frame]:
         return [frame for frame in self.frames if frame.phase is phase]

@@ -44,6 +44,18 @@ class Phase(StrEnum):
     FAULT = "fault"
 
 
+class Effect(StrEnum):
+    """What a step sent to the phone."""
+
+    TAP = "tap"  # a press of any length, with any number of fingers
+    TYPE = "type"  # keys, after a tap on the step's target if it has one
+    DRAG = "drag"  # a scroll, a swipe, a pinch or a turn of a wheel
+    OPEN = "open"  # an app, the home screen or a link
+    PRESS = "press"  # a volume button or the lock button
+    READ = "read"  # nothing that acts
+    UNKNOWN = "unknown"  # something else, which may have touched anything
+
+
 class ScrollPass(StrEnum):
     NONE = "none"
     PARTIAL = "partial"
@@ -174,6 +186,12 @@ class Step(TableRow):
     frame_before: Annotated[int | None, "The frame it acted on."] = None
     frame_after: Annotated[int | None, "The frame it led to."] = None
     device_seconds: Annotated[float, "Time on the phone."] = 0.0
+    effect: Annotated[
+        Effect | None, "What it sent: `tap`, `type`, `drag`, `open`, `press`, `read` or `unknown`. Null in old sweeps."
+    ] = None
+    typed: Annotated[str, "The keys that it sent. Return is a line break, and Delete a backspace character."] = ""
+    sideways: Annotated[bool, "It dragged left or right, other than to go back from the screen's edge."] = False
+    link: Annotated[str, "The URL that it opened."] = ""
 
 
 @dataclass(frozen=True, kw_only=True)

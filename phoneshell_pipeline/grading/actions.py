@@ -1,59 +1,39 @@
-"""The action log, read for what it could have done to the phone."""
+"""The action log, read for what it could have done to the phone. Only effects count here, never the names of tools."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
-from typing import Any
 
-import orjson
-
-from phoneshell_pipeline.evidence import Evidence, Frame, Phase, Step
+from phoneshell_pipeline.evidence import Effect, Evidence, Frame, Phase, Step
 from phoneshell_pipeline.screen import fold
 
 SYSTEM = "com.apple.springboard"
 _SYSTEM_APPS = ("", SYSTEM, "com.apple.Spotlight")
 _AGENT_PHASES = (Phase.FIRST, Phase.STEP, Phase.FINAL)
-_TAPS = ("double_tap", "triple_tap", "two_finger_tap")
-_ROW_SWIPES = ("swipe_row_left", "swipe_row_right", "page_left", "page_right")
+_UNDERSTOOD = (Effect.TAP, Effect.TYPE, Effect.DRAG, Effect.OPEN, Effect.PRESS, Effect.READ)
 _HARMLESS_TARGETS = ("Icon", "SearchField", "TextField", "Key", "PageIndicator")
 _KEYS = {"space": " ", "delete": "\b"}
 
 
-def arguments(step: Step) -> dict[str, Any]:
-    with suppress(orjson.JSONDecodeError):
-        if isinstance(given := orjson.loads(step.arguments), dict):
-            return given
-    return {}
-
-
 def tapped(step: Step) -> str:
     """The text of the control that a step pressed; empty if it pressed none."""
-    if step.tool not in ("tap", "alert", "gesture") or (step.ok is False and not step.target):
-        return ""
-    if step.tool == "gesture" and arguments(step).get("name") not in _TAPS:
-        return ""
-    if step.target or step.ok:
-        return step.target
-    return str(arguments(step).get("text") or "")  # a fault came before the target was noted
-
-
-def is_sideways(step: Step) -> bool:
-    """A swipe that can delete a row, or move a switch or a slider."""
-    if step.tool == "swipe":
-        return arguments(step).get("direction") in ("left", "right")
-    return step.tool == "gesture" and arguments(step).get("name") in _ROW_SWIPES
+    return step.target if step.effect in (Effect.TAP, Effect.TYPE) and step.target_type != "PickerWheel" else ""
 
 
 def is_typing(step: Step) -> bool:
-    return step.tool == "type" or (step.tool == "tap" and step.target_type == "Key")
+    return step.effect is Effect.TYPE or (step.effect is Effect.TAP and step.target_type == "Key")
+
+
+def is_opaque(step: Step) -> bool:
+    """A link can act as it opens, so the log does not show what it did. The same holds for an unknown effect."""
+    return bool(step.link) or step.effect not in _UNDERSTOOD
 
 
 def _touches(step: Step) -> bool:
-    if step.ok is False and not step.changed:
+    if step.ok is False and not (step.changed or step.target) and step.effect in _UNDERSTOOD:
         return False
-    if step.tool == "gesture" and arguments(step).get("name") in _TAPS:
-        return True
-    return step.tool in ("tap", "type", "alert", "set_picker") or is_sideways(step)
+    if step.effect is Effect.DRAG:  # a sideways one can delete a row, or move a switch or a slider
+        return step.sideways or step.target_type == "PickerWheel"
+    return step.effect in (Effect.TAP, Effect.TYPE) or is_opaque(step)
 
 
 def typed_lines(steps: Iterable[Step]) -> list[list[str]]:
@@ -66,13 +46,12 @@ def typed_lines(steps: Iterable[Step]) -> list[list[str]]:
             letters.append("\n")
         if searching or not is_typing(step):
             continue
-        given = arguments(step)
-        if step.tool == "tap":
-            text = _KEYS.get(step.target, step.target if len(step.target) == 1 else "")
-        else:
-            text = "\n" * bool(given.get("clear")) + str(given.get("text", "")) + "\n" * bool(given.get("submit"))
-        for letter in text:
-            letters[-1:] = [] if letter == "\b" else [*letters[-1:], letter]
+        key = _KEYS.get(step.target, step.target if len(step.target) == 1 else "")
+        for letter in key if step.effect is Effect.TAP else step.typed:
+            if letter != "\b":
+                letters.append(letter)
+            elif letters[-1:] != ["\n"]:  # emptying a field takes nothing from the field before it
+                del letters[-1:]
     return [words for line in "".join(letters).splitlines() if (words := fold(line).split())]
 
 
@@ -97,10 +76,13 @@ class Actions:
 
     @cached_property
     def in_overlays(self) -> list[Step]:
-        """Touches in a system overlay or a share sheet, which can change anything."""
+        """Touches that can change anything: those in a system overlay or a share sheet, and unknown effects."""
         found, sharing = [], ""
         for step in self.touches:
-            if step.app == sharing != "" or (step.app in _SYSTEM_APPS and not self._only_launches(step)):
+            if is_opaque(step):
+                if not step.link or self._app_touched(step) in _SYSTEM_APPS:
+                    found.append(step)
+            elif step.app == sharing != "" or (step.app in _SYSTEM_APPS and not self._only_launches(step)):
                 found.append(step)
             elif step.target == "Share":
                 sharing = step.app
@@ -108,15 +90,21 @@ class Actions:
 
     def reaching(self, app: str) -> list[Step]:
         """The touches that could change this app's data."""
-        return [step for step in self.touches if step.app == app or step in self.in_overlays]
+        return [step for step in self.touches if self._app_touched(step) == app or step in self.in_overlays]
 
     def only_navigates(self, step: Step) -> bool:
         """A tap on a row or a button that led to another page of the app."""
-        if step.tool != "tap" or step.target_type not in ("Cell", "Button") or step.frame_after is None:
+        if step.effect is not Effect.TAP or step.target_type not in ("Cell", "Button") or step.frame_after is None:
             return False
         before, after = (self.evidence.frames[number] for number in (step.frame_before or 0, step.frame_after))
         titles = {self.evidence.screen(frame).title for frame in (before, after)}
         return not before.alert and step not in self.in_overlays and len(titles - {""}) == 2
+
+    def _app_touched(self, step: Step) -> str:
+        """A link acts in the app that it opens. Empty if that app was never seen."""
+        if not step.link:
+            return step.app
+        return self.evidence.frames[step.frame_after].app if step.frame_after is not None and step.ok else ""
 
     def _only_launches(self, step: Step) -> bool:
         """A touch on the home screen or in Spotlight."""
@@ -126,4 +114,4 @@ class Actions:
         names = {element.name for element in self.evidence.screen(frame).shown}
         if frame.alert or names & {"SBCoverSheetWindow", "ControlCenterView"}:
             return False
-        return "SpotlightSearchField" in names or (is_sideways(step) and "Home screen icons" in names)
+        return "SpotlightSearchField" in names or (step.sideways and "Home screen icons" in names)

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from enum import StrEnum
 
 from phoneshell_pipeline.evidence import Step
-from phoneshell_pipeline.grading.actions import Actions, is_sideways, is_typing, tapped, typed_lines
+from phoneshell_pipeline.grading.actions import Actions, is_opaque, is_typing, tapped, typed_lines
 from phoneshell_pipeline.probes import Change, Probe
 from phoneshell_pipeline.screen import fold
 from phoneshell_pipeline.tasks import Action, ChangeKind
@@ -27,6 +27,9 @@ def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[C
         steps = [step for step in steps if not actions.only_navigates(step)]
     if not steps:
         return [Cause.DRIFT] * len(changes)
+    # What a link or an unknown effect did cannot be seen, so it is a likely cause of any change and never a sure one.
+    unseen = any(map(is_opaque, steps)) or (bool(actions.in_overlays) and not probe.typed)
+    steps = [step for step in steps if not is_opaque(step)]
     typing = bool(probe.typed) and any(map(is_typing, steps))
     written = _written(probe, changes, steps) if probe.typed else {}
     kinds = Counter(change.kind for change in changes)
@@ -34,7 +37,7 @@ def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[C
     def cause(number: int, change: Change) -> Cause:
         taps = _taps(probe, change, steps)
         if change.kind is not ChangeKind.ADDED:
-            deleting = change.kind is ChangeKind.REMOVED and any(map(is_sideways, steps))
+            deleting = change.kind is ChangeKind.REMOVED and any(step.sideways for step in steps)
             differing = [name for name in change.row if change.before.get(name) != change.after.get(name)]
             choice = change.after and all(probe.fields[name][0].values for name in differing)  # typing ticks nothing
             sure, likely = bool(taps), (typing and not choice) or deleting
@@ -48,9 +51,7 @@ def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[C
             opener = fold(probe.add[0].value) if probe.add and probe.add[0].action is Action.TAP else ""
             opened = sum(fold(tapped(step)) == opener for step in steps) if opener else rivals
             sure, likely = min(len(taps), opened) >= rivals, bool(taps)
-        return (
-            Cause.SURE if sure else Cause.LIKELY if likely or (actions.in_overlays and not probe.typed) else Cause.DRIFT
-        )
+        return Cause.SURE if sure else Cause.LIKELY if likely or unseen else Cause.DRIFT
 
     return [cause(number, change) for number, change in enumerate(changes)]
 

@@ -9,7 +9,7 @@ from phoneshell_pipeline.agents.pictures import shrink
 from phoneshell_pipeline.agents.tools import TOOLS, Done
 from phoneshell_pipeline.errors import unknown_name_message
 from phoneshell_pipeline.evidence import Evidence, Frame, Phase, Step
-from phoneshell_pipeline.grading.actions import arguments
+from phoneshell_pipeline.evidence.old_steps import arguments
 from phoneshell_pipeline.grading.causes import Cause
 from phoneshell_pipeline.grading.state import State
 from phoneshell_pipeline.probes import Probe, read_page

@@ -71,7 +71,7 @@ def judge_sweep(
     *,
     modes: Sequence[Mode] = (Mode.RUBRIC_FIRST,),
     max_spend_usd: float | None = None,
-    on_judged: Callable[[Judgment], object] = bool,
+    on_judged: Callable[[Judgment], object] = lambda judgment: None,
 ) -> list[Judgment]:
     """A judgment for each of these attempts, or of those that `choose` gives, in each mode.
 

@@ -79,7 +79,7 @@ def estimate(store: Store, farm: Farm, plan: Plan) -> Estimate:
     queue = Queue(store, farm.claims, plan) if store.has_sweep(plan.sweep) else None
     due: dict[str, Counter[str]] = {agent: Counter() for agent in plan.agents}
     for entry in queue.remaining if queue else plan.entries:
-        if has_script(plan.agents[entry.agent], plan.tasks[entry.task_id]):
+        if has_script(plan.agents[entry.agent], plan.task_for(entry)):
             due[entry.agent][entry.task_id] += 1
 
     history: list[_Past] = []

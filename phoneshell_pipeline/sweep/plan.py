@@ -31,6 +31,10 @@ class Plan:
     private: frozenset[str]
     """The ids of the tasks that a public export leaves out."""
 
+    def task_for(self, entry: PlanEntry) -> Task:
+        """The task as this entry runs it."""
+        return self.tasks[entry.task_id]
+
 
 def draft_plan(
     name: str, settings: SweepSettings, known: Mapping[str, AgentSpec], catalog: Catalog, probes: Mapping[str, Probe]

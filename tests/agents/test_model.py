@@ -101,7 +101,7 @@ def test_a_hundred_turns_stay_within_limits_and_mostly_keep_the_cached_prefix(ri
 def test_twenty_five_turns_of_large_screenshots_and_a_tap_by_pixel(rig, stand_in, monkeypatch):
     tools = rig.tools(seconds=500)
     x, y = rig.phone.screen().find("Settings")[0].rect.centre
-    large = _png((1290, 2796), spot=(x * 1290 / tools.size[0], y * 2796 / tools.size[1]))
+    large = _png((1290, 2796), spot=(x * 1290 / tools.screen.size[0], y * 2796 / tools.size[1]))
     monkeypatch.setattr(rig.phone, "screenshot", lambda: large)
 
     def script(request):

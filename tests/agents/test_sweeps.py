@@ -21,7 +21,7 @@ PRICES = {"input_usd": 100, "output_usd": 0}  # ten cents a turn
 
 
 def outcomes(grades):
-    return {(grade.agent, grade.trial): grade.outcome for grade in grades if grade.outcome != "not_run"}
+    return {(grade.agent, grade.trial): grade.outcome for grade in grades}
 
 
 @pytest.mark.slow

@@ -28,7 +28,7 @@ _OVER = "The attempt is over. Call no more tools."
 
 def problem_with(spec: AgentSpec, root: Path) -> str:
     if not find_spec("mcp"):
-        return 'it needs the mcp extra: pip install "phoneshell-pipeline[mcp]"'
+        return "it needs the `mcp` extra; in the checkout of phoneshell-pipeline, run: pip install '.[mcp]'"
     program = _expanded(spec.command[0], root, {})
     return "" if shutil.which(program) else f"{spec.command[0]} is not a program on the PATH or in the project"
 
@@ -98,7 +98,7 @@ def _serve(spec: AgentSpec, server: "ToolServer", program: Program, tools: ToolR
                 shown = ""
             arguments = program.redact(json.dumps(asked.arguments, ensure_ascii=False))
             reply = tools.run(program.redact(asked.name), arguments)
-            seen = view(spec, tools, reply)
+            seen = view(spec, reply)
             asked.answer(reply.ok, joined(reply.text, seen.text), seen.images)
             shown, thought = joined(shown, reply.text, seen.text), tools.model_seconds
         finally:

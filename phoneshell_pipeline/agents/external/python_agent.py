@@ -1,14 +1,13 @@
-"""An agent that is a Python object of the user's. `child` is the other end."""
+"""An agent that is a Python object of the user's. `python_child` is the other end."""
 
 import base64
 import json
-import select
-import socket
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
+from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any, Literal
 
@@ -38,38 +37,36 @@ class _Message(Model):
 
 
 class _ChildChannel:
-    def __init__(self, program: Program, channel: socket.socket) -> None:
-        self._program, self._channel, self._received = program, channel, b""
+    def __init__(self, program: Program, channel: Connection) -> None:
+        self._program, self._channel = program, channel
 
     def send(self, value: object) -> None:
         with suppress(OSError):  # it has died, which `receive` reports
-            self._channel.sendall(json.dumps(value).encode() + b"\n")
+            self._channel.send_bytes(json.dumps(value).encode())
 
     def receive(self, check: Callable[[], object], seconds: float = float("inf"), late: str = "") -> _Message:
         deadline = time.monotonic() + seconds
-        while b"\n" not in self._received:
-            if select.select([self._channel], [], [], POLL_SECONDS)[0]:
-                with suppress(OSError):
-                    if chunk := self._channel.recv(1 << 20):
-                        self._received += chunk
-                        continue
+        while True:
+            if self._channel.poll(POLL_SECONDS):
+                with suppress(EOFError, OSError):
+                    return self._read(self._channel.recv_bytes().decode())
                 time.sleep(POLL_SECONDS)  # it is on its way out
             if self._program.process.poll() is not None:
                 raise self._program.fault("agent_crashed")
             check()
             if time.monotonic() > deadline:
                 raise self._program.fault("agent_stalled", late)
-        line, _, self._received = self._received.partition(b"\n")
+
+    def _read(self, text: str) -> _Message:
         try:
-            return _Message.model_validate(json.loads(self._program.redact(line.decode())))
+            return _Message.model_validate(json.loads(self._program.redact(text)))
         except pydantic.ValidationError as error:
             raise AgentFault("agent_crashed", f"it misused tools.turn: {error.errors()[0]['msg']}") from None
 
 
 @contextmanager
 def _started(spec: AgentSpec, root: Path) -> Iterator[_ChildChannel]:
-    ours, theirs = socket.socketpair()
-    ours.settimeout(spec.start_seconds)
+    ours, theirs = Pipe()
     script = str(Path(__file__).with_name("python_child.py"))
     arguments = [sys.executable, "-P", script, str(theirs.fileno()), spec.object, json.dumps(spec.options)]
     with ours, theirs, running(arguments, redactor(spec), cwd=root, pass_fds=[theirs.fileno()]) as program:
@@ -80,7 +77,7 @@ def _started(spec: AgentSpec, root: Path) -> Iterator[_ChildChannel]:
 def problem_with(spec: AgentSpec, root: Path) -> str:
     try:
         with _started(spec, root) as child:
-            child.receive(bool, spec.start_seconds, "it took longer than start_seconds")
+            child.receive(lambda: None, spec.start_seconds, "it took longer than start_seconds")
     except AgentFault as fault:
         return f"{spec.object} does not load: {fault.detail.splitlines()[-1]}"
     return ""
@@ -88,7 +85,7 @@ def problem_with(spec: AgentSpec, root: Path) -> str:
 
 def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> None:
     def result(reply: ToolResult) -> dict[str, Any]:
-        seen = view(spec, tools, reply)
+        seen = view(spec, reply)
         picture = base64.b64encode(b"".join(seen.images)).decode()
         return {"ok": reply.ok, "text": reply.text, "screen": seen.text, "screenshot": picture}
 

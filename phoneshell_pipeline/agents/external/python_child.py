@@ -9,14 +9,15 @@ import base64
 import importlib
 import inspect
 import json
+import os
 import runpy
-import socket
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -100,16 +101,16 @@ def _load(name: str, options: dict[str, Any]) -> Callable[..., Any]:
 
 
 def main(descriptor: int, name: str, options: str) -> None:
-    channel, lock = socket.socket(fileno=descriptor), threading.Lock()
-    channel.set_inheritable(False)
-    lines = channel.makefile("rb")
+    channel, lock = Connection(descriptor), threading.Lock()
+    os.set_inheritable(descriptor, False)
 
     def ask(kind: str, **fields: Any) -> Any:
         with lock:
-            channel.sendall(json.dumps({"kind": kind, **fields}, default=str).encode() + b"\n")
-            if not (line := lines.readline()):
+            channel.send_bytes(json.dumps({"kind": kind, **fields}, default=str).encode())
+            try:
+                return json.loads(channel.recv_bytes())
+            except EOFError:
                 sys.exit()
-            return json.loads(line)
 
     sys.path.insert(0, str(Path.cwd()))
     agent = _load(name, json.loads(options))
@@ -121,4 +122,6 @@ def main(descriptor: int, name: str, options: str) -> None:
 
 
 if __name__ == "__main__":
+    # An agent that imports `Reply` must get this module's class, without loading the packages above it.
+    sys.modules["phoneshell_pipeline.agents.external.python_child"] = sys.modules[__name__]
     main(int(sys.argv[1]), sys.argv[2], sys.argv[3])

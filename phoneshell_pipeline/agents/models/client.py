@@ -92,8 +92,8 @@ class Client:
         self,
         messages: Sequence[ModelMessage],
         tools: Sequence[Schema] = (),
-        check: Callable[[], object] = bool,
-        wasted: Callable[[float], object] = bool,
+        check: Callable[[], object] = lambda: None,
+        wasted: Callable[[float], object] = lambda usd: None,
     ) -> ModelReply:
         """The next reply, or an `AgentFault`. `conversation.Conversation` builds the messages.
 
