@@ -56,7 +56,7 @@ class AttemptRunner:
         self, context: AttemptContext, entry: PlanEntry, try_number: int, reflects: str = "", findings: str = ""
     ) -> None:
         self._context, self._phone, self._entry = context, context.phone, entry
-        self.task, self._spec = context.plan.tasks[entry.task_id], context.plan.agents[entry.agent]
+        self.task, self._spec = context.plan.task_for(entry), context.plan.agents[entry.agent]
         self._instruction = f"{self.task.instruction}\n\n{findings}".strip()
         self._snapshots_due = self._result_stands = False
         self.fault: Fault | None = None

@@ -111,7 +111,7 @@ class Queue:
         def wanted() -> Iterator[PlanEntry]:
             nonlocal waiting
             for entry in list(self._open.values()):
-                if not has_script(plan.agents[entry.agent], plan.tasks[entry.task_id]) or not accepts(entry):
+                if not has_script(plan.agents[entry.agent], plan.task_for(entry)) or not accepts(entry):
                     continue
                 if entry.agent in parked:
                     waiting |= parked[entry.agent][0] <= plan.settings.max_park_seconds

@@ -101,7 +101,7 @@ def seal(context: SweepContext, sweep: str) -> None:
             **vars(entry),
             attempt_id=attempt_id(sweep, entry.entry, claimed.try_number),
             try_number=claimed.try_number,
-            run_hash=plan.tasks[entry.task_id].run_hash,
+            run_hash=plan.task_for(entry).run_hash,
             started_at=now(),
             stop_reason=StopReason.SKIPPED,
             fault=reason,
@@ -114,7 +114,7 @@ def seal(context: SweepContext, sweep: str) -> None:
     for entry in queue.remaining:
         # A phone that never answered may have what the others lack, so the entry then stays to be run.
         lacks = {declined.get(name, {}).get(entry.task_id) for name in context.farm.devices}
-        if not has_script(plan.agents[entry.agent], plan.tasks[entry.task_id]):
+        if not has_script(plan.agents[entry.agent], plan.task_for(entry)):
             queue.skip(entry, partial(write, "no_script", f"the task has no solution for {entry.agent} to play"))
         elif lacks and None not in lacks:
             queue.skip(entry, partial(write, "requirements", "; ".join(sorted(lacks))))

@@ -158,7 +158,7 @@ class Worker:
     def _attempt(self, lease: Lease, context: AttemptContext, claimed: EntryClaim) -> None:
         entry = claimed.entry
         self._write_note(DeviceStatus.WORKING, lease, doing=f"{entry.task_id} with {entry.agent}")
-        if unmet := lease.unmet_requirement(self._plan.tasks[entry.task_id], context.info):
+        if unmet := lease.unmet_requirement(self._plan.task_for(entry), context.info):
             self._declined[entry.task_id] = unmet
             return
         first_id, findings = "", ""
