@@ -32,7 +32,7 @@ def on_turn(monkeypatch):
     def watched(tools):
         for entry in list(due):
             turn, happen, every_try = entry
-            if tools.turns + 1 == turn:
+            if tools.meter.turns + 1 == turn:
                 if not every_try:
                     due.remove(entry)
                 happen()

@@ -12,7 +12,7 @@ from phoneshell_pipeline.agents.external import mcp_agent, python_agent
 from phoneshell_pipeline.agents.keys import key_problem
 from phoneshell_pipeline.agents.prompt import system_prompt
 from phoneshell_pipeline.agents.spec import AgentSpec
-from phoneshell_pipeline.agents.toolbox import AgentFault, AttemptOver, ToolRunner
+from phoneshell_pipeline.agents.tool_runner import AgentFault, AttemptOver, ToolRunner
 from phoneshell_pipeline.agents.tools import schemas
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.evidence import PlanEntry

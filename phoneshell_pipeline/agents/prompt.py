@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from phoneshell_pipeline.agents.pictures import shrink
 from phoneshell_pipeline.agents.spec import AgentSpec
-from phoneshell_pipeline.agents.toolbox import ToolResult
+from phoneshell_pipeline.agents.tool_runner import ToolResult
 from phoneshell_pipeline.errors import RigFault
 
 _STANDARD = """\

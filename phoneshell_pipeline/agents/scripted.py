@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from phoneshell_pipeline.agents.spec import AgentSpec
-from phoneshell_pipeline.agents.toolbox import ToolRunner
+from phoneshell_pipeline.agents.tool_runner import ToolRunner
 from phoneshell_pipeline.device.apps import SPRINGBOARD, bundle_id
 from phoneshell_pipeline.device.steps import WAIT_FOR_SECONDS
 from phoneshell_pipeline.evidence import PlanEntry

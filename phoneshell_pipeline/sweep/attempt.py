@@ -172,11 +172,11 @@ class AttemptRunner:
 
         self._note(
             stop_reason=tools.stop_reason or StopReason.DONE,
-            turns=tools.turns,
-            seconds=tools.seconds,
-            model_seconds=tools.model_seconds,
-            device_seconds=tools.device_seconds,
-            waiting_seconds=tools.waiting_seconds,
+            turns=tools.meter.turns,
+            seconds=tools.meter.seconds,
+            model_seconds=tools.meter.model_seconds,
+            device_seconds=tools.meter.device_seconds,
+            waiting_seconds=tools.meter.waiting_seconds,
             answer=tools.answer,
             claimed_success=tools.claimed_success,
             served_model=turns[-1].served_model if turns else "",

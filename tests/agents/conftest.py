@@ -32,7 +32,7 @@ class Rig:
         task = Task.model_validate({"id": "about", "name": "about", **ABOUT, **task})
         entry = PlanEntry(sweep="test", entry=0, task_id=task.id, agent="agent", trial=trial)
         tools = tools or self.tools()
-        with tools.waiting():  # a sweep builds the agent before its clock starts
+        with tools.meter.waiting():  # a sweep builds the agent before its clock starts
             player = build_agent(AgentSpec.model_validate(agent), entry, task, self.root)
         with suppress(AttemptOver):
             player(task.instruction, tools)

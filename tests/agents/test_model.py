@@ -34,7 +34,7 @@ def test_each_vendor_completes_a_task_with_images_and_reasoning(rig, stand_in, p
     tools = rig.play(agent)
 
     assert not rig.truth.data.settings.bluetooth and not server.refusals
-    assert (tools.stop_reason, tools.turns, tools.answer) == (StopReason.DONE, 4, "All done.")
+    assert (tools.stop_reason, tools.meter.turns, tools.answer) == (StopReason.DONE, 4, "All done.")
     assert [len(request.images) for request in server.requests] == [1, 2, 3, 4]
     promised, last = prompt_of(AgentSpec(**agent)), server.requests[-1]
     assert last.system == promised["system"]
@@ -54,7 +54,7 @@ def test_broken_calls_cost_one_turn_and_the_next_request_is_valid(rig, stand_in,
     broken = Say(calls=[("tap", truncated), ("functions.tap<|end|>", {"id": 6})], reasoning="  Keep\nme. ")
     server = stand_in([broken, DONE])
     tools = rig.play(server.agent(provider))
-    assert not rig.truth.running and not server.refusals and tools.turns == 2
+    assert not rig.truth.running and not server.refusals and tools.meter.turns == 2
     assert [message.text[:6] for message in server.requests[1].messages if message.role == "tool"] == ["Error:"] * 2
 
 
@@ -112,7 +112,7 @@ def test_twenty_five_turns_of_large_screenshots_and_a_tap_by_pixel(rig, stand_in
 
     server = stand_in(script)
     rig.play(server.agent("anthropic", observation="screenshot"), tools)
-    assert tools.turns == 25 and not server.refusals and rig.truth.foreground == "com.apple.Preferences"
+    assert tools.meter.turns == 25 and not server.refusals and rig.truth.foreground == "com.apple.Preferences"
     assert (rig.steps[-2].x, rig.steps[-2].y) == pytest.approx((x, y), abs=1)
     assert "shown no ids" in rig.steps[1].result and "[1]" not in server.requests[-1].text
 
@@ -128,7 +128,7 @@ def test_text_with_no_call_is_the_answer_and_a_custom_prompt_replaces_ours(rig, 
 @pytest.mark.parametrize("provider", MODELS)
 def test_thinking_until_the_tokens_run_out_costs_a_turn(rig, stand_in, provider):
     server = stand_in([Say(reasoning="Hm, hm", cut_off=True), DONE])
-    assert rig.play(server.agent(provider)).turns == 2
+    assert rig.play(server.agent(provider)).meter.turns == 2
     assert "cut off" in server.requests[1].latest and not server.refusals
 
 
@@ -137,9 +137,9 @@ def test_throttling_longer_than_the_budget_is_not_charged(rig, stand_in):
     throttled = [Status(429, retry_after=0.5)] * 6
     server = stand_in([*throttled, replace(call("open_app", name="Settings"), seconds=0.3), DONE])
     tools = rig.play(server.agent(), rig.tools(seconds=2.5))
-    assert tools.stop_reason is StopReason.DONE and tools.turns == 2
-    assert tools.waiting_seconds >= 3 and tools.model_seconds >= 0.3 and tools.device_seconds > 0
-    assert tools.seconds == pytest.approx(tools.model_seconds + tools.device_seconds)
+    assert tools.stop_reason is StopReason.DONE and tools.meter.turns == 2
+    assert tools.meter.waiting_seconds >= 3 and tools.meter.model_seconds >= 0.3 and tools.meter.device_seconds > 0
+    assert tools.meter.seconds == pytest.approx(tools.meter.model_seconds + tools.meter.device_seconds)
 
 
 @pytest.mark.slow
@@ -147,7 +147,7 @@ def test_a_hang_is_the_providers_fault_but_slow_thinking_is_a_timeout(rig, stand
     tools = rig.tools(seconds=0.6)
     with pytest.raises(AgentFault, match="provider_timeout"):
         rig.play(stand_in([Say(seconds=500)]).agent(request_seconds=0.8, retries=0), tools)
-    assert tools.turns == 0 and tools.stop_reason is None
+    assert tools.meter.turns == 0 and tools.stop_reason is None
 
     late = replace(call("open_app", name="Settings"), seconds=0.8)
     tools = rig.play(stand_in([late]).agent(prices=PRICES), rig.tools(seconds=0.6))

@@ -46,6 +46,17 @@ def alive(pids):
     return any(not state.startswith("Z") for state in states)
 
 
+def test_a_python_agent_is_given_the_exported_classes_and_loads_nothing_heavy(rig):
+    code = """
+        import sys
+        from phoneshell_pipeline import Reply, Toolbox
+        def agent(instruction, tools):
+            heavy = {"pydantic", "pyarrow"} & sys.modules.keys()
+            return isinstance(tools, Toolbox), isinstance(tools.call("observe"), Reply), sorted(heavy)
+    """
+    assert rig.play(python_agent(rig, code)).answer == "(True, True, [])"
+
+
 def test_a_python_class_gets_options_screens_and_a_record_of_its_turns(rig):
     code = """
         class agent:
@@ -58,7 +69,11 @@ def test_a_python_class_gets_options_screens_and_a_record_of_its_turns(rig):
     """
     tools = rig.play(python_agent(rig, code, options={"app": "Settings"}, observation="both"))
     assert rig.truth.data.settings.airplane_mode
-    assert (tools.stop_reason, tools.turns, tools.answer) == (StopReason.DONE, 2, "Open the About page in Settings. 50")
+    assert (tools.stop_reason, tools.meter.turns, tools.answer) == (
+        StopReason.DONE,
+        2,
+        "Open the About page in Settings. 50",
+    )
     assert [(turn.said, turn.input_tokens) for turn in rig.turns] == [("Flying.", 10)] and rig.spent == [0.5]
 
 
@@ -80,7 +95,7 @@ def test_a_python_agents_declared_waits_are_free_but_bounded(rig):
     tools = rig.tools(seconds=1)
     with pytest.raises(AgentFault, match="max_wait_seconds"):
         rig.play(python_agent(rig, code, max_wait_seconds=1.3), tools)
-    assert tools.waiting_seconds > 1.3
+    assert tools.meter.waiting_seconds > 1.3
 
 
 @pytest.mark.parametrize(
@@ -152,12 +167,12 @@ def test_an_mcp_agent_gets_the_instruction_verbatim_and_the_tools_only_with_its_
         "error": True,
     }
     assert list(rig.truth.running) == ["com.apple.Preferences"]
-    assert tools.turns == 3 and [turn.cost_usd for turn in rig.turns] == [0, 0.25] and rig.spent == [0.25]
+    assert tools.meter.turns == 3 and [turn.cost_usd for turn in rig.turns] == [0, 0.25] and rig.spent == [0.25]
 
 
 def test_an_mcp_agent_is_held_to_turns_and_to_the_cost_it_reports(rig):
     tools = rig.play(mcp_agent(rig, "while True: call('observe')"), rig.tools(turns=2))
-    assert (tools.stop_reason, len(rig.steps), tools.cost_usd) == (StopReason.MAX_STEPS, 2, None)
+    assert (tools.stop_reason, len(rig.steps), tools.meter.cost_usd) == (StopReason.MAX_STEPS, 2, None)
     code = "call('done'); call('open_app', name='Notes'); print(json.dumps({'total_cost_usd': 2}))"
     assert rig.play(mcp_agent(rig, code), rig.tools(usd=1)).stop_reason is StopReason.MAX_COST
     assert not rig.truth.running

@@ -13,7 +13,7 @@ def scripted(name):
 def test_reference_plays_the_solution_and_gives_its_answer(rig):
     tools = rig.play(scripted("reference"), solution=AIRPLANE)
     assert rig.truth.data.settings.airplane_mode
-    assert (tools.turns, tools.answer, tools.claimed_success) == (3, "It is on.", True)
+    assert (tools.meter.turns, tools.answer, tools.claimed_success) == (3, "It is on.", True)
 
 
 def test_idle_only_claims_and_opener_only_opens(rig):

@@ -70,6 +70,7 @@ def test_each_broken_agent_stops_alone_and_no_key_is_kept(lab, stand_in, monkeyp
     with patch.dict(os.environ):
         grades = lab.sweep(agents=list(agents), trials=2, tries=1)
 
+    # An agent that was stopped or parked has no grade for the entries that it never reached.
     assert outcomes(grades) == {
         ("refused", 1): "error",
         ("parked", 1): "error",

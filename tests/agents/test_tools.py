@@ -62,7 +62,7 @@ def test_what_cannot_be_done_costs_a_turn_and_says_why(rig):
         tools.begin_turn()
         reply = tools.run(name, arguments)
         assert not reply.ok and why in reply.text, reply.text
-    assert tools.turns == len(rig.steps) == len(refused)
+    assert tools.meter.turns == len(rig.steps) == len(refused)
     assert rig.truth.foreground == HOME
 
 
@@ -170,8 +170,8 @@ def test_a_slow_phone_is_charged_only_its_allowance(rig):
     tools = rig.tools(allowance=0.01)
     rig.truth.inject("slow_source", delay_seconds=0.2)
     tools.call("observe")
-    assert tools.device_seconds >= 0.4
-    assert tools.seconds == pytest.approx(tools.model_seconds + 0.01, abs=0.05)
+    assert tools.meter.device_seconds >= 0.4
+    assert tools.meter.seconds == pytest.approx(tools.meter.model_seconds + 0.01, abs=0.05)
 
 
 def test_a_rig_fault_ends_the_attempt_past_any_catch_all(rig):

@@ -13,11 +13,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from phoneshell_pipeline.agents.budget import Budget
 from phoneshell_pipeline.agents.external.program import POLL_SECONDS, Program, running
 from phoneshell_pipeline.agents.keys import redactor
 from phoneshell_pipeline.agents.prompt import joined, system_prompt, view
 from phoneshell_pipeline.agents.spec import PLACEHOLDER, AgentSpec
-from phoneshell_pipeline.agents.toolbox import AttemptOver, Budget, ToolRunner
+from phoneshell_pipeline.agents.tool_runner import AttemptOver, ToolRunner
 from phoneshell_pipeline.evidence import StopReason
 
 if TYPE_CHECKING:
@@ -35,8 +36,8 @@ def problem_with(spec: AgentSpec, root: Path) -> str:
 
 def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> None:
     with ExitStack() as stack:
-        with tools.waiting():
-            server, program = stack.enter_context(_started(spec, root, instruction, tools.budget))
+        with tools.meter.waiting():
+            server, program = stack.enter_context(_started(spec, root, instruction, tools.meter.budget))
             _await_contact(spec, server, program, tools)
         try:
             _serve(spec, server, program, tools, instruction)
@@ -94,13 +95,13 @@ def _serve(spec: AgentSpec, server: "ToolServer", program: Program, tools: ToolR
             continue
         try:
             if not asked.overlaps:
-                tools.begin_turn(shown=shown, model_seconds=tools.model_seconds - thought)
+                tools.begin_turn(shown=shown, model_seconds=tools.meter.model_seconds - thought)
                 shown = ""
             arguments = program.redact(json.dumps(asked.arguments, ensure_ascii=False))
             reply = tools.run(program.redact(asked.name), arguments)
             seen = view(spec, reply)
             asked.answer(reply.ok, joined(reply.text, seen.text), seen.images)
-            shown, thought = joined(shown, reply.text, seen.text), tools.model_seconds
+            shown, thought = joined(shown, reply.text, seen.text), tools.meter.model_seconds
         finally:
             asked.answer(tools.stop_reason is StopReason.DONE, _OVER)
     report = _report(program.output)

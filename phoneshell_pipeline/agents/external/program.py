@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
 
-from phoneshell_pipeline.agents.toolbox import AgentFault
+from phoneshell_pipeline.agents.tool_runner import AgentFault
 from phoneshell_pipeline.base.processes import child
 
 POLL_SECONDS = 0.05

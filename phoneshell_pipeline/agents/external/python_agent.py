@@ -17,7 +17,7 @@ from phoneshell_pipeline.agents.external.program import POLL_SECONDS, Program, r
 from phoneshell_pipeline.agents.keys import redactor
 from phoneshell_pipeline.agents.prompt import joined, system_prompt, view
 from phoneshell_pipeline.agents.spec import AgentSpec
-from phoneshell_pipeline.agents.toolbox import AgentFault, ToolResult, ToolRunner
+from phoneshell_pipeline.agents.tool_runner import AgentFault, ToolResult, ToolRunner
 from phoneshell_pipeline.agents.tools import schemas
 from phoneshell_pipeline.base.yaml import Model
 
@@ -90,17 +90,17 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> Non
         return {"ok": reply.ok, "text": reply.text, "screen": seen.text, "screenshot": picture}
 
     with ExitStack() as stack:
-        with tools.waiting():
+        with tools.meter.waiting():
             child = stack.enter_context(_started(spec, root))
             child.receive(tools.check, spec.start_seconds, "it took longer than start_seconds")
         latest = result(tools.screen)
-        opening = {"instruction": instruction, "prompt": system_prompt(spec), "max_turns": tools.budget.turns}
+        opening = {"instruction": instruction, "prompt": system_prompt(spec), "max_turns": tools.meter.budget.turns}
         child.send(opening | {"schemas": [asdict(schema) for schema in schemas()], "latest": latest})
-        shown, thought, waited = joined(instruction, latest["screen"]), 0.0, tools.waiting_seconds
+        shown, thought, waited = joined(instruction, latest["screen"]), 0.0, tools.meter.waiting_seconds
         while (message := child.receive(tools.check)).kind != "return":
             if message.kind == "wait":
-                left = spec.max_wait_seconds - (tools.waiting_seconds - waited)
-                with tools.waiting():
+                left = spec.max_wait_seconds - (tools.meter.waiting_seconds - waited)
+                with tools.meter.waiting():
                     child.send(None)
                     resumed = child.receive(tools.check, left, "it waited past max_wait_seconds")
                 if resumed.kind != "resume":
@@ -108,10 +108,10 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> Non
                 child.send(None)
                 continue
             record = message.model_dump(exclude={"kind", "calls"})
-            tools.begin_turn(shown=shown, model_seconds=tools.model_seconds - thought, **record)
+            tools.begin_turn(shown=shown, model_seconds=tools.meter.model_seconds - thought, **record)
             results = [result(tools.run(name, arguments)) for name, arguments in message.calls]
             shown = joined(*(item["text"] for item in results), *(item["screen"] for item in results[-1:]))
-            thought, waited = tools.model_seconds, tools.waiting_seconds
+            thought, waited = tools.meter.model_seconds, tools.meter.waiting_seconds
             child.send(results)
         tools.begin_turn()  # as a model's closing words are
         tools.conclude(message.said)

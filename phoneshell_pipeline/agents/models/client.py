@@ -22,7 +22,7 @@ from pydantic_ai.tools import ToolDefinition
 from phoneshell_pipeline.agents.keys import key_problem, read_key, redactor
 from phoneshell_pipeline.agents.models import vendors
 from phoneshell_pipeline.agents.spec import AgentSpec
-from phoneshell_pipeline.agents.toolbox import AgentFault
+from phoneshell_pipeline.agents.tool_runner import AgentFault
 from phoneshell_pipeline.agents.tools import Schema
 from phoneshell_pipeline.base.clock import now
 

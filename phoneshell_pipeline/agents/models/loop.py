@@ -2,17 +2,17 @@
 
 from phoneshell_pipeline.agents.models.client import Client
 from phoneshell_pipeline.agents.models.dialects.dialect import Dialect
-from phoneshell_pipeline.agents.toolbox import ToolRunner
+from phoneshell_pipeline.agents.tool_runner import ToolRunner
 
 
 def run(client: Client, dialect: Dialect, instruction: str, tools: ToolRunner) -> None:
-    shown = dialect.start(instruction, tools.budget.turns, tools.screen)
+    shown = dialect.start(instruction, tools.meter.budget.turns, tools.screen)
     while True:
         tools.require_turn()
         # Only a reply shows that the model was thinking and its provider not hanging, so time is charged after.
-        with tools.waiting():
+        with tools.meter.waiting():
             reply = client.request(dialect.messages, dialect.schemas, tools.check, tools.charge_sweep)
-        tools.charge(reply.seconds)
+        tools.meter.charge(reply.seconds)
         tools.begin_turn(
             shown=shown,
             said=reply.text,

@@ -7,7 +7,7 @@ from typing import Protocol
 from pydantic_ai.messages import ModelMessage
 
 from phoneshell_pipeline.agents.models.client import Call, ModelReply
-from phoneshell_pipeline.agents.toolbox import ToolResult
+from phoneshell_pipeline.agents.tool_runner import ToolResult
 from phoneshell_pipeline.agents.tools import Schema
 
 

@@ -9,7 +9,7 @@ from phoneshell_pipeline.agents.models.conversation import Conversation
 from phoneshell_pipeline.agents.models.dialects.dialect import Dialect, ParsedReply
 from phoneshell_pipeline.agents.prompt import joined, system_prompt, view
 from phoneshell_pipeline.agents.spec import AgentSpec
-from phoneshell_pipeline.agents.toolbox import ToolResult
+from phoneshell_pipeline.agents.tool_runner import ToolResult
 from phoneshell_pipeline.agents.tools import schemas
 
 _NOTHING_USABLE = "Your reply was cut off or malformed, so nothing was done. Reply with a tool call."

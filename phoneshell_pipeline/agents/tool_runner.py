@@ -12,6 +12,7 @@ import orjson
 import pydantic
 
 from phoneshell_pipeline.agents.allowed_apps import AppAllowList
+from phoneshell_pipeline.agents.budget import Budget, BudgetMeter
 from phoneshell_pipeline.agents.listing import describe, listed
 from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Tool, ToolContext, WaitFor
 from phoneshell_pipeline.device import ActionFailed, ActionResult, LiveFrame, Phone
@@ -41,15 +42,6 @@ class AgentFault(Fault):
 
 
 @dataclass(frozen=True)
-class Budget:
-    turns: int
-    seconds: float
-    usd: float | None = None
-    device_allowance_seconds: float = 10
-    """What one tool call is charged at most. A slow phone is not the agent's fault."""
-
-
-@dataclass(frozen=True)
 class ToolResult:
     """What a tool says back."""
 
@@ -76,17 +68,11 @@ class ToolRunner:
     ) -> None:
         """`first` is the recorder's latest frame. `spend` charges the sweep, and raises once its cap is reached."""
         self._phone, self._recorder, self._spend = phone, recorder, spend
-        self.budget = budget
-        self.turns = 0
+        self.meter = BudgetMeter(budget)
         self.stop_reason: StopReason | None = None
         self.fault: Fault | None = None
         self.answer = ""
         self.claimed_success: bool | None = None
-        self.device_seconds = self._waited_seconds = self._overrun_seconds = 0.0
-        self.cost_usd: float | None = None
-        self._started = time.monotonic()
-        self._ended: float | None = None
-        self._waiting_since: float | None = None
         self._lost_session = False
         self._allow_list = AppAllowList(phone)
         self.ids_shown = True
@@ -104,26 +90,6 @@ class ToolRunner:
         """The screen that the agent last saw. Looking at it costs no turn."""
         return ToolResult(True, "", describe(self._frame, self._listed), self._frame.png, self._frame.screen.bounds[2:])
 
-    @property
-    def seconds(self) -> float:
-        """The time charged to the agent so far."""
-        return self._unwaited_seconds - self._overrun_seconds
-
-    @property
-    def model_seconds(self) -> float:
-        return self._unwaited_seconds - self.device_seconds
-
-    @property
-    def waiting_seconds(self) -> float:
-        return self._waited_seconds + (self._clock() - self._waiting_since if self._waiting_since else 0)
-
-    @property
-    def _unwaited_seconds(self) -> float:
-        return (self._waiting_since or self._clock()) - self._started - self._waited_seconds
-
-    def _clock(self) -> float:
-        return self._ended or time.monotonic()
-
     def call(self, tool: str, /, **arguments: Any) -> ToolResult:
         """Take a turn of one tool call. Raises `AttemptOver` when the attempt is over, as it is after `done`."""
         self.begin_turn()
@@ -132,39 +98,39 @@ class ToolRunner:
     def require_turn(self) -> None:
         """Raise unless another turn is allowed, so that no reply is paid for that could not be used."""
         self.check()
-        if self.turns >= self.budget.turns:
+        if self.meter.out_of_turns:
             self.stop(StopReason.MAX_STEPS)
 
     def begin_turn(self, **columns: Any) -> None:
         """Count one model reply. With `columns`, record it too, even if it has come too late to be acted on."""
-        if self.stop_reason or self.turns >= self.budget.turns or not columns:
+        if self.stop_reason or self.meter.out_of_turns or not columns:
             try:
                 self.require_turn()
             except AttemptOver:
                 self.bill(columns.get("cost_usd"))
                 raise
-        self.turns += 1
+        self.meter.turns += 1
         self._aim_by_latest()
         if columns:
             self.record_turn(**columns)
 
     def record_turn(self, **columns: Any) -> None:
         """Keep what the model was shown and said in this turn, as columns of `turns`, and charge its cost."""
-        turn = Turn(sweep=self._recorder.sweep, attempt_id=self._recorder.attempt_id, turn=self.turns, **columns)
+        turn = Turn(sweep=self._recorder.sweep, attempt_id=self._recorder.attempt_id, turn=self.meter.turns, **columns)
         self._recorder.turns.append(turn)
         if turn.cost_usd is not None:
-            self.cost_usd = (self.cost_usd or 0) + turn.cost_usd
+            self.meter.add_cost(turn.cost_usd)
             self.charge_sweep(turn.cost_usd)
 
     def bill(self, usd: float | None) -> None:
         """Add a cost that is known only once the attempt has ended. It is booked on the last turn."""
         if usd is None:
             return
-        self.cost_usd = (self.cost_usd or 0) + usd
+        self.meter.add_cost(usd)
         if turns := self._recorder.turns:
             turns[:] = [replace(turn, cost_usd=turn.cost_usd or 0.0) for turn in turns]
             turns[-1] = replace(turns[-1], cost_usd=(turns[-1].cost_usd or 0) + usd)
-        if self.stop_reason is StopReason.DONE and self._overspent:
+        if self.stop_reason is StopReason.DONE and self.meter.overspent:
             self.stop_reason = StopReason.MAX_COST
         self.charge_sweep(usd)
 
@@ -173,20 +139,14 @@ class ToolRunner:
         with self._owning_faults():
             self._spend(usd)
 
-    @property
-    def _overspent(self) -> bool:
-        return self.budget.usd is not None and (self.cost_usd or 0) > self.budget.usd
-
     def check(self) -> None:
         """Raise if the attempt is over, a budget is spent or the sweep is stopping. Call it while waiting."""
         if self.stop_reason:
             raise AttemptOver
         with self._owning_faults():
             self._phone.guard()
-        if self.seconds > self.budget.seconds:
-            self.stop(StopReason.TIMEOUT)
-        if self._overspent:
-            self.stop(StopReason.MAX_COST)
+        if reason := self.meter.exceeded:
+            self.stop(reason)
 
     def pause(self, seconds: float) -> None:
         """Sleep, but not past the end of the attempt."""
@@ -194,19 +154,6 @@ class ToolRunner:
         while (left := deadline - time.monotonic()) > 0:
             time.sleep(min(left, 0.1))
             self.check()
-
-    @contextmanager
-    def waiting(self) -> Iterator[None]:
-        """Stop the agent's clock, while a provider or a starting program keeps it waiting."""
-        self._waiting_since = self._clock()
-        try:
-            yield
-        finally:
-            self._waited_seconds, self._waiting_since = self.waiting_seconds, None
-
-    def charge(self, seconds: float) -> None:
-        """So much of a wait turned out to be the model's own thinking."""
-        self._waited_seconds -= seconds
 
     def conclude(self, answer: str) -> NoReturn:
         """End with an answer that came as plain text, and so with no claim of success."""
@@ -216,7 +163,8 @@ class ToolRunner:
 
     def stop(self, reason: StopReason, fault: Fault | None = None) -> NoReturn:
         if not self.stop_reason:
-            self.stop_reason, self.fault, self._ended = reason, fault, time.monotonic()
+            self.stop_reason, self.fault = reason, fault
+            self.meter.stop_clock()
         raise AttemptOver
 
     def run(self, name: str, arguments: str | dict[str, Any]) -> ToolResult:
@@ -226,7 +174,7 @@ class ToolRunner:
             sweep=self._recorder.sweep,
             attempt_id=self._recorder.attempt_id,
             step=len(self._recorder.steps) + 1,
-            turn=self.turns,
+            turn=self.meter.turns,
             tool=name,
             arguments=arguments if isinstance(arguments, str) else _as_json(arguments),
             ok=None,  # until it is known
@@ -266,7 +214,7 @@ class ToolRunner:
             # Creating a session is reported to send some phones to the home screen.
             if self._lost_session or self._phone.foreground() != before.app:
                 raise
-            self._lost_session, self.turns = True, self.turns - 1
+            self._lost_session, self.meter.turns = True, self.meter.turns - 1
             ok, undelivered, result = False, True, "The phone did not take that. It cost no turn; ask again."
         if effect:  # now, so that a fault in the next read cannot hide what was touched
             self._amend(**_touch(effect))
@@ -310,11 +258,7 @@ class ToolRunner:
             yield
         finally:
             seconds = time.monotonic() - began
-            allowance = self.budget.device_allowance_seconds + (tool.seconds if isinstance(tool, WaitFor) else 0)
-            self.device_seconds += seconds
-            if self._ended:
-                self._ended = time.monotonic()
-            self._overrun_seconds += max(0, seconds - allowance)
+            self.meter.add_device_time(seconds, tool.seconds if isinstance(tool, WaitFor) else 0)
             self._amend(device_seconds=seconds)
 
     @contextmanager

@@ -1,0 +1,90 @@
+"""What an attempt may use, and what it has used: turns, time and money."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from phoneshell_pipeline.evidence import StopReason
+
+
+@dataclass(frozen=True)
+class Budget:
+    turns: int
+    seconds: float
+    usd: float | None = None
+    device_allowance_seconds: float = 10
+    """What one tool call is charged at most. A slow phone is not the agent's fault."""
+
+
+class BudgetMeter:
+    """Counts, and ends nothing. Its clock starts when it is made."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget, self.turns = budget, 0
+        self.cost_usd: float | None = None
+        self.device_seconds = self._waited_seconds = self._overrun_seconds = 0.0
+        self._started = time.monotonic()
+        self._ended: float | None = None
+        self._waiting_since: float | None = None
+
+    @property
+    def seconds(self) -> float:
+        """The time charged to the agent so far."""
+        return self._unwaited_seconds - self._overrun_seconds
+
+    @property
+    def model_seconds(self) -> float:
+        return self._unwaited_seconds - self.device_seconds
+
+    @property
+    def waiting_seconds(self) -> float:
+        return self._waited_seconds + (self._clock() - self._waiting_since if self._waiting_since else 0)
+
+    @property
+    def out_of_turns(self) -> bool:
+        return self.turns >= self.budget.turns
+
+    @property
+    def overspent(self) -> bool:
+        return self.budget.usd is not None and (self.cost_usd or 0) > self.budget.usd
+
+    @property
+    def exceeded(self) -> StopReason | None:
+        """The limit on time or money that has been passed, if any."""
+        if self.seconds > self.budget.seconds:
+            return StopReason.TIMEOUT
+        return StopReason.MAX_COST if self.overspent else None
+
+    def add_cost(self, usd: float) -> None:
+        self.cost_usd = (self.cost_usd or 0) + usd
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Stop the agent's clock, while a provider or a starting program keeps it waiting."""
+        self._waiting_since = self._clock()
+        try:
+            yield
+        finally:
+            self._waited_seconds, self._waiting_since = self.waiting_seconds, None
+
+    def charge(self, seconds: float) -> None:
+        """So much of a wait turned out to be the model's own thinking."""
+        self._waited_seconds -= seconds
+
+    def add_device_time(self, seconds: float, asked_to_wait: float) -> None:
+        """Count one tool call. The clock runs to its end, even if the attempt was stopped during it."""
+        self.device_seconds += seconds
+        self._overrun_seconds += max(0, seconds - self.budget.device_allowance_seconds - asked_to_wait)
+        if self._ended:
+            self.stop_clock()
+
+    def stop_clock(self) -> None:
+        self._ended = time.monotonic()
+
+    @property
+    def _unwaited_seconds(self) -> float:
+        return (self._waiting_since or self._clock()) - self._started - self._waited_seconds
+
+    def _clock(self) -> float:
+        return self._ended or time.monotonic()
