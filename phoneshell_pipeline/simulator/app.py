@@ -11,6 +11,7 @@ from phoneshell_pipeline.simulator.faults import Faults
 from phoneshell_pipeline.simulator.node import Action, Input, Node, Ref, window
 from phoneshell_pipeline.simulator.overlays import Dialog, Keyboard
 from phoneshell_pipeline.simulator.page import Page, View, lay_out
+from phoneshell_pipeline.simulator.profiles import Profile
 from phoneshell_pipeline.simulator.spec import SimulatorSpec
 
 FIRST_MOMENT = datetime(2026, 10, 6, 9, 41)
@@ -21,7 +22,9 @@ def moment(seconds: float) -> datetime:
     return FIRST_MOMENT + timedelta(seconds=seconds)
 
 
-def time_of_day(when: datetime) -> str:
+def time_of_day(when: datetime, hours: int = 12) -> str:
+    if hours == 24:
+        return f"{when:%H:%M}"
     return f"{when.hour % 12 or 12}:{when.minute:02} {'AM' if when.hour < 12 else 'PM'}"
 
 
@@ -76,6 +79,16 @@ class App(ABC):
     @property
     def data(self) -> PhoneData:
         return self.system.data
+
+    @property
+    def profile(self) -> Profile:
+        return self.system.spec.profile
+
+    @property
+    def hours(self) -> int:
+        """12 or 24: the clock that times are shown in. The plain 12-hour screens ignore the switch in Settings."""
+        spec = self.system.spec
+        return 24 if self.data.settings.time_24_hour and (self.profile.follows_24_hour_time or spec.clock == 24) else 12
 
     @property
     def view(self) -> View:
@@ -182,7 +195,7 @@ class App(ABC):
             back = None
             if index and not self._opens_sheet(index):
                 back = Button(self.stack[index - 1].title or "Back", self.pop, "back", "BackButton")
-            nodes.append(lay_out(self.stack[index], back))
+            nodes.append(lay_out(self.stack[index], back, self.profile))
         for node in nodes[:-1]:
             node.hide()
         return nodes

@@ -71,7 +71,7 @@ MESSAGES = (
 def owners_data(spec: SimulatorSpec) -> PhoneData:
     chance = Random(0)
     return PhoneData(
-        settings=Settings(auto_lock_seconds=spec.auto_lock_seconds),
+        settings=Settings(auto_lock_seconds=spec.auto_lock_seconds, time_24_hour=spec.clock == 24),
         alarms=[
             Alarm(6, 45, "Work", repeat=(0, 1, 2, 3, 4)),
             Alarm(7, 30, enabled=False),

@@ -20,6 +20,7 @@ from phoneshell_pipeline.simulator.node import (
     Node,
     Rect,
 )
+from phoneshell_pipeline.simulator.profiles import Profile
 from phoneshell_pipeline.simulator.rows import Row
 
 KEYBOARD_TOP = 566
@@ -59,14 +60,14 @@ class View:
     title: str = ""
 
 
-def lay_out(view: View, back: Button | None) -> Node:
+def lay_out(view: View, back: Button | None, profile: Profile) -> Node:
     page = view.describe()
     view.title = page.title
     paper = "sheet" if view.sheet else "grouped" if page.grouped else "page"
     top = 78 if view.sheet else 62
     bar = Rect(0, top, WIDTH, (106 if page.large else 54) if page.bar else 0)
     floor = KEYBOARD_TOP if view.focus else HEIGHT - 24
-    listing = _listing(view, page, bar.bottom, floor - (64 if page.bottom or page.tabs else 0))
+    listing = _listing(view, page, profile, bar.bottom, floor - (64 if page.bottom or page.tabs else 0))
     # Rows slide under the bar, so the bar is painted over them.
     head = Node("Other", Rect(0, 0, WIDTH, bar.bottom), front=True, solid=True)
     head.ink = [Box(Rect(0, 0, WIDTH, bar.bottom), paper)]
@@ -119,7 +120,7 @@ def _tab_bar(tabs: Sequence[tuple[str, bool, Action]]) -> Node:
     return Node("TabBar", Rect(0, 791, WIDTH, 83), "Tab Bar", children=[inner], solid=True)
 
 
-def _listing(view: View, page: Page, top: int, bottom: int) -> Node:
+def _listing(view: View, page: Page, profile: Profile, top: int, bottom: int) -> Node:
     rows = page.rows
     offsets = [0, *accumulate(row.height for row in rows)]
     room = bottom - top
@@ -134,7 +135,8 @@ def _listing(view: View, page: Page, top: int, bottom: int) -> Node:
     first_shown = next((index for index, end in enumerate(offsets[1:]) if end > scroll), 0)
     start = max(0, min(first_shown - ROWS_IN_TREE // 3, len(rows) - ROWS_IN_TREE))
     floor, inset = KEYBOARD_TOP if view.focus else LAST_VISIBLE_Y, 20 if page.grouped else 0
-    children = []
+    children: list[Node] = []
+    behind: list[Node] = []
     for index in range(start, min(start + ROWS_IN_TREE, len(rows))):
         row = rows[index]
         rect = Rect(inset, top + offsets[index] - scroll, WIDTH - 2 * inset, row.height)
@@ -144,6 +146,10 @@ def _listing(view: View, page: Page, top: int, bottom: int) -> Node:
             node.hide()
         else:
             node = _swipeable(view, row, rect) if row.delete else row.build(rect)
+            if row.delete and view.swiped is row.item:
+                button = Button(row.delete_label, row.delete, colour="white", fill="red")
+                place = Rect(rect.right - 84, rect.centre[1] - 20, 78, 40)
+                (behind if profile.swipe_buttons_follow_list else node.children).append(button.at(place))
             if row.card:
                 opens = index == 0 or not rows[index - 1].card
                 closes = index == len(rows) - 1 or not rows[index + 1].card
@@ -153,12 +159,15 @@ def _listing(view: View, page: Page, top: int, bottom: int) -> Node:
                     part.visible = top <= part.rect.centre[1] < floor or (
                         part.rect.y < top and part.rect.bottom > floor
                     )
+        if row.heading and profile.headings_are_cells:
+            node.type = "Cell"
         children.append(node)
 
     pages = ceil((reach + room) / room)
     label = f"Vertical scroll bar, {pages} page{'s' * (pages > 1)}"
     position = f"{scroll / reach if reach else 0:.0%}"
     children += [Node("Other", Rect(369, top, 30, room), label, position, traits="Adjustable") for _ in range(2)]
+    children += behind
 
     def drag(finger: Drag) -> bool:
         if finger.vertical:
@@ -189,8 +198,6 @@ def _swipeable(view: View, row: Row, rect: Rect) -> Node:
         for part in node.walk():
             part.tap = part.input = None
         node.rect, node.tap = rect, lambda: setattr(view, "swiped", None)
-        place = Rect(rect.right - 84, rect.centre[1] - 20, 78, 40)
-        node.children.append(Button("Delete", row.delete, colour="white", fill="red").at(place))
     else:
         node = row.build(rect)
     node.drag = drag

@@ -177,7 +177,7 @@ class Phone:
             windows = [prompt.window(self._close_prompt, system=True)]
             layers += windows
         on_wallpaper = self._locked or front is self._home
-        layers.append(window(status_bar(time_of_day(when), "white" if on_wallpaper else "text")))
+        layers.append(window(status_bar(time_of_day(when, front.hours), "white" if on_wallpaper else "text")))
         if active is self._home:  # an app's own tree has no status bar
             windows = [*windows, layers[-1]]
         tree = Node("Application", SCREEN, active.shown_name(self.spec.language), children=windows)

@@ -22,9 +22,11 @@ class Row:
     delete: Action | None = None
     """What the Delete button behind the row does."""
     input: Input | None = None
+    delete_label: str = "Delete"
+    heading: bool = False
 
-    def deletable(self, item: object, delete: Action) -> "Row":
-        self.item, self.delete = item, delete
+    def deletable(self, item: object, delete: Action, label: str = "Delete") -> "Row":
+        self.item, self.delete, self.delete_label = item, delete, label
         return self
 
 
@@ -46,7 +48,7 @@ def header(words: str) -> Row:
         title.traits = "Header"
         return Node("Other", rect, words, children=[title])
 
-    return Row(44, build, card=False)
+    return Row(44, build, card=False, heading=True)
 
 
 def footer(words: str) -> Row:

@@ -7,6 +7,7 @@ import pydantic
 from pydantic import Field
 
 from phoneshell_pipeline.base.yaml import Keyword, Model, Seconds
+from phoneshell_pipeline.simulator.profiles import VERSIONS, Profile
 
 NEVER = -1
 AUTO_LOCK_CHOICES = (30, 60, 120, 180, 240, 300, NEVER)
@@ -79,6 +80,10 @@ class FaultSpec(Model):
 class SimulatorSpec(Model):
     """How one simulated phone is set up."""
 
+    ios: int | None = None
+    """The version whose known screens it follows. Without it, plain screens that follow no version."""
+    clock: int = 12
+    """24 turns on 24-Hour Time."""
     speed: Annotated[float, Field(gt=0, le=10_000)] = 1
     """Seconds on the phone's clock per real second."""
     seed: int = 0
@@ -91,6 +96,24 @@ class SimulatorSpec(Model):
     """The share of each call's field cost that is really slept."""
     extra_alarms: Annotated[int, Field(ge=0, le=10_000)] = 0
     faults: tuple[FaultSpec, ...] = ()
+
+    @property
+    def profile(self) -> Profile:
+        return Profile(self.ios)
+
+    @pydantic.field_validator("ios")
+    @classmethod
+    def _has_a_profile(cls, ios: int | None) -> int | None:
+        if ios is not None and ios not in VERSIONS:
+            raise ValueError(f'"ios" must be one of {", ".join(map(str, VERSIONS))}')
+        return ios
+
+    @pydantic.field_validator("clock")
+    @classmethod
+    def _counts_hours(cls, hours: int) -> int:
+        if hours not in (12, 24):
+            raise ValueError('"clock" must be 12 or 24')
+        return hours
 
     @pydantic.field_validator("auto_lock_seconds")
     @classmethod

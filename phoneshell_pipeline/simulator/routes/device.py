@@ -15,7 +15,6 @@ from phoneshell_pipeline.simulator.phone import Phone, Session
 from phoneshell_pipeline.simulator.routing import Request, WdaError, route
 from phoneshell_pipeline.simulator.spec import FaultKind
 
-IOS_VERSION = "26.4"
 RESET_BY_A_SESSION = {
     "snapshotMaxDepth": 50,
     "waitForIdleTimeout": 10,
@@ -34,12 +33,13 @@ _SPOILERS = {
 
 @route("GET /status", "trivial", "free", queued=False)
 def status(request: Request) -> object:
+    version = request.phone.spec.profile.version
     return {
         "ready": True,
         "state": "success",
         "message": "WebDriverAgent is ready to accept commands",
         "device": "iphone",
-        "os": {"name": "iOS", "version": IOS_VERSION, "sdkVersion": IOS_VERSION, "testmanagerdVersion": 65535},
+        "os": {"name": "iOS", "version": version, "sdkVersion": version, "testmanagerdVersion": 65535},
         "ios": {"ip": None},
         "build": {
             "time": "Oct  1 2026 09:41:00",
@@ -65,7 +65,7 @@ def create_session(request: Request) -> object:
         session.app_to_terminate = app if wanted.get("shouldTerminateApp", True) else None
     request.settings.update(RESET_BY_A_SESSION)
     phone.session = session
-    return {"sessionId": session.id, "capabilities": {"device": "iphone", "sdkVersion": IOS_VERSION}}
+    return {"sessionId": session.id, "capabilities": {"device": "iphone", "sdkVersion": phone.spec.profile.version}}
 
 
 @route("DELETE ", "trivial", queued=False)
