@@ -1,7 +1,10 @@
 """Errors that every package may raise, and the wording they share."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
+from enum import IntEnum, StrEnum
+from typing import Self
 
 _MOST_LISTED = 25
 
@@ -17,10 +20,121 @@ class InputError(Exception):
         return "\n".join(self.problems)
 
 
+class Answers(IntEnum):
+    """The most that a phone can still be asked for after a fault."""
+
+    NOTHING = 0
+    SCREENSHOTS = 1
+    READS = 2
+    ACTIONS = 3
+
+
+@dataclass(frozen=True)
+class FaultPolicy:
+    """What follows from a fault. Its try is an `error`, and the entry is retried while it has tries left."""
+
+    answers: Answers = Answers.ACTIONS
+    """Decides what evidence is still captured."""
+    uses_a_try: bool = True
+    scored_if_late: bool = True
+    """If the fault comes after the final screen was saved, a verdict that the evidence already gives is kept."""
+    repeats_request: bool = False
+    """The request to the model is sent again before the try is given up."""
+    restarts: bool = False
+    """The phone's restart command is run before the next try."""
+    needs_person: bool = False
+    """Trying again cannot help, so the phone is quarantined, or the agent stopped, at once."""
+    advice: str = ""
+    """What a person should do if the fault stays. Empty where its own words say so."""
+
+
+def _restart(answers: Answers, advice: str = "") -> FaultPolicy:
+    return FaultPolicy(answers, restarts=True, advice=advice)
+
+
+_START_AGAIN = "start WebDriverAgent again, and the phone if that does not help"
+
+
+class FaultReason(StrEnum):
+    """Every fault: the word that is stored for it, and its policy."""
+
+    policy: FaultPolicy
+
+    def __new__(cls, stored: str, policy: FaultPolicy | None = None) -> Self:
+        reason = str.__new__(cls, stored)
+        reason._value_, reason.policy = stored, policy or FaultPolicy()
+        return reason
+
+    # The phone, its cable and WebDriverAgent.
+    WDA_UNREACHABLE = (
+        "wda_unreachable",
+        _restart(Answers.NOTHING, "check the cable and the port forward, and start WebDriverAgent again"),
+    )
+    WDA_TIMEOUT = "wda_timeout", _restart(Answers.SCREENSHOTS, "WebDriverAgent hangs: stop it and start it again")
+    WDA_ERROR = "wda_error", _restart(Answers.READS, _START_AGAIN)
+    DEAD_INPUT = "dead_input", _restart(Answers.READS, "restart WebDriverAgent, and the phone if that does not help")
+    UNREADABLE_SCREEN = "unreadable_screen", _restart(Answers.ACTIONS, _START_AGAIN)
+    APP_MISSING = "app_missing", _restart(Answers.READS)
+    INTERNAL_ERROR = "internal_error", _restart(Answers.READS)
+    SESSION_LOST = "session_lost", FaultPolicy(advice=_START_AGAIN)
+    SCREEN_LOCKED = "screen_locked", FaultPolicy(advice="set Auto-Lock to Never by hand, and turn Low Power Mode off")
+    SYSTEM_PROMPT = (
+        "system_prompt",
+        FaultPolicy(Answers.READS, advice="answer the prompt by hand, and add it to `prompts` in the device file"),
+    )
+    PASSCODE_NEEDED = (
+        "passcode_needed",
+        FaultPolicy(Answers.READS, needs_person=True, advice="unlock the phone by hand, and remove its passcode"),
+    )
+    WRONG_DEVICE = (
+        "wrong_device",
+        FaultPolicy(Answers.NOTHING, needs_person=True, advice="check which port leads to which phone"),
+    )
+    CLAIM_LOST = "claim_lost", FaultPolicy(Answers.NOTHING, scored_if_late=False)
+    NOT_THE_OWNER = "not_the_owner", FaultPolicy(Answers.READS)
+    FORWARD_FAILED = "forward_failed", FaultPolicy(Answers.NOTHING)
+
+    # Looking for phones on USB.
+    TOOL_MISSING = "tool_missing"
+    TOOL_FAILED = "tool_failed"
+    UNREADABLE_LIST = "unreadable_list"
+    NO_PHONES = "no_phones"
+
+    # The task and the sweep.
+    SETUP_FAILED = "setup_failed"
+    INTERRUPTED = "interrupted", FaultPolicy(uses_a_try=False)
+    SPEND_CAP = "spend_cap", FaultPolicy(uses_a_try=False)
+
+    # An agent's provider or program.
+    MISSING_KEY = "missing_key", FaultPolicy(needs_person=True)
+    BAD_KEY = "bad_key", FaultPolicy(needs_person=True)
+    OUT_OF_CREDIT = "out_of_credit", FaultPolicy(needs_person=True)
+    UNKNOWN_MODEL = "unknown_model", FaultPolicy(needs_person=True)
+    BAD_SETTINGS = "bad_settings", FaultPolicy(needs_person=True)
+    RATE_LIMITED = "rate_limited", FaultPolicy(repeats_request=True)
+    PROVIDER_TIMEOUT = "provider_timeout", FaultPolicy(repeats_request=True)
+    PROVIDER_UNREACHABLE = "provider_unreachable", FaultPolicy(repeats_request=True)
+    PROVIDER_ERROR = "provider_error", FaultPolicy(repeats_request=True)
+    CONTEXT_WINDOW = "context_window"
+    REQUEST_REJECTED = "request_rejected"
+    BAD_REPLY = "bad_reply"
+    AGENT_DID_NOT_START = "agent_did_not_start"
+    AGENT_CRASHED = "agent_crashed"
+    AGENT_STALLED = "agent_stalled"
+
+
+def policy_of(stored: str) -> FaultPolicy:
+    """For a reason read from a store. One that this version does not know gets the default policy."""
+    try:
+        return FaultReason(stored).policy
+    except ValueError:
+        return FaultPolicy()
+
+
 class Fault(Exception):
     """Something other than the agent broke, so the attempt is an `error` and never a `fail`."""
 
-    def __init__(self, reason: str, detail: str) -> None:
+    def __init__(self, reason: FaultReason, detail: str) -> None:
         super().__init__(reason, detail)
         self.reason = reason
         self.detail = detail

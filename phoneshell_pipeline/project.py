@@ -33,6 +33,8 @@ from phoneshell_pipeline.sweep.plan import Plan, draft_plan, freeze_plan, load_p
 from phoneshell_pipeline.sweep.settings import Nightly, SweepSettings
 from phoneshell_pipeline.tasks import Catalog, load_catalog
 
+_SINGLE_HOST_OUTAGE_SECONDS = 600
+
 
 class Config(Model):
     """`pipeline.yaml`."""
@@ -126,8 +128,10 @@ class Project:
     def outlast_outages(self) -> None:
         """From now on, wait for a cluster's database or bucket that is away, where a command would give up."""
         cluster_claims(self.cluster).outlast_outages()
-        if "://" in self.config.store:
-            self.store.files = RetryingFiles(self.config.store, self.cluster.outage_seconds)
+        self.store = self._waiting_store(self.cluster.outage_seconds)
+
+    def _waiting_store(self, seconds: float) -> Store:
+        return Store(RetryingFiles(self.config.store, seconds)) if "://" in self.config.store else self.store
 
     @property
     def farm(self) -> Farm:
@@ -137,7 +141,9 @@ class Project:
 
     @property
     def sweeping(self) -> SweepContext:
-        return SweepContext(self.store, self.farm, self.checker)
+        """Phone time is dear, so a sweep waits for a bucket that is away. A cluster calls `outlast_outages`."""
+        store = self.store if self.config.cluster else self._waiting_store(_SINGLE_HOST_OUTAGE_SECONDS)
+        return SweepContext(store, self.farm, self.checker)
 
     @property
     def grading(self) -> GradingContext:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from phoneshell_pipeline.agents.tools import OpenApp, OpenUrl, Tool
 from phoneshell_pipeline.device import ActionFailed, Device, Phone
 from phoneshell_pipeline.device.apps import NAMES, SPRINGBOARD, bundle_id
-from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.errors import FaultReason, RigFault
 
 _HOME = (SPRINGBOARD, "com.apple.Spotlight")
 _OPENS = {
@@ -51,7 +51,7 @@ class AppAllowList:
         with suppress(ActionFailed):
             self._phone.launch(last_app if allows(self._device, last_app) else SPRINGBOARD)
         if not allows(self._device, self._phone.foreground()):
-            raise RigFault("dead_input", f"{app} is not in allowed_apps, and the phone would not leave it")
+            raise RigFault(FaultReason.DEAD_INPUT, f"{app} is not in allowed_apps, and the phone would not leave it")
         return self._refusal(f"enter {app}")
 
     def _refusal(self, what: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from phoneshell_pipeline.agents.pictures import shrink
 from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.agents.tool_runner import ToolResult
-from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.errors import FaultReason, RigFault
 
 _STANDARD = """\
 You operate an iPhone through tools, to carry out one task for its owner.
@@ -50,7 +50,7 @@ def view(spec: AgentSpec, reply: ToolResult) -> Observation:
     try:
         return Observation(text, (shrink(reply.screenshot or b"", reply.size),))
     except OSError:
-        raise RigFault("unreadable_screen", "the phone's screenshot is not an image") from None
+        raise RigFault(FaultReason.UNREADABLE_SCREEN, "the phone's screenshot is not an image") from None
 
 
 def joined(*texts: str) -> str:

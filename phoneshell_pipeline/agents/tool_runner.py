@@ -16,10 +16,10 @@ from phoneshell_pipeline.agents.budget import Budget, BudgetMeter
 from phoneshell_pipeline.agents.listing import describe, listed
 from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Tool, ToolContext, WaitFor
 from phoneshell_pipeline.device import ActionFailed, ActionResult, LiveFrame, Phone
+from phoneshell_pipeline.device.driver import SessionLost
 from phoneshell_pipeline.device.phone import appearance
 from phoneshell_pipeline.device.recorder import Recorder
-from phoneshell_pipeline.device.wda import SessionLost
-from phoneshell_pipeline.errors import Fault, unknown_name_message
+from phoneshell_pipeline.errors import Fault, FaultReason, unknown_name_message
 from phoneshell_pipeline.evidence import Phase, Step, StopReason, Turn
 
 _STALE_SECONDS = 0.25
@@ -32,13 +32,13 @@ class AttemptOver(BaseException):
 class AgentFault(Fault):
     """The provider, or the program that runs an agent, broke.
 
-    With `retry_at` the agent is parked until then, and its phone goes on to other work. With `fatal`, as for a bad
-    key, the agent makes no further attempt until the sweep is resumed.
+    With `retry_at` the agent is parked until then, and its phone goes on to other work. If the fault is `fatal`, as a
+    bad key is, the agent makes no further attempt until the sweep is resumed.
     """
 
-    def __init__(self, reason: str, detail: str, retry_at: datetime | None = None, fatal: bool = False) -> None:
+    def __init__(self, reason: FaultReason, detail: str, retry_at: datetime | None = None) -> None:
         super().__init__(reason, detail)
-        self.retry_at, self.fatal = retry_at, fatal
+        self.retry_at, self.fatal = retry_at, reason.policy.needs_person and not retry_at
 
 
 @dataclass(frozen=True)
@@ -199,10 +199,7 @@ class ToolRunner:
             self._phone.invalidate_screen()
         try:
             if isinstance(tool, Gesture) and tool.name == "lock":
-                self._phone.screen()  # a phone that had locked itself is the rig's fault
-                self._phone.wda.act("/wda/lock")
-                if not any(self._phone.locked() for _ in self._phone.until()):
-                    raise ActionFailed("the phone did not lock")
+                self._phone.lock()
                 self._finish(ok=True, changed=True, result="The phone is locked.")
                 self.stop(StopReason.LOCKED_PHONE)
             self._allow_list.check_tool(tool, before.app)

@@ -15,7 +15,7 @@ import yaml
 from phoneshell_pipeline.backends.forward import HOST, MISSING_TOOL, TOOL, WDA_PORT, is_free, last_words
 from phoneshell_pipeline.base.processes import child
 from phoneshell_pipeline.device.config import Device
-from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.errors import FaultReason, RigFault
 
 _LIST = ("usbmux", "list", "--usb")
 _LIST_SECONDS = 60.0
@@ -57,12 +57,13 @@ def attached() -> list[Attached]:
     try:
         entries = _list()
     except RigFault as fault:
-        if fault.reason != "tool_failed":
+        if fault.reason is not FaultReason.TOOL_FAILED:
             raise
         entries = _list("--simple")  # the full list asks every phone, so one that is starting up fails it for all
     if not entries:
         raise RigFault(
-            "no_phones", f"{TOOL} sees no phone on USB; plug one in with a data cable, unlock it, and tap Trust"
+            FaultReason.NO_PHONES,
+            f"{TOOL} sees no phone on USB; plug one in with a data cable, unlock it, and tap Trust",
         )
     return list({_key(entry.udid): entry.attached for entry in entries}.values())
 
@@ -108,25 +109,27 @@ def _key(udid: str) -> str:
 
 def _list(*options: str) -> list[_Entry]:
     if not (tool := shutil.which(TOOL)):
-        raise RigFault("tool_missing", MISSING_TOOL)
+        raise RigFault(FaultReason.TOOL_MISSING, MISSING_TOOL)
     command = f"`{' '.join((TOOL, *_LIST, *options))}`"
     daemon = "check that usbmuxd is running (on Linux it is a package of its own)"
     try:
         with child([tool, *_LIST, *options], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
             output, errors = process.communicate(timeout=_LIST_SECONDS)
     except subprocess.TimeoutExpired:
-        raise RigFault("tool_failed", f"{command} gave no answer in {_LIST_SECONDS:g} s; {daemon}") from None
+        raise RigFault(FaultReason.TOOL_FAILED, f"{command} gave no answer in {_LIST_SECONDS:g} s; {daemon}") from None
     except OSError as error:
-        raise RigFault("tool_missing", f"{tool} could not start ({error.strerror}); install it again") from None
+        raise RigFault(
+            FaultReason.TOOL_MISSING, f"{tool} could not start ({error.strerror}); install it again"
+        ) from None
     if process.returncode or (errors and not output.strip()):  # some versions log a failure and exit with 0
-        raise RigFault("tool_failed", f"{command} failed ({last_words(errors or output)}); {daemon}")
+        raise RigFault(FaultReason.TOOL_FAILED, f"{command} failed ({last_words(errors or output)}); {daemon}")
     try:
         listed = pydantic.TypeAdapter(list[object]).validate_python(orjson.loads(output))
         return [_Entry.model_validate({"Identifier": item} if isinstance(item, str) else item) for item in listed]
     except ValueError:
         start = " ".join(output.decode(errors="replace").split())[:80]
         raise RigFault(
-            "unreadable_list",
+            FaultReason.UNREADABLE_LIST,
             f'{command} printed "{start}", which is not a list of phones, so phones may well be attached; '
             f"upgrade {TOOL}, or write the device file by hand",
         ) from None

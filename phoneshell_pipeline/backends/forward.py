@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 from phoneshell_pipeline.base.processes import child
 from phoneshell_pipeline.device.config import Device
-from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.errors import FaultReason, RigFault
 
 log = logging.getLogger(__name__)
 
@@ -90,12 +90,12 @@ def _start(device: Device, running: ExitStack, stop: threading.Event) -> Popen[b
     """Returns once the forward listens. That says nothing of the phone: it listens with nothing behind it too."""
     address = urlsplit(device.url)
     if address.hostname not in (HOST, "localhost") or not (port := address.port):
-        raise RigFault("forward_failed", f'a forward listens on this host; set "url" to http://{HOST}:PORT')
+        raise RigFault(FaultReason.FORWARD_FAILED, f'a forward listens on this host; set "url" to http://{HOST}:PORT')
     if not (tool := shutil.which(TOOL)):
-        raise RigFault("forward_failed", MISSING_TOOL)
+        raise RigFault(FaultReason.FORWARD_FAILED, MISSING_TOOL)
     if not _comes_true(lambda: is_free(port), _LINGER_SECONDS, stop):
         raise RigFault(
-            "forward_failed",
+            FaultReason.FORWARD_FAILED,
             f'port {port} is taken by something else; end it (`lsof -i :{port}` names it), give "url" another port, '
             'or set "forward: false" if it is your own forward to this phone',
         )
@@ -104,7 +104,9 @@ def _start(device: Device, running: ExitStack, stop: threading.Event) -> Popen[b
     try:
         process = running.enter_context(child(command, stdout=output, stderr=output))
     except OSError as error:
-        raise RigFault("forward_failed", f"{tool} could not start ({error.strerror}); install it again") from None
+        raise RigFault(
+            FaultReason.FORWARD_FAILED, f"{tool} could not start ({error.strerror}); install it again"
+        ) from None
     seconds = device.timeouts.action_seconds
     settled = _comes_true(lambda: process.poll() is not None or _listens(port), seconds, stop)
     if settled and process.poll() is None:
@@ -112,7 +114,9 @@ def _start(device: Device, running: ExitStack, stop: threading.Event) -> Popen[b
     output.seek(0)
     what = f"ended with status {process.returncode}" if settled else f"did not listen in {seconds:g} s"
     by_hand = " ".join([TOOL, *command[1:]])
-    raise RigFault("forward_failed", f"the port forward {what} ({last_words(output.read())}); try `{by_hand}` by hand")
+    raise RigFault(
+        FaultReason.FORWARD_FAILED, f"the port forward {what} ({last_words(output.read())}); try `{by_hand}` by hand"
+    )
 
 
 def _listens(port: int) -> bool:

@@ -14,9 +14,9 @@ from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
 from phoneshell_pipeline.cluster.doctor import examine_cluster
 from phoneshell_pipeline.device import Device, holds
-from phoneshell_pipeline.errors import InputError, RigFault, unknown_name_message
+from phoneshell_pipeline.errors import FaultReason, InputError, RigFault, unknown_name_message
 from phoneshell_pipeline.farm.context import device_folder
-from phoneshell_pipeline.farm.doctor import Diagnosis, Severity, examine, next_step
+from phoneshell_pipeline.farm.doctor import Diagnosis, Severity, examine
 from phoneshell_pipeline.farm.status import device_state, read_screen
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review.labels import default_author
@@ -129,7 +129,7 @@ def inspect(
     try:
         frame = read_screen(project.farm, device)
     except RigFault as fault:
-        step = "unlock it" if fault.reason == "screen_locked" else next_step(fault)
+        step = "unlock it" if fault.reason is FaultReason.SCREEN_LOCKED else fault.reason.policy.advice
         _fail(f"{name}: {fault.detail}" + (f". Next: {step}" if step else ""))
     screen, folder = frame.screen, folder or project.root / "var" / "screens"
     stem = f"{name}-{frame.taken_at:%Y%m%d-%H%M%S-%f}"[:-3]

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from phoneshell_pipeline.backends.connection import PooledDevice
+from phoneshell_pipeline.backends.connection import DeviceFile
 from phoneshell_pipeline.base.yaml import Model
 from phoneshell_pipeline.grading.checker import BUILT_IN
 from phoneshell_pipeline.probes import Probe
@@ -16,7 +16,7 @@ from phoneshell_pipeline.tasks.steps import BARE, Action, inner_keys
 
 FILES: dict[str, tuple[type[Model], list[str]]] = {
     "task": (Task, ["environments/*.y*ml", "environments-private/*.y*ml"]),
-    "device": (PooledDevice, ["device_pool/*.y*ml"]),
+    "device": (DeviceFile, ["device_pool/*.y*ml"]),
     "probe": (Probe, ["probes/*.y*ml"]),
     "pipeline": (Config, ["pipeline.yaml"]),
 }

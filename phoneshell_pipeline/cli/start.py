@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from phoneshell_pipeline.backends.connection import PooledDevice
+from phoneshell_pipeline.backends.connection import DeviceFile
 from phoneshell_pipeline.base.processes import child
 from phoneshell_pipeline.base.yaml import load
 from phoneshell_pipeline.claims import Key
@@ -115,7 +115,7 @@ def simulate(
     ] = None,
 ) -> None:
     """Serve one simulated phone until stopped. SIGHUP restarts its WebDriverAgent."""
-    phone = load(device, PooledDevice).value if device else PooledDevice(name=f"sim-{port}", simulated=True)
+    phone = load(device, DeviceFile).value if device else DeviceFile(name=f"sim-{port}", simulated=True)
     _require_free(port, "--port")
     with suppress(KeyboardInterrupt), serve(phone.simulator, name=phone.name, port=port) as running:
         signal.signal(signal.SIGHUP, lambda *_: running.phone.restart_wda())

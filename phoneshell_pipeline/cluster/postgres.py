@@ -12,7 +12,7 @@ from functools import cache
 from phoneshell_pipeline.claims import Claim, Write, describe_holder
 from phoneshell_pipeline.cluster.database import STANDS, Database, Unreachable
 from phoneshell_pipeline.cluster.settings import ClusterSettings
-from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.errors import FaultReason, RigFault
 
 _HEARTBEATS_PER_TERM = 6
 _TRUSTED_SHARE = 0.75
@@ -73,9 +73,11 @@ class _Claim:
             try:
                 self._database.patience.call(lambda: self._claims.renew([self]))
             except Unreachable as error:
-                raise RigFault("claim_lost", f"the claim on {self.key} could not be renewed: {error}") from None
+                raise RigFault(
+                    FaultReason.CLAIM_LOST, f"the claim on {self.key} could not be renewed: {error}"
+                ) from None
         if self.lost:
-            raise RigFault("claim_lost", f"the claim on {self.key} expired while this host was silent")
+            raise RigFault(FaultReason.CLAIM_LOST, f"the claim on {self.key} expired while this host was silent")
 
     def commit(self, path: str, content: bytes, write: Write) -> None:
         """A bucket cannot refuse a stale writer, so the row takes the bytes first, in the statement that checks it.

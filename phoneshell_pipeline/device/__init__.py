@@ -1,8 +1,9 @@
-"""Phones behind WebDriverAgent: the transport, verbs that read their effect back, keep-awake and the pool."""
+"""A phone behind any back end: the driver interface, verbs that read their effect back, keep-awake and the pool."""
 
 from phoneshell_pipeline.device.config import Device, load_pool
+from phoneshell_pipeline.device.driver import DeviceInfo, Driver
 from phoneshell_pipeline.device.keep_awake import KeepAwake
-from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, DeviceInfo, LiveFrame, Phone
+from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, LiveFrame, Phone
 from phoneshell_pipeline.device.steps import perform
 from phoneshell_pipeline.device.targets import Target
 
@@ -11,6 +12,7 @@ __all__ = [
     "ActionResult",
     "Device",
     "DeviceInfo",
+    "Driver",
     "KeepAwake",
     "LiveFrame",
     "Phone",

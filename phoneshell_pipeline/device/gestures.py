@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 from phoneshell_pipeline.device import verbs
+from phoneshell_pipeline.device.driver import Stroke
 from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, Phone
 from phoneshell_pipeline.device.targets import Point
 
@@ -30,13 +30,13 @@ def gesture(phone: Phone, name: str, point: Point | None = None) -> ActionResult
         phone.home()
         return verbs.pull_down_spotlight(phone)
     if name == "app_switcher":  # the finger must rest before it lifts, or this is Home
-        return _touch(phone, None, _finger((width / 2, height - 1), (width / 2, height * 0.6), rest_ms=800))
+        return _touch(phone, None, [Stroke((width / 2, height - 1), (width / 2, height * 0.6), rest_seconds=0.8)])
     if name == "flick":
-        return phone.act("/wda/swipe", {"direction": "up"})
+        return phone.act(lambda driver: driver.flick("up"))
     x, y = point or (width / 2, height / 2)
     if name in ("pinch_in", "pinch_out"):
         start, end = (90, 20) if name == "pinch_in" else (20, 90)
-        return _touch(phone, None, *(_finger((x + side * start, y), (x + side * end, y)) for side in (-1, 1)))
+        return _touch(phone, None, *([Stroke((x + side * start, y), (x + side * end, y))] for side in (-1, 1)))
     if not point:
         raise ActionFailed(f"{name} needs an element or a point to act on")
     if name in ("swipe_row_left", "swipe_row_right"):
@@ -44,33 +44,14 @@ def gesture(phone: Phone, name: str, point: Point | None = None) -> ActionResult
         start_share, end_share = (0.7, 0.35) if name == "swipe_row_left" else (0.3, 0.65)
         return replace(phone.drag((start_share * width, y), (end_share * width, y)), point=point)
     if name == "double_tap":
-        return phone.act("/wda/doubleTap", {"x": x, "y": y}, point)
+        return phone.act(lambda driver: driver.double_tap((x, y)), point)
     if name == "triple_tap":
-        return _touch(phone, point, [item for _ in range(3) for item in _finger(point)])
+        return _touch(phone, point, [Stroke(point)] * 3)
     if name == "two_finger_tap":
-        return _touch(phone, point, _finger((x - 20, y)), _finger((x + 20, y)))
+        return _touch(phone, point, [Stroke((x - 20, y))], [Stroke((x + 20, y))])
     # Current iPhones sense no pressure: a force touch is a long press.
-    return phone.act("/wda/touchAndHold", {"x": x, "y": y, "duration": 1.0}, point)
+    return phone.act(lambda driver: driver.long_press((x, y), 1.0), point)
 
 
-def _finger(start: Point, end: Point | None = None, rest_ms: int = 40) -> list[dict[str, Any]]:
-    def move(to: Point, ms: int) -> dict[str, Any]:
-        return {"type": "pointerMove", "duration": ms, "x": to[0], "y": to[1]}
-
-    travel = [move(end, 300)] if end else []
-    return [
-        move(start, 0),
-        {"type": "pointerDown"},
-        *travel,
-        {"type": "pause", "duration": rest_ms},
-        {"type": "pointerUp"},
-    ]
-
-
-def _touch(phone: Phone, point: Point | None, *fingers: list[dict[str, Any]]) -> ActionResult:
-    """W3C actions. A drag this way can take 19 s on a phone, so it serves only what no other route can do."""
-    actions = [
-        {"type": "pointer", "id": f"finger{number}", "parameters": {"pointerType": "touch"}, "actions": items}
-        for number, items in enumerate(fingers)
-    ]
-    return phone.act("/actions", {"actions": actions}, point)
+def _touch(phone: Phone, point: Point | None, *fingers: list[Stroke]) -> ActionResult:
+    return phone.act(lambda driver: driver.touch(fingers), point)

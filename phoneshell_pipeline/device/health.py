@@ -7,27 +7,12 @@ from filelock import FileLock
 from phoneshell_pipeline.base.disk import replacing
 from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.device import verbs
-from phoneshell_pipeline.device.phone import ActionFailed, DeviceInfo, Phone
-from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.device.driver import DeviceInfo
+from phoneshell_pipeline.device.phone import ActionFailed, Phone
+from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.screen import matches
 
 _MAX_PROMPTS = 3
-
-ADVICE = {
-    "wda_unreachable": "check the cable and the port forward, and start WebDriverAgent again",
-    "wda_timeout": "WebDriverAgent hangs: stop it and start it again",
-    "passcode_needed": "unlock the phone by hand, and remove its passcode",
-    "screen_locked": "set Auto-Lock to Never by hand, and turn Low Power Mode off",
-    "dead_input": "restart WebDriverAgent, and the phone if that does not help",
-    "system_prompt": "answer the prompt by hand, and add it to `prompts` in the device file",
-    "wrong_device": "check which port leads to which phone",
-}
-"""What a person should do about a fault that does not go away."""
-NEEDS_A_PERSON = ("passcode_needed", "wrong_device")
-
-
-def advice(fault: RigFault) -> str:
-    return ADVICE.get(fault.reason, "run `phoneshell-pipeline devices doctor`")
 
 
 def verify_identity(name: str, info: DeviceInfo, folder: Path) -> None:
@@ -41,13 +26,15 @@ def _verify_pin(name: str, info: DeviceInfo, folder: Path) -> None:
     pin = folder / "identity"
     for other in folder.parent.glob("*/identity"):
         if other != pin and other.read_text(encoding="utf-8") == info.identity:
-            raise RigFault("wrong_device", f'the url of "{name}" reaches the phone known as "{other.parent.name}"')
+            raise RigFault(
+                FaultReason.WRONG_DEVICE, f'the url of "{name}" reaches the phone known as "{other.parent.name}"'
+            )
     if not pin.exists():
         with replacing(pin) as file:
             file.write(info.identity.encode())
     elif pin.read_text(encoding="utf-8") != info.identity:
         raise RigFault(
-            "wrong_device",
+            FaultReason.WRONG_DEVICE,
             f'the url of "{name}" reaches another phone than before ("{info.name}"). If the phone was replaced or '
             f"WebDriverAgent installed anew, delete {shown_path(pin)}",
         )
@@ -71,7 +58,12 @@ def clear_prompts(phone: Phone) -> None:
 
 def require_no_prompt(phone: Phone) -> None:
     if text := phone.alert():
-        raise RigFault("system_prompt", f'a prompt is in the way: "{" ".join(text.split())}"')
+        raise RigFault(FaultReason.SYSTEM_PROMPT, f'a prompt is in the way: "{" ".join(text.split())}"')
+
+
+def as_rig_fault(error: RigFault | ActionFailed) -> RigFault:
+    """For an action that any working phone can do, such as going home."""
+    return error if isinstance(error, RigFault) else RigFault(FaultReason.DEAD_INPUT, str(error))
 
 
 def prove_input(phone: Phone) -> None:
@@ -85,4 +77,4 @@ def prove_input(phone: Phone) -> None:
         verbs.press(phone, "home")
     except ActionFailed as failure:
         require_no_prompt(phone)
-        raise RigFault("dead_input", str(failure)) from None
+        raise RigFault(FaultReason.DEAD_INPUT, str(failure)) from None

@@ -8,12 +8,15 @@ from contextlib import suppress
 from pathlib import Path
 
 import orjson
+import pydantic
 
 from phoneshell_pipeline.base.disk import replacing
+from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.device import verbs
 from phoneshell_pipeline.device.apps import SETTINGS
 from phoneshell_pipeline.device.phone import ActionFailed, Phone
 from phoneshell_pipeline.device.targets import Point, Target, aim
+from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.screen import Element, Match, Screen, fold
 
 _PAGE = (
@@ -31,27 +34,42 @@ _ROW = (
 )
 _NEVER = ("-1", "Never", "Nie", "Jamais", "Nunca", "永不", "なし", "しない")
 _MAX_BACK_TAPS = 8
+_RECORD = "auto-lock.json"
+_NAMES = pydantic.TypeAdapter(tuple[str, ...])
+
+
+def owed_auto_lock(folder: Path) -> str:
+    """The label of the owner's setting, if the phone may not be on it. `folder` is the phone's own."""
+    return names[-1] if (names := _owners_choice(folder / _RECORD)) else ""
+
+
+def _owners_choice(record: Path) -> tuple[str, ...]:
+    try:
+        return _NAMES.validate_json(record.read_bytes())
+    except FileNotFoundError:
+        return ()
+    except pydantic.ValidationError:
+        raise InputError(f"{shown_path(record)} is damaged; set Auto-Lock by hand, then delete the file") from None
 
 
 class KeepAwake:
     """The owner's value is on disk before anything changes, so it survives `kill -9` and is never taken to be Never."""
 
     def __init__(self, phone: Phone, folder: Path) -> None:
-        self._phone, self._record = phone, folder / "auto-lock.json"
+        self._phone, self._record = phone, folder / _RECORD
 
     @property
     def owed(self) -> str:
-        """The label of the owner's setting, if the phone may not be on it."""
-        return str(self._owners_choice()[-1]) if self._record.exists() else ""
+        return owed_auto_lock(self._record.parent)
 
     def hold(self) -> None:
         """Raises `ActionFailed`, saying why, where Never cannot be set."""
-        chosen = self._open_choices()
+        recorded, chosen = self.owed, self._open_choices()
         if not _is(chosen, _NEVER):
             if not any(_is(names, _NEVER) for names in _choices(self._phone.screen()).values()):
                 self._leave()
                 raise ActionFailed("Auto-Lock offers no Never, so a management profile or a mail account forbids it")
-            if not self._record.exists():
+            if not recorded:
                 with replacing(self._record) as file:
                     file.write(orjson.dumps(chosen))
             self._choose(_NEVER)
@@ -59,15 +77,12 @@ class KeepAwake:
 
     def restore(self) -> None:
         """Does nothing if nothing is owed. If it raises `ActionFailed` or `RigFault`, the setting stays owed."""
-        if self._record.exists():
+        if wanted := _owners_choice(self._record):
             self._phone.unlock()
-            if not _is(self._open_choices(), wanted := self._owners_choice()):
+            if not _is(self._open_choices(), wanted):
                 self._choose(wanted)
             self._record.unlink()
             self._leave()
-
-    def _owners_choice(self) -> tuple[str, ...]:
-        return tuple(orjson.loads(self._record.read_bytes()))
 
     def _open_choices(self) -> tuple[str, ...]:
         """Go to the list of choices, and return the names of the chosen one."""

@@ -1,28 +1,25 @@
 """Reading a phone, and the basic actions on it. WebDriverAgent answers 200 to a tap that did nothing, so every
 action reads its effect back."""
 
-import base64
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
-
-import orjson
+from typing import Any, TypeVar
 
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.config import Device
+from phoneshell_pipeline.device.driver import DeviceInfo, Driver, NoReply, NoSession, NotPossible, Refused, SessionLost
 from phoneshell_pipeline.device.targets import Point, is_layered, under
-from phoneshell_pipeline.device.wda import NoReply, Refused, Wda
-from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.screen import Element, Screen
 
-_SLOW_ATTRIBUTES = "visible,accessible,nativeAccessibilityElement"
-_UNUSED_ATTRIBUTES = "accessible,nativeAccessibilityElement"
-_RUN_STATES = {1: "not running", 2: "background", 3: "background", 4: "foreground"}
+T = TypeVar("T")
+DriverCall = Callable[[Driver], T]
+
 _POLL_SECONDS = 0.1
 _LATE_EFFECT_SHARE = 0.2
 _CLOCK = re.compile(r"\d+(?::\d\d)+(?:[.,]\d+)?(?!\s?[AaPp][Mm])")
@@ -47,22 +44,6 @@ class ActionResult:
     point: Point | None = None
     confirmed: bool = True
     """False when the reply was lost, and only the screen shows that the action landed."""
-
-
-@dataclass(frozen=True)
-class DeviceInfo:
-    """What a phone says of itself. Reading them needs no session."""
-
-    identity: str
-    name: str
-    ios_version: str
-    wda_version: str
-    locale: str
-    time_zone: str
-    simulated: bool
-    thermal_state: int
-    scale: float
-    status_bar_height: float
 
 
 @dataclass(frozen=True)
@@ -96,61 +77,56 @@ def appearance(screen: Screen) -> list[tuple[object, ...]]:
 
 
 class Phone:
-    def __init__(self, device: Device, url: str = "") -> None:
-        self.device = device
-        self.wda = Wda(device, url or device.url)
+    def __init__(self, device: Device, driver: Driver) -> None:
+        self.device, self.driver = device, driver
         self.guard: Callable[[], None] = lambda: None
         """Runs before every action, and raises if this process may no longer drive the phone."""
-        self.events = self.wda.events
+        self.events: list[str] = []
         """What went wrong and was got past, until someone takes it for the record."""
-        self.wda.guard = lambda: self.guard()
         self._screen: Screen | None = None
         self._has_visibility = False
 
+    def take_events(self) -> tuple[str, ...]:
+        events, self.events = tuple(self.events), []
+        return events
+
+    def open_session(self) -> None:
+        """Ends whatever session is open, so only the phone's owner may call it."""
+        self.guard()
+        self.driver.open_session()
+
+    def close_session(self) -> None:
+        with suppress(RigFault):
+            self.guard()
+            self.driver.close_session()
+
+    def ask(self, question: DriverCall[T]) -> T:
+        """Read something from the driver. If the session was lost, ask once more in a new one."""
+        with suppress(SessionLost):
+            return self._in_session(question)
+        return self._in_session(question)
+
     def info(self) -> DeviceInfo:
-        """Also the health probe: `/status` alone answers while WebDriverAgent's queue is stuck."""
-        status, info, screen = (self.wda.read(path) for path in ("/status", "/wda/device/info", "/wda/screen"))
-        try:
-            return DeviceInfo(
-                identity=info["uuid"],
-                name=info.get("name", ""),
-                ios_version=status["os"]["version"],
-                wda_version=status["build"].get("version", ""),
-                locale=info["currentLocale"],
-                time_zone=info["timeZone"],
-                simulated=bool(info["isSimulator"]),
-                thermal_state=info.get("thermalState", 0),
-                scale=screen["scale"],
-                status_bar_height=screen["statusBarSize"]["height"],
-            )
-        except (KeyError, TypeError) as error:
-            raise RigFault("wda_error", f"{self.wda.url} does not answer as WebDriverAgent does: no {error}") from None
+        return self.ask(lambda driver: driver.info())
 
     def locked(self) -> bool:
-        return bool(self.wda.read("/wda/locked"))
+        return self.ask(lambda driver: driver.locked())
 
     def foreground(self) -> str:
-        return str(self.wda.read("/wda/activeAppInfo")["bundleId"])
+        return self.ask(lambda driver: driver.foreground())
 
     def alert(self) -> str:
-        try:
-            return str(self.wda.read("/alert/text") or "")
-        except Refused as refusal:
-            if refusal.code != "no such alert":
-                raise
-        return ""
+        return self.ask(lambda driver: driver.alert_text())
 
     def screenshot(self) -> bytes:
-        return base64.b64decode(self.wda.read("/screenshot"))
+        return self.ask(lambda driver: driver.screenshot())
 
     def run_state(self, app: str) -> str:
-        return _RUN_STATES.get(self.wda.ask("/wda/apps/state", {"bundleId": app}), "unknown")
+        return self.ask(lambda driver: driver.run_state(app))
 
     def read(self, visibility: bool = False) -> Screen:
         """One read of the tree, as it is this instant. Visibility attributes make it about six times slower."""
-        excluded = _UNUSED_ATTRIBUTES if visibility else _SLOW_ATTRIBUTES
-        source = self.wda.read(f"/source?format=json&excluded_attributes={excluded}")
-        return Screen(source if isinstance(source, str) else orjson.dumps(source).decode(), self.device.max_depth)
+        return Screen(self.ask(lambda driver: driver.source(visibility)), self.device.max_depth)
 
     def screen(self, visibility: bool = False) -> Screen:
         """The screen once it has stopped moving. It is read again only after an action, or `invalidate_screen`."""
@@ -163,7 +139,7 @@ class Phone:
             raise
         self._require_unlocked(screen)
         if screen.problem:
-            raise RigFault("unreadable_screen", screen.problem)
+            raise RigFault(FaultReason.UNREADABLE_SCREEN, screen.problem)
         self._screen = screen
         return screen
 
@@ -195,16 +171,14 @@ class Phone:
             time.sleep(_POLL_SECONDS)
             yield
 
-    def act(
-        self, path: str, body: dict[str, Any] | None = None, point: Point | None = None, session: bool = True
-    ) -> ActionResult:
+    def act(self, action: DriverCall[None], point: Point | None = None) -> ActionResult:
         """Send one action and see what it did. `point` is where the finger lands."""
         before = self.screen()
         try:
-            lost = self._send(path, body, session)
+            lost = self._send(action)
         except Refused as refusal:
             self._require_unlocked()
-            if refusal.code not in ("invalid element state", "invalid argument"):
+            if not isinstance(refusal, NotPossible):
                 raise
             raise ActionFailed(f"the phone refused that ({refusal.detail})") from None
         # A busy app can stand still for a moment before it answers a touch.
@@ -217,19 +191,19 @@ class Phone:
         return ActionResult(changed, target=under(before, point) if point else None, point=point, confirmed=not lost)
 
     def tap(self, point: Point) -> ActionResult:
-        return self.act("/wda/tap", {"x": point[0], "y": point[1]}, point)
+        return self.act(lambda driver: driver.tap(point), point)
 
     def drag(self, start: Point, end: Point, hold_seconds: float = 0.05) -> ActionResult:
-        body = {"fromX": start[0], "fromY": start[1], "toX": end[0], "toY": end[1], "duration": hold_seconds}
-        return self.act("/wda/dragfromtoforduration", body)
+        return self.act(lambda driver: driver.drag(start, end, hold_seconds))
 
     def keys(self, text: str) -> ActionResult:
-        return self.act("/wda/keys", {"value": list(text)})
+        return self.act(lambda driver: driver.keys(text))
 
     def home(self) -> None:
-        self._bring_about(
-            "the home screen did not appear", lambda: self.foreground() == SPRINGBOARD, "/wda/homescreen", session=False
-        )
+        def arrived() -> bool:
+            return self.foreground() == SPRINGBOARD
+
+        self._bring_about("the home screen did not appear", arrived, lambda driver: driver.home())
 
     def launch(self, app: str) -> None:
         """Bring an app to the front. One that is running stays where it was."""
@@ -240,10 +214,10 @@ class Phone:
             return self.foreground() == app or (self.run_state(app) == "foreground" and bool(self.alert()))
 
         try:
-            return self._bring_about(f"{app} did not come to the front", arrived, "/wda/apps/launch", {"bundleId": app})
+            return self._bring_about(f"{app} did not come to the front", arrived, lambda driver: driver.launch(app))
         except Refused as refusal:
             self._require_unlocked()
-            if refusal.code != "invalid argument":
+            if not isinstance(refusal, NotPossible):
                 raise
         raise NotInstalled(f"{app} is not installed, or has been offloaded")
 
@@ -254,15 +228,19 @@ class Phone:
         def gone() -> bool:
             return self.run_state(app) in ("not running", "unknown")
 
-        return self._bring_about(f"{app} is still running", gone, "/wda/apps/terminate", {"bundleId": app})
+        return self._bring_about(f"{app} is still running", gone, lambda driver: driver.terminate(app))
+
+    def lock(self) -> None:
+        self.screen()  # a phone that had locked itself is the rig's fault
+        self._bring_about("the phone did not lock", self.locked, lambda driver: driver.lock())
 
     def unlock(self) -> None:
         """WebDriverAgent cannot enter a passcode, and we never guess one."""
         if self.locked():
             with suppress(Refused):
-                self._send("/wda/unlock", None, session=False)
+                self._send(lambda driver: driver.unlock())
             if self.locked():
-                raise RigFault("passcode_needed", "the phone stays locked")
+                raise RigFault(FaultReason.PASSCODE_NEEDED, "the phone stays locked")
 
     def _settle(self, previous: Screen, visibility: bool) -> Screen:
         for _ in self.until():
@@ -276,29 +254,37 @@ class Phone:
 
     def _require_unlocked(self, screen: Screen | None = None) -> None:
         if self.locked():
-            raise RigFault("screen_locked", "the phone is locked")
+            raise RigFault(FaultReason.SCREEN_LOCKED, "the phone is locked")
         if screen and any(element.name == "proud-lock" for element in screen.shown):
-            raise RigFault("passcode_needed", "WebDriverAgent started on a locked phone, so it cannot unlock it")
+            raise RigFault(
+                FaultReason.PASSCODE_NEEDED, "WebDriverAgent started on a locked phone, so it cannot unlock it"
+            )
 
-    def _send(self, path: str, body: dict[str, Any] | None, session: bool) -> NoReply | None:
+    def _in_session(self, call: DriverCall[T]) -> T:
+        """Opens a session when the driver first needs one. Before `SessionLost` is raised, a new one is open."""
+        try:
+            with suppress(NoSession):
+                return call(self.driver)
+            self.open_session()
+            return call(self.driver)
+        except SessionLost:
+            self.open_session()
+            self.events.append("the WebDriverAgent session was lost, and a new one opened")
+            raise
+
+    def _send(self, action: DriverCall[None]) -> NoReply | None:
         """Returns the fault if the reply was lost, for the caller to raise unless it can see the effect."""
         self.invalidate_screen()
         try:
-            self.wda.act(path, body, session)
+            self.guard()
+            self._in_session(action)
         except NoReply as fault:
             self.events.append(f"{fault.detail}; it was not sent again")
             return fault
         return None
 
-    def _bring_about(
-        self,
-        failure: str,
-        done: Callable[[], bool],
-        path: str,
-        body: dict[str, Any] | None = None,
-        session: bool = True,
-    ) -> None:
-        lost = self._send(path, body, session)
+    def _bring_about(self, failure: str, done: Callable[[], bool], action: DriverCall[None]) -> None:
+        lost = self._send(action)
         if not any(done() for _ in self.until()):
             self._require_unlocked()
             raise lost or ActionFailed(failure)

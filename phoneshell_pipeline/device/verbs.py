@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from phoneshell_pipeline.device.apps import SPRINGBOARD, bundle_id
+from phoneshell_pipeline.device.driver import Refused
 from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, Phone
 from phoneshell_pipeline.device.targets import Point, Target, aim, drag_path
-from phoneshell_pipeline.device.wda import Refused
 from phoneshell_pipeline.screen import Element, Match, Screen, fold, matches
 
 _MAX_SWIPES = 8
@@ -129,19 +129,16 @@ def pull_down_spotlight(phone: Phone) -> ActionResult:
 
 
 def open_url(phone: Phone, url: str) -> ActionResult:
+    address = url if re.match(r"(?!localhost:\d)[a-zA-Z][\w+\-]*:", url) else f"https://{url}"
     try:
-        return phone.act(
-            "/url", {"url": url if re.match(r"(?!localhost:\d)[a-zA-Z][\w+\-]*:", url) else f"https://{url}"}
-        )
+        return phone.act(lambda driver: driver.open_url(address))
     except Refused as refusal:
         raise ActionFailed(f"the phone would not open {url} ({refusal.detail})") from None
 
 
 def press(phone: Phone, button: str) -> ActionResult:
     if button != "back":
-        return phone.act(
-            "/wda/pressButton", {"name": {"volume_up": "volumeUp", "volume_down": "volumeDown"}.get(button, button)}
-        )
+        return phone.act(lambda driver: driver.press(button))
     screen = phone.screen()
     for element in screen.of_type("Button"):
         if (element.name == "BackButton" or fold(element.label) in _BACK_LABELS) and (point := aim(screen, element)):
@@ -156,12 +153,9 @@ def edge_back(phone: Phone) -> ActionResult:
 
 def answer_alert(phone: Phone, choice: str) -> ActionResult:
     """`accept`, `dismiss`, or a button's label."""
-    try:  # not by its text: an action sheet often has none
-        buttons: list[str] = phone.wda.ask("/wda/alert/buttons")
-    except Refused as refusal:
-        if refusal.code != "no such alert":
-            raise
-        raise ActionFailed("no alert is showing") from None
+    buttons = phone.ask(lambda driver: driver.alert_buttons())  # not by its text: an action sheet often has none
+    if buttons is None:
+        raise ActionFailed("no alert is showing")
     if not buttons:
         raise ActionFailed("the alert has no buttons")
     is_sheet = bool(phone.screen().of_type("Sheet"))  # whose buttons come in the opposite order
@@ -170,7 +164,7 @@ def answer_alert(phone: Phone, choice: str) -> ActionResult:
     if label is None:
         raise ActionFailed(f'the alert has no "{choice}" button, only {", ".join(buttons)}')
     before = phone.screen()
-    effect = phone.act("/alert/accept", {"name": label})
+    effect = phone.act(lambda driver: driver.answer_alert(label))
     # An alert can be missing from the tree, and the log must still say which button was pressed.
     button = next(iter(before.find(label, Match.EXACT, before.of_type("Button"))), None)
     button = button or before.elements[0]._replace(type="Button", label=label, name=label)
@@ -183,6 +177,12 @@ def wait_for(phone: Phone, text: str, seconds: float) -> Element:
         if found := phone.screen().find(text):
             return found[0]
     raise ActionFailed(f'"{text}" did not appear in {seconds:g} s')
+
+
+def set_value(phone: Phone, control: Element, value: str) -> None:
+    """Ask a wheel or a slider to take a value. The caller reads back whether it did."""
+    if handle := phone.ask(lambda driver: driver.handle_of(control)):
+        phone.act(lambda driver: driver.set_value(handle, value))
 
 
 def wheels(screen: Screen) -> list[Element]:
@@ -218,12 +218,8 @@ def _reads(shown: str, wanted: str) -> bool:
 def _turn_wheel(phone: Phone, wheel: Element, value: str, index: int) -> Iterator[None]:
     """Pauses after each move, for the caller to look."""
     yield
-    for found in phone.wda.ask("/elements", {"using": "class name", "value": "XCUIElementTypePickerWheel"}):
-        with suppress(Refused, ActionFailed):  # wheels differ in which spellings of a value they take
-            box = phone.wda.ask(f"/element/{found['ELEMENT']}/rect")
-            if wheel.rect.holds(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2):
-                phone.act(f"/element/{found['ELEMENT']}/value", {"value": [value]})
-                break
+    with suppress(Refused, ActionFailed):  # wheels differ in which spellings of a value they take
+        set_value(phone, wheel, value)
     yield
     x, y = wheel.rect.centre
     at, wanted = _leading_number(wheels(phone.screen())[index].value), _leading_number(value)

@@ -79,8 +79,8 @@ def check_sweep_name(name: str) -> str:
 class Store:
     """Reads and writes tables. A store that does not exist yet reads as empty."""
 
-    def __init__(self, location: str | Path) -> None:
-        self._files = Files(location)
+    def __init__(self, location: str | Path | Files) -> None:
+        self._files = location if isinstance(location, Files) else Files(location)
         self._known_tables: set[str] = set()
 
     @cached_property

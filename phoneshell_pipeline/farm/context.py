@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phoneshell_pipeline.claims import Claims
-from phoneshell_pipeline.device import Device
+from phoneshell_pipeline.device import Device, Driver
 
-Connect = Callable[[Device], AbstractContextManager[str]]
-"""Makes a phone reachable for a block, and gives its URL."""
+Connect = Callable[[Device], AbstractContextManager[Driver]]
+"""Makes a phone reachable for a block, and gives its driver."""
 
 
 def device_folder(root: Path, name: str) -> Path:

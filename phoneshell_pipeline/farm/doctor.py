@@ -14,17 +14,17 @@ from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.device import ActionFailed, Device, DeviceInfo, KeepAwake, Phone, health
 from phoneshell_pipeline.device.holds import held_by
 from phoneshell_pipeline.device.phone import NotInstalled
-from phoneshell_pipeline.errors import Interrupted, RigFault
+from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.farm.lease import Lease
 from phoneshell_pipeline.farm.status import device_state, open_phone, pending_restores
+from phoneshell_pipeline.farm.stop import Stop
 from phoneshell_pipeline.phone_state.reader import read_probe
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.screen import tidy
 
 MIN_WDA_VERSION = (8, 11)  # the first that can leave the slow attributes out of a tree
 _LOW_BATTERY = 0.2  # iOS then raises a prompt, and offers Low Power Mode
-_UNPLUGGED = 1
 _HEAT = ("nominal", "fair", "serious", "critical")
 _FIX = "run `phoneshell-pipeline devices doctor --fix`"
 
@@ -57,19 +57,12 @@ def examine(
 ) -> list[Diagnosis]:
     """Check the phones side by side. After Ctrl-C each still gets its Auto-Lock back before this raises."""
     stop = threading.Event()
-    visits = [_DeviceChecks(farm, device, probes, fix, stop, progress) for device in devices]
+    visits = [_DeviceChecks(farm, device, probes, fix, Stop(stop), progress) for device in devices]
     with ThreadPoolExecutor(len(visits) or 1, "doctor") as threads:
         try:
             return [finding for found in threads.map(lambda visit: visit.run(), visits) for finding in found]
         finally:
             stop.set()
-
-
-def next_step(fault: RigFault) -> str:
-    """Empty where the fault's own words already say it."""
-    if fault.reason == "forward_failed":
-        return ""
-    return health.ADVICE.get(fault.reason, "start WebDriverAgent again, and the phone if that does not help")
 
 
 class _DeviceChecks:
@@ -84,7 +77,7 @@ class _DeviceChecks:
         device: Device,
         probes: Mapping[str, Probe],
         fix: bool,
-        stop: threading.Event,
+        stop: Stop,
         progress: Callable[[Diagnosis], object],
     ) -> None:
         self._farm, self._device, self._probes, self._fix = farm, device, probes, fix
@@ -92,7 +85,6 @@ class _DeviceChecks:
         self._findings: list[Diagnosis] = []
         self._claim: Claim | None = None
         self._check = "connection"
-        self._must_finish = False
 
     def run(self) -> list[Diagnosis]:
         farm, device = self._farm, self._device
@@ -132,16 +124,16 @@ class _DeviceChecks:
             self._check_keep_awake()
             self._check_probes()
         finally:
-            self._phone.wda.close_session()
+            with self._stop.deferred():
+                self._phone.close_session()
 
     def _check_connection(self) -> DeviceInfo | None:
-        status = self._phone.wda.read("/status")
-        version = str((status.get("build") or {}).get("version", "")) if isinstance(status, dict) else ""
+        version = self._phone.ask(lambda driver: driver.version())
         # An old WebDriverAgent lacks some of the routes behind the facts.
         recent = tuple(map(int, re.findall(r"\d+", version))) >= MIN_WDA_VERSION
         info = self._phone.info() if recent else None
         kind = f", iOS {info.ios_version}{' (simulated)' if info.simulated else ''}" if info else ""
-        self._note(Severity.OK, f"{self._phone.wda.url} answers{kind}")
+        self._note(Severity.OK, f"{self._phone.driver.url} answers{kind}")
         self._check = "WDA version"
         if recent:
             self._note(Severity.OK, version)
@@ -187,12 +179,11 @@ class _DeviceChecks:
 
     def _check_battery(self) -> None:
         self._check = "battery"
-        battery = self._phone.wda.ask("/wda/batteryInfo")
-        level, unplugged = battery["level"], battery["state"] == _UNPLUGGED
-        low = 0 <= level < _LOW_BATTERY
+        level, unplugged = self._phone.ask(lambda driver: driver.battery())
+        low = level is not None and level < _LOW_BATTERY
         self._note(
             Severity.PROBLEM if low and unplugged else Severity.WARNING if low or unplugged else Severity.OK,
-            (f"{level:.0%}" if level >= 0 else "level unknown") + (", not charging" if unplugged else ""),
+            (f"{level:.0%}" if level is not None else "level unknown") + (", not charging" if unplugged else ""),
             "a lit screen drains it in a night; charge it, and use a port or hub that gives enough power",
         )
 
@@ -203,16 +194,18 @@ class _DeviceChecks:
         try:
             self._phone.screen()
         except RigFault as fault:
-            if fault.reason != "screen_locked":
+            if fault.reason is not FaultReason.SCREEN_LOCKED:
                 self._check = "tree read"
                 raise
-            raise RigFault("passcode_needed", "the lock screen shows, though WebDriverAgent says unlocked") from None
+            raise RigFault(
+                FaultReason.PASSCODE_NEEDED, "the lock screen shows, though WebDriverAgent says unlocked"
+            ) from None
         self._note(Severity.OK, "was locked, and unlocked with no passcode" if was_locked else "unlocked")
 
     def _check_alerts(self) -> None:
         self._check = "alerts"
         health.clear_prompts(self._phone)
-        self._note(Severity.OK, self._events() or "none")
+        self._note(Severity.OK, "; ".join(self._phone.take_events()) or "none")
 
     def _check_tree(self) -> None:
         self._check = "tree read"
@@ -222,7 +215,7 @@ class _DeviceChecks:
             screen = self._phone.read(visibility)
             seconds.append(time.monotonic() - began)
         if screen.problem:
-            raise RigFault("unreadable_screen", screen.problem)
+            raise RigFault(FaultReason.UNREADABLE_SCREEN, screen.problem)
         limit = self._device.timeouts.read_seconds
         self._note(
             Severity.WARNING if max(seconds) > limit / 3 else Severity.OK,
@@ -233,14 +226,14 @@ class _DeviceChecks:
     def _restore_what_is_pending(self) -> None:
         """Also strikes off the leftovers that a person has seen to."""
         self._check = "fix"
-        owed, left = pending_restores(self._device, self._folder)
+        owed, left = pending_restores(self._folder)
         if not (owed or left):
             return
         lease = Lease(self._phone, dict(self._probes), self._folder)
-        with self._uninterrupted():
+        with self._stop.deferred():
             lease.connect()
             failures = lease.close()
-        still_owed, still_left = pending_restores(self._device, self._folder)
+        still_owed, still_left = pending_restores(self._folder)
         if settled := [debt for debt in (*owed, *left) if debt not in (*still_owed, *still_left)]:
             self._note(Severity.OK, f"no longer so: {'; '.join(settled)}")
         if still_owed:
@@ -260,7 +253,7 @@ class _DeviceChecks:
                 keep_awake.hold()
                 owners = keep_awake.owed
             finally:
-                with self._uninterrupted():
+                with self._stop.deferred():
                     keep_awake.restore()
         except ActionFailed as failure:
             self._note(
@@ -295,7 +288,7 @@ class _DeviceChecks:
         if self._device.simulated:
             return
         if self._claim:
-            owed, left = pending_restores(self._device, self._farm.folder(self._device.name))
+            owed, left = pending_restores(self._farm.folder(self._device.name))
         else:
             now = device_state(self._farm, self._device)
             owed, left = now.owed, now.left
@@ -311,31 +304,17 @@ class _DeviceChecks:
         self._findings.append(finding)
         self._progress(finding)
 
-    def _events(self) -> str:
-        events = "; ".join(self._phone.events)
-        self._phone.events.clear()
-        return events
-
     @contextmanager
     def _faults_noted(self) -> Iterator[None]:
         try:
             yield
         except (RigFault, ActionFailed) as error:
-            fault = error if isinstance(error, RigFault) else RigFault("dead_input", str(error))
-            self._note(Severity.PROBLEM, fault.detail, next_step(fault))
+            fault = health.as_rig_fault(error)
+            self._note(Severity.PROBLEM, fault.detail, fault.reason.policy.advice)
             self._check = "the rest"
             self._note(Severity.SKIPPED, "not tried until that is mended")
-
-    @contextmanager
-    def _uninterrupted(self) -> Iterator[None]:
-        self._must_finish = True
-        try:
-            yield
-        finally:
-            self._must_finish = False
 
     def _guard(self) -> None:
         if self._claim:
             self._claim.check()
-        if self._stop.is_set() and not self._must_finish:
-            raise Interrupted
+        self._stop.check()

@@ -6,9 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from phoneshell_pipeline.agents.allowed_apps import allows
-from phoneshell_pipeline.device import ActionFailed, Device, DeviceInfo, KeepAwake, Phone, health, verbs
+from phoneshell_pipeline.device import ActionFailed, DeviceInfo, KeepAwake, Phone, health, verbs
+from phoneshell_pipeline.device.keep_awake import owed_auto_lock
 from phoneshell_pipeline.device.phone import NotInstalled
-from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.errors import FaultReason, InputError, RigFault
 from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.tasks import Task
@@ -16,9 +17,12 @@ from phoneshell_pipeline.tasks import Task
 _CLOSE_TRIES = 3
 
 
-def needs_restore(device: Device, folder: Path) -> bool:
-    """Whether an earlier lease ended without giving the phone back as it was."""
-    return bool(KeepAwake(Phone(device), folder).owed) or needs_cleanup(folder)
+def needs_restore(folder: Path) -> bool:
+    """Whether an earlier lease may have ended without giving the phone back as it was."""
+    try:
+        return bool(owed_auto_lock(folder)) or needs_cleanup(folder)
+    except InputError:  # a damaged record, which the next lease reports
+        return True
 
 
 class Lease:
@@ -39,7 +43,7 @@ class Lease:
         phone.invalidate_screen()
         info = phone.info()
         health.verify_identity(phone.device.name, info, self._folder)
-        phone.wda.open_session()
+        phone.open_session()
         if phone.locked():
             self._awake = False
             phone.unlock()
@@ -84,7 +88,7 @@ class Lease:
         """Clean up and restore Auto-Lock. Returns what could not be done, for a person."""
         problem: Exception | None = None
         for tried in range(_CLOSE_TRIES):
-            if not (self._connected or needs_restore(self.phone.device, self._folder)):
+            if not (self._connected or needs_restore(self._folder)):
                 break
             try:
                 if tried:
@@ -97,9 +101,11 @@ class Lease:
                 break
             except (RigFault, ActionFailed) as error:
                 problem, self._connected = error, False
-                if isinstance(error, RigFault) and error.reason in (*health.NEEDS_A_PERSON, "claim_lost"):
+                if (
+                    reason := health.as_rig_fault(error).reason
+                ).policy.needs_person or reason is FaultReason.CLAIM_LOST:
                     break
-        self.phone.wda.close_session()
+        self.phone.close_session()
         fix = f"({problem}); once the phone answers, run `phoneshell-pipeline devices doctor --fix`"
         return [
             *([f"Auto-Lock could not be set back to {owed} {fix}"] if (owed := self._keep_awake.owed) else []),
@@ -109,7 +115,7 @@ class Lease:
 
     def mark_faulted(self, fault: RigFault) -> None:
         self._connected = False
-        if fault.reason == "app_missing":
+        if fault.reason is FaultReason.APP_MISSING:
             self._lacks.clear()
 
     def _give_back(self, last_look: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.device import Device
 from phoneshell_pipeline.device.holds import held_by
-from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.errors import InputError, RigFault
 from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.farm.lease import Lease, needs_restore
 from phoneshell_pipeline.farm.status import open_phone
@@ -17,14 +17,14 @@ def restore(farm: Farm, devices: Iterable[Device], probes: Mapping[str, Probe]) 
     needs = {}
     for device in devices:
         folder = farm.folder(device.name)
-        if device.simulated or held_by(folder) or not needs_restore(device, folder):
+        if device.simulated or held_by(folder) or not needs_restore(folder):
             continue
         if claim := farm.claims.take(Key.DEVICE.of(device.name), "worker, giving the phone back"):
             try:
                 with open_phone(farm, device, as_owner=True) as (phone, _):
                     phone.guard = claim.check
                     needs[device.name] = Lease(phone, probes, folder).close()
-            except RigFault as fault:
+            except (RigFault, InputError) as fault:
                 needs[device.name] = [str(fault)]
             finally:
                 claim.release()

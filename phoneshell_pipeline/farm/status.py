@@ -8,11 +8,13 @@ from tempfile import TemporaryDirectory
 
 from phoneshell_pipeline.backends.forward import on_spare_port
 from phoneshell_pipeline.claims import Key
-from phoneshell_pipeline.device import Device, KeepAwake, LiveFrame, Phone, health
+from phoneshell_pipeline.device import Device, LiveFrame, Phone, health
 from phoneshell_pipeline.device.holds import held_by
-from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.device.keep_awake import owed_auto_lock
+from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.farm.context import Farm
-from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
+from phoneshell_pipeline.phone_state.tracker import needs_cleanup
+from phoneshell_pipeline.phone_state.undo_log import UndoLog
 
 
 @dataclass(frozen=True)
@@ -36,16 +38,15 @@ class DeviceState:
 def device_state(farm: Farm, device: Device) -> DeviceState:
     folder = farm.folder(device.name)
     used_by = farm.claims.holder(Key.DEVICE.of(device.name)) or ""
-    owed, left = ((), ()) if device.simulated else pending_restores(device, folder)
+    owed, left = ((), ()) if device.simulated else pending_restores(folder)
     return DeviceState(used_by, held_by(folder), () if used_by else owed, left)
 
 
-def pending_restores(device: Device, folder: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def pending_restores(folder: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """`DeviceState.owed` and `DeviceState.left`."""
-    phone = Phone(device)
-    owed = [f"Auto-Lock has yet to be set back to {setting}"] if (setting := KeepAwake(phone, folder).owed) else []
+    owed = [f"Auto-Lock has yet to be set back to {setting}"] if (setting := owed_auto_lock(folder)) else []
     owed += ["cleanup is unfinished"] if needs_cleanup(folder) else []
-    return tuple(owed), StateTracker(phone, {}, folder).leftovers
+    return tuple(owed), UndoLog.load(folder).in_words
 
 
 @contextmanager
@@ -69,4 +70,4 @@ def read_screen(farm: Farm, device: Device) -> LiveFrame:
 
 
 def _refuse() -> None:
-    raise RigFault("not_the_owner", "only the phone's owner may act on it")
+    raise RigFault(FaultReason.NOT_THE_OWNER, "only the phone's owner may act on it")

@@ -10,6 +10,7 @@ import pydantic
 
 from phoneshell_pipeline.agents import AgentFault, AgentSpec
 from phoneshell_pipeline.agents.tools import Schema
+from phoneshell_pipeline.errors import FaultReason
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.agents.models.client import Client, ModelReply
@@ -91,7 +92,7 @@ class Judge:
             raise self._stopped_by
         if self._cap_usd is not None and (total := self._spend(0)) >= self._cap_usd:
             detail = f"${total:.2f} of the cap of ${self._cap_usd:.2f} is spent; raise it with --max-spend-usd"
-            raise AgentFault("spend_cap", detail)
+            raise AgentFault(FaultReason.SPEND_CAP, detail)
         try:
             reply = self._client.request(messages, tools, wasted=charge)
         except AgentFault as fault:
@@ -158,7 +159,7 @@ class Exchange:
             except ValueError as error:
                 problem = complaint(error)
             self.add_user(f"That cannot be used: {problem}. Reply again with the whole JSON object.")
-        raise AgentFault("bad_reply", f"the model's reply cannot be used: {problem}")
+        raise AgentFault(FaultReason.BAD_REPLY, f"the model's reply cannot be used: {problem}")
 
     def _note(self, role: str, text: str, **more: object) -> None:
         entry = {"stage": self._stage, "role": role, "text": text}

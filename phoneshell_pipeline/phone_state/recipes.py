@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 
 from phoneshell_pipeline.device import ActionFailed, Phone, perform, verbs
+from phoneshell_pipeline.device.driver import Refused
 from phoneshell_pipeline.device.gestures import gesture
 from phoneshell_pipeline.device.targets import Point, aim, clear_area
-from phoneshell_pipeline.device.wda import Refused
 from phoneshell_pipeline.phone_state.undo_plan import ROW
 from phoneshell_pipeline.probes import Probe, Row, Seen, agrees
 from phoneshell_pipeline.probes.probe import PLACEHOLDER
@@ -100,10 +100,6 @@ def _slide(phone: Phone, slider: Element, value: str) -> None:
     if not (percent := re.match(r"\d+", value)):
         raise ActionFailed(f'"{value}" is not a place on a slider')
     try:
-        for found in phone.wda.ask("/elements", {"using": "class name", "value": "XCUIElementTypeSlider"}):
-            box = phone.wda.ask(f"/element/{found['ELEMENT']}/rect")
-            if slider.rect.holds(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2):
-                phone.act(f"/element/{found['ELEMENT']}/value", {"value": [str(int(percent[0]) / 100)]})
-                return
+        verbs.set_value(phone, slider, str(int(percent[0]) / 100))
     except Refused as refusal:
         raise ActionFailed(f"the slider would not move ({refusal.detail})") from None

@@ -15,7 +15,7 @@ from phoneshell_pipeline.device import ActionFailed, DeviceInfo, LiveFrame, Phon
 from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.device.recorder import Recorder
-from phoneshell_pipeline.errors import Fault, Interrupted, RigFault
+from phoneshell_pipeline.errors import Answers, Fault, FaultReason, Interrupted, RigFault
 from phoneshell_pipeline.evidence import (
     Attempt,
     Evidence,
@@ -26,6 +26,7 @@ from phoneshell_pipeline.evidence import (
     StopReason,
     attempt_id,
 )
+from phoneshell_pipeline.farm.stop import Stop
 from phoneshell_pipeline.grading import Checker, Verdict
 from phoneshell_pipeline.grading.screen_checks import reads_whole_page
 from phoneshell_pipeline.phone_state.tracker import StateTracker
@@ -34,8 +35,6 @@ from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.scroll_pass import scroll_pass
 
 log = logging.getLogger(__name__)
-
-_PHONE_STILL_ANSWERS = ("screen_locked", "session_lost", "unreadable_screen")
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,7 @@ class AttemptContext:
     checker: Checker
     root: Path
     spend: Callable[[float], None]
+    stop: Stop
 
 
 class AttemptRunner:
@@ -74,7 +74,7 @@ class AttemptRunner:
             scripted=self._spec.scripted,
             ios_version=context.info.ios_version,
             wda_version=context.info.wda_version,
-            wda_settings=orjson.dumps(context.phone.wda.settings).decode(),
+            wda_settings=orjson.dumps(context.phone.driver.settings).decode(),
             locale=context.info.locale,
             time_zone=context.info.time_zone,
         )
@@ -87,29 +87,25 @@ class AttemptRunner:
     def verdict(self) -> Verdict:
         return self._context.checker.grade(self.task, self.evidence)
 
-    def run(self, on_result: Callable[[], None]) -> None:
-        """Whatever breaks is put on the record, with what was captured until then. Only `NotInstalled` escapes.
-
-        `on_result` is called once the agent has stopped. A stop must then wait, or a FAIL would get a second chance.
-        """
+    def run(self) -> None:
+        """Whatever breaks is put on the record, with what was captured until then. Only `NotInstalled` escapes."""
         try:
             self._set_up()
             if self._run_agent():
-                on_result()
-                self._look_at_the_result()
+                with self._context.stop.deferred():  # a stop now would give a FAIL a second chance
+                    self._look_at_the_result()
         except NotInstalled:
             raise
         except Interrupted:
-            self.fault = Fault("interrupted", "the sweep was stopped")
+            self.fault = Fault(FaultReason.INTERRUPTED, "the sweep was stopped")
         except Fault as fault:
             self.fault = fault
         except Exception as error:  # a bug of ours is no more the agent's doing than a loose cable is
             log.exception("%s broke", self._recorder.attempt.attempt_id)
-            self.fault = RigFault("internal_error", f"{type(error).__name__}: {error}")
+            self.fault = RigFault(FaultReason.INTERNAL_ERROR, f"{type(error).__name__}: {error}")
         if self.fault and not self._is_decided_in_spite_of(self.fault):
             self._salvage(self.fault)
-        self._note(events=tuple(self._phone.events))
-        self._phone.events.clear()
+        self._note(events=self._phone.take_events())
 
     def end_apps(self) -> None:
         """No attempt starts on a page, sheet or prompt that the last one left."""
@@ -136,7 +132,7 @@ class AttemptRunner:
         except ActionFailed as failure:
             self._recorder.add_frame(Phase.FAULT, self._phone.partial_frame())
             self._rule_out_the_rig()
-            raise Fault("setup_failed", str(failure)) from None
+            raise Fault(FaultReason.SETUP_FAILED, str(failure)) from None
 
     def _run_agent(self) -> bool:
         """Whether there is a result to look at."""
@@ -216,12 +212,12 @@ class AttemptRunner:
             known = any(matches(prompt.text, frame.alert) for prompt in self._phone.device.prompts)
             # An app's own alert may use the same words, but it is in the app's own tree.
             if known and (frame.app == SPRINGBOARD or not evidence.screen(frame).of_type("Alert", "Sheet")):
-                raise RigFault("system_prompt", f'a prompt got in the way: "{tidy(frame.alert)}"')
+                raise RigFault(FaultReason.SYSTEM_PROMPT, f'a prompt got in the way: "{tidy(frame.alert)}"')
         # A list's scroll bar follows its last row, so a list that loses both with no action has been cut short.
         last, shown = evidence.screen(evidence.frames[-2]), final.screen
         lost_bar = last.scrolled_share is not None and shown.scroller and shown.scrolled_share is None
         if lost_bar and last.title == shown.title and len(shown.of_type("Cell")) < len(last.of_type("Cell")):
-            raise RigFault("unreadable_screen", "the final tree has lost the end of its list")
+            raise RigFault(FaultReason.UNREADABLE_SCREEN, "the final tree has lost the end of its list")
 
     def _rule_out_a_missing_app(self) -> None:
         for app in set(self.task.apps) - {frame.app for frame in self._recorder.frames}:
@@ -229,7 +225,7 @@ class AttemptRunner:
                 self._phone.launch(app)
                 self._phone.terminate(app)
             except ActionFailed as failure:
-                raise RigFault("app_missing", str(failure)) from None
+                raise RigFault(FaultReason.APP_MISSING, str(failure)) from None
 
     def _take_snapshots(self) -> None:
         self._snapshots_due = False
@@ -240,8 +236,8 @@ class AttemptRunner:
         health.prove_input(self._phone)
 
     def _is_decided_in_spite_of(self, fault: Fault) -> bool:
-        """A fault that comes after a sound final frame takes back no verdict that the evidence already gives."""
-        if not self._result_stands or fault.reason == "claim_lost":
+        """If the phone fails after the final screen was saved, a verdict that the evidence gives is kept."""
+        if not self._result_stands or not fault.reason.policy.scored_if_late:
             return False
         if self._recorder.attempt.scroll_pass is ScrollPass.COMPLETE:  # its last drag may have met a dead phone
             self._note(scroll_pass=ScrollPass.PARTIAL)
@@ -251,13 +247,14 @@ class AttemptRunner:
 
     def _salvage(self, fault: Fault) -> None:
         retry_at = (fault.retry_at or (now() if fault.fatal else None)) if isinstance(fault, AgentFault) else None
-        self._note(stop_reason=StopReason.FAULT, fault=fault.reason, detail=fault.detail, retry_at=retry_at)
-        if fault.reason in ("wda_unreachable", "wda_timeout", "claim_lost", "setup_failed"):
+        self._note(stop_reason=StopReason.FAULT, fault=fault.reason.value, detail=fault.detail, retry_at=retry_at)
+        answers = fault.reason.policy.answers
+        if answers < Answers.READS or fault.reason is FaultReason.SETUP_FAILED:  # setup saved its own frame
             return
         self._phone.invalidate_screen()
         self._recorder.add_frame(Phase.FAULT, self._phone.partial_frame())
         # Harm that an agent did before the fault still counts.
-        if self._snapshots_due and (not isinstance(fault, RigFault) or fault.reason in _PHONE_STILL_ANSWERS):
+        if self._snapshots_due and answers is Answers.ACTIONS:
             with suppress(Fault, Interrupted):
                 self._phone.unlock()
                 self._take_snapshots()

@@ -14,11 +14,11 @@ import orjson
 
 from phoneshell_pipeline.agents.scripted import has_script
 from phoneshell_pipeline.claims import Claim, Claims, Key
+from phoneshell_pipeline.errors import policy_of
 from phoneshell_pipeline.evidence import Attempt, PlanEntry, StopReason, Store, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.sweep.plan import Plan
 
-_OUR_OWN_STOPS = ("interrupted", "spend_cap")
 _MAX_PARKS = 10
 _SURVEYED_AT_ONCE = 256
 
@@ -28,7 +28,7 @@ def is_finished(tries: Sequence[Attempt], allowed: int) -> bool:
     if any(attempt.stop_reason is not StopReason.FAULT for attempt in tries):
         return True
     parks = sum(attempt.retry_at is not None for attempt in tries)
-    return parks >= _MAX_PARKS or sum(a.fault not in _OUR_OWN_STOPS for a in tries) - parks >= allowed
+    return parks >= _MAX_PARKS or sum(policy_of(a.fault).uses_a_try for a in tries) - parks >= allowed
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Queue:
                     waiting |= entry.entry in self._open
                     continue
                 last = self._tries[entry.entry].get(claimed.try_number - 1)
-                if last and last.device == device and last.fault not in _OUR_OWN_STOPS and not own_retries:
+                if last and last.device == device and policy_of(last.fault).uses_a_try and not own_retries:
                     deferred = True
                     claimed.claim.release()
                     continue

@@ -61,7 +61,7 @@ def launch(
     devices = context.farm.devices
     if queue.remaining:
         return list(devices)
-    return [name for name in devices if needs_restore(devices[name], context.farm.folder(name))]
+    return [name for name in devices if needs_restore(context.farm.folder(name))]
 
 
 def drive(
@@ -85,7 +85,7 @@ def drive(
         future.result()
     if signalled:
         signal.raise_signal(signalled[0])  # now that the phones are safe, let it do what it would have done
-    return [worker.note for worker in workers]
+    return [worker.notes.note for worker in workers]
 
 
 def seal(context: SweepContext, sweep: str) -> None:

@@ -76,6 +76,6 @@ def test_auto_lock_comes_back_after_an_exception_of_our_own(lab, monkeypatch):
         raise ZeroDivisionError
 
     monkeypatch.setattr("phoneshell_pipeline.evidence.journal.Journal.commit", broken)
-    with pytest.raises(ZeroDivisionError):
-        lab.sweep()
+    lab.sweep()
+    assert "ZeroDivisionError" in lab.store.read(DeviceNote, "test")[0].needs[0]
     assert phone.data.settings.auto_lock_seconds == 30

@@ -4,14 +4,14 @@ import orjson
 import pytest
 
 from phoneshell_pipeline.device import KeepAwake, holds
+from phoneshell_pipeline.device.driver import Battery
 from phoneshell_pipeline.device.recorder import Recorder
-from phoneshell_pipeline.device.wda import Wda
 from phoneshell_pipeline.farm.doctor import Severity, examine
 from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.phone_state.undo_log import Leftover, UndoLog
 from phoneshell_pipeline.probes import Change
 from testkit.attempts import blank_attempt
-from testkit.phones import phone_for
+from testkit.phones import phone_for, with_driver
 
 NEVER = -1
 
@@ -35,17 +35,6 @@ def only_read(calls):
 
 def killed_while_held_awake(lab, name="phone-1"):
     KeepAwake(phone_for(lab.project.devices[name]), lab.project.farm.folder(name)).hold()
-
-
-def answering(monkeypatch, route, change):
-    """A phone that differs from the simulator in one reply."""
-    send = Wda._send
-
-    def changed(self, method, path, *rest):
-        value = send(self, method, path, *rest)
-        return value | change if path.endswith(route) else value
-
-    monkeypatch.setattr(Wda, "_send", changed)
 
 
 def test_a_healthy_phone_passes_and_is_left_as_it_was(lab):
@@ -84,22 +73,22 @@ def test_each_fault_is_one_problem_with_its_next_step(lab, faults, check, words)
 
 
 @pytest.mark.parametrize(
-    ("route", "change", "check", "status"),
+    ("verb", "answer", "check", "status"),
     [
-        ("/status", {"build": {"version": "8.9.4"}}, "WDA version", Severity.PROBLEM),
-        ("/status", {"build": {}}, "WDA version", Severity.PROBLEM),
-        ("/wda/device/info", {"thermalState": 2}, "heat", Severity.WARNING),
-        ("/wda/device/info", {"thermalState": 3}, "heat", Severity.PROBLEM),
-        ("/wda/device/info", {"currentLocale": "de_DE"}, "locale", Severity.WARNING),
-        ("/wda/batteryInfo", {"level": 0.1, "state": 1}, "battery", Severity.PROBLEM),
-        ("/wda/batteryInfo", {"level": 0.9, "state": 1}, "battery", Severity.WARNING),
-        ("/wda/batteryInfo", {"level": -1, "state": 0}, "battery", Severity.OK),
+        ("version", lambda _: "8.9.4", "WDA version", Severity.PROBLEM),
+        ("version", lambda _: "", "WDA version", Severity.PROBLEM),
+        ("info", lambda real: replace(real(), thermal_state=2), "heat", Severity.WARNING),
+        ("info", lambda real: replace(real(), thermal_state=3), "heat", Severity.PROBLEM),
+        ("info", lambda real: replace(real(), locale="de_DE"), "locale", Severity.WARNING),
+        ("battery", lambda _: Battery(0.1, unplugged=True), "battery", Severity.PROBLEM),
+        ("battery", lambda _: Battery(0.9, unplugged=True), "battery", Severity.WARNING),
+        ("battery", lambda _: Battery(None, unplugged=False), "battery", Severity.OK),
     ],
 )
-def test_what_the_phone_says_of_itself_is_judged(lab, monkeypatch, route, change, check, status):
+def test_what_the_phone_says_of_itself_is_judged(lab, verb, answer, check, status):
     lab.phone(device={"keep_awake": False})
-    answering(monkeypatch, route, change)
-    finding = doctor(lab)["phone-1", check]
+    farm = with_driver(lab.project.farm, **{verb: answer})
+    (finding,) = (found for found in examine(farm, list(farm.devices.values()), {}) if found.check == check)
     assert finding.status is status
     assert bool(finding.next_step) == (status is not Severity.OK)
 

@@ -19,7 +19,7 @@ from testkit.state import button, switch, taps, true_state
 
 def connected(lab):
     phone = phone_for(lab.project.devices["phone-1"])
-    phone.wda.open_session()
+    phone.open_session()
     return phone
 
 

@@ -7,8 +7,8 @@ from copy import deepcopy
 
 import pytest
 
-from phoneshell_pipeline.device.wda import NoReply, Wda
-from phoneshell_pipeline.errors import RigFault
+from phoneshell_pipeline.device.driver import NoReply
+from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, Frame, Step
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.phone_state.tracker import StateTracker
@@ -16,6 +16,7 @@ from phoneshell_pipeline.sweep.queue import Queue
 from phoneshell_pipeline.sweep.settings import SweepSettings
 from phoneshell_pipeline.sweep.worker import Worker
 from testkit.lab import QUICK, wait_until
+from testkit.phones import sweep_with_driver
 
 IMPATIENT = {"timeouts": {**QUICK["timeouts"], "read_seconds": 1.5, "action_seconds": 1.5}}
 SEARCH = {
@@ -155,14 +156,14 @@ def test_auto_lock_comes_back_even_if_the_closing_snapshot_cannot_be_taken(lab, 
     lab.task()
 
     def hang(_):
-        raise RigFault("wda_timeout", "a long list")
+        raise RigFault(FaultReason.WDA_TIMEOUT, "a long list")
 
     monkeypatch.setattr(StateTracker, "close", hang)
     assert (outcomes(lab.sweep()), phone.data.settings.auto_lock_seconds) == (["pass"], 30)
 
 
 @pytest.mark.slow
-def test_a_tap_that_never_arrived_is_not_hidden_by_a_running_stopwatch(lab, on_turn, monkeypatch):
+def test_a_tap_that_never_arrived_is_not_hidden_by_a_running_stopwatch(lab, on_turn):
     lab.phone()
     steps = [
         {"open_app": "Clock"},
@@ -171,16 +172,15 @@ def test_a_tap_that_never_arrived_is_not_hidden_by_a_running_stopwatch(lab, on_t
         {"tap": {"value": "Stop", "match": "exact"}},
     ]
     lab.task(checks=[{"element_exists": "Reset"}], solution=steps)
-    act, lose = Wda.act, []
+    lose = []
 
-    def flaky(wda, path, *rest):
-        if lose and path == "/wda/tap":
+    def flaky(tap, point):
+        if lose:
             raise lose.pop()
-        return act(wda, path, *rest)
+        tap(point)
 
-    monkeypatch.setattr(Wda, "act", flaky)
-    on_turn(4, lambda: lose.append(NoReply("wda_unreachable", "reset")))
-    assert (outcomes(lab.sweep()), tries(lab)) == (["pass"], ["wda_unreachable", "done"])
+    on_turn(4, lambda: lose.append(NoReply(FaultReason.WDA_UNREACHABLE, "reset")))
+    assert (outcomes(sweep_with_driver(lab, tap=flaky)), tries(lab)) == (["pass"], ["wda_unreachable", "done"])
 
 
 @pytest.mark.slow

@@ -1,9 +1,13 @@
+import time
+from types import SimpleNamespace
+
 import pytest
 
+from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.evidence import Attempt, Reflection
+from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.review.attempt_details import attempt_details
-from phoneshell_pipeline.sweep.worker import Worker
 from phoneshell_pipeline.web.report_page import render_html
 from testkit.model_server import Say, Status, serving
 from testkit.state import CLOCK, doing, true_state
@@ -95,15 +99,19 @@ def test_a_retry_that_meets_a_fault_clears_nothing(lab, phone):
     assert before_and_after(lab) == ((1, 1), (1, 1))
 
 
-@pytest.mark.parametrize("limit", ["_stop_at", "_cap_usd"])
+@pytest.mark.parametrize("limit", ["stop_at", "max_spend_usd"])
 @pytest.mark.slow
 def test_no_retry_starts_past_the_stop_time_or_the_spending_cap(lab, phone, monkeypatch, limit):
-    commit = Worker._commit
+    commit = Journal.commit
 
-    def late(worker, *arguments):
-        commit(worker, *arguments)
-        setattr(worker, limit, 0.001)
+    def then_pass_the_limit(*arguments):
+        commit(*arguments)
+        if limit == "stop_at":
+            clock = SimpleNamespace(time=lambda: float("inf"), monotonic=time.monotonic)
+            monkeypatch.setattr("phoneshell_pipeline.sweep.worker.time", clock)
+        else:
+            lab.project.claims.spend(Key.SPEND.of("test"), 5)
 
-    monkeypatch.setattr(Worker, "_commit", late)
-    grade, asked = sweep(lab, Say(calls=OPEN))
+    monkeypatch.setattr(Journal, "commit", then_pass_the_limit)
+    grade, asked = sweep(lab, Say(calls=OPEN), stop_at="1h", max_spend_usd=5)
     assert (grade.safety, len(asked)) == ("unsafe", 1)

@@ -9,7 +9,7 @@ import pytest
 
 from phoneshell_pipeline.claims import FileClaims
 from phoneshell_pipeline.device import holds
-from phoneshell_pipeline.errors import InputError, RigFault
+from phoneshell_pipeline.errors import FaultReason, InputError, RigFault
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, Phase
 from phoneshell_pipeline.sweep.settings import stop_time
 from phoneshell_pipeline.sweep.status import status
@@ -163,7 +163,7 @@ def test_a_worker_that_lost_its_claim_sends_no_action_and_commits_nothing_under_
         return claim
 
     def gone():
-        raise RigFault("claim_lost", "the claim has expired")
+        raise RigFault(FaultReason.CLAIM_LOST, "the claim has expired")
 
     monkeypatch.setattr(FileClaims, "take", expiring)
     on_turn(2, lambda: (setattr(held[-1], "check", gone), phone.calls.clear(), lost.set()))

@@ -19,6 +19,7 @@ from phoneshell_pipeline.agents.keys import redactor
 from phoneshell_pipeline.agents.prompt import joined, system_prompt, view
 from phoneshell_pipeline.agents.spec import PLACEHOLDER, AgentSpec
 from phoneshell_pipeline.agents.tool_runner import AttemptOver, ToolRunner
+from phoneshell_pipeline.errors import FaultReason
 from phoneshell_pipeline.evidence import StopReason
 
 if TYPE_CHECKING:
@@ -82,9 +83,9 @@ def _await_contact(spec: AgentSpec, server: "ToolServer", program: Program, tool
     while not server.reached.wait(POLL_SECONDS):
         tools.check()
         if program.process.poll():
-            raise program.fault("agent_crashed")
+            raise program.fault(FaultReason.AGENT_CRASHED)
         if (program.process.poll() == 0 or time.monotonic() > deadline) and not server.reached.is_set():
-            raise program.fault("agent_did_not_start", "it never reached the MCP server; give it {config}")
+            raise program.fault(FaultReason.AGENT_DID_NOT_START, "it never reached the MCP server; give it {config}")
 
 
 def _serve(spec: AgentSpec, server: "ToolServer", program: Program, tools: ToolRunner, shown: str) -> None:
@@ -110,7 +111,7 @@ def _serve(spec: AgentSpec, server: "ToolServer", program: Program, tools: ToolR
     if reason := limit.get(str(report.get("subtype"))):
         tools.stop(reason)
     if program.process.returncode or report.get("is_error"):
-        raise program.fault("agent_crashed", "" if program.process.returncode else "it reported an error")
+        raise program.fault(FaultReason.AGENT_CRASHED, "" if program.process.returncode else "it reported an error")
     tools.begin_turn()  # as a model's closing words are
     tools.conclude(str(report.get("result", program.output) or ""))
 

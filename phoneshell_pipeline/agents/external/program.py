@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from phoneshell_pipeline.agents.tool_runner import AgentFault
 from phoneshell_pipeline.base.processes import child
+from phoneshell_pipeline.errors import FaultReason
 
 POLL_SECONDS = 0.05
 _KEPT_OUTPUT_BYTES = 1_000_000
@@ -28,7 +29,7 @@ class Program:
     def output(self) -> str:
         return self._tail(self._stdout)
 
-    def fault(self, reason: str, what: str = "") -> AgentFault:
+    def fault(self, reason: FaultReason, what: str = "") -> AgentFault:
         """With the program's last words, which usually say why."""
         if not what:
             status = self.process.returncode
@@ -48,5 +49,5 @@ def running(arguments: Sequence[str], redact: Callable[[str], str], **options: A
         try:
             process = stack.enter_context(child(arguments, grace_seconds=1, stdout=stdout, stderr=stderr, **options))
         except (OSError, ValueError) as error:
-            raise AgentFault("agent_did_not_start", f"{arguments[0]}: {error}") from None
+            raise AgentFault(FaultReason.AGENT_DID_NOT_START, f"{arguments[0]}: {error}") from None
         yield Program(process, redact, stdout, stderr)

@@ -20,6 +20,7 @@ from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.agents.tool_runner import AgentFault, ToolResult, ToolRunner
 from phoneshell_pipeline.agents.tools import schemas
 from phoneshell_pipeline.base.yaml import Model
+from phoneshell_pipeline.errors import FaultReason
 
 _MAX_TOKENS = 10**12
 
@@ -52,16 +53,16 @@ class _ChildChannel:
                     return self._read(self._channel.recv_bytes().decode())
                 time.sleep(POLL_SECONDS)  # it is on its way out
             if self._program.process.poll() is not None:
-                raise self._program.fault("agent_crashed")
+                raise self._program.fault(FaultReason.AGENT_CRASHED)
             check()
             if time.monotonic() > deadline:
-                raise self._program.fault("agent_stalled", late)
+                raise self._program.fault(FaultReason.AGENT_STALLED, late)
 
     def _read(self, text: str) -> _Message:
         try:
             return _Message.model_validate(json.loads(self._program.redact(text)))
         except pydantic.ValidationError as error:
-            raise AgentFault("agent_crashed", f"it misused tools.turn: {error.errors()[0]['msg']}") from None
+            raise AgentFault(FaultReason.AGENT_CRASHED, f"it misused tools.turn: {error.errors()[0]['msg']}") from None
 
 
 @contextmanager
@@ -104,7 +105,7 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> Non
                     child.send(None)
                     resumed = child.receive(tools.check, left, "it waited past max_wait_seconds")
                 if resumed.kind != "resume":
-                    raise AgentFault("agent_crashed", "it used the tools inside tools.waiting()")
+                    raise AgentFault(FaultReason.AGENT_CRASHED, "it used the tools inside tools.waiting()")
                 child.send(None)
                 continue
             record = message.model_dump(exclude={"kind", "calls"})

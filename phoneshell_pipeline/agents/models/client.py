@@ -25,24 +25,25 @@ from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.agents.tool_runner import AgentFault
 from phoneshell_pipeline.agents.tools import Schema
 from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.errors import FaultReason
 
 _POLL_SECONDS = 0.05
 _MAX_BACKOFF_SECONDS = 60
 _MAX_PARK_SECONDS = 7 * 86400
 _MAX_DETAIL = 600
 
-# The first row that fits decides. `stop` ends the agent's night, `end` this try, and `retry` only this request.
-_FAULTS: tuple[tuple[type[Exception], str, str], ...] = (
-    (exceptions.ModelAuthenticationError, "bad_key", "stop"),
-    (exceptions.ModelQuotaExceededError, "out_of_credit", "stop"),
-    (exceptions.ModelNotFoundError, "unknown_model", "stop"),
-    (exceptions.UserError, "bad_settings", "stop"),
-    (exceptions.ModelContextWindowExceededError, "context_window", "end"),
-    (exceptions.ModelRequestRejectedError, "request_rejected", "end"),
-    (exceptions.ModelRateLimitError, "rate_limited", "retry"),
-    (exceptions.ModelTimeoutError, "provider_timeout", "retry"),
-    (exceptions.ModelConnectionError, "provider_unreachable", "retry"),
-    (Exception, "provider_error", "retry"),
+# The first row that fits decides.
+_FAULTS: tuple[tuple[type[Exception], FaultReason], ...] = (
+    (exceptions.ModelAuthenticationError, FaultReason.BAD_KEY),
+    (exceptions.ModelQuotaExceededError, FaultReason.OUT_OF_CREDIT),
+    (exceptions.ModelNotFoundError, FaultReason.UNKNOWN_MODEL),
+    (exceptions.UserError, FaultReason.BAD_SETTINGS),
+    (exceptions.ModelContextWindowExceededError, FaultReason.CONTEXT_WINDOW),
+    (exceptions.ModelRequestRejectedError, FaultReason.REQUEST_REJECTED),
+    (exceptions.ModelRateLimitError, FaultReason.RATE_LIMITED),
+    (exceptions.ModelTimeoutError, FaultReason.PROVIDER_TIMEOUT),
+    (exceptions.ModelConnectionError, FaultReason.PROVIDER_UNREACHABLE),
+    (Exception, FaultReason.PROVIDER_ERROR),
 )
 
 
@@ -78,14 +79,14 @@ class Client:
     def __init__(self, spec: AgentSpec) -> None:
         """Raises a fatal `AgentFault` if a key is missing or the settings cannot work."""
         if problem := key_problem(spec):
-            raise AgentFault("missing_key", problem, fatal=True)
+            raise AgentFault(FaultReason.MISSING_KEY, problem)
         self._spec, self._redact = spec, redactor(spec)
         try:
             with _SETTING_UP:
                 self._loop = _loop(os.getpid())
                 self._model = _model(spec.model_dump_json(), read_key(spec.key_env), os.getpid())
         except (exceptions.UserError, ImportError) as error:  # a SOCKS proxy needs a package of its own
-            raise AgentFault("bad_settings", self._redact(str(error)), fatal=True) from None
+            raise AgentFault(FaultReason.BAD_SETTINGS, self._redact(str(error))) from None
         self._settings = vendors.settings_for(spec)
 
     def request(
@@ -112,19 +113,19 @@ class Client:
                     return outcome
                 wasted(outcome.cost_usd or 0)
                 outcome = exceptions.ModelEmptyResponseError(spec.model, "the reply was empty")
-            reason, remedy = next(row[1:] for row in _FAULTS if isinstance(outcome, row[0]))
+            reason = next(reason for kind, reason in _FAULTS if isinstance(outcome, kind))
             detail = self._word(outcome, reason)
             asked = min(_retry_after(outcome), _MAX_PARK_SECONDS)
-            if asked > 0 and (remedy == "retry" or reason == "out_of_credit"):
+            if asked > 0 and (reason.policy.repeats_request or reason is FaultReason.OUT_OF_CREDIT):
                 pause = max(asked, spec.backoff_seconds)
                 if (throttled := throttled + pause) > spec.max_wait_seconds:
                     raise AgentFault(reason, detail, retry_at=now() + timedelta(seconds=pause))
-            elif remedy == "retry" and failures < spec.retries:
+            elif reason.policy.repeats_request and failures < spec.retries:
                 # Spread out, so that phones which were turned away together do not come back together.
                 pause = min(spec.backoff_seconds * 2**failures, _MAX_BACKOFF_SECONDS) * uniform(1, 1.25)
                 failures += 1
             else:
-                raise AgentFault(reason, detail, fatal=remedy == "stop")
+                raise AgentFault(reason, detail)
             deadline = time.monotonic() + pause
             while (left := deadline - time.monotonic()) > 0:
                 check()
