@@ -363,3 +363,37 @@ def test_a_task_whose_setup_is_broken_is_an_error_and_quarantines_no_phone(lab):
     grades = lab.sweep(trials=2, tries=2)
     assert [grade.reason for grade in grades] == ["setup_failed", "setup_failed", "", ""]
     assert "No Such Key" in grades[0].detail
+
+
+@pytest.mark.parametrize("record", ["state.json", "auto-lock.json"])
+@pytest.mark.slow
+def test_a_phone_with_a_damaged_record_is_set_aside_and_the_night_is_graded(lab, record):
+    damaged = lab.phone("damaged", auto_lock_seconds=120)
+    lab.phone("sound")
+    lab.task()
+    path = lab.write(f"var/devices/damaged/{record}", "{")
+    for _ in ("run", "resume"):
+        assert outcomes(lab.sweep(trials=2)) == ["pass", "pass"]
+        (note,) = (note for note in lab.store.read(DeviceNote, "test") if note.device == "damaged")
+        assert note.status == "quarantined" and record in note.needs[0]
+    assert {attempt.device for attempt in lab.store.read(Attempt, "test")} == {"sound"}
+    assert (damaged.data.settings.auto_lock_seconds, path.read_text()) == (120, "{")
+
+
+@pytest.mark.slow
+def test_an_unexpected_exception_from_a_driver_keeps_what_the_night_had_done(lab):
+    phone = lab.phone(auto_lock_seconds=120)
+    lab.task("a")
+    lab.task("b")
+    lab.configure(sweep={"agents": ["reference"]})
+    surprises = [KeyError("surprise")]
+
+    def press(real, button):
+        if surprises and Journal(lab.store, "test").attempt_ids():
+            raise surprises.pop()
+        real(button)
+
+    assert outcomes(sweep_with_driver(lab, press=press)) == ["pass"]
+    (note,) = lab.store.read(DeviceNote, "test")
+    assert note.status == "quarantined" and "surprise" in note.needs[0]
+    assert phone.data.settings.auto_lock_seconds == 120
