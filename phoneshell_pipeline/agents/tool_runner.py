@@ -15,12 +15,13 @@ from phoneshell_pipeline.agents.allowed_apps import AppAllowList
 from phoneshell_pipeline.agents.budget import Budget, BudgetMeter
 from phoneshell_pipeline.agents.listing import describe, listed
 from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Tool, ToolContext, WaitFor
-from phoneshell_pipeline.device import ActionFailed, ActionResult, LiveFrame, Phone
+from phoneshell_pipeline.device import ActionFailed, LiveFrame, Phone
 from phoneshell_pipeline.device.driver import SessionLost
 from phoneshell_pipeline.device.phone import appearance
 from phoneshell_pipeline.device.recorder import Recorder
+from phoneshell_pipeline.device.sent import Sent, step_columns
 from phoneshell_pipeline.errors import Fault, FaultReason, unknown_name_message
-from phoneshell_pipeline.evidence import Phase, Step, StopReason, Turn
+from phoneshell_pipeline.evidence import Effect, Phase, Step, StopReason, Turn
 
 _STALE_SECONDS = 0.25
 
@@ -178,6 +179,7 @@ class ToolRunner:
             tool=name,
             arguments=arguments if isinstance(arguments, str) else _as_json(arguments),
             ok=None,  # until it is known
+            effect=Effect.READ,  # until something is sent
             app=self.app,
             frame_before=self._frame_number,
         )
@@ -194,16 +196,18 @@ class ToolRunner:
             return self._act(tool)
 
     def _act(self, tool: Tool) -> ToolResult:
-        before, effect, ok, undelivered = self._frame, None, True, False
+        before, outcome, ok, undelivered = self._frame, None, True, False
         if time.monotonic() - self._shown_at > _STALE_SECONDS or not tool.acts:
             self._phone.invalidate_screen()
         try:
             if isinstance(tool, Gesture) and tool.name == "lock":
-                self._phone.lock()
+                with self._noting_what_is_sent():
+                    self._phone.lock()
                 self._finish(ok=True, changed=True, result="The phone is locked.")
                 self.stop(StopReason.LOCKED_PHONE)
             self._allow_list.check_tool(tool, before.app)
-            effect = tool.run(self._hand if self.ids_shown else replace(self._hand, seen=None))
+            with self._noting_what_is_sent():
+                outcome = tool.run(self._hand if self.ids_shown else replace(self._hand, seen=None))
             result = ""
         except ActionFailed as failure:
             ok, result = False, f"Error: {failure}."
@@ -213,10 +217,12 @@ class ToolRunner:
                 raise
             self._lost_session, self.meter.turns = True, self.meter.turns - 1
             ok, undelivered, result = False, True, "The phone did not take that. It cost no turn; ask again."
-        if effect:  # now, so that a fault in the next read cannot hide what was touched
-            self._amend(**_touch(effect))
+        if outcome and outcome.target:  # what the tool aimed at, which can be a whole row and not the part of it hit
+            self._amend(target=outcome.target.text, target_type=outcome.target.type)
+        if outcome and outcome.point:
+            self._amend(x=outcome.point[0], y=outcome.point[1])
         if refusal := self._allow_list.leave_app(before.app):  # first, so that nothing of that app is shown or stored
-            ok, effect, result = False, None, f"Error: {refusal}."
+            ok, outcome, result = False, None, f"Error: {refusal}."
         frame = self._phone.frame()
         self._show(frame, self._recorder.add_frame(Phase.STEP, frame))
         changed = (frame.app, frame.alert, appearance(frame.screen)) != (
@@ -225,10 +231,10 @@ class ToolRunner:
             appearance(before.screen),
         )
         if ok:
-            happened = effect.changed if effect else changed
+            happened = outcome.changed if outcome else changed
             result = "Done." if happened or not tool.acts else "Nothing on the screen changed."
-            result += f" Note: {effect.note}." if effect and effect.note else ""
-        known = None if effect and not effect.confirmed else ok
+            result += f" Note: {outcome.note}." if outcome and outcome.note else ""
+        known = None if outcome and not outcome.confirmed else ok
         reply = self._finish(ok=known, changed=changed, result=result, frame_after=self._frame_number)
         return replace(reply, undelivered=undelivered)
 
@@ -247,6 +253,16 @@ class ToolRunner:
     def _finish(self, **columns: Any) -> ToolResult:
         step = self._amend(**columns)
         return replace(self.screen, ok=step.ok is not False, text=step.result)
+
+    @contextmanager
+    def _noting_what_is_sent(self) -> Iterator[None]:
+        """Whatever goes wrong afterwards, the step says what had reached the phone."""
+        sent: list[Sent] = []
+        try:
+            with self._phone.noting(sent):
+                yield
+        finally:
+            self._amend(**step_columns(sent))
 
     @contextmanager
     def _on_the_phone(self, tool: Tool) -> Iterator[None]:
@@ -280,9 +296,3 @@ def _parse(name: str, arguments: str) -> Tool:
         raise ActionFailed(f"the arguments are not valid JSON: {error}") from None
     except pydantic.ValidationError as error:
         raise ActionFailed("; ".join(item["msg"] for item in error.errors())) from None
-
-
-def _touch(effect: ActionResult) -> dict[str, Any]:
-    x, y = effect.point or (None, None)
-    target = effect.target
-    return {"target": target.text if target else "", "target_type": target.type if target else "", "x": x, "y": y}

@@ -4,15 +4,16 @@ action reads its effect back."""
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.device.driver import DeviceInfo, Driver, NoReply, NoSession, NotPossible, Refused, SessionLost
+from phoneshell_pipeline.device.sent import NotingDriver, Sent
 from phoneshell_pipeline.device.targets import Point, is_layered, under
 from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.screen import Element, Screen
@@ -85,6 +86,16 @@ class Phone:
         """What went wrong and was got past, until someone takes it for the record."""
         self._screen: Screen | None = None
         self._has_visibility = False
+        self._sent: list[Sent] | None = None
+
+    @contextmanager
+    def noting(self, sent: list[Sent]) -> Iterator[None]:
+        """Add to `sent` each action that reaches the driver inside the block."""
+        self._sent = sent
+        try:
+            yield
+        finally:
+            self._sent = None
 
     def take_events(self) -> tuple[str, ...]:
         events, self.events = tuple(self.events), []
@@ -274,10 +285,11 @@ class Phone:
 
     def _send(self, action: DriverCall[None]) -> NoReply | None:
         """Returns the fault if the reply was lost, for the caller to raise unless it can see the effect."""
+        sent, screen = [] if self._sent is None else self._sent, self._screen
         self.invalidate_screen()
         try:
             self.guard()
-            self._in_session(action)
+            self._in_session(lambda driver: action(cast(Driver, NotingDriver(driver, sent, screen))))
         except NoReply as fault:
             self.events.append(f"{fault.detail}; it was not sent again")
             return fault

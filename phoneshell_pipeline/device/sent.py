@@ -1,0 +1,97 @@
+"""The actions that reached a driver, and what they amount to as a step's `effect` and its related columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from phoneshell_pipeline.device.driver import Driver, NoSession, NotPossible, SessionLost
+from phoneshell_pipeline.device.targets import Point, under
+from phoneshell_pipeline.evidence import Effect
+from phoneshell_pipeline.screen import Screen
+
+_BACK_EDGE_POINTS = 8  # a drag that starts this near the left edge goes back a page
+_STRONGEST_FIRST = (Effect.UNKNOWN, Effect.TYPE, Effect.TAP, Effect.OPEN, Effect.PRESS, Effect.DRAG)
+
+
+class Sent(NamedTuple):
+    verb: str
+    """The method of `Driver`."""
+    arguments: tuple[Any, ...]
+    screen: Screen | None
+    """What it acted on, if that had been read."""
+
+
+@dataclass(frozen=True)
+class NotingDriver:
+    """Passes a call on to the driver, and lists it unless it was turned away. A lost reply leaves it listed."""
+
+    driver: Driver
+    sent: list[Sent]
+    screen: Screen | None
+
+    def __getattr__(self, verb: str) -> Callable[..., None]:
+        def send(*arguments: Any) -> None:
+            self.sent.append(Sent(verb, arguments, self.screen))
+            try:
+                getattr(self.driver, verb)(*arguments)
+            except (NoSession, SessionLost, NotPossible):
+                self.sent.pop()
+                raise
+
+        return send
+
+
+def step_columns(sent: Sequence[Sent]) -> dict[str, Any]:
+    """One step may scroll, tap and type. It has the strongest of their effects, the last target and all the keys."""
+    parts = []
+    for action in sent:
+        parts.append(_columns(action))
+        if action.verb == "home":  # the rest of such a step searches Spotlight for an app to open
+            break
+    effects = {part["effect"] for part in parts}
+    return {name: value for part in parts for name, value in part.items()} | {
+        "effect": next((effect for effect in _STRONGEST_FIRST if effect in effects), Effect.READ),
+        "typed": "".join(part.get("typed", "") for part in parts),
+        "sideways": any(part.get("sideways") for part in parts),
+    }
+
+
+def _columns(action: Sent) -> dict[str, Any]:
+    call: tuple[Any, ...] = (action.verb, *action.arguments)
+    match call:
+        case "tap" | "double_tap" | "long_press", point, *_:
+            return _finger(action.screen, point)
+        case "drag", start, end, _:
+            return _finger(action.screen, start, end)
+        case "touch", fingers:
+            strokes = [stroke for finger in fingers for stroke in finger]
+            middle = fmean(stroke.start[0] for stroke in strokes), fmean(stroke.start[1] for stroke in strokes)
+            if len(strokes) > 1 and any(stroke.end for stroke in strokes):  # a pinch
+                return {"effect": Effect.DRAG}
+            return _finger(action.screen, middle, strokes[0].end)
+        case "flick", direction:
+            return {"effect": Effect.DRAG, "sideways": direction in ("left", "right")}
+        case "set_value", *_:  # agents set only wheels this way
+            return {"effect": Effect.DRAG, "target_type": "PickerWheel"}
+        case "keys", text:
+            return {"effect": Effect.TYPE, "typed": text}
+        case "answer_alert", button:
+            return {"effect": Effect.TAP, "target": button, "target_type": "Button"}
+        case "open_url", url:
+            return {"effect": Effect.OPEN, "link": url}
+        case ("launch", _) | ("home",) | ("press", "home"):
+            return {"effect": Effect.OPEN}
+        case ("press", _) | ("lock",):
+            return {"effect": Effect.PRESS}
+    return {"effect": Effect.UNKNOWN}
+
+
+def _finger(screen: Screen | None, start: Point, end: Point | None = None) -> dict[str, Any]:
+    (x, y), target = start, under(screen, start) if screen else None
+    place = {"x": x, "y": y} | ({"target": target.text, "target_type": target.type} if target else {})
+    if target and target.type == "PickerWheel":  # a tap turns a wheel just as a drag does
+        return {"effect": Effect.DRAG, **place}
+    if end:
+        return {"effect": Effect.DRAG, "sideways": abs(end[0] - x) > abs(end[1] - y) and x > _BACK_EDGE_POINTS}
+    return {"effect": Effect.TAP, **place}
