@@ -4,7 +4,7 @@ import os
 import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Protocol
@@ -123,14 +123,21 @@ class FileClaims:
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            return None
+            try:
+                with self._asking(key):  # perhaps `holder` had it for an instant, which it cannot now
+                    lock.acquire(blocking=False)
+            except Timeout:
+                return None
         if purpose:
             self._path(key, "holder").write_text(describe_holder(purpose), encoding="utf-8")
         return _FileClaim(lock)
 
+    def _asking(self, key: str) -> AbstractContextManager[object]:
+        """A lock can be tested only by taking it, so each test is made under this second lock."""
+        return FileLock(self._path(key, "asking")).acquire(timeout=2, poll_interval=0.001)
+
     def holder(self, key: str) -> str | None:
-        if claim := self.take(key):
-            claim.release()
+        with suppress(Timeout), self._asking(key), FileLock(self._path(key, "lock"), blocking=False):
             return None
         note = self._path(key, "holder")
         return (note.read_text(encoding="utf-8") if note.exists() else "") or "another process"

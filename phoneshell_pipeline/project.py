@@ -1,18 +1,17 @@
 """A project: the one place that reads the folder with `pipeline.yaml`, and wires the parts together."""
 
+import os
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from io import StringIO
 from pathlib import Path
 from typing import Self
 
 import pydantic
-from dotenv import load_dotenv
 
 from phoneshell_pipeline.agents import BUILT_IN, AgentSpec
 from phoneshell_pipeline.backends.connection import connect, load_devices
-from phoneshell_pipeline.base.text import read_text
+from phoneshell_pipeline.base.text import read_env
 from phoneshell_pipeline.base.yaml import Loaded, Model, Name, load
 from phoneshell_pipeline.claims import Claims, FileClaims
 from phoneshell_pipeline.cluster import ClusterSettings, this_host
@@ -73,8 +72,7 @@ class Project:
     def open(cls, root: str | Path) -> Self:
         """For an entry point: also load the project's `.env`. It overrides the environment, as it does in Dagster."""
         project = cls(root)
-        if (path := project.root / ".env").is_file():
-            load_dotenv(stream=StringIO(read_text(path)), override=True)
+        os.environ.update(read_env(project.root))
         return project
 
     @cached_property
@@ -169,6 +167,19 @@ class Project:
 
     def draft_plan(self, name: str, settings: SweepSettings) -> Plan:
         return draft_plan(name, settings, self.agents, self.catalog, self.checker.probes)
+
+    def plan_for(self, name: str, asked: Mapping[str, object], defaults: SweepSettings) -> Plan:
+        """The plan that a launch with these settings would run. Nothing is written, and a resume cannot change it."""
+        settings = defaults.updated(asked)
+        if not self.store.has_sweep(check_sweep_name(name)):
+            return self.draft_plan(name, settings.model_copy(update={"stop_at": defaults.stop_at}))  # for one launch
+        plan = load_plan(self.store, name)
+        for key in ("agents", "tasks", "trials", "reflections"):
+            if key in asked and getattr(settings, key) != getattr(plan.settings, key):
+                raise InputError(
+                    f'"{name}" was planned with other {key}; resume it without that option, or choose a new name'
+                )
+        return plan
 
     def freeze_plan(self, name: str, settings: SweepSettings) -> Plan:
         """The plan of this name: the stored one, or else a new one, stored now."""

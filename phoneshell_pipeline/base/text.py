@@ -1,7 +1,10 @@
 """Paths as users type them, and their text files."""
 
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from io import StringIO
 from pathlib import Path
+
+from dotenv import dotenv_values
 
 from phoneshell_pipeline.errors import InputError
 
@@ -21,3 +24,9 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise InputError(f"{shown_path(path)}:{line}: this is not UTF-8; save the file as UTF-8") from None
+
+
+def read_env(folder: Path) -> dict[str, str]:
+    """The variables that a folder's `.env` sets, if it has one."""
+    text = read_text(folder / ".env") if (folder / ".env").is_file() else ""
+    return {name: value for name, value in dotenv_values(stream=StringIO(text)).items() if value is not None}

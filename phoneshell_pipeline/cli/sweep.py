@@ -1,7 +1,7 @@
 """`sweep`."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,14 +9,12 @@ from phoneshell_pipeline.cli.progress import showing_progress
 from phoneshell_pipeline.cli.report import print_report
 from phoneshell_pipeline.cli.review import print_top
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say
-from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Outcome
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.sweep import run
 from phoneshell_pipeline.sweep.estimate import estimate
-from phoneshell_pipeline.sweep.plan import Plan, load_plan
-from phoneshell_pipeline.sweep.settings import stop_time
+from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.status import status
 
 app = typer.Typer()
@@ -43,19 +41,11 @@ def sweep(
     """Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml."""
     project = open_project(context)
     name = name or f"sweep-{datetime.now():%Y-%m-%d-%H%M%S}"
-    given = {"agents": tuple(agent or ()), "tasks": tuple(task or ()), "trials": trials, "reflections": reflections}
-    given = {key: value for key, value in given.items() if value not in (None, ())}
-    if project.store.has_sweep(name):
-        plan = load_plan(project.store, name)
-        if differing := [key for key, value in given.items() if getattr(plan.settings, key) != value]:
-            raise InputError(
-                f'"{name}" was planned with other {differing[0]}; resume it without that option, or choose a new name'
-            )
-        _ = project.catalog  # grading needs it, so a bad file is refused now, before any phone moves
-    else:
-        limits = {"max_spend_usd": max_spend_usd} if max_spend_usd else {}
-        plan = project.draft_plan(name, project.config.sweep.model_copy(update=given | limits))
-    stop_time(stop_at or plan.settings.stop_at, datetime.now())
+    given: dict[str, Any] = {"agents": agent, "tasks": task, "trials": trials, "reflections": reflections}
+    given |= {"stop_at": stop_at or None, "max_spend_usd": max_spend_usd}
+    asked = {key: value for key, value in given.items() if value not in (None, [])}
+    plan = project.plan_for(name, asked, project.config.sweep)
+    _ = project.catalog  # grading needs it, so a bad file is refused now, before any phone moves
     devices = project.devices
     for warning in run.warnings(project.root, plan):
         say(f"warning: {warning}")
@@ -76,10 +66,10 @@ def sweep(
     if run.unfit_agents(project.root, plan).keys() == plan.agents.keys() and not project.store.has_sweep(name):
         err.print("No agent can run, so no sweep was started.")
         raise typer.Exit(1)
-    raise typer.Exit(_run(project, plan, stop_at, max_spend_usd, as_json))
+    raise typer.Exit(_run(project, plan, asked, as_json))
 
 
-def _run(project: Project, plan: Plan, stop_at: str, max_spend_usd: float | None, as_json: bool) -> int:
+def _run(project: Project, plan: Plan, asked: dict[str, Any], as_json: bool) -> int:
     from phoneshell_pipeline.orchestration.definitions import build_definitions
     from phoneshell_pipeline.orchestration.runs import run_sweep
 
@@ -88,7 +78,7 @@ def _run(project: Project, plan: Plan, stop_at: str, max_spend_usd: float | None
     plan = project.freeze_plan(name, plan.settings)
     try:
         with showing_progress(project.sweeping, plan):
-            problems = run_sweep(project, name, stop_at, max_spend_usd)
+            problems = run_sweep(project, name, asked)
     except KeyboardInterrupt:
         problems = []
     regrade(project.grading, [name])  # whatever became of the run, what it captured is graded

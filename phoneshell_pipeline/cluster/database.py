@@ -1,5 +1,6 @@
 """One process's connection to PostgreSQL, and our three tables in it."""
 
+import re
 import threading
 from typing import Any
 
@@ -33,10 +34,16 @@ _TIMEOUTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
 }
+_REFUSALS = (psycopg2.ProgrammingError, psycopg2.DataError, psycopg2.IntegrityError)
+_LOGIN_REFUSED = re.compile("authentication failed|permission denied for database")  # these come with no error code
 
 
 class Unreachable(OSError):
     """The database did not answer."""
+
+
+class Refused(Unreachable):
+    """The database answered no, as for a wrong password or a missing permission. Waiting would not help."""
 
 
 class Database:
@@ -55,7 +62,15 @@ class Database:
         self.round_trips = 0
 
     def ask(self, statement: str, **values: object) -> list[tuple[Any, ...]]:
-        return self.patience.call(lambda: self.ask_once(statement, **values))
+        def answer() -> list[tuple[Any, ...]] | Refused:
+            try:
+                return self.ask_once(statement, **values)
+            except Refused as refusal:
+                return refusal  # if raised, it would be waited out
+
+        if isinstance(rows := self.patience.call(answer), Refused):
+            raise rows
+        return rows
 
     def ask_once(self, statement: str, **values: object) -> list[tuple[Any, ...]]:
         with self._lock:
@@ -71,7 +86,10 @@ class Database:
                     self._connection = None
                     if not was_open:  # else it may only have gone stale
                         where, why = self._settings.database_env, self._settings.scrubbed(error)
-                        raise Unreachable(f"the database in {where} cannot be used: {why}") from None
+                        refused = isinstance(error, _REFUSALS) or _LOGIN_REFUSED.search(why)
+                        raise (Refused if refused else Unreachable)(
+                            f"the database in {where} cannot be used: {why}"
+                        ) from None
 
     def _connect(self) -> Any:
         connection = psycopg2.connect(**self._options)

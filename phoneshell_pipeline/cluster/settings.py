@@ -10,8 +10,8 @@ from urllib.parse import unquote, urlsplit
 
 import pydantic
 import yaml
-from dotenv import dotenv_values
 
+from phoneshell_pipeline.base.text import read_env
 from phoneshell_pipeline.base.yaml import Model, Seconds
 from phoneshell_pipeline.errors import InputError
 
@@ -65,7 +65,7 @@ class ClusterSettings(Model):
                 f"storage: {{postgres: {{postgres_url: {{env: {self.database_env}}}}}}}"
             )
         # SQLAlchemy's default driver is not the one that Dagster installs, and Dagster reads `.env` itself.
-        written = dotenv_values(home / ".env", encoding="utf-8-sig").get(self.database_env)
+        written = read_env(home).get(self.database_env)
         if written and not written.strip().startswith(f"{_SQLALCHEMY_SCHEME}://"):
             raise InputError(f"{home / '.env'}: begin {self.database_env} with {_SQLALCHEMY_SCHEME}://")
         os.environ[self.database_env] = self.database_url.replace("postgresql", _SQLALCHEMY_SCHEME, 1)

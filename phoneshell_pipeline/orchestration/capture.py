@@ -12,13 +12,16 @@ import dagster as dg
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Attempt, Snapshot
 from phoneshell_pipeline.orchestration import metadata
+from phoneshell_pipeline.orchestration.config import SweepConfig, to_plan_step
 from phoneshell_pipeline.orchestration.resources import GROUP, NIGHTLY_PREFIX, SWEEP_JOB, SWEEPS, ProjectFolder
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep import run
+from phoneshell_pipeline.sweep.settings import SweepSettings
 
 MAX_PHONE_STEPS = 32
 """A step is a process of about 75 MB. A larger pool puts several phones in each."""
-STOP_AT_TAG, MAX_SPEND_TAG = "phoneshell/stop_at", "phoneshell/max_spend_usd"
+_LIMIT_TAGS = {"stop_at": "phoneshell/stop_at", "max_spend_usd": "phoneshell/max_spend_usd"}
+"""Run tags that set a limit for one launch, unless the run config does."""
 _STATUS_POLL_SECONDS = 2
 
 
@@ -37,7 +40,7 @@ def _why_no_phones(context: dg.OpExecutionContext, project: Project) -> str:
     return ""
 
 
-def launch_phones(context: dg.OpExecutionContext, project: Project) -> list[str]:
+def launch_phones(context: dg.OpExecutionContext, project: Project, config: SweepConfig) -> list[str]:
     """Freeze or reopen the run's sweep, and name the phones to drive."""
     if why := _why_no_phones(context, project):
         context.log.info(f"No phone is started: {why}.")
@@ -46,10 +49,12 @@ def launch_phones(context: dg.OpExecutionContext, project: Project) -> list[str]
     nightly = name.startswith(NIGHTLY_PREFIX)
     try:
         _ = project.devices  # a bad device file is refused before the plan is frozen
-        plan = project.freeze_plan(name, project.nightly_settings if nightly else project.config.sweep)
-        start = datetime.now().astimezone(ZoneInfo(project.config.nightly.timezone) if nightly else None)
-        cap = float(tags[MAX_SPEND_TAG]) if MAX_SPEND_TAG in tags else None
-        names = run.launch(project.sweeping, plan, start, tags.get(STOP_AT_TAG, ""), cap)
+        asked = config.model_dump(exclude_none=True)
+        plan = project.plan_for(name, asked, project.nightly_settings if nightly else project.config.sweep)
+        limits = SweepSettings().updated({key: tags[tag] for key, tag in _LIMIT_TAGS.items() if tag in tags} | asked)
+        plan = project.freeze_plan(name, plan.settings)
+        start = datetime.now(ZoneInfo(project.config.nightly.timezone) if nightly else None)
+        names = run.launch(project.sweeping, plan, start, limits.stop_at, limits.max_spend_usd)
     except InputError as error:
         raise dg.Failure(str(error), allow_retries=False) from None
     for warning in run.warnings(project.root, plan):
@@ -59,9 +64,11 @@ def launch_phones(context: dg.OpExecutionContext, project: Project) -> list[str]
 
 
 @dg.op(ins={"catalog": dg.In(dg.Nothing), "pool": dg.In(dg.Nothing)}, out=dg.DynamicOut(list[str]))
-def plan(context: dg.OpExecutionContext, project: ProjectFolder) -> Iterator[dg.DynamicOutput[list[str]]]:
+def plan(
+    context: dg.OpExecutionContext, config: SweepConfig, project: ProjectFolder
+) -> Iterator[dg.DynamicOutput[list[str]]]:
     """Freeze the plan, or reopen an unfinished one."""
-    names = launch_phones(context, project.load())
+    names = launch_phones(context, project.load(), config)
     keys: set[str] = set()
     for number in range(min(len(names), MAX_PHONE_STEPS)):
         group = names[number::MAX_PHONE_STEPS]
@@ -71,7 +78,11 @@ def plan(context: dg.OpExecutionContext, project: ProjectFolder) -> Iterator[dg.
         yield dg.DynamicOutput(group, mapping_key=key)
 
 
-def is_over(current: dg.DagsterRun | None) -> bool:
+def is_over(instance: dg.DagsterInstance, run_id: str) -> bool:
+    try:
+        current = instance.get_run_by_id(run_id)
+    except Exception:  # each storage has errors of its own, and a sweep outlives the loss of Dagster's database
+        return False
     return bool(current and (current.is_finished or current.status is dg.DagsterRunStatus.CANCELING))
 
 
@@ -86,11 +97,7 @@ def run_has_ended(context: dg.OpExecutionContext) -> Callable[[], bool]:
         if time.monotonic() < next_poll:
             return False
         next_poll = time.monotonic() + _STATUS_POLL_SECONDS
-        try:
-            current = context.instance.get_run_by_id(context.run_id)
-        except Exception:  # the store, not Dagster's database, is the truth; a sweep outlives the loss of it
-            return False
-        return is_over(current)
+        return is_over(context.instance, context.run_id)
 
     return has_ended
 
@@ -167,6 +174,7 @@ def capture_assets(phone_steps: Callable[[Any, Any], Any] = on_this_host) -> dg.
         partitions_def=SWEEPS,
         backfill_policy=dg.BackfillPolicy.single_run(),
         group_name=GROUP,
+        config=to_plan_step,
     )
     def capture(task_catalog: Any, device_pool: Any) -> dict[str, Any]:
         attempts, state_snapshots = seal(phone_steps(task_catalog, device_pool))

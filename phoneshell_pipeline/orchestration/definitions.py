@@ -28,9 +28,9 @@ def _on_celery(project: Project) -> dg.ExecutorDefinition:
 
     @dg.executor(name="celery", requirements=dg.multiple_process_executor_requirements())
     def celery(_: dg.InitExecutorContext) -> dg.Executor:
-        from phoneshell_pipeline.orchestration.cluster.executor import HostsExecutor
+        from phoneshell_pipeline.orchestration.cluster.executor import hosts_executor
 
-        return HostsExecutor(Project(project.root))
+        return hosts_executor(Project(project.root))
 
     return celery
 

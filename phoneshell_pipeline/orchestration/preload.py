@@ -4,12 +4,11 @@ import gc
 from contextlib import suppress
 from importlib import import_module
 
+from phoneshell_pipeline.orchestration.compat import STORAGE_MODULES
+
 for name in (
     "phoneshell_pipeline.orchestration.runs",
-    "dagster._core.storage.runs.sqlite.sqlite_run_storage",
-    "dagster._core.storage.event_log.sqlite.sqlite_event_log",
-    "dagster._core.storage.schedules.sqlite.sqlite_schedule_storage",
-    "dagster._core.storage.sqlite_storage",
+    *STORAGE_MODULES,
     "upath.core",
     "pandas",  # pyarrow imports it on first use
 ):

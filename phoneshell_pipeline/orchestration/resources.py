@@ -23,5 +23,5 @@ class ProjectFolder(dg.ConfigurableResource):  # type: ignore[type-arg]
     root: str
 
     def load(self) -> Project:
-        """Read anew each time, so that an edit needs no reload."""
-        return Project.open(self.root)
+        """Read anew each time, so that an edit needs no reload. `.env` was loaded with the definitions."""
+        return Project(self.root)

@@ -5,12 +5,14 @@ import uuid
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from datetime import datetime
+from typing import Any
 
 import dagster as dg
 
 from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.orchestration.capture import MAX_SPEND_TAG, STOP_AT_TAG
+from phoneshell_pipeline.orchestration import compat
+from phoneshell_pipeline.orchestration.config import run_config
 from phoneshell_pipeline.orchestration.definitions import build_definitions, current_project
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, PROJECT_VARIABLE, SWEEP_JOB
 from phoneshell_pipeline.orchestration.sensors import LAUNCH_TAG, fail_killed_runs, register_sweeps
@@ -31,8 +33,8 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
     with chdir(project.root):  # the paths in dagster.yaml are relative
         with waiting_for(project.claims, Key.DAGSTER.of("open")):  # two first runs would both create its tables
             try:
-                instance = dg.DagsterInstance.from_config(home)
-                instance.get_runs(limit=1)
+                instance = compat.instance_at(home)
+                compat.find_runs(instance, limit=1)
             except dg.DagsterInvalidConfigError as error:
                 raise InputError(f"{home}/dagster.yaml: {error}") from None
         with instance:
@@ -51,40 +53,33 @@ def prepare_instance(project: Project) -> None:
 
 def sweep_job() -> dg.JobDefinition:
     """Each step's process calls this again."""
-    return build_definitions(current_project()).resolve_job_def(SWEEP_JOB)
+    return compat.job_named(build_definitions(current_project()), SWEEP_JOB)
 
 
-def run_sweep(project: Project, name: str, stop_at: str = "", max_spend_usd: float | None = None) -> list[str]:
+def run_sweep(project: Project, name: str, asked: dict[str, Any]) -> list[str]:
     """Run the sweep job on a frozen plan, and return what went wrong in its steps."""
     launch = uuid.uuid4().hex
-    tags = {PARTITION_TAG: name, LAUNCH_TAG: launch, STOP_AT_TAG: stop_at, MAX_SPEND_TAG: str(max_spend_usd or "")}
+    tags, config = {PARTITION_TAG: name, LAUNCH_TAG: launch}, _QUIET | run_config(asked)
     with open_instance(project) as instance, waiting_for(project.claims, Key.LAUNCH.of(launch)):
         fail_killed_runs(instance, project)
         register_sweeps(instance, project)
-        tags = {key: value for key, value in tags.items() if value}
-        with dg.execute_job(dg.reconstructable(sweep_job), instance, tags=tags, run_config=_QUIET) as result:
+        with dg.execute_job(dg.reconstructable(sweep_job), instance, tags=tags, run_config=config) as result:
             return [_cause(event) for event in result.get_step_failure_events() if _cause(event)]
 
 
 def _cause(event: dg.DagsterEvent) -> str:
-    error = event.step_failure_data.error
-    while error and error.cause:
-        error = error.cause
+    kind, message = compat.root_cause(event)
     # The summary says that a sweep was stopped or fell short, and better.
-    if not error or error.cls_name in (
-        "DagsterExecutionInterruptedError",
-        "DagsterAssetCheckFailedError",
-        "KeyboardInterrupt",
-    ):
+    if kind in ("", "DagsterExecutionInterruptedError", "DagsterAssetCheckFailedError", "KeyboardInterrupt"):
         return ""
-    return f"step {event.step_key} failed: {error.message.strip()}"
+    return f"step {event.step_key} failed: {message}"
 
 
 def refresh(project: Project) -> None:
     """Bring partitions and the unpartitioned assets up to date, after the store changed outside Dagster."""
     with open_instance(project) as instance:
         register_sweeps(instance, project)
-        job = build_definitions(project).resolve_job_def("refresh")
+        job = compat.job_named(build_definitions(project), "refresh")
         result = job.execute_in_process(instance=instance, run_config=_QUIET, raise_on_error=False)
         if problems := [_cause(event) for event in result.get_step_failure_events()]:
             raise InputError(*problems)
@@ -93,7 +88,7 @@ def refresh(project: Project) -> None:
 def prune_runs(project: Project, before: datetime, dry_run: bool = False) -> int:
     """Delete Dagster's record of finished runs that began before a time, and count them. No evidence is in it."""
     with open_instance(project) as instance:
-        runs = [run for run in instance.get_runs(dg.RunsFilter(created_before=before)) if run.is_finished]
+        runs = [run for run in compat.find_runs(instance, dg.RunsFilter(created_before=before)) if run.is_finished]
         for run in () if dry_run else runs:
             instance.delete_run(run.run_id)
             for path in (project.root / "var" / "dagster").glob(f"**/{run.run_id}.db*"):  # Dagster only empties it

@@ -4,10 +4,11 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import dagster as dg
-from dagster._utils.schedules import is_valid_cron_string
 
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.orchestration.compat import is_cron
+from phoneshell_pipeline.orchestration.config import run_config
 from phoneshell_pipeline.orchestration.resources import NIGHTLY_PREFIX, SWEEP_JOB
 from phoneshell_pipeline.project import Project
 
@@ -21,7 +22,7 @@ def night_name(tick: datetime) -> str:
 
 def nightly_schedule(project: Project) -> dg.ScheduleDefinition:
     settings = project.config.nightly
-    if not is_valid_cron_string(settings.cron):
+    if not is_cron(settings.cron):
         place = project.config_file.source.at(("nightly", "cron"))
         raise InputError(f'{place}: "{settings.cron}" is not a cron expression; "0 1 * * *" is every night at one')
 
@@ -32,7 +33,8 @@ def nightly_schedule(project: Project) -> dg.ScheduleDefinition:
         if now() - context.scheduled_execution_time > NIGHT_GRACE:
             return dg.SkipReason("This tick was missed, and it is too late to start the night now.")
         name = night_name(context.scheduled_execution_time.astimezone(ZoneInfo(settings.timezone)))
+        asked = Project(project.root).nightly_settings.model_dump(mode="json")  # read anew, so an edit needs no reload
         context.instance.add_dynamic_partitions("sweep", [name])
-        return dg.RunRequest(run_key=name, partition_key=name)
+        return dg.RunRequest(run_key=name, partition_key=name, run_config=run_config(asked))
 
     return nightly

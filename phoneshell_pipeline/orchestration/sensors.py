@@ -3,12 +3,12 @@
 from itertools import takewhile
 
 import dagster as dg
-from dagster._utils.schedules import get_latest_completed_cron_tick
 
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.base.hashing import digest
 from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.orchestration import compat
 from phoneshell_pipeline.orchestration.assets import checks_version
 from phoneshell_pipeline.orchestration.jobs import regrade_job
 from phoneshell_pipeline.orchestration.resources import SWEEP_JOB, ProjectFolder
@@ -32,17 +32,17 @@ def register_sweeps(instance: dg.DagsterInstance, project: Project) -> list[str]
 
 
 def _unfinished_runs(instance: dg.DagsterInstance, job: str) -> list[dg.DagsterRun]:
-    return list(instance.get_runs(dg.RunsFilter(job_name=job, statuses=_UNFINISHED)))
+    return list(compat.find_runs(instance, dg.RunsFilter(job_name=job, statuses=_UNFINISHED)))
 
 
 def fail_killed_runs(instance: dg.DagsterInstance, project: Project, daemons_too: bool = False) -> None:
     """Dagster cannot see that a run's process was killed, and would show it as running for ever."""
-    for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED[2:])):
+    for run in compat.find_runs(instance, dg.RunsFilter(statuses=_UNFINISHED[2:])):
         launch = run.tags.get(LAUNCH_TAG) if not run.parent_run_id else None  # a re-execution inherits the tag
         # In a cluster the first can expire; the second is taken again.
         keys = Key.LAUNCH.of(launch or ""), Key.RUN.of(run.run_id)
         if not any(map(project.claims.holder, keys)) if launch else daemons_too:
-            instance.report_run_failed(run, "The process behind this run is gone.")
+            compat.fail_run(instance, run, "The process behind this run is gone.")
 
 
 @dg.sensor(job=regrade_job, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -58,10 +58,10 @@ def stale_grades(context: dg.SensorEvaluationContext, project: ProjectFolder) ->
     if _unfinished_runs(instance, "regrade"):
         return dg.SkipReason("A re-grade is running.")
     broken = dg.RunsFilter(job_name=SWEEP_JOB, statuses=[dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED])
-    regrades = instance.get_runs(dg.RunsFilter(job_name="regrade"), limit=_REGRADE_TRIES)
+    regrades = compat.find_runs(instance, dg.RunsFilter(job_name="regrade"), limit=_REGRADE_TRIES)
     failures = len(list(takewhile(lambda run: run.is_failure, regrades)))  # each is tried again, up to that limit
     cursor = digest(
-        [version, loaded.store.sweep_names(), [r.run_id for r in instance.get_runs(broken, limit=1)], failures]
+        [version, loaded.store.sweep_names(), [r.run_id for r in compat.find_runs(instance, broken, limit=1)], failures]
     )
     if cursor == context.cursor:
         return dg.SkipReason("Nothing has changed.")
@@ -81,17 +81,15 @@ def missed_night(context: dg.SensorEvaluationContext, project: ProjectFolder) ->
     """Turns `leaderboard` red, and calls the webhook, when the schedule is on and a night never came to a verdict."""
     instance, loaded = context.instance, project.load()
     settings = loaded.config.nightly
-    states = [state for state in instance.all_instigator_state() if state.name == "nightly" and state.is_running]
-    tick = get_latest_completed_cron_tick(settings.cron, now() - NIGHT_GRACE, settings.timezone)
-    if not states or tick.timestamp() < (getattr(states[0].instigator_data, "start_timestamp", None) or 0):
+    since = compat.running_since(instance, "nightly")
+    tick = compat.latest_cron_tick(settings.cron, now() - NIGHT_GRACE, settings.timezone)
+    if since is None or tick.timestamp() < since:
         return dg.SkipReason("The schedule was not on at its last tick.")
     name = night_name(tick)
-    runs = instance.get_runs(dg.RunsFilter(job_name=SWEEP_JOB, tags={"dagster/partition": name}))
+    runs = compat.find_runs(instance, dg.RunsFilter(job_name=SWEEP_JOB, tags={"dagster/partition": name}))
     if context.cursor == name or any(run.status is dg.DagsterRunStatus.STARTED for run in runs):
         return dg.SkipReason(f"{name} is running, or has been seen to.")
-    evaluated = dg.DagsterEventType.ASSET_CHECK_EVALUATION
-    events = (event for run in runs for event in instance.all_logs(run.run_id, of_type=evaluated))
-    if any(event.get_dagster_event().asset_check_evaluation_data.check_name == "coverage" for event in events):
+    if any("coverage" in compat.evaluated_checks(instance, run) for run in runs):
         return dg.SensorResult(skip_reason=f"{name} gave its own verdict.", cursor=name)
     problem = "it ended before it was graded" if any(run.is_finished for run in runs) else "it never ran"
     if failure := call_webhook(loaded, name, problem):

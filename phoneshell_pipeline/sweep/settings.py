@@ -1,8 +1,9 @@
 """What a sweep runs and its limits: the `sweep` and `nightly` blocks of `pipeline.yaml`."""
 
 import re
-from datetime import datetime, timedelta
-from typing import Annotated
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Self
 from zoneinfo import available_timezones
 
 import pydantic
@@ -14,11 +15,12 @@ Names = Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
 
 
 def stop_time(text: str, start: datetime) -> datetime | None:
-    """When `06:30` next comes in the zone of `start`, or `90m` after it."""
+    """When `06:30` next comes in the zone of `start`, or `90m` after it. A `start` with no zone is local time."""
     if not text:
         return None
     if found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *([smh])", text.lower()):
-        return start + timedelta(seconds=float(found[1]) * {"s": 1, "m": 60, "h": 3600}[found[2]])
+        length = timedelta(seconds=float(found[1]) * {"s": 1, "m": 60, "h": 3600}[found[2]])
+        return start.astimezone(UTC) + length  # in a zone, the sum would follow the clock when it changes
     if found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text):
         today = start.replace(hour=int(found[1]), minute=int(found[2]), second=0, microsecond=0)
         return today if today > start else today + timedelta(days=1)
@@ -55,6 +57,13 @@ class SweepSettings(Model):
         except InputError as error:
             raise ValueError(str(error)) from None
         return text
+
+    def updated(self, values: Mapping[str, object]) -> Self:
+        """A copy with these values, which must meet the same rules as in the file."""
+        try:
+            return self.model_validate({**self.model_dump(), **values})
+        except pydantic.ValidationError as error:
+            raise InputError(*(item["msg"] for item in error.errors())) from None
 
 
 class Nightly(SweepSettings):

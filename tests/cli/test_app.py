@@ -24,3 +24,12 @@ def test_help_imports_no_command():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "sweep" in result.stdout
     assert not [name for name in ("pyarrow", "dagster", "cli.shared") if name in result.stderr]
+
+
+@pytest.mark.slow
+def test_an_env_file_that_is_not_utf_8_gets_a_message(lab):
+    (lab.root / ".env").write_bytes("KEY=1\n# café\n".encode("latin-1"))
+    command = [sys.executable, "-m", "phoneshell_pipeline", "--project", lab.root, "tasks", "list"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 2 and "Traceback" not in result.stderr
+    assert ".env:2: this is not UTF-8" in result.stderr

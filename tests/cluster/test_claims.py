@@ -8,7 +8,7 @@ import pytest
 
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.cluster import ClusterSettings
-from phoneshell_pipeline.cluster.database import Unreachable
+from phoneshell_pipeline.cluster.database import Database, Refused, Unreachable
 from phoneshell_pipeline.cluster.postgres import PostgresClaims
 from phoneshell_pipeline.errors import RigFault
 from phoneshell_pipeline.evidence import Attempt, Evidence, StopReason, attempt_id
@@ -148,3 +148,13 @@ def test_a_command_is_told_at_once_that_the_database_is_away():
     with pytest.raises(Unreachable, match="PHONESHELL_DATABASE_URL cannot be used") as raised:
         claims.take("tables/night")
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_missing_permission_is_reported_and_not_waited_out(postgres):
+    settings, url = ClusterSettings(outage_seconds=30), postgres.new_database()
+    Database(settings, url).ask("CREATE ROLE guest LOGIN PASSWORD 'guest'")
+    guest = Database(settings, "postgresql://guest:guest@" + url.rpartition("@")[2])
+    guest.patience.seconds = settings.outage_seconds
+    with pytest.raises(Refused, match="permission denied"):
+        guest.ask("SELECT * FROM phoneshell_claims")
+    assert guest.round_trips <= 1

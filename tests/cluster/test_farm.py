@@ -118,7 +118,7 @@ def test_a_run_ends_even_if_the_broker_is_away_when_its_steps_do(farm, redis):
     sweep = farm.sweep(trials=12)
     wait_until(lambda: all(farm.held_awake(host) for host in HOSTS))
     with redis.away():
-        wait_until(lambda: str(farm.logs).count("Exception raised outside body") >= len(HOSTS))
+        wait_until(lambda: len(farm.tries()) == 12 and not any(worker.steps for worker in farm.live_workers().values()))
         # The rest of the outage. Each step is then sent twice before its worker is back, which starts both at once.
         time.sleep(EXPIRY_SECONDS * 0.85)
     farm.ends(sweep)

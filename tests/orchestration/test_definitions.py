@@ -1,19 +1,23 @@
 import json
+import re
 import shutil
 import threading
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from types import SimpleNamespace
 
 import dagster as dg
 import pytest
+from dagster._core.workspace.context import WorkspaceProcessContext
+from dagster._core.workspace.load_target import ModuleTarget
 
 from phoneshell_pipeline.evidence import Grade
 from phoneshell_pipeline.orchestration import sensors
+from phoneshell_pipeline.orchestration.compat import root_cause
+from phoneshell_pipeline.orchestration.config import run_config
 from phoneshell_pipeline.orchestration.definitions import build_definitions
 from phoneshell_pipeline.orchestration.runs import open_instance, prepare_instance, refresh
 from phoneshell_pipeline.orchestration.schedule import nightly_schedule
-from testkit.lab import free_port
+from testkit.lab import CHECKOUT, free_port
 
 SCHEDULES_CLOCK = "phoneshell_pipeline.orchestration.schedule.now"
 
@@ -43,12 +47,12 @@ def webhook(lab, monkeypatch):
         server.shutdown()
 
 
-def execute(lab, instance, job, partition=None, tags=None):
+def execute(lab, instance, job, partition=None, tags=None, config=None):
     if partition:
         instance.add_dynamic_partitions("sweep", [partition])
     definitions = build_definitions(lab.project)
     found = definitions.resolve_job_def(job) if job else definitions.resolve_implicit_global_asset_job_def()
-    return found.execute_in_process(instance=instance, partition_key=partition, tags=tags, raise_on_error=False)
+    return found.execute_in_process(config, instance=instance, partition_key=partition, tags=tags, raise_on_error=False)
 
 
 def tick(lab, instance, sensor, cursor=None):
@@ -86,7 +90,10 @@ def test_the_schedule_is_off_at_first_and_starts_a_night_with_the_nightly_settin
     monkeypatch.setattr(SCHEDULES_CLOCK, lambda: due)
     request = schedule(dg.build_schedule_context(instance, due))
     assert request.partition_key == "nightly-2026-03-02-0100"
-    assert execute(lab, instance, "sweep", request.partition_key, {"dagster/schedule_name": "nightly"}).success
+    assert execute(
+        lab, instance, "sweep", request.partition_key, {"dagster/schedule_name": "nightly"}, request.run_config
+    ).success
+    assert request.run_config["ops"]["capture"]["config"]["trials"] == 2
     assert [grade.agent for grade in lab.store.read(Grade)] == ["idle", "idle"]
 
 
@@ -94,11 +101,37 @@ def test_the_schedule_is_off_at_first_and_starts_a_night_with_the_nightly_settin
 def test_only_the_sweep_job_resumes_and_no_backfill_drives_a_phone(lab, instance):
     phone = lab.phone()
     lab.project.freeze_plan("unfinished", lab.project.config.sweep)
-    assert execute(lab, instance, None, "unfinished").success
-    assert execute(lab, instance, None, "new", {"dagster/backfill": "abc"}).success
+    execute(lab, instance, None, "unfinished")
+    execute(lab, instance, None, "new", {"dagster/backfill": "abc"})
     execute(lab, instance, "sweep", "unfinished", {"dagster/backfill": "abc"})
     execute(lab, instance, "sweep", "nightly-2020-01-01-0100")
-    assert not phone.calls and lab.store.sweep_names() == ["unfinished"]
+    assert not phone.calls and lab.store.sweep_names() == ["unfinished"] and not lab.store.read(Grade)
+    assert execute(lab, instance, "sweep", "unfinished").success
+    assert phone.calls and len(lab.store.read(Grade)) == 1
+
+
+@pytest.mark.slow
+def test_run_config_chooses_the_plan_and_a_resume_cannot_change_it(lab, instance):
+    lab.phone()
+
+    def refusal(name, tags=None, **asked):
+        (failure,) = execute(lab, instance, "sweep", name, tags, run_config(asked)).get_step_failure_events()
+        return root_cause(failure)[1]
+
+    assert execute(lab, instance, "sweep", "asked", config=run_config({"agents": ["idle"], "trials": 2})).success
+    assert [grade.agent for grade in lab.store.read(Grade)] == ["idle", "idle"]
+    assert "was planned with other trials" in refusal("asked", agents=["idle"], trials=3)
+    assert '"trials" must be greater' in refusal("bad", trials=0)
+    assert '"max_spend_usd" must be' in refusal("bad", {"phoneshell/max_spend_usd": "lots"})
+    assert "is not a stop time" in refusal("bad", {"phoneshell/stop_at": "soon"})
+    assert lab.store.sweep_names() == ["asked"]
+
+
+def test_only_compat_calls_what_dagster_does_not_call_public():
+    names = "get_runs|report_run_failed|add_run_tags|all_logs|all_instigator_state|from_config|resolve_job_def"
+    private = re.compile(rf"dagster\._|dagster_celery\.|\.({names}|step_failure_data)\b")
+    files = (CHECKOUT / "phoneshell_pipeline").rglob("*.py")
+    assert {path.name for path in files if private.search(path.read_text(encoding="utf-8"))} == {"compat.py"}
 
 
 @pytest.mark.slow
@@ -149,11 +182,15 @@ def test_a_night_below_its_coverage_is_red_and_calls_the_webhook_but_is_graded(l
     assert execute(lab, instance, "regrade", "night").success
 
 
+@pytest.mark.slow
 def test_a_night_that_never_ran_is_red_and_calls_the_webhook_once(lab, instance, webhook, monkeypatch):
     assert isinstance(tick(lab, instance, sensors.missed_night), dg.SkipReason)
-    turned_on = SimpleNamespace(start_timestamp=(datetime.now() - timedelta(days=3)).timestamp())
-    state = SimpleNamespace(name="nightly", is_running=True, instigator_data=turned_on)
-    monkeypatch.setattr(dg.DagsterInstance, "all_instigator_state", lambda _: [state])
+    name = "phoneshell_pipeline.definitions"
+    with WorkspaceProcessContext(instance, ModuleTarget(name, None, str(lab.root), name)) as workspace:
+        (repository,) = workspace.create_request_context().get_code_location(name).get_repositories().values()
+        instance.start_schedule(repository.get_schedule("nightly"))
+    assert isinstance(tick(lab, instance, sensors.missed_night), dg.SkipReason)  # it was off at its last tick
+    monkeypatch.setattr(sensors, "now", lambda: datetime.now(UTC) + timedelta(days=2))
     result = tick(lab, instance, sensors.missed_night)
     assert [(event.check_name, event.passed) for event in result.asset_events] == [("coverage", False)]
     tick(lab, instance, sensors.missed_night, result.cursor)

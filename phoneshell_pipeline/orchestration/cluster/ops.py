@@ -11,6 +11,8 @@ import dagster as dg
 from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.cluster.hosts import hosts
 from phoneshell_pipeline.orchestration.capture import drive_and_log, launch_phones, run_has_ended
+from phoneshell_pipeline.orchestration.compat import tag_run
+from phoneshell_pipeline.orchestration.config import SweepConfig
 from phoneshell_pipeline.orchestration.resources import ProjectFolder
 from phoneshell_pipeline.project import Project
 
@@ -32,10 +34,10 @@ def queue_of(host: str) -> str:
 
 
 @dg.op(name="plan", ins={"catalog": dg.In(dg.Nothing), "pool": dg.In(dg.Nothing)})
-def _plan(context: dg.OpExecutionContext, project: ProjectFolder) -> list[str]:
+def _plan(context: dg.OpExecutionContext, config: SweepConfig, project: ProjectFolder) -> list[str]:
     """Freeze the plan, or reopen an unfinished one."""
-    names = launch_phones(context, project.load())
-    context.instance.add_run_tags(context.run_id, {DRIVES_TAG: "yes" if names else "no"})
+    names = launch_phones(context, project.load(), config)
+    tag_run(context.instance, context.run_id, {DRIVES_TAG: "yes" if names else "no"})
     return names
 
 

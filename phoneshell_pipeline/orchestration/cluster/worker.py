@@ -1,17 +1,12 @@
 """One host's worker: Celery serves its queue, while one thread keeps it on the roster and one tends its phones."""
 
-import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import chdir, suppress
 
-import dagster as dg
 from celery import signals
-from dagster_celery.executor import CeleryExecutor
-from dagster_celery.make_app import make_app
-from dagster_celery.tasks import create_task
 
 from phoneshell_pipeline.cluster.connection import cluster_claims
 from phoneshell_pipeline.cluster.database import Unreachable
@@ -20,7 +15,7 @@ from phoneshell_pipeline.cluster.settings import become_host
 from phoneshell_pipeline.cluster.workers import WorkerRegistration, live_workers
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 from phoneshell_pipeline.farm.restore import restore
-from phoneshell_pipeline.orchestration.cluster.executor import celery_settings
+from phoneshell_pipeline.orchestration.cluster.compat import worker_app
 from phoneshell_pipeline.orchestration.cluster.ops import ThisWorker, queue_of
 from phoneshell_pipeline.orchestration.resources import PROJECT_VARIABLE
 from phoneshell_pipeline.project import Project
@@ -35,9 +30,7 @@ def serve(project: Project, host: str, say: Callable[[str], object]) -> None:
     if host not in hosts(project.devices):
         raise InputError(f"device_pool: {unknown_name_message('host', host, hosts(project.devices))}")
     settings.prepare_dagster(project.root)
-    app = make_app(CeleryExecutor.for_cli(**celery_settings(settings)).app_args())
-    create_task(app)
-    _configure_step_logs_once()
+    app = worker_app(settings)
     project.store.files.names("control")  # a step would take refused keys for an outage, and wait
     service = _WorkerService(project, host, say)
     service.register()
@@ -68,24 +61,6 @@ def serve(project: Project, host: str, say: Callable[[str], object]) -> None:
         ThisWorker.stopping.set()
         tending.join()
         service.deregister()
-
-
-def _configure_step_logs_once() -> None:
-    """Dagster calls `logging.config.dictConfig` as each step starts, expecting the process to itself.
-
-    That takes logging's locks in the opposite order from a step that is writing a line, and both would wait for ever.
-    """
-    configure, lock = dg.DagsterInstance.get_yaml_python_handlers, threading.Lock()
-    handlers: Sequence[logging.Handler] | None = None
-
-    def once(instance: dg.DagsterInstance) -> Sequence[logging.Handler]:
-        nonlocal handlers
-        with lock:
-            if handlers is None:
-                handlers = configure(instance)
-            return handlers
-
-    dg.DagsterInstance.get_yaml_python_handlers = once  # type: ignore[method-assign, assignment]
 
 
 class _WorkerService:

@@ -1,0 +1,28 @@
+"""The run config of a sweep, as the Launchpad shows it."""
+
+from typing import Any
+
+import dagster as dg
+from pydantic import Field
+
+
+class SweepConfig(dg.Config):
+    """What one run asks for. A field that is left out comes from pipeline.yaml, or on a resume from the plan."""
+
+    agents: list[str] | None = Field(None, description="Names of agents.")
+    tasks: list[str] | None = Field(None, description="Globs of task ids, and `tag:` names.")
+    trials: int | None = Field(None, description="Repeats of each task and agent.")
+    reflections: int | None = Field(None, description="Retries after a broken side-effect rule: 0 to 2.")
+    stop_at: str | None = Field(None, description="Start no attempt after this: `06:30`, `90m` or `6h`.")
+    max_spend_usd: float | None = Field(None, description="A cap over all phones and all launches of the sweep.")
+
+
+@dg.config_mapping
+def to_plan_step(config: SweepConfig) -> dict[str, Any]:
+    return {"plan": {"config": config.model_dump(exclude_none=True)}}
+
+
+def run_config(values: dict[str, Any]) -> dict[str, Any]:
+    """The sweep job's run config, from those of the values that `SweepConfig` has a field for."""
+    config = {key: value for key, value in values.items() if key in SweepConfig.model_fields and value is not None}
+    return {"ops": {"capture": {"config": config}}}
