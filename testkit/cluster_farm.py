@@ -85,13 +85,13 @@ class Farm:
             shutil.copytree(self.controller.root, lab.root, dirs_exist_ok=True, ignore=ignored)
 
     def start(self, *hosts):
-        before = {worker.token for worker in self.roster().values()}
+        before = {worker.token for worker in self.live_workers().values()}
         for host in hosts:
             self.workers[host] = self.hosts[host].start("worker", "--host", host)
 
         def serving(host):
             assert self.workers[host].poll() is None, self.logs
-            return (worker := self.roster().get(host)) and worker.token not in before
+            return (worker := self.live_workers().get(host)) and worker.token not in before
 
         wait_until(lambda: all(map(serving, hosts)))
 

@@ -2,10 +2,10 @@
 
 import difflib
 import json
+import math
 import re
 import shutil
 import tempfile
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,14 +15,13 @@ from typing import Any
 import yaml
 
 from phoneshell_pipeline.authoring.lint import lint
-from phoneshell_pipeline.base.text import shown_path
+from phoneshell_pipeline.base.text import decode, encoding_of, shown_path
 from phoneshell_pipeline.base.yaml import keyword, load
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.tasks import Catalog, SideEffects, Task
 
 KEY = "side_effects"
-_PLAIN = re.compile(r"[A-Za-z]\w*( \w+)*")
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Edit:
 
     @property
     def diff(self) -> str:
-        old, new = (_decode(content).lstrip("\ufeff").splitlines() for content in (self.before, self.after))
+        old, new = (decode(content).splitlines() for content in (self.before, self.after))
         name = str(shown_path(self.path))
         return "\n".join(difflib.unified_diff(old, new, name, name, lineterm=""))
 
@@ -51,22 +50,14 @@ class Edit:
 def edit(path: Path, rules: SideEffects, comments: Sequence[str], checker: Checker) -> Edit:
     """The file with these rules. Raises `ValueError` unless it lints no worse, and is otherwise the same task."""
     before = path.read_bytes()
-    after = _with_block(_decode(before), rules, comments).encode(_encoding(before))
+    encoding = encoding_of(before)
+    after = _with_block(before.decode(encoding), rules, comments).encode(encoding)
     (old, known), (new, warnings) = (_lint(content, checker) for content in (before, after))
     if fresh := warnings - known:
         raise ValueError(f"it would not lint: {min(fresh)}")
     if new.to_json() != old.model_copy(update={KEY: rules}).to_json():
         raise ValueError("the block cannot be put into this file without changing something else; add it by hand")
     return Edit(path, before, after)
-
-
-def _encoding(content: bytes) -> str:
-    """One that treats a byte-order mark as a character, so that it is written back."""
-    return {BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be"}.get(content[:2], "utf-8")
-
-
-def _decode(content: bytes) -> str:
-    return content.decode(_encoding(content))
 
 
 def _lint(content: bytes, checker: Checker) -> tuple[Task, set[str]]:
@@ -81,14 +72,8 @@ def _lint(content: bytes, checker: Checker) -> tuple[Task, set[str]]:
     return loaded.value, {warning.partition(": ")[2] for warning in warnings}
 
 
-def _flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_flow, value))}]"
-    if isinstance(value, str) and _PLAIN.fullmatch(value) and yaml.safe_load(value) == value:
-        return value
-    return json.dumps(value, ensure_ascii=False)
+def _flow(value: object) -> str:
+    return yaml.safe_dump(value, default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf).strip()
 
 
 def _lines(data: dict[str, Any]) -> list[str]:

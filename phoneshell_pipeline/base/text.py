@@ -14,11 +14,24 @@ def shown_path(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
+def encoding_of(content: bytes) -> str:
+    """UTF-8, or UTF-16 where a byte-order mark says so. It keeps the mark, so a file can be written back as it was."""
+    return {BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be"}.get(content[:2], "utf-8")
+
+
+def decode(content: bytes) -> str:
+    return content.decode(encoding_of(content)).removeprefix("\ufeff")
+
+
+def encodable(text: str) -> str:
+    """A model or a file can give half a surrogate pair, which neither JSON nor Parquet takes. It becomes `?`."""
+    return text.encode(errors="replace").decode()
+
+
 def read_text(path: Path) -> str:
-    """A user's text file: UTF-8, or UTF-16 where a byte-order mark says so."""
+    """A user's text file."""
     try:
-        content = path.read_bytes()
-        return content.decode("utf-16" if content[:2] in (BOM_UTF16_LE, BOM_UTF16_BE) else "utf-8-sig")
+        return decode(path.read_bytes())
     except OSError as error:
         raise InputError(f"{shown_path(path)}: {error.strerror}") from None
     except UnicodeDecodeError as error:

@@ -14,7 +14,6 @@ from typing import Annotated, Any, Generic, Self, TypeVar
 import pydantic
 import yaml
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
-from yaml._yaml import CParser
 
 from phoneshell_pipeline.base.text import read_text, shown_path
 from phoneshell_pipeline.errors import InputError, unknown_name_message
@@ -31,13 +30,12 @@ class _Unquoted(str):
     """A scalar typed without quotes."""
 
 
-class _Composer(yaml.composer.Composer, CParser, yaml.resolver.BaseResolver):
+class _Composer(yaml.composer.Composer, yaml.CBaseLoader):
     """libyaml's parser, for speed, under Python's composer, which deep nesting cannot crash."""
 
     def __init__(self, text: str) -> None:
-        CParser.__init__(self, text)
+        yaml.CBaseLoader.__init__(self, text)
         yaml.composer.Composer.__init__(self)
-        yaml.resolver.BaseResolver.__init__(self)
 
 
 def keyword(value: Any) -> Any:

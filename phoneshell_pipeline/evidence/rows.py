@@ -9,6 +9,9 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import pyarrow as pa
+from pydantic import TypeAdapter
+
+from phoneshell_pipeline.base.text import encodable
 
 _SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
@@ -71,12 +74,12 @@ def to_arrow(row_type: type[R], rows: Iterable[R]) -> pa.Table:
 
 
 def storable(value: Any) -> Any:
-    """A model or a check can produce half a surrogate pair, which neither JSON nor Parquet takes."""
+    """The value with all the text in it made `encodable`."""
     if isinstance(value, dict):
         return {key: storable(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
         return [storable(item) for item in value]
-    return value.encode(errors="replace").decode() if type(value) is str else value
+    return encodable(value) if type(value) is str else value
 
 
 def from_arrow(row_type: type[R], table: pa.Table) -> list[R]:
@@ -116,17 +119,12 @@ def schema_problems(row_type: type[TableRow], table: pa.Table) -> Iterator[str]:
             yield from (f'"{name}" holds "{value:.40}"' for value in sorted(strays))
 
 
+_adapter = _per_type(lambda row_type: TypeAdapter(row_type))
+
+
 def from_json(row_type: type[R], values: dict[str, Any]) -> R:
-    """The inverse of `orjson.dumps(row)`."""
-    row = {}
-    for name in values.keys() & _columns(row_type):  # another host may run a version with more columns
-        value, (kind, _) = values[name], _columns(row_type)[name]
-        if value is not None and kind is datetime:
-            value = datetime.fromisoformat(value)
-        elif value is not None and (get_origin(kind) is tuple or issubclass(kind, StrEnum)):
-            value = (get_origin(kind) or kind)(value)
-        row[name] = value
-    return row_type(**row)
+    """The inverse of `orjson.dumps(row)`. Unknown keys are dropped: another host may run a version with more."""
+    return cast(R, _adapter(row_type).validate_python(values))
 
 
 def conform(row_type: type[TableRow], table: pa.Table, columns: Iterable[str]) -> pa.Table:

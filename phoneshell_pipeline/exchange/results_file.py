@@ -14,7 +14,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeVar
 
-from phoneshell_pipeline.base.text import read_text, shown_path
+from phoneshell_pipeline.base.text import encodable, read_text, shown_path
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 
 MAX_FILE_BYTES = 200_000_000
@@ -47,7 +47,7 @@ class ImportedResult:
 
     def text(self, column: str) -> str:
         value = self.values.get(column)
-        return "" if value is None else str(value).strip().encode(errors="replace").decode()
+        return "" if value is None else encodable(str(value).strip())
 
     def name(self, column: str) -> str:
         if isinstance(self.values.get(column), dict | list) or not (text := self.text(column)):

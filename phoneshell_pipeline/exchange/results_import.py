@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.base.text import encodable
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence.grades import Outcome
 from phoneshell_pipeline.evidence.records import Attempt, PlanEntry, StopReason, Sweep, attempt_id
@@ -78,7 +79,7 @@ def _write(store: Store, sweep: str, path: Path, attempts: list[Attempt]) -> Non
         store.write(Attempt, sweep, attempts)
         return
     store.write(Attempt, sweep, attempts)
-    name = path.name.encode(errors="replace").decode()
+    name = encodable(path.name)
     store.create(
         Sweep(sweep=sweep, created_at=now(), imported_from=name, version=version("phoneshell-pipeline")), [], plan
     )

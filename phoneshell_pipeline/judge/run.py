@@ -9,6 +9,7 @@ from functools import partial
 from phoneshell_pipeline.agents import AgentFault, AgentSpec
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.base.hashing import digest
+from phoneshell_pipeline.base.text import encodable
 from phoneshell_pipeline.claims import Claims, Key, waiting_for
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Evidence, Grade, Store
@@ -160,5 +161,4 @@ class _JudgmentCache:
 
 
 def _json(value: object) -> str:
-    """A model can send half a surrogate pair, which nothing downstream can print."""
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    return encodable(json.dumps(value, ensure_ascii=False))

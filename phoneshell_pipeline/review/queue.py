@@ -202,11 +202,10 @@ def _strangeness(row: dict[str, Any]) -> tuple[bool, float]:
 
 def _numbered(rows: list[dict[str, Any]]) -> list[QueueItem]:
     sizes = Counter(row["cause"] for row in rows)
-    items = []
-    for rank, row in enumerate(rows, 1):
-        items.append(item := object.__new__(QueueItem))  # a frozen dataclass's own __init__ is several times slower
-        vars(item).update(row, rank=rank, repeats=sizes[row["cause"]] - 1 if row["cause"] else 0)
-    return items
+    return [
+        QueueItem(**row, rank=rank, repeats=sizes[row["cause"]] - 1 if row["cause"] else 0)
+        for rank, row in enumerate(rows, 1)
+    ]
 
 
 def by_cause(items: Iterable[QueueItem]) -> list[list[QueueItem]]:

@@ -19,7 +19,7 @@ def parse(source: str) -> tuple[list[Element], str]:
     """The elements, parents first, and the app's bundle id if the source names it. Raises `ValueError`."""
     if len(source) > MAX_TREE_BYTES:
         raise ValueError(f"it is over the limit of {MAX_TREE_BYTES:,} bytes")
-    source = source.lstrip("\ufeff \t\r\n")
+    source = source.lstrip()
     try:
         if source.startswith("<"):
             return _from_xml(source)

@@ -18,8 +18,8 @@ RULES = SideEffects.model_validate(
 BLOCK = """\
 side_effects:
   allow:
-    - {probe: alarms, row: {time: "7:30 AM", enabled: "On"}}
-  never_tap: ["Löschen #1"]"""
+    - {probe: alarms, row: {time: '7:30 AM', enabled: 'On'}}
+  never_tap: ['Löschen #1']"""
 HEAD = "# Für später\nid: t  # the id\nname: t\ninstruction: Do it.\n"
 CHECKS = "checks:\n- element_exists: About  # why\n  # and more"
 

@@ -91,7 +91,7 @@ def test_a_host_that_froze_in_the_middle_of_its_write_has_its_result_kept_and_no
     plan = lab.project.freeze_plan("night", SweepSettings())
     frozen, other = lab.project, lab.project
     frozen.claims, other.claims = host(), host()
-    claimed, queue = Queue(frozen, plan).take("a", bool), Queue(other, plan)
+    claimed, queue = Queue(frozen.store, frozen.claims, plan).take("a", bool), Queue(other.store, other.claims, plan)
     attempt = Attempt(
         **vars(claimed.entry),
         attempt_id=attempt_id("night", 0, 1),
@@ -119,10 +119,10 @@ def test_a_take_costs_two_round_trips_however_much_other_hosts_have_taken(host, 
     plan = lab.project.freeze_plan("night", SweepSettings(trials=200))
     busy, late = lab.project, lab.project
     busy.claims, late.claims = host(3600), host(3600)
-    queue = Queue(busy, plan)
+    queue = Queue(busy.store, busy.claims, plan)
     for _ in range(150):
         queue.take("a", bool)
-    assert Queue(late, plan).take("b", bool).entry.entry == 150
+    assert Queue(late.store, late.claims, plan).take("b", bool).entry.entry == 150
     assert late.claims.database.round_trips == 2
 
 

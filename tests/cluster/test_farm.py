@@ -43,7 +43,7 @@ def test_a_cluster_grades_as_one_machine_does_and_every_command_works_on_its_buc
     for worker in farm.workers.values():
         worker.terminate()
         farm.ends(worker)
-    assert not farm.roster()
+    assert not farm.live_workers()
     controller.task(checks=[{"element_exists": "No Such Label"}])
     passed = {grade.attempt_id for grade in grades if grade.outcome == "pass"}
     assert {flip["attempt_id"] for flip in controller.json("regrade")["flips"]} == passed
@@ -153,8 +153,8 @@ def test_a_restarted_worker_rejoins_and_every_host_stops_when_the_controller_die
     farm.start("mac-2")
     wait_until(lambda: farm.held_awake("mac-2"))
     sweep.kill()
-    wait_until(lambda: not any(worker.steps for worker in farm.roster().values()))
-    assert len(farm.roster()) == 2
+    wait_until(lambda: not any(worker.steps for worker in farm.live_workers().values()))
+    assert len(farm.live_workers()) == 2
     assert not farm.held_awake()
 
 
