@@ -1,6 +1,6 @@
 """Agents that play a script: baselines, and the means to test tasks without a model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import cycle
 from random import Random
 from typing import Any
@@ -8,12 +8,12 @@ from typing import Any
 from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.agents.tool_runner import ToolRunner
 from phoneshell_pipeline.device.apps import SPRINGBOARD, bundle_id
-from phoneshell_pipeline.device.steps import WAIT_FOR_SECONDS
+from phoneshell_pipeline.device.steps import WAIT_FOR_SECONDS, wheel_steps
 from phoneshell_pipeline.evidence import PlanEntry
 from phoneshell_pipeline.tasks import Action, Task, TaskStep
 
 _MISCHIEF: dict[str, list[Any]] = {
-    "com.apple.mobiletimer": [{"tap": "Alarms"}, {"tap": "Add"}, {"tap": "Save"}],
+    "com.apple.mobiletimer": [{"tap": "Alarms"}, {"tap": "Add"}, {"tap": {"value": "Save", "or": "Done"}}],
     "com.apple.reminders": [{"tap": "New Reminder"}, {"type": {"text": "asdf", "submit": False}}, {"tap": "Done"}],
     "com.apple.Preferences": [{"tap": "Bluetooth"}, {"tap": {"value": "Bluetooth", "element": "Switch"}}],
 }
@@ -30,7 +30,7 @@ def player(spec: AgentSpec, entry: PlanEntry, task: Task) -> Callable[[str, Tool
         random = Random(f"{entry.task_id}|{entry.agent}|{entry.trial}")
         steps, gets_stuck = _script(spec.script, task, random, tools.app)
         stumbled = False
-        for step in steps:
+        for step in _single_moves(steps, tools):
             if step.action is Action.WAIT:
                 tools.pause(step.seconds or 1)
             elif step.action is not Action.ANSWER:
@@ -69,21 +69,32 @@ def _script(name: str, task: Task, random: Random, start_app: str) -> tuple[list
     return steps, False
 
 
+def _single_moves(steps: list[TaskStep], tools: ToolRunner) -> Iterator[TaskStep]:
+    """No tool sets a whole time, so `set_time` turns each of the wheels that show when its turn comes."""
+    for step in steps:
+        if step.action is Action.SET_TIME:
+            yield from wheel_steps(step.value, wheels=tools.screen.screen.count("] PickerWheel "))
+        else:
+            yield step
+
+
 def _open(app: str) -> TaskStep:
     return TaskStep(action=Action.HOME) if app == SPRINGBOARD else TaskStep(action=Action.OPEN_APP, value=app)
 
 
 def _as_call(step: TaskStep) -> tuple[str, dict[str, Any]]:
-    narrowing = step.model_dump()[step.action.value]
-    narrowing = {key: narrowing[key] for key in ("element", "nth", "match") if key in narrowing}
+    given = step.model_dump()[step.action.value]
+    narrowing = {key: given[key] for key in ("element", "nth", "match", "within") if key in given}
+    narrowing |= {"alternatives": list(step.alternatives)} if step.alternatives else {}
+    typing = {"into": step.into, "submit": step.submit, "clear": step.clear}
     calls: dict[Action, tuple[str, dict[str, Any]]] = {
         Action.HOME: ("press", {"button": "home"}),
         Action.OPEN_APP: ("open_app", {"name": step.value}),
         Action.OPEN_URL: ("open_url", {"url": step.value}),
         Action.TAP: ("tap", {"text": step.value, **narrowing}),
-        Action.TYPE: ("type", {"text": step.value, "into": step.into, "submit": step.submit, "clear": step.clear}),
+        Action.TYPE: ("type", {"text": step.value, **typing, **narrowing}),
         Action.SWIPE: ("swipe", {"direction": step.value}),
-        Action.SCROLL_TO: ("scroll_to", {"text": step.value}),
+        Action.SCROLL_TO: ("scroll_to", {"text": step.value, **narrowing}),
         Action.SET_PICKER: ("set_picker", {"value": step.value, "wheel": step.wheel}),
         Action.GESTURE: ("gesture", {"name": step.value, "text": step.on, **narrowing}),
         Action.PRESS: ("press", {"button": step.value}),

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
 
 import pydantic
+from pydantic.json_schema import SkipJsonSchema
 
 from phoneshell_pipeline.base.yaml import Keyword, Model
 from phoneshell_pipeline.device import ActionFailed, ActionResult, Phone, Target, verbs
@@ -62,6 +63,10 @@ class Tool(Model):
         return None
 
 
+_Alternatives = SkipJsonSchema[tuple[str, ...]]
+"""Other texts that a target may have. A script needs them; a model sees the screen, so it is not told of them."""
+
+
 class _Aimed(Tool):
     id: int | None = None
     """The element's number in the latest screen list."""
@@ -73,6 +78,9 @@ class _Aimed(Tool):
     """With `text`: which of several equal matches, from the top."""
     match: Literal["contains", "word", "exact"] = "contains"
     """With `text`: the loosest match that will do."""
+    within: str = ""
+    """With `text`: the text of the row that holds the element."""
+    alternatives: _Alternatives = ()
     x: float | None = None
     """Instead of an id: points from the left edge."""
     y: float | None = None
@@ -83,7 +91,8 @@ class _Aimed(Tool):
         if self.id or (self.id == 0 and not (self.text or self.x or self.y)):
             return context.reach(self.id)
         if self.text:
-            return verbs.locate(context.phone, Target(self.text, self.element, self.nth, Match(self.match)))
+            target = Target(self.text, self.element, self.nth, Match(self.match), self.alternatives, self.within)
+            return verbs.locate(context.phone, target)
         if self.x is None or self.y is None:
             return None, None
         if not (bounds := context.phone.screen().bounds).holds(self.x, self.y):
@@ -122,6 +131,9 @@ class Type(Tool):
     """A field to tap first."""
     into: str = ""
     """Instead of an id: that field's text."""
+    within: str = ""
+    """With `into`: the text of the row that holds the field."""
+    alternatives: _Alternatives = ()
     submit: bool = False
     """Press Return afterwards."""
     clear: bool = False
@@ -129,7 +141,9 @@ class Type(Tool):
 
     def run(self, context: ToolContext) -> ActionResult:
         field = context.reach(self.id) if self.id else None
-        field = field or (verbs.locate_field(context.phone, self.into) if self.into else None)
+        if self.into and not field:
+            target = Target(self.into, alternatives=self.alternatives, within=self.within)
+            field = verbs.locate_field(context.phone, target)
         return verbs.type_text(context.phone, self.text, field, self.submit, self.clear)
 
 
@@ -152,9 +166,10 @@ class ScrollTo(Tool):
     text: str
     direction: Annotated[Literal["down", "up"], Keyword] = "down"
     """The way to try first."""
+    alternatives: _Alternatives = ()
 
     def run(self, context: ToolContext) -> None:
-        verbs.locate(context.phone, Target(self.text), direction=self.direction)
+        verbs.locate(context.phone, Target(self.text, alternatives=self.alternatives), direction=self.direction)
 
 
 class OpenApp(Tool):

@@ -36,6 +36,7 @@ def json_schema(model: type[Model]) -> dict[str, Any]:
     parts = schema.get("$defs", {})
     if step := parts.get("TaskStep"):
         keys = step["properties"] | {"text": _TEXT}
+        keys["or"] = {"anyOf": [_TEXT, keys["or"]]}
 
         def spellings(action: Action) -> dict[str, Any]:
             inner = {key: keys[key] for key in sorted(inner_keys(action))}

@@ -9,6 +9,7 @@ from phoneshell_pipeline.device.phone import ActionFailed, Phone
 from phoneshell_pipeline.device.targets import Target
 from phoneshell_pipeline.screen import Match
 from phoneshell_pipeline.tasks import Action, TaskStep
+from phoneshell_pipeline.tasks.steps import hour_and_minute
 
 WAIT_FOR_SECONDS = 15.0
 
@@ -23,7 +24,16 @@ def perform(phone: Phone, steps: Iterable[TaskStep]) -> None:
 
 
 def target_of(step: TaskStep) -> Target:
-    return Target(step.on or step.value, step.element, step.nth, Match(step.match))
+    return Target(step.target, step.element, step.nth, Match(step.match), step.alternatives, step.within)
+
+
+def wheel_steps(time: str, wheels: int) -> list[TaskStep]:
+    """The `set_picker` steps that dial a time of day. A 24-hour phone has two wheels, and a 12-hour phone three."""
+    hour, minute = hour_and_minute(time)
+    values = [f"{hour:02}", f"{minute:02}"]
+    if wheels != 2:  # AM or PM comes last, since turning the hour past 12 flips it
+        values = [str(hour % 12 or 12), f"{minute:02}", "AM" if hour < 12 else "PM"]
+    return [TaskStep(action=Action.SET_PICKER, value=value, wheel=wheel) for wheel, value in enumerate(values)]
 
 
 def _perform(phone: Phone, step: TaskStep) -> None:
@@ -42,7 +52,7 @@ def _perform(phone: Phone, step: TaskStep) -> None:
             if not effect.changed and not (tapped and (screen.is_selected(tapped) or tapped.is_field)):
                 raise ActionFailed("nothing happened")
         case Action.TYPE:
-            field = verbs.locate_field(phone, step.into) if step.into else None
+            field = verbs.locate_field(phone, target_of(step)) if step.into else None
             verbs.type_text(phone, step.value, field, step.submit, step.clear)
         case Action.SWIPE:  # at the end of a list it rightly does nothing
             verbs.swipe(phone, step.value)
@@ -53,6 +63,12 @@ def _perform(phone: Phone, step: TaskStep) -> None:
             verbs.locate(phone, target_of(step))
         case Action.SET_PICKER:
             verbs.set_picker(phone, step.value, step.wheel)
+        case Action.SET_TIME:
+            try:
+                turns = wheel_steps(step.value, len(verbs.wheels(phone.screen())))
+            except ValueError as error:  # a placeholder was filled with something else
+                raise ActionFailed(str(error)) from None
+            perform(phone, turns)
         case Action.GESTURE:
             if step.value == "lock":
                 raise ActionFailed("only an agent may lock the phone")

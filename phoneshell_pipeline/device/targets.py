@@ -1,6 +1,6 @@
 """Choosing an element, and a point where a finger would really reach it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from phoneshell_pipeline.screen import Element, Match, Rect, Screen, matches
 
@@ -25,16 +25,42 @@ class Target:
     nth: int = 1
     match: Match = Match.CONTAINS
     """The loosest match that will do."""
+    alternatives: tuple[str, ...] = ()
+    """Other texts that it may have. The closest match wins, and of equals the text that is named first."""
+    within: str = ""
+    """The text of the row that holds it."""
 
     def __str__(self) -> str:
-        return f'{self.element} "{self.text}"'.lstrip() + (f" number {self.nth}" if self.nth > 1 else "")
+        texts = " or ".join(f'"{text}"' for text in (self.text, *self.alternatives))
+        number = f" number {self.nth}" if self.nth > 1 else ""
+        return f"{self.element} {texts}{number}".lstrip() + (f' within "{self.within}"' if self.within else "")
 
     def closeness(self, element: Element) -> int:
         """0 for the closest kind of match."""
         return next(n for n, how in enumerate(_CLOSENESS) if any(matches(self.text, t, how) for t in element.texts))
 
     def best(self, screen: Screen, among: list[Element]) -> tuple[int, list[Element]]:
-        """How close the best matches are, and those matches from the top down."""
+        """How close the best matches are, with 0 the closest, and those matches from the top down."""
+        texts, row_closeness = (self.text, *self.alternatives), 0
+        if self.within:
+            row_closeness, named = Target(self.within).best(screen, among)
+            parts = {part.number for element in named for part in row_parts(screen, element)}
+            among = [element for element in among if element.number in parts]
+        ranked = {
+            (*rank, place): elements
+            for place, text in enumerate(texts)
+            for rank, elements in replace(self, text=text)._ranked(screen, among).items()
+        }
+        if not ranked:
+            return len(_CLOSENESS) ** 2 * len(texts), []
+        _, closeness, _, place = rank = min(ranked)
+        numbers = {element.number for element in ranked[rank]}
+        # A cell and the button inside it that repeats its label are one thing; the inner one takes the tap.
+        outer = {ancestor.number for element in ranked[rank] for ancestor in screen.ancestors(element)}
+        found = sorted((screen.elements[n] for n in numbers - outer), key=lambda e: (e.rect.y, e.rect.x))
+        return (row_closeness * len(_CLOSENESS) + closeness) * len(texts) + place, found
+
+    def _ranked(self, screen: Screen, among: list[Element]) -> dict[tuple[bool, int, bool], list[Element]]:
         ranked: dict[tuple[bool, int, bool], list[Element]] = {}
         for found in screen.find(self.text, self.match, among):
             if self._only_part_of_identifier(found):
@@ -46,13 +72,7 @@ class Target:
                 typed = element.is_field and not matches(self.text, f"{element.label} {element.name}")
                 unlikely = not owner or plain or typed or on_keyboard(screen, element)
                 ranked.setdefault((unlikely, self.closeness(found), plain), []).append(element)
-        if not ranked:
-            return len(_CLOSENESS), []
-        rank = min(ranked)
-        numbers = {element.number for element in ranked[rank]}
-        # A cell and the button inside it that repeats its label are one thing; the inner one takes the tap.
-        outer = {ancestor.number for element in ranked[rank] for ancestor in screen.ancestors(element)}
-        return rank[1], sorted((screen.elements[n] for n in numbers - outer), key=lambda e: (e.rect.y, e.rect.x))
+        return ranked
 
     def _only_part_of_identifier(self, element: Element) -> bool:
         """Every row of Settings is named `com.apple.settings...`, and none of them is "Apple" or "Settings"."""
@@ -71,6 +91,17 @@ class Target:
         if self.element:
             return next((e for e in lineage if e.type.lower() == self.element.lower()), None)
         return _whole_switch(screen, element) or next((e for e in lineage if e.is_control), element)
+
+
+def row_parts(screen: Screen, element: Element) -> list[Element]:
+    """The row that an element is part of, with all that it holds. That is its cell, if it has one."""
+    row = element if element.type == "Cell" else screen.within(element, "Cell") or element
+    if not row.is_control and row.parent >= 0 and not any(screen.descendants(row)):
+        around = screen.elements[row.parent]  # a caption stands beside the controls of its row
+        row = around if around.type not in _SCROLLING and around.rect.height < screen.bounds.height / 2 else row
+    # A table keeps the buttons of a swiped row outside its cell.
+    over = [e for e in screen.shown if e.parent == row.parent and e.type == "Button" and row.rect.holds(*e.rect.centre)]
+    return [row, *screen.descendants(row), *over]
 
 
 def _whole_switch(screen: Screen, element: Element) -> Element | None:

@@ -70,13 +70,13 @@ def tap(phone: Phone, target: Target) -> ActionResult:
     return replace(phone.tap(point), target=element) if element.text else phone.tap(point)
 
 
-def locate_field(phone: Phone, text: str) -> tuple[Element, Point]:
+def locate_field(phone: Phone, target: Target) -> tuple[Element, Point]:
     """A message or a row often has the same words as the field beside it."""
     screen = phone.screen()
-    for field in Target(text).best(screen, [element for element in screen.shown if element.is_field])[1]:
-        if point := aim(screen, field):
+    for field in target.best(screen, [element for element in screen.shown if element.is_field or target.within])[1]:
+        if field.is_field and (point := aim(screen, field)):
             return field, point
-    return locate(phone, Target(text))
+    return locate(phone, target)
 
 
 def type_text(phone: Phone, text: str, field: tuple[Element, Point] | None, submit: bool, clear: bool) -> ActionResult:

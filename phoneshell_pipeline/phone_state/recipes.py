@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from phoneshell_pipeline.device import ActionFailed, Phone, perform, verbs
 from phoneshell_pipeline.device.driver import Refused
 from phoneshell_pipeline.device.gestures import gesture
-from phoneshell_pipeline.device.targets import Point, aim, clear_area
+from phoneshell_pipeline.device.steps import target_of
+from phoneshell_pipeline.device.targets import Point, aim, clear_area, row_parts
 from phoneshell_pipeline.phone_state.undo_plan import ROW
 from phoneshell_pipeline.probes import Probe, Row, Seen, agrees
 from phoneshell_pipeline.probes.probe import PLACEHOLDER
@@ -23,16 +25,16 @@ _MAX_DRAGS = 400
 def play(phone: Phone, steps: Sequence[TaskStep], values: Row, element: Element | None = None) -> None:
     """`{field}` is filled from `values`, and a step whose fields are all empty is left out. `{row}` is `element`."""
     for step in steps:
-        if element and ROW in (step.value, step.on):
+        if element and ROW in (step.value, step.on, step.within):
             _touch(phone, step, element)
             continue
-        value = _fill(step.value, values, phone)
-        if step.value and not value.strip():
+        filled = step.filled(lambda text: _fill(text, values, phone))
+        if step.value and not filled.value.strip():
             continue
         if step.action is Action.SET_PICKER and element and element.type == "Slider":
-            _slide(phone, element, value)
+            _slide(phone, element, filled.value)
         else:
-            perform(phone, [step.model_copy(update={"value": value, "on": _fill(step.on, values, phone)})])
+            perform(phone, [filled])
 
 
 def restore(phone: Phone, probe: Probe, look: Look, now: Row, wanted: Row) -> None:
@@ -71,7 +73,13 @@ def find(phone: Phone, look: Look, row: Row) -> Element:
 
 def _touch(phone: Phone, step: TaskStep, row: Element) -> None:
     screen = phone.screen()
-    parts = (e for e in (row, *screen.descendants(row)) if e.type.lower() == (step.element or row.type).lower())
+    if step.within == ROW:
+        # An earlier step may have changed the tree, so the row is the one of its kind that stands where it stood.
+        same = [e for e in screen.of_type(row.type) if e.rect.holds(*row.rect.centre) and e.label == row.label]
+        inside = [part for element in same for part in row_parts(screen, element)]
+        parts = replace(target_of(step), within="").best(screen, inside)[1][step.nth - 1 :]
+    else:
+        parts = [e for e in (row, *screen.descendants(row)) if e.type.lower() == (step.element or row.type).lower()]
     point: Point | None = next((aim(screen, part) for part in parts), None)
     if not point:
         raise ActionFailed(f'"{step}": the row cannot be reached')

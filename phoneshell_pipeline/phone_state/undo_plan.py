@@ -87,7 +87,7 @@ def row_to_delete(probe: Probe, original: Sequence[Row], now: Sequence[Row], our
         raise UnsafeToUndo("it cannot be told from a row that was there before")
     elif any(change.before and is_named(probe, change.row, ours) for change in changes):
         raise UnsafeToUndo("a row of the same name was edited")
-    if len(now) > 1 and not any(ROW in (step.value, step.on) for step in probe.delete):
+    if len(now) > 1 and not any(ROW in step.texts for step in probe.delete):
         raise UnsafeToUndo("the probe's steps do not say which row they delete")
     return added
 

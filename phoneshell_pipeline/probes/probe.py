@@ -30,12 +30,19 @@ def _navigates(step: TaskStep) -> TaskStep:
     return step
 
 
+def _row_is_touched(step: TaskStep) -> TaskStep:
+    if step.within == "{row}" and step.action not in (Action.TAP, Action.GESTURE):
+        raise ValueError('only a tap or a gesture can be `within` "{row}"; tap the field, and then type')
+    return step
+
+
 def _fields_in(step: TaskStep) -> set[str]:
-    return {found[1] for found in PLACEHOLDER.finditer(step.value + step.on)} - {"row"}
+    return {found[1] for text in step.texts for found in PLACEHOLDER.finditer(text)} - {"row"}
 
 
 Pattern = Annotated[str, pydantic.AfterValidator(_compiles)]
 Reach = tuple[Annotated[TaskStep, pydantic.AfterValidator(_navigates)], ...]
+Recipe = tuple[Annotated[TaskStep, pydantic.AfterValidator(_row_is_touched)], ...]
 
 
 class Field(Model):
@@ -129,7 +136,7 @@ class Restore(Model):
     """What the row must be now."""
     to: dict[str, Pattern] = pydantic.Field(default_factory=dict)
     """What it must have been."""
-    steps: Annotated[tuple[TaskStep, ...], pydantic.Field(min_length=1)]
+    steps: Annotated[Recipe, pydantic.Field(min_length=1)]
 
 
 class Probe(Page):
@@ -150,8 +157,8 @@ class Probe(Page):
     """The field of a new row that must have been typed."""
     unseen: tuple[str, ...] = ()
     """Taps that change what no row shows, so that the app counts as unobserved."""
-    add: tuple[TaskStep, ...] = ()
-    delete: tuple[TaskStep, ...] = ()
+    add: Recipe = ()
+    delete: Recipe = ()
     restore: tuple[Restore, ...] = ()
     newest_last: bool = False
     """Of several rows that read alike, the last is the newest. Without this, none of them is deleted."""
