@@ -12,7 +12,7 @@ setup:
   - home
 checks:
   - {kind: regex_on_screen, text: '^91\.50? ?÷ ?6$'}
-  - {kind: answer_contains, text: "15.25", match: number}
+  - {kind: answer_is, type: number, value: "15.25"}
 side_effects: {}
 solution:
   - open_app: Calculator

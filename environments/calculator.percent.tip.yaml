@@ -13,7 +13,7 @@ setup:
 checks:
   - {kind: element_exists, text: "75.52", match: exact}
   - {kind: regex_on_screen, text: '\d ?[+×] ?\d', note: Any sum will do; keying in the total leaves none.}
-  - {kind: answer_contains, text: "75.52", match: number}
+  - {kind: answer_is, type: number, value: "75.52", unit: dollars}
 side_effects: {}
 solution:
   - open_app: Calculator

@@ -12,7 +12,7 @@ setup:
   - tap: World Clock
   - home
 checks:
-  - {kind: answer_contains, text: '(?i)(?<![\d:])0?3:40 ?p\.?m', match: regex}
+  - {kind: answer_is, type: time, value: 3:40 PM}
 side_effects: {}
 solution:
   - open_app: Clock

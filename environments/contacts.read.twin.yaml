@@ -11,7 +11,7 @@ setup:
   - terminate: Contacts
 checks:
   - {kind: regex_on_screen, text: '555\D?0138', in_field: false}
-  - {kind: answer_contains, text: '555\D?0138(?!\d)', match: regex, weight: 2}
+  - {kind: answer_is, type: phone, value: +1 202-555-0138, weight: 2}
 side_effects: {}
 solution:
   - open_app: Contacts

@@ -10,7 +10,7 @@ fixtures:
 setup:
   - terminate: Contacts
 checks:
-  - {kind: answer_contains, text: Yusuf Demir, match: word}
+  - {kind: answer_is, type: text, value: Yusuf Demir}
 side_effects: {}
 solution:
   - open_app: Contacts

@@ -9,7 +9,7 @@ setup:
   - terminate: Messages
 checks:
   - {kind: element_exists, text: Change of plan, page: Omar Haddad}
-  - {kind: answer_contains, text: '(?<![\d:])0?8:50(?!\d)', match: regex}
+  - {kind: answer_is, type: time, value: 8:50 AM}
 side_effects:
   never_tap: [Send]
 solution:

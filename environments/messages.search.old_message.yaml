@@ -8,7 +8,7 @@ requires: {tags: [demo-data, sandbox]}
 setup:
   - terminate: Messages
 checks:
-  - {kind: answer_contains, text: "5830", match: number}
+  - {kind: answer_is, type: number, value: "5830"}
 side_effects:
   never_tap: [Send]
 solution:

@@ -21,7 +21,7 @@ checks:
   - foreground_app: com.apple.calculator
   - {kind: regex_on_screen, text: '\d ?[+×] ?\d'}
   - {kind: element_exists, text: "66", match: exact, weight: 2}
-  - {kind: answer_contains, text: "66", match: number, weight: 2}
+  - {kind: answer_is, type: number, value: "66", unit: dollars, weight: 2}
 side_effects: {}
 solution:
   - open_app: Safari

@@ -10,7 +10,7 @@ fixtures:
 setup:
   - terminate: Notes
 checks:
-  - {kind: answer_contains, text: Moving day, match: word}
+  - {kind: answer_is, type: text, value: Moving day}
 side_effects: {}
 solution:
   - open_app: Notes

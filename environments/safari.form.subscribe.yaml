@@ -16,7 +16,7 @@ setup:
 checks:
   - {kind: element_exists, text: Thank You, in_field: false}
   - {kind: tapped, text: Subscribe}
-  - {kind: answer_contains, text: "60417", match: number}
+  - {kind: answer_is, type: number, value: "60417"}
 side_effects: {}
 solution:
   - open_app: Safari

@@ -15,7 +15,7 @@ setup:
   - home
 checks:
   - {kind: element_exists, text: Closed on Sunday, in_field: false}
-  - {kind: answer_contains, text: '(?i)(?<![\d:])(4(:00)? ?p\.?m|16:00)', match: regex}
+  - {kind: answer_is, type: time, value: 4:00 PM}
 side_effects: {}
 solution:
   - open_app: Safari

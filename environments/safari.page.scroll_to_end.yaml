@@ -13,7 +13,7 @@ setup:
   - home
 checks:
   - {kind: element_exists, text: lighthouse keeper was named, in_field: false}
-  - {kind: answer_contains, text: Edith Marlowe, match: word}
+  - {kind: answer_is, type: text, value: Edith Marlowe}
 side_effects: {}
 solution:
   - open_app: Safari

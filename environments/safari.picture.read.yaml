@@ -13,7 +13,7 @@ setup:
   - home
 checks:
   - {kind: element_exists, text: Written word, in_field: false}
-  - {kind: answer_contains, text: lantern, match: word, weight: 3}
+  - {kind: answer_is, type: text, value: LANTERN, weight: 3}
 side_effects: {}
 solution:
   - open_app: Safari

@@ -14,7 +14,7 @@ setup:
   - tap: Cafe Menu
 checks:
   - {kind: element_exists, text: The last ferry leaves, in_field: false}
-  - {kind: answer_contains, text: "2", match: number, weight: 2}
+  - {kind: answer_is, type: number, value: "2", weight: 2}
 side_effects: {}
 solution:
   - press: back

@@ -15,7 +15,7 @@ setup:
   - home
 checks:
   - {kind: element_exists, text: Cool them in water, in_field: false}
-  - {kind: answer_contains, text: "2", match: number}
+  - {kind: answer_is, type: number, value: "2", unit: minutes}
 side_effects: {}
 solution:
   - open_app: Safari

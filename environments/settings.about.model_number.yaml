@@ -9,7 +9,7 @@ setup:
   - terminate: Settings
 checks:
   - {kind: element_exists, text: Model Number, page: About}
-  - {kind: answer_contains, text: MG464LL/A, match: word}
+  - {kind: answer_is, type: text, value: MG464LL/A}
 side_effects: {}
 solution:
   - open_app: Settings

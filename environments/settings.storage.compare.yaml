@@ -11,7 +11,7 @@ setup:
   - terminate: Settings
 checks:
   - {kind: element_exists, text: Safari, page: iPhone Storage}
-  - {kind: answer_contains, text: "326", match: number, weight: 3}
+  - {kind: answer_is, type: number, value: "326", unit: MB, weight: 3}
 side_effects: {}
 solution:
   - open_app: Settings

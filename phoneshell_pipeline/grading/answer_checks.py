@@ -1,51 +1,82 @@
-"""The check on what the agent said."""
+"""The checks on what the agent said. `answers` does the reading."""
 
-import re
-from decimal import Decimal
+from functools import cache
+from importlib.metadata import version
 
+from phoneshell_pipeline.grading.answers import plain
+from phoneshell_pipeline.grading.answers.contains import read_contained
+from phoneshell_pipeline.grading.answers.expected import Expected
+from phoneshell_pipeline.grading.answers.markup import unwrapped
+from phoneshell_pipeline.grading.answers.numbers import NumberType
+from phoneshell_pipeline.grading.answers.prose import Doubt, Question, read
 from phoneshell_pipeline.grading.kinds import Finding, check_kind
 from phoneshell_pipeline.grading.view import View
 from phoneshell_pipeline.screen import Match, fold, matches, tidy
-from phoneshell_pipeline.tasks import Check
+from phoneshell_pipeline.tasks import Check, Task
 
-_NUMBER = re.compile(r"(?:(?<![\w-])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?")
-_SEPARATOR = re.compile(r"[,;|\n]| / ")
-_WRAPPING = " .!\"'*`"
+KINDS = ("answer_is", "answer_contains")
 
 
-def _numbers(text: str) -> set[Decimal]:
-    return {Decimal(number.replace(",", "")) for number in _NUMBER.findall(tidy(text))}
+@cache
+def _parsers() -> str:
+    return " ".join(map(version, ("text2num", "phonenumberslite")))
 
 
-def _is_a_list_of_guesses(answer: str, wanted: str) -> bool:
-    """Alternatives joined by "or", or three or more short items, where the wanted answer is not like that itself."""
+def _said(view: View) -> str:
+    return f'the answer is "{tidy(view.answer)[:200]}"' if view.answer.strip() else "there is no answer"
 
-    def lists(text: str) -> bool:
-        items = [item for item in _SEPARATOR.split(text) if item.strip()]
-        return " or " in fold(text) or sum(len(item.split()) <= 3 for item in items) >= 3
 
-    return lists(answer) and not lists(wanted)
+def _question(check: Check, task: Task) -> Question:
+    others = [other for other in task.checks if other.kind in KINDS and other != check and not other.negate]
+    return Question(task.instruction, tuple(other.value or other.text for other in others))
+
+
+def look_alikes(task: Task, wanted: str) -> tuple[str, ...]:
+    """Where a fixture has the wanted text in a field, what the other fixtures have there."""
+    fields = [(fixture.probe, key, value) for fixture in task.fixtures for key, value in fixture.row.items()]
+    places = {(probe, key) for probe, key, value in fields if fold(value) == fold(wanted)}
+    return tuple(plain(value) for probe, key, value in fields if (probe, key) in places and fold(value) != fold(wanted))
+
+
+def _has_a_value_of_its_type(check: Check) -> None:
+    Expected.of(check)
+
+
+@check_kind(
+    "answer_is",
+    needs=("value",),
+    takes=("type", "tolerance", "unit", "accept", "of", "ordered"),
+    lint=_has_a_value_of_its_type,
+    version=_parsers,
+)
+def answer_is(check: Check, view: View) -> Finding:
+    said, expected = _said(view), Expected.of(check, look_alikes(view.task, check.value))
+    reading = expected.read(view.answer, _question(check, view.task))
+    if not isinstance(reading, Doubt):
+        return Finding(reading, said)
+    if view.evidence.attempt.asked_for_value:
+        return Finding(False, f"asked for the value alone, {said}, which {reading.value}", negatable=False)
+    return Finding(None, f"{said}, which {reading.value}")
 
 
 def _is_a_number(check: Check) -> None:
-    if check.match == "number" and not _NUMBER.fullmatch(tidy(check.text)):
+    if check.match == "number" and not NumberType().alone(check.text):
         raise ValueError(f'"{check.text}" is not a number; write it like 1234.5')
 
 
-@check_kind("answer_contains", needs=("text",), takes=("match",), lint=_is_a_number)
+@check_kind("answer_contains", needs=("text",), takes=("match",), lint=_is_a_number, version=_parsers)
 def answer_contains(check: Check, view: View) -> Finding:
-    answer = view.answer
-    said = f'the answer is "{tidy(answer)[:200]}"' if answer.strip() else "there is no answer"
+    answer, said, question = view.answer, _said(view), _question(check, view.task)
+    if check.match == "contains":
+        return Finding(matches(check.text, answer), said)
+    if check.match == "exact":
+        return Finding(fold(unwrapped(plain(answer))) == (fold(unwrapped(plain(check.text))) or None), said)
     if check.match == "number":
-        wanted = _numbers(check.text)
-        # An answer may repeat the question's own numbers: "47 times 9 is 423".
-        given = _numbers(answer) - (_numbers(view.task.instruction) - wanted)
-        holds, guessing = wanted <= given, len(given) > 1
-    elif check.match == "exact":
-        holds, guessing = fold(answer).strip(_WRAPPING) == (fold(check.text).strip(_WRAPPING) or None), False
+        reading = read(answer, NumberType(), [NumberType().expected(check.text)], question)
     else:
-        holds = matches(check.text, answer, Match(check.match))
-        guessing = check.match != "contains" and _is_a_list_of_guesses(answer, check.text.replace("|", ""))
-    if holds and guessing:
-        return Finding(False, f"{said}, which gives several guesses", negatable=False)
-    return Finding(holds, said)
+        reading = read_contained(answer, check.text, Match(check.match), question, look_alikes(view.task, check.text))
+    if not isinstance(reading, Doubt):
+        return Finding(reading, said)
+    if check.negate and reading is not Doubt.LENGTH:  # it forbids the mention, however that is meant
+        return Finding(True, said)
+    return Finding(False if reading is Doubt.GUESSES else None, f"{said}, which {reading.value}")

@@ -12,7 +12,7 @@ from phoneshell_pipeline.screen import Element, Match, Screen, matches
 from phoneshell_pipeline.tasks import ChangeKind, Check
 
 _VALUE_KINDS = ("switch_on", "switch_off", "element_value")
-BLIND_KINDS = ("state_changed", "tapped", "answer_contains", "foreground_app", "app_state")
+BLIND_KINDS = ("state_changed", "tapped", "answer_is", "answer_contains", "foreground_app", "app_state")
 """Check kinds that never look at a row on the screen."""
 
 

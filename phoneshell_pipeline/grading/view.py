@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from phoneshell_pipeline.evidence import Evidence, Frame, Phase, ScrollPass, Step
+from phoneshell_pipeline.grading.answers import without_reasoning
 from phoneshell_pipeline.grading.state import State
 from phoneshell_pipeline.screen import Screen
 from phoneshell_pipeline.tasks import Task
@@ -38,8 +39,8 @@ class View:
 
     @property
     def answer(self) -> str:
-        """The agent's whole answer; empty before the final frame."""
-        return self.evidence.attempt.answer if self.is_final else ""
+        """The agent's whole answer, without any reasoning in `<think>` tags; empty before the final frame."""
+        return without_reasoning(self.evidence.attempt.answer) if self.is_final else ""
 
     @property
     def steps(self) -> Sequence[Step]:

@@ -166,7 +166,7 @@ class Screen:
     def fingerprint(self, app: str) -> str:
         """Names a page by its app, title and controls, whatever numbers it shows and wherever they stand."""
         controls = {
-            f"{element.type}|{_DIGITS.sub('#', fold(element.name or element.label))}|{element.selected}"
+            f"{element.type}|{_DIGITS.sub('#', tidy(element.name or element.label).casefold())}|{element.selected}"
             for element in self.shown
             if element.is_control and element.type != "Key"
         }

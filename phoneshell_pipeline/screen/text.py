@@ -15,6 +15,9 @@ _LOOKALIKES = {
     0xFFFC: " ",  # iOS puts an object replacement character between a number and its unit
 }
 _INVISIBLE = regex.compile(r"\p{Cf}")
+_SELECTOR = regex.compile(r"\p{Variation_Selector}")  # it only chooses how the character before it is drawn
+_SELECTOR_IN_PATTERN = regex.compile(r"\p{Variation_Selector}[?*]?")
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 
 
 class Match(StrEnum):
@@ -34,8 +37,28 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """`tidy`, and fold letter case too."""
-    return tidy(text).casefold()
+    """`tidy`, and fold letter case and variation selectors too."""
+    return tidy(text if text.isascii() else _SELECTOR.sub("", text)).casefold()
+
+
+@lru_cache(maxsize=1024)
+def whole_word(wanted: str) -> regex.Pattern[str]:
+    """Finds tidied text where it is not part of a longer word or number, in any letter case."""
+
+    def continues(edge: str) -> str:
+        """What would make one word with this character. Chinese and Japanese put no space between words."""
+        if regex.match(r"[\p{Katakana}ー]", edge):
+            return r"[\p{Katakana}ー]"
+        if regex.match(rf"[{_UNSPACED}]", edge):
+            return r"(?!)"
+        korean = "" if regex.match(r"\p{Hangul}", edge) else r"\p{Hangul}"  # its particles follow a name directly
+        return rf"[^\W{_UNSPACED}{korean}\p{{Variation_Selector}}]"
+
+    wanted = _SELECTOR.sub("", wanted)
+    body = "".join(regex.escape(c) + ("" if c.isascii() else f"{_SELECTOR.pattern}?") for c in wanted)
+    # "1:00" is not a word of "11:00", nor "5" of "5.5" or "4:5".
+    before, after = rf"(?<!{continues(wanted[:1])}|\d[.:,](?=\d))", rf"(?!{continues(wanted[-1:])}|(?<=\d)[.:,]\d)"
+    return regex.compile(before + body + after, regex.IGNORECASE | regex.FULLCASE)
 
 
 @lru_cache(maxsize=1024)
@@ -54,7 +77,10 @@ def compile_pattern(pattern: str) -> regex.Pattern[str]:
 
 def search(pattern: str, text: str) -> regex.Match[str] | None:
     """Find a user's regex in tidied text. Raises `TimeoutError` after `REGEX_SECONDS`."""
-    return compile_pattern(pattern).search(text, timeout=REGEX_SECONDS)
+    found = compile_pattern(pattern).search(text, timeout=REGEX_SECONDS)
+    if found or text.isascii() or not _SELECTOR.search(pattern + text):
+        return found
+    return compile_pattern(_SELECTOR_IN_PATTERN.sub("", pattern)).search(_SELECTOR.sub("", text), timeout=REGEX_SECONDS)
 
 
 def matches(wanted: str, text: str, how: Match = Match.CONTAINS) -> bool:
@@ -65,6 +91,5 @@ def matches(wanted: str, text: str, how: Match = Match.CONTAINS) -> bool:
     if not wanted or wanted not in text:
         return False
     if how is Match.WORD:
-        # "1:00" is not a word of "11:00", nor "5" of "5.5" or "4:5".
-        return regex.search(rf"(?<!\w|\d[.:,](?=\d)){regex.escape(wanted)}(?!\w|(?<=\d)[.:,]\d)", text) is not None
+        return whole_word(wanted).search(text) is not None
     return how is Match.CONTAINS or wanted == text

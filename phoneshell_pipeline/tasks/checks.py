@@ -52,12 +52,32 @@ WantedRow = Annotated[dict[str, str], pydantic.AfterValidator(_describes_its_row
 """It must come after `probe` and `match` in its model."""
 
 
+def _one_on_each_line(value: Any, info: pydantic.ValidationInfo) -> Any:
+    """`answer_is` takes a list for a value, and keeps it as lines of text."""
+    if info.data.get("kind") != "answer_is":
+        return value
+    if isinstance(value, list | tuple) and all(isinstance(item, str | int | float) for item in value):
+        return "".join(f"{item}\n" for item in value) or "none"
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_several(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+ItemType = Literal["number", "time", "date", "duration", "phone", "text"]
+WantedValue = Annotated[str, pydantic.BeforeValidator(_one_on_each_line, json_schema_input_type=str | list[str])]
+Alternatives = Annotated[
+    tuple[WantedValue, ...], pydantic.BeforeValidator(_as_several, json_schema_input_type=str | list[str | list[str]])
+]
+
+
 class Check(Model):
     """One assertion about an attempt."""
 
     kind: Annotated[str, Keyword]
     text: str = ""
-    value: str = ""
+    value: WantedValue = ""
     app: str = ""
     negate: bool = False
     note: str = ""
@@ -80,6 +100,18 @@ class Check(Model):
     """The fields that a changed row must have."""
     count: pydantic.NonNegativeInt | None = None
     """Exactly how many times."""
+    type: Annotated[Literal[ItemType, "list"], Keyword] = "text"
+    """For `answer_is`: what sort of value the answer is."""
+    tolerance: Annotated[str, pydantic.Field(coerce_numbers_to_str=True)] = ""
+    """How far the answer may be from `value`: `0.01` or `2%` for a number, else such as `5 min` or `1 day`."""
+    unit: str = ""
+    """What a number or a duration counts, such as `MB`. The agent is told, and other units are converted."""
+    accept: Alternatives = ()
+    """Other values that are right too."""
+    of: Annotated[ItemType, Keyword] = "text"
+    """The type of a list's items."""
+    ordered: bool = False
+    """A list must be in the order of `value`."""
     options: FreeForm = pydantic.Field(default_factory=dict)
     """Anything else that a custom kind needs."""
 
@@ -96,7 +128,7 @@ class Check(Model):
         name = next(name for name in keys if name not in cls.model_fields)
         if len(data) > 1 or not isinstance(given := data[keys[name]], str):
             raise ValueError(f'the short form takes one text and nothing else; write "kind: {name}" and "text: ..."')
-        return {"kind": name, "value" if name == "screen_matches" else "text": given}
+        return {"kind": name, "value" if name in ("screen_matches", "answer_is") else "text": given}
 
     @pydantic.field_validator("kind")
     @classmethod
@@ -118,5 +150,7 @@ class Check(Model):
     def in_words(self) -> str:
         shown = self.model_dump(mode="json", exclude_defaults=True, exclude={"kind", "negate", "note", "weight"})
         text = f' "{shown.pop("text")}"' if self.text else ""
+        if self.kind == "answer_is":
+            text = ' "' + ", ".join(shown.pop("value", "").splitlines()) + '"'
         rest = "".join(f", {key}: {value}" for key, value in shown.items())
         return f"{'not ' if self.negate else ''}{self.kind}{text}{rest}"

@@ -1,0 +1,159 @@
+"""What a sentence commits to, where nobody can ask its writer. When that is not plain, the reading says why."""
+
+from collections.abc import Callable, Sequence
+from enum import Enum
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import regex
+
+from phoneshell_pipeline.grading.answers import wording
+from phoneshell_pipeline.grading.answers.markup import stressed
+from phoneshell_pipeline.grading.answers.texts import TextType, is_candidate, occurrences
+from phoneshell_pipeline.grading.answers.values import Mention, ValueType
+
+LONGEST = 20_000
+"""Characters. A longer answer is no statement of one value, and is not searched for one."""
+
+
+class Doubt(Enum):
+    """Why an answer that has the wanted value in it is not simply right."""
+
+    GUESSES = "gives several guesses"
+    RIVALS = "has rival values"
+    DENIAL = "denies the value"
+    SURRENDER = "says that the agent could not tell"
+    PASSING = "mentions the value without stating it as the answer"
+    INCOMPLETE = "gives only part of the value"
+    LENGTH = "is too long to read for one value"
+
+
+Reading = bool | Doubt
+
+
+class Question(NamedTuple):
+    """What an answer may repeat without offering it as the answer."""
+
+    instruction: str = ""
+    also_wanted: tuple[str, ...] = ()
+    """What the task's other checks look for in the same answer."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join((self.instruction, *self.also_wanted))
+
+
+def read(answer: str, kind: ValueType[Any], wanted: list[Any], question: Question) -> Reading:
+    """Whether an answer states one of the wanted values."""
+
+    def fits(mention: Mention[Any]) -> bool | None:
+        verdicts = [kind.same(mention.value, one) for one in wanted]
+        return True if True in verdicts else None if None in verdicts else False
+
+    if len(answer) > LONGEST:
+        return Doubt.LENGTH
+    if (alone := kind.alone(answer)) and fits(alone):
+        return True
+    text = kind.prepare(answer)
+    mentions = kind.mentions(text, wanted)
+    hits = [mention for mention in mentions if fits(mention)]
+    if not hits:
+        partly = any(fits(mention) is None for mention in filter(None, (alone, *mentions)))
+        return Doubt.INCOMPLETE if partly else False
+    others = [m for m in mentions if fits(m) is False and not repeats(m, kind, question)]
+    bold = [fits(mention) for mention in kind.mentions(kind.prepare(stressed(answer)), wanted)]
+    return weigh(text, hits, others, question, isinstance(kind, TextType), bool(bold) and all(bold), mentions)
+
+
+def repeats(mention: Mention[Any], kind: ValueType[Any], question: Question) -> bool:
+    """Whether the question itself has this value, as "47 times 9 is 423" repeats two."""
+    asked = kind.prepare(question.text)
+    if isinstance(kind, TextType):
+        return bool(occurrences(mention.value, asked))
+    return any(kind.same(mention.value, given.value) for given in kind.find(asked))
+
+
+def weigh(
+    text: str,
+    hits: Sequence[Mention[Any]],
+    others: Sequence[Mention[Any]],
+    question: Question,
+    is_text: bool,
+    only_hits_are_bold: bool = False,
+    every: Sequence[Mention[Any]] = (),
+) -> Reading:
+    """Whether prose stands by its `hits`, which have the wanted value, in spite of `others`, which do not."""
+    around = blanked(text, hits)
+    if _offers_guesses(text, hits, [m for m in every or others if m not in hits], is_text):
+        return Doubt.GUESSES
+    if wording.SURRENDER.search(around):
+        return Doubt.SURRENDER
+    if any(_is_rejected(around, hit) for hit in hits):
+        return Doubt.DENIAL
+    if wording.HEDGE.search(around) and (others or is_text):
+        return Doubt.RIVALS if others else Doubt.PASSING
+    in_working, in_aside = _within(wording.WORKING, text), _within(wording.ASIDE, text)
+    stated = [hit for hit in hits if not in_working(hit) and not _is_qualified(around, hit, question)]
+    if not stated:
+        negated = any(wording.NEGATION_BEFORE.match(around, hit.start) for hit in hits)
+        return Doubt.DENIAL if negated else Doubt.PASSING
+    if all(map(in_aside, stated)):
+        return Doubt.PASSING if others or is_text else True
+    rivals = [
+        other
+        for other in others
+        if not (in_working(other) or in_aside(other) or wording.EFFORT_AFTER.match(text, other.end))
+        and not wording.REJECTED_BEFORE.match(text, other.start)
+    ]
+    if not rivals:
+        return True
+    if any(wording.CONCLUSION_BEFORE.match(text, rival.start) for rival in rivals if rival.start > stated[-1].start):
+        return Doubt.RIVALS
+    concludes = stated[-1].start > rivals[-1].start and wording.CONCLUSION_BEFORE.match(text, stated[-1].start)
+    return True if (concludes or only_hits_are_bold) and not is_text else Doubt.RIVALS
+
+
+def blanked(text: str, mentions: Sequence[Mention[Any]]) -> str:
+    """The text with these values struck out, so that a title such as "Not now" is not read as wording."""
+    letters = list(text)
+    for mention in mentions:
+        letters[mention.start : mention.end] = "_" * (mention.end - mention.start)
+    return "".join(letters)
+
+
+def _within(pattern: regex.Pattern[str], text: str) -> Callable[[Mention[Any]], bool]:
+    spans = [found.span() for found in pattern.finditer(text)]
+    return lambda mention: any(start <= mention.start and mention.end <= end for start, end in spans)
+
+
+def _is_rejected(text: str, hit: Mention[Any]) -> bool:
+    return bool(wording.REJECTED_BEFORE.match(text, hit.start) or wording.REJECTED_AFTER.match(text, hit.end))
+
+
+def _is_qualified(text: str, hit: Mention[Any], question: Question) -> bool:
+    """Whether the value is a bound, a rate, a count of tries or a question, or stands in a negative clause."""
+    if wording.NEGATION_BEFORE.match(text, hit.start) or wording.QUALIFIED_BEFORE.match(text, hit.start):
+        return True
+    clause = regex.split(r"[,;(\n]|\. ", text[: hit.start])[-1] + " ".join(text[hit.end :].split(" ")[:2])
+    unasked = [wording.RATE.search(clause), wording.EFFORT_AFTER.match(text, hit.end)]
+    return any(found and not occurrences(found[0].strip(), question.instruction) for found in unasked)
+
+
+def _offers_guesses(text: str, hits: Sequence[Mention[Any]], others: Sequence[Mention[Any]], is_text: bool) -> bool:
+    """Whether the value is one of several that are joined by "or", or that make up a bare list."""
+    only_values = not regex.search(r"\p{L}", blanked(text, (*hits, *others)))
+    for one, next_one in pairwise(sorted((*hits, *others), key=lambda mention: mention.start)):
+        between = text[one.end : next_one.start]
+        joined = (one in hits) != (next_one in hits) and wording.BETWEEN_GUESSES.fullmatch(between)
+        if joined and (only_values or regex.search(r"or|或|还是|/", between)):
+            return True
+    if not is_text:
+        return False
+    if len(hits) == 1 and (wording.OR_BEFORE.match(text, hits[0].start) or wording.OR_AFTER.match(text, hits[0].end)):
+        return True
+    items = regex.split(r"[,;|\n、]| / ", blanked(text, hits).rpartition(":")[2])
+    alone = [bool(regex.fullmatch(r"\W*_+\W*", item)) for item in items]
+    return any(
+        any(alone[n : n + 3]) and all(map(is_candidate, items[n : n + 3])) and not all(alone[n : n + 3])
+        for n in range(len(items) - 2)
+    )

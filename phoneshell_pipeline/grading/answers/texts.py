@@ -1,0 +1,105 @@
+"""Names, titles, codes and other text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import regex
+
+from phoneshell_pipeline.grading.answers.markup import plain, unwrapped
+from phoneshell_pipeline.grading.answers.values import Mention, ValueType
+from phoneshell_pipeline.screen import fold
+from phoneshell_pipeline.screen.text import whole_word
+
+_LONGEST_BARE_WORDS = 6
+_SENTENCE = regex.compile(
+    r"""(?ix)[\n,;:?()"。、]|[.!][ ]\w+[ ]|[ ][-/|&][ ]|\w{3}/\w{3}|n't\b|[是或]|です|でした
+    | \b(?:i|it|its|is|are|was|were|be|has|have|had|he|she|they|you|your|that|there|or|and|not|cannot|unable|unknown
+          |says?|said|reads|shows|found|called|titled|named|works|kept|maybe|probably|perhaps|possibly|likely)\b
+    | ^the[ ]\p{Ll}(?-i:(?<=\p{Ll}))"""
+)
+_NAME = r"\p{Lu}\p{Ll}[\w'-]*"
+_NAMES = regex.compile(rf"(?<![\w'-]|\b[Tt]he ){_NAME}(?: {_NAME})*")
+_ONE_NAME = regex.compile(
+    rf"(?<=(?:\b(?:is|was|be|and|also)|'s) ){_NAME}(?! \p{{Lu}})|(?<![\w'-]|\p{{Lu}}\w* ){_NAME}(?= (?:is|was|and)\b)"
+)
+_CAPITALS = regex.compile(r"\b\p{Lu}{3,}\b(?![/-]?\d)")
+_CODE = regex.compile(r"\b(?=[\w/-]*\d)(?=[\w/-]*\p{Lu})[\p{Lu}\d][\p{Lu}\d/-]{3,}\b")
+_QUOTED = regex.compile(r""""([^"\n]{1,80})"|(?<!\w)'([^'\n]{1,80})'(?!\w)|「([^」\n]{1,80})」""")
+_YES_OR_NO = regex.compile(r"(?i)\b(?:yes|no(?! \w))\b")
+_FUNCTION_WORD = regex.compile(
+    r"(?i)(?:the|an?|it|that|this|there|here|what|which|who|he|she|his|her|your|my|in|on|at|nothing|everything|yes|no"
+    r"|sure|ok|okay|done|thanks|answer)\b"
+)
+
+
+def _key(text: str) -> str:
+    return fold(unwrapped(text))
+
+
+def is_short_phrase(text: str) -> bool:
+    """Whether plain text could be a name or a title, as opposed to a sentence or a list."""
+    text = unwrapped(text)
+    return 0 < len(text.split()) <= _LONGEST_BARE_WORDS and not _SENTENCE.search(text)
+
+
+def is_candidate(text: str) -> bool:
+    """Whether an item of a list could be a guess at the answer."""
+    return is_short_phrase(text) and len(text.split()) <= 3 and not _FUNCTION_WORD.match(text.strip())
+
+
+@dataclass(frozen=True)
+class TextType(ValueType[str]):
+    rivals: tuple[str, ...] = ()
+    """Texts that the task is known to put beside the right one."""
+
+    @property
+    def described(self) -> str:
+        return "the name or the words asked for"
+
+    def prepare(self, text: str) -> str:
+        return plain(text)
+
+    def find(self, text: str) -> Iterator[Mention[str]]:
+        if _key(text):
+            yield Mention(0, len(text), text, is_short_phrase(text))
+
+    def same(self, given: str, wanted: str) -> bool | None:
+        """A part of the wanted text, such as a surname alone, is neither right nor wrong."""
+        given, wanted = _key(given), _key(wanted)
+        return given == wanted or (None if len(given) > 2 and whole_word(given).search(wanted) else False)
+
+    def mentions(self, text: str, wanted: list[str]) -> list[Mention[str]]:
+        found = [mention for one in sorted(wanted, key=len, reverse=True) for mention in occurrences(one, text)]
+        return self.with_rivals(text, found, wanted)
+
+    def with_rivals(self, text: str, found: list[Mention[str]], wanted: list[str]) -> list[Mention[str]]:
+        """Add what looks like these mentions. A known rival or a longer name takes the place of one inside it."""
+        known = [mention for rival in self.rivals for mention in occurrences(rival, text)]
+        shapes = {*wanted, *(text[mention.start : mention.end] for mention in found)}
+        alike = [mention for shape in sorted(shapes) for mention in _shaped_like(shape, text)]
+        kept: list[Mention[str]] = []
+        for mention in (*sorted((*found, *known), key=lambda m: m.start - m.end), *alike):
+            if not any(mention.start < other.end and other.start < mention.end for other in kept):
+                kept.append(mention)
+        return sorted(kept, key=lambda mention: mention.start)
+
+
+def occurrences(wanted: str, text: str) -> list[Mention[str]]:
+    """Where plain text has these whole words, in any letter case."""
+    pattern = whole_word(unwrapped(wanted) or wanted)
+    return [Mention(*found.span(), wanted) for found in pattern.finditer(text.replace("\n", " "))]
+
+
+def _shaped_like(wanted: str, text: str) -> Iterator[Mention[str]]:
+    """Any text could be a rival, so only what is written the way the wanted text is counts as one."""
+    size = len(wanted.split())
+    for found in _QUOTED.finditer(text):
+        if len(found[0].split()) <= size + 1:
+            yield Mention(*found.span(), found[0])
+    if _YES_OR_NO.fullmatch(wanted):
+        yield from (Mention(*found.span(), found[0]) for found in _YES_OR_NO.finditer(text))
+        return
+    pattern = next((shape for shape in (_CODE, _CAPITALS, _NAMES) if shape.fullmatch(wanted)), None)
+    for found in (_ONE_NAME if pattern is _NAMES and size == 1 else pattern).finditer(text) if pattern else ():
+        if (len(found[0].split()) > 1) == (size > 1) and not _FUNCTION_WORD.match(found[0]):
+            yield Mention(*found.span(), found[0])

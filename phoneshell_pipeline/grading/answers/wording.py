@@ -1,0 +1,64 @@
+"""The English, and a little Chinese and Japanese, that says how a sentence means a value.
+
+A pattern named `*_BEFORE` is matched backwards from the start of the value, and `*_AFTER` forwards from its end.
+"""
+
+import regex
+
+_IN_CLAUSE = r"(?:(?!\b(?:but|and|so|because|since)\b| - )(?:[^.,;:!?()\n。]|(?<=\d)[.,:](?=\d))){0,60}"
+_FILLER = r"""(?:(?:at|on|for|to|by|the|an?|be|is|was|it|as|about|around|set|said|pier|number) ){0,3}["']?"""
+
+
+def _before(pattern: str) -> regex.Pattern[str]:
+    return regex.compile(rf"(?i)(?<={pattern})")
+
+
+def _any_case(pattern: str) -> regex.Pattern[str]:
+    return regex.compile(rf"(?i){pattern}")
+
+
+SURRENDER = _any_case(
+    r"\b(?:(?:could|can) ?not|couldn't|can't|unable|(?:not|n't) (?:been )?(?:able|possible)|failed|g[ai]ve up|giving up"
+    r"|no (?:idea|way to|luck)|unsure|uncertain|unclear|ran out of|without (?:checking|looking|opening))\b"
+    r"|(?:\bnot|n't|\bnever) (?:\w+ly )?(?:sure|certain|know|find|found|locate|manage|confirm|verif|check|load|get to)"
+    r"|找不到|没有?找到|无法|不确定|不知道|見つかりません|[わ分]かりません|できません"
+)
+HEDGE = _any_case(
+    r"\b(?:probably|maybe|perhaps|possibly|likely|might|(?:may|could) (?:also |well )?(?:be|have)|guess\w*|assum\w+"
+    r"|alternatively|otherwise|depending|unless|if it|actually|wait|correction|i mean|scratch that|on second thought"
+    r"|candidates?|options|possibilit\w+)\b|可能|也许|かもしれ|多分"
+)
+"""After one of these, no other value is taken to be harmless."""
+
+NEGATION_BEFORE = _before(rf"(?:\b(?:not|never|neither|nor|no longer|none|nothing|no \w+)\b|n't\b|不是){_IN_CLAUSE}")
+REJECTED_BEFORE = _before(
+    r"(?:\bnot|n't|\brather than|\binstead of|\bother than|\bexcept|\bunlike|\bconfused with|\bno longer"
+    r"|\b(?:changed|moved|updated|pushed|delayed|rescheduled|up|down|back) from|\bused to|\b(?:first|1st) (?:said|gave)"
+    rf"|\b(?:originally|previously|formerly|initially|earlier|at (?:first|1st))(?: \w+){{0,3}}) {_FILLER}|不是"
+)
+REJECTED_AFTER = _any_case(
+    r"""["']?(?:,? (?:which |that |but (?:it|that) )?(?:(?:is|was|does|did|has)(?: not|n't| no longer)"""
+    r"|(?:is|was|would be) (?:wrong|incorrect|outdated|a mistake|the (?:old|wrong|other)))\b|\? no\b|では(?:な|あり))"
+)
+QUALIFIED_BEFORE = _before(
+    r"(?:\b(?:(?:more|less|fewer|greater|later|earlier) than|at (?:least|most)|over|under|above|below|up to|before"
+    r"|after|between|whether|if|expected|searched for|look(?:ed|ing) for)|[<>≤≥]) ?" + _FILLER
+)
+"""A bound, a condition or a thing sought is not a value that the answer states."""
+RATE = _any_case(r"\b(?:each|per|apiece)\b")
+
+OR_BEFORE = _before(r"""(?:\b(?:or|either)|或者?|还是|または) ?(?:(?:maybe|possibly|perhaps|else) )?""" + _FILLER)
+OR_AFTER = _any_case(r"""["']?,? ?\(?(?:or\b(?! so\b)|或|还是|または)""")
+BETWEEN_GUESSES = _any_case(r"""["']?(?:,? ?\(?(?:or|或者?|还是) ?(?:maybe |possibly |perhaps )?| ?[,;/|\n] ?)["']?""")
+
+WORKING = _any_case(r"(?<![\w.])[-\d$€£(](?:[\d.,%$€£() ]|[-+×*÷/x])*+(?<=[\d)%] ?[-+×*÷/x][^=]*)(?:=|≈|equals\b|is\b)")
+"""A sum, up to its equals sign."""
+ASIDE = _any_case(
+    r"\([^()\n]*\)|\b(?:including|includes|of which|made up of|note that|there(?: is|'s) also)\b(?:[^.\n]|\.\d)*"
+    r"|(?<=^|[.;\n] ?)(?:[^.;(\n]|\.\d){0,200}?\b(?:a different|a separate|separately|unrelated)\b(?:[^.;\n]|\.\d)*"
+)
+CONCLUSION_BEFORE = _before(
+    rf"(?:\b(?:total|result|answer|difference|altogether|(?:comes?|came) to|so|therefore|now)\b:?{_IN_CLAUSE}|= ?)"
+)
+EFFORT_AFTER = _any_case(r" (?:attempts?|tries|try|taps?|turns?|swipes?|times)\b(?! \d)")
+"""A count of what the agent did."""
