@@ -17,6 +17,9 @@ SYMBOLS: dict[str, tuple[tuple[tuple[int, int], ...], ...]] = {
     "up": (((0, 8), (0, -8)), ((-6, -2), (0, -8), (6, -2))),
     "compose": (((1, -8), (-8, -8), (-8, 8), (8, 8), (8, -1)), ((-1, 1), (9, -9))),
     "tabs": (((-9, -4), (4, -4), (4, 9), (-9, 9), (-9, -4)), ((-4, -4), (-4, -9), (9, -9), (9, 4), (4, 4))),
+    "more": (((-9, 0), (-7, 0)), ((-1, 0), (1, 0)), ((7, 0), (9, 0))),
+    "menu": (((-8, -4), (8, -4)), ((-8, 4), (2, 4))),
+    "refresh": (((6, 2), (3, 7), (-4, 6), (-7, 0), (-3, -6), (5, -5)), ((1, -9), (5, -5), (1, -1))),
     "delete": (((-10, 0), (-4, -7), (10, -7), (10, 7), (-4, 7), (-10, 0)),),
 }
 
@@ -81,6 +84,11 @@ def select(node: Node, selected: bool) -> Node:
     if selected:
         node.value, node.traits = "1", f"Selected, {node.traits}"
     return node
+
+
+def scroll_bar(rect: Rect, pages: int = 1, share: float = 0) -> Node:
+    label = f"{'Vertical' if rect.height > rect.width else 'Horizontal'} scroll bar, {pages} page{'s' * (pages > 1)}"
+    return Node("Other", rect, label, f"{share:.0%}", traits="Adjustable")
 
 
 def switch(ref: Ref, row: Rect, label: str | None = None) -> Node:

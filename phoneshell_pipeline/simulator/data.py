@@ -57,7 +57,9 @@ class Contact:
     last: str = ""
     company: str = ""
     phone: str = ""
+    """Several numbers stand on lines of their own, and so do several addresses."""
     email: str = ""
+    notes: str = ""
 
     @property
     def name(self) -> str:
@@ -138,6 +140,8 @@ class Remembered:
     timer_seconds: int = 0
     calculator: str = "0"
     clipboard: str = ""
+    in_reminders_list: bool = False
+    shows_completed: bool = False
 
 
 @dataclass

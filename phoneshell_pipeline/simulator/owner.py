@@ -2,7 +2,7 @@
 
 from random import Random
 
-from phoneshell_pipeline.simulator.data import Alarm, Contact, Message, Note, PhoneData, Reminder, Settings
+from phoneshell_pipeline.simulator.data import Alarm, Contact, Message, Note, PhoneData, Reminder, Safari, Settings
 from phoneshell_pipeline.simulator.spec import SimulatorSpec
 
 HOUR, DAY = 3600, 86400
@@ -27,6 +27,8 @@ REMINDERS = (
     "Send invoice 1042",
     "Send invoice 1024",
 )
+COMPLETED_REMINDERS = ("Post the tax return", "Bleed the radiators")
+TABS = (("", "example.com/parcel"), ("example.org", "example.org/menu"), ("",))
 NOTES = (
     ("Groceries\nEggs, spinach, rice, lemons", 120),
     ("Guest Wi-Fi\nNetwork: Harbour Guest\nPassword: otter-4471", 3 * HOUR),
@@ -69,7 +71,8 @@ MESSAGES = (
 
 
 def owners_data(spec: SimulatorSpec) -> PhoneData:
-    chance = Random(0)
+    chance, profile = Random(0), spec.profile
+    completed = COMPLETED_REMINDERS if profile.hides_completed else ()
     return PhoneData(
         settings=Settings(auto_lock_seconds=spec.auto_lock_seconds, time_24_hour=spec.clock == 24),
         alarms=[
@@ -80,8 +83,9 @@ def owners_data(spec: SimulatorSpec) -> PhoneData:
             *(Alarm(chance.randrange(24), chance.randrange(60), enabled=False) for _ in range(spec.extra_alarms)),
         ],
         cities=["Cupertino", "New York", "London"],
-        reminders=[Reminder(title) for title in REMINDERS],
+        reminders=[Reminder(title) for title in REMINDERS] + [Reminder(title, True) for title in completed],
         notes=[Note(text, -age) for text, age in NOTES],
         contacts=[Contact(*fields) for fields in CONTACTS],
         messages=[Message(thread, text, sent, -age) for thread, text, sent, age in MESSAGES],
+        safari=Safari([list(tab) for tab in TABS], len(TABS) - 1) if profile.owner_has_tabs else Safari(),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import ceil
 
-from phoneshell_pipeline.simulator.controls import Button, field, select, text
+from phoneshell_pipeline.simulator.controls import Button, field, scroll_bar, select, text
 from phoneshell_pipeline.simulator.node import (
     HEIGHT,
     SCREEN,
@@ -43,6 +43,16 @@ class Page:
     grouped: bool = True
     bar: bool = True
     container: str = "Table"
+    identifier: str | None = None
+    """Of the list."""
+    bar_identifier: str | None = None
+    """In place of the title."""
+    index: bool = False
+    """A section index takes the place of the vertical scroll bar."""
+    wrap: Callable[[Node], Node] | None = None
+    """Puts the list inside what holds it."""
+    bottom_bar: Callable[[int], Node] | None = None
+    """A bar of the app's own, in place of `bottom`. It is given its top."""
 
 
 @dataclass(eq=False)
@@ -67,7 +77,7 @@ def lay_out(view: View, back: Button | None, profile: Profile) -> Node:
     top = 78 if view.sheet else 62
     bar = Rect(0, top, WIDTH, (106 if page.large else 54) if page.bar else 0)
     floor = KEYBOARD_TOP if view.focus else HEIGHT - 24
-    listing = _listing(view, page, profile, bar.bottom, floor - (64 if page.bottom or page.tabs else 0))
+    listing = _listing(view, page, profile, bar.bottom, floor - (64 if page.bottom or page.tabs or page.bottom_bar else 0))
     # Rows slide under the bar, so the bar is painted over them.
     head = Node("Other", Rect(0, 0, WIDTH, bar.bottom), front=True, solid=True)
     head.ink = [Box(Rect(0, 0, WIDTH, bar.bottom), paper)]
@@ -75,8 +85,10 @@ def lay_out(view: View, back: Button | None, profile: Profile) -> Node:
         head.ink = [Box(head.rect, "grey"), Box(Rect(0, 62, WIDTH, 72), paper, 30, (True, True, False, False))]
     if page.bar:
         head.children = [_navigation_bar(page, bar, page.left or back)]
-    parts = [head, listing]
-    if page.bottom:
+    parts = [head, page.wrap(listing) if page.wrap else listing]
+    if page.bottom_bar:
+        parts.append(page.bottom_bar(floor - 54))
+    elif page.bottom:
         parts.append(_toolbar(page.bottom, floor - 54))
     elif page.tabs:
         parts.append(_tab_bar(page.tabs))
@@ -96,7 +108,7 @@ def _navigation_bar(page: Page, rect: Rect, left: Button | None) -> Node:
     for button in page.right:
         parts.append(button.at(Rect(x, rect.y, button.width, 44)))
         x += button.width + 8
-    return Node("NavigationBar", rect, identifier=page.title or None, children=parts)
+    return Node("NavigationBar", rect, identifier=page.bar_identifier or page.title or None, children=parts)
 
 
 def _toolbar(items: Sequence[Button | Input], y: int) -> Node:
@@ -163,10 +175,13 @@ def _listing(view: View, page: Page, profile: Profile, top: int, bottom: int) ->
             node.type = "Cell"
         children.append(node)
 
-    pages = ceil((reach + room) / room)
-    label = f"Vertical scroll bar, {pages} page{'s' * (pages > 1)}"
-    position = f"{scroll / reach if reach else 0:.0%}"
-    children += [Node("Other", Rect(369, top, 30, room), label, position, traits="Adjustable") for _ in range(2)]
+    if page.index:
+        starts = [offset for row, offset in zip(rows, offsets, strict=False) if row.heading]
+        children.insert(1, _section_index(view, Rect(WIDTH - 15, top, 15, room), starts))
+        children += [scroll_bar(Rect(62, bottom - 33, 278, 30)) for _ in range(2)]
+    else:
+        pages, share = ceil((reach + room) / room), scroll / reach if reach else 0
+        children += [scroll_bar(Rect(369, top, 30, room), pages, share) for _ in range(2)]
     children += behind
 
     def drag(finger: Drag) -> bool:
@@ -175,7 +190,16 @@ def _listing(view: View, page: Page, profile: Profile, top: int, bottom: int) ->
         return finger.vertical
 
     # The real first page of Settings calls its list invisible, and the rows in it visible.
-    return Node(page.container, SCREEN, children=children, drag=drag, visible=page.container != "CollectionView")
+    visible = page.container != "CollectionView"
+    return Node(page.container, SCREEN, identifier=page.identifier, children=children, drag=drag, visible=visible)
+
+
+def _section_index(view: View, rect: Rect, starts: Sequence[int]) -> Node:
+    def jump(x: float, y: float) -> None:
+        if starts:
+            view.scroll = starts[int((y - rect.y) / rect.height * len(starts))]
+
+    return Node("Other", rect, "Section index", traits="Adjustable", front=True, tap_at=jump)
 
 
 def _backing(rect: Rect, grouped: bool, opens: bool, closes: bool) -> list[Mark]:

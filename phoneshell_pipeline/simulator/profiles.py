@@ -72,9 +72,40 @@ class Profile:
 
     # Contacts
 
+    contacts_have_an_index = VersionFact(False, capture(True))
+    """A `Section index` takes the place of the vertical scroll bar, and an empty Cell ends the list."""
+    contacts_have_lists = VersionFact(False, guess(True))
+    """The list has a back button, which was captured. The page that it leads to was not."""
+    card_has_identifiers = VersionFact(False, capture(True))
+    """The card is a ScrollView of Buttons, under the company in capitals and then the name."""
+    editor_adds_fields = VersionFact(False, capture(True))
+    """A number or an address has no field until `add phone` or `add email` is tapped. The field is named by kind."""
+    editor_cancel_label = VersionFact("Cancel", capture("close"), ios18=guess("Cancel"))
+    delete_contact_is_visible = VersionFact(True, report(True), ios27=report(False))
+    """Whether the tree calls the button that confirms a deletion visible."""
+
     # Reminders
 
+    reminder_ticks = VersionFact(
+        ("Incomplete", "Completed"), capture(("circle", "circle.inset.filled")), ios27=report(("Circle", "Circle"))
+    )
+    """The label of the tick, before and after it is tapped. For iOS 27, only the first is reported."""
+    hides_completed = VersionFact(False, capture(True))
+    """A ticked reminder leaves the list, until `More` and `Show Completed` bring it back."""
+    reminders_have_lists = VersionFact(False, capture(True))
+    """The first page is a list of lists. Lists and reminders have identifiers."""
+    reminders_have_notes = VersionFact(False, capture(True))
+    """A row may hold a `Notes` field, which has a vertical scroll bar of its own."""
+
     # Safari
+
+    nested_web_views = VersionFact(False, capture(True))
+    """A page is three WebViews, with the scroll bars in the middle one, and its heading is an Other."""
+    address_identifier = VersionFact("URL", capture("TabBarItemTitle"))
+    """While the address is not being edited."""
+    address_in_capsule = VersionFact(False, capture(True), ios18=guess(False))
+    """The address is as wide as its text, between `Page Menu` and `refresh`, and there is `More` but no `Tabs`."""
+    owner_has_tabs = VersionFact(False, guess(True))
 
     # Clock
 

@@ -6,6 +6,7 @@ from urllib.parse import quote_plus, unquote_plus
 
 from phoneshell_pipeline.simulator import rows
 from phoneshell_pipeline.simulator.app import App, System, matches
+from phoneshell_pipeline.simulator.apps import safari_parts
 from phoneshell_pipeline.simulator.apps.web import PAGES, Block, Form, Link, Picture
 from phoneshell_pipeline.simulator.controls import Button, centred, field, text
 from phoneshell_pipeline.simulator.node import Box, Input, Node, Rect, Ref
@@ -82,7 +83,8 @@ class Safari(App):
     def first_page(self) -> Page:
         address = self.history[-1]
         title, *blocks = _content(address)
-        listed = [rows.gap(), rows.paragraph(str(title), 28, bold=True)]
+        heading = rows.paragraph(str(title), 28, bold=True)
+        listed = [rows.gap(), safari_parts.heading(heading) if self.profile.nested_web_views else heading]
         listed += [row for block in blocks for row in self._rows(block)]
 
         def go() -> None:
@@ -93,18 +95,35 @@ class Safari(App):
             self.typed, self.all_selected = address, True
 
         ref = Ref(self, "typed")
-        bar = Input(
-            ref, "Search or enter website name", "Address", "URL", return_key="go", submit=go, focused=select_all
-        )
-        bottom: list[Button | Input] = [bar, Button("Cancel", self.blur, "close")]
-        if not self.view.focus:
-            searched = address.startswith(SEARCH)
-            self.typed = unquote_plus(address.removeprefix(SEARCH)) if searched else address.partition("/")[0]
-            back = Button("Back", self.swipe_back if len(self.history) > 1 else None, "back", "BackButton")
-            bottom = [back, bar, Button("Tabs", partial(self.push, self._tabs), "tabs", "TabOverviewButton")]
-        elif self.view.focus.ref != ref:
-            bottom = [Button("Done", self.blur)]
-        return Page("", listed, bottom=bottom, grouped=False, bar=False, container="WebView")
+        name = "URL" if self.view.focus else self.profile.address_identifier
+        bar = Input(ref, "Search or enter website name", "Address", name, return_key="go", submit=go, focused=select_all)
+        page = Page("", listed, grouped=False, bar=False, container="WebView")
+        if self.profile.nested_web_views:
+            page.wrap = partial(safari_parts.nest, str(title))
+        if self.view.focus:
+            editing = self.view.focus.ref == ref
+            page.bottom = [bar, Button("Cancel", self.blur, "close")] if editing else [Button("Done", self.blur)]
+            return page
+        searched = address.startswith(SEARCH)
+        self.typed = unquote_plus(address.removeprefix(SEARCH)) if searched else address.partition("/")[0]
+        back = Button("Back", self.swipe_back if len(self.history) > 1 else None, "back", "BackButton")
+        if self.profile.address_in_capsule:
+            page_menu = partial(self.ask, "Menu", ("Find on Page", None), ("Request Desktop Website", None))
+            buttons = (
+                back,
+                Button("Page Menu", page_menu, "menu", "PageFormatMenuButton", fill=None),
+                Button("refresh", self._arrive, "refresh", "ReloadButton", fill=None),
+                Button("More", self._more, "more", "MoreMenuButton"),
+            )
+            page.bottom_bar = partial(safari_parts.capsule, bar, buttons)
+        else:
+            page.bottom = [back, bar, Button("Tabs", partial(self.push, self._tabs), "tabs", "TabOverviewButton")]
+        return page
+
+    def _more(self) -> None:
+        keep = partial(self.data.safari.reading_list.append, self.history[-1])
+        choices = (("Add to Reading List", keep), ("New Tab", self._new_tab), ("All Tabs", partial(self.push, self._tabs)))
+        self.ask("Menu", *choices)
 
     def _rows(self, block: Block) -> list[Row]:
         if isinstance(block, Link):
