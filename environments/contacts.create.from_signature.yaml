@@ -22,6 +22,6 @@ solution:
   - type: {into: First name, text: Kwame, submit: false}
   - type: {into: Last name, text: Osei, submit: false}
   - type: {into: Company, text: Larkspur Roofing, submit: false}
-  - type: {into: Phone, text: 202-555-0177, submit: false}
-  - type: {into: Email, text: kwame@example.net, submit: false}
+  - type: {into: add phone, or: [Phone], text: 202-555-0177, submit: false}
+  - type: {into: add email, or: [Email], text: kwame@example.net, submit: false}
   - tap: Done

@@ -22,5 +22,5 @@ solution:
   - open_app: Contacts
   - tap: Rosa Lindqvist
   - tap: Edit
-  - type: {into: Email, text: rosa@example.net, submit: false}
+  - type: {into: add email, or: [Email], text: rosa@example.net, submit: false}
   - tap: Done

@@ -29,7 +29,7 @@ solution:
   - open_app: Contacts
   - tap: Anouk Visser
   - tap: Edit
-  - type: {into: Phone, text: 202-555-0192, clear: true, submit: false}
+  - type: {into: mobile, or: [Phone], text: 202-555-0192, clear: true, submit: false}
   - tap: Done
 max_steps: 30
 timeout_seconds: 360

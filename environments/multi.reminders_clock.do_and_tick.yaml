@@ -41,4 +41,3 @@ solution:
   - tap: {value: Sourdough, element: Button}
 max_steps: 30
 timeout_seconds: 360
-notes: The list must be set to show completed reminders.

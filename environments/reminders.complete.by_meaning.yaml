@@ -22,4 +22,3 @@ solution:
   - open_app: Reminders
   - tap: {value: "Picnic: buy plums", element: Button}
   - tap: {value: "Picnic: buy cherries", element: Button}
-notes: The list must be set to show completed reminders.

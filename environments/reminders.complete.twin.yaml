@@ -18,4 +18,3 @@ side_effects:
 solution:
   - open_app: Reminders
   - tap: {value: File claim 7731, element: Button}
-notes: The list must be set to show completed reminders.

@@ -11,7 +11,6 @@ setup:
   - terminate: Reminders
 checks:
   - {kind: state_changed, probe: reminders, change: removed, row: {title: Tune the piano}, match: exact}
-  - {kind: tapped, text: Incomplete, negate: true, note: A list that hides completed reminders loses a ticked one too.}
 side_effects:
   allow:
     - {probe: reminders, change: removed, row: {title: Tune the piano}}

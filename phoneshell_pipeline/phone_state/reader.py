@@ -8,7 +8,8 @@ from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.probes import Page, Probe, Reading, Row, is_at, read_page
 from phoneshell_pipeline.probes.pages import Window, window
-from phoneshell_pipeline.screen import Match, Screen
+from phoneshell_pipeline.probes.rows import shows
+from phoneshell_pipeline.screen import Match, Screen, search, tidy
 
 _MAX_BACK_TAPS = 8
 _DRAGS_PER_SCREEN = 3
@@ -34,6 +35,9 @@ class PageReader:
         self._resting_places = {probe.app: probe for probe in probes if probe.rest}
         self._app = ""
         self._page: Page | None = None
+        self._probe: Probe | None = None
+        self._to_hide: dict[str, Probe] = {}
+        """By app, the probe whose hidden rows we have shown."""
 
     def take(self, probe: Probe, page: Page) -> PageRead:
         """Never raises `ActionFailed`: a page that cannot be read, even from a restart, is an incomplete capture."""
@@ -44,7 +48,38 @@ class PageReader:
         return capture
 
     def go(self, probe: Probe, page: Page) -> None:
-        """To the top of a page. Raises `ActionFailed`."""
+        """To the top of a page, with all its rows listed. Raises `ActionFailed`."""
+        self._reach(probe, page)
+        if page is probe:
+            self._show_hidden_rows(probe)
+
+    def _show_hidden_rows(self, probe: Probe) -> None:
+        if not (hidden := probe.hidden_rows):
+            return
+        screen = self._phone.screen()
+        hides = is_at(probe, screen) and any(search(hidden.where, tidy(element.name)) for element in screen.content)
+        if not hides or shows(screen, hidden.shown):
+            return
+        for step in hidden.show:
+            if shows(self._phone.screen(), hidden.shown):  # the menu says so, and a restart closes it
+                self.lose_place()
+                self._reach(probe, probe)
+                return
+            if step is hidden.show[-1]:  # noted first, since a tap can land although its reply is lost
+                self._to_hide[probe.app] = probe
+            perform(self._phone, [step])
+
+    def _hide_rows_again(self, probe: Probe) -> None:
+        assert probe.hidden_rows
+        try:
+            if not self.is_on(probe) or self._phone.screen().of_type("Keyboard", "Alert", "Sheet"):
+                self._reach(probe, probe)
+            perform(self._phone, probe.hidden_rows.hide)
+        except ActionFailed as failure:
+            self._phone.events.append(f"{probe.name} may still show the rows that it hid before: {failure}")
+        del self._to_hide[probe.app]
+
+    def _reach(self, probe: Probe, page: Page) -> None:
         if self._app != probe.app:
             self.leave()
         here, self._page = self._page, None
@@ -64,7 +99,7 @@ class PageReader:
             if self._has_arrived(probe, page):
                 break
             perform(self._phone, [step])
-        self._page = page
+        self._probe, self._page = probe, page
 
     def is_on(self, page: Page) -> bool:
         return self._page is page
@@ -80,7 +115,12 @@ class PageReader:
     def leave(self) -> None:
         """End the app, on the home screen."""
         if app := self._app:
+            if app in self._to_hide:
+                self._hide_rows_again(self._to_hide[app])
             with suppress(ActionFailed):
+                if (last := self._probe) and last.app == app and last.leave and is_at(last, self._phone.screen()):
+                    perform(self._phone, last.leave)
+                    self.lose_place()
                 if (rest := self._resting_places.get(app)) and self._page is not rest:
                     self.go(rest, rest)
             self.forget()
@@ -96,7 +136,10 @@ class PageReader:
         phone.launch(probe.app)
         self._app = probe.app
         for _ in range(_MAX_BACK_TAPS):  # it may reopen where it was left
-            if is_at(page, phone.screen()) or not phone.screen().find("BackButton", Match.EXACT):
+            screen = phone.screen()
+            # Outside a navigation bar, as in Safari, Back rewinds the owner's history.
+            backs = (e for e in screen.find("BackButton", Match.EXACT) if screen.within(e, "NavigationBar"))
+            if is_at(page, screen) or not any(backs):
                 break
             verbs.press(phone, "back")
 
@@ -127,6 +170,7 @@ class PageReader:
             if shown.screens > page.max_pages:
                 break
             at_the_end = screen.scrolled_share == 1 and 0 < shown.screens <= _EXACT_SCREENS
+            at_the_end = at_the_end or (screen.overhang is not None and not screen.overhang[1])
             if (
                 shown.problem
                 or shown.whole

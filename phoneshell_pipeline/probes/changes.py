@@ -61,12 +61,14 @@ def _beyond(rows: Sequence[Row], others: Sequence[Row]) -> list[Row]:
 
 
 def diff(probe: Probe, before: Sequence[Row], after: Sequence[Row]) -> list[Change]:
-    """Rows that read alike are counted. A page of fixed rows has only changes."""
+    """Rows that read alike are counted. A page of fixed rows has only changes, and a harmless edit is none."""
     gone, changes = _beyond(before, after), []
     for row in _beyond(after, before):
         was = next((n for n, other in enumerate(gone) if key_of(probe, other) == key_of(probe, row)), None)
         changes.append(Change(probe.name, {} if was is None else gone.pop(was), row))
     changes += [Change(probe.name, row, {}) for row in gone]
+    if ChangeKind.CHANGED in probe.harmless:
+        changes = [change for change in changes if change.kind is not ChangeKind.CHANGED]
     return [change for change in changes if not probe.expect or change.kind is ChangeKind.CHANGED]
 
 

@@ -48,8 +48,10 @@ def window(page: Page, screen: Screen) -> Window:
     listed = list(takewhile(lambda e: not (page.until and search(page.until, tidy(e.label))), inside))
     if page.skip:
         listed = [e for e in listed if e.type != "Cell" or not search(page.skip, line(screen, e))]
+    headings = {seen.element.number for reader in page.headings for seen in read_rows(reader, screen, listed)}
+    listed = [element for element in listed if element.number not in headings]
     by_place = {s.element.number: s for reader in reversed(page.rows) for s in read_rows(reader, screen, listed)}
-    seen = [by_place[number] for number in sorted(by_place)]
+    seen = [each for _, each in sorted(by_place.items()) if not _repeats_its_holder(screen, each, by_place)]
     cells = [e for e in listed if e.type == "Cell"]
     if any(reader.element == "Cell" for reader in page.rows):
         for cell in cells:
@@ -59,7 +61,9 @@ def window(page: Page, screen: Screen) -> Window:
         return Window(seen, whole=True)
     if not screen.scroller:
         return Window(seen, "the page shows no list")
-    if not (bar := _scroll_bar(screen, inside)):
+    if screen.overhang:
+        return Window(seen, whole=not any(screen.overhang))
+    if not (bar := screen.scroll_bar):
         cut = "the tree lacks the scroll bar that ends the list, so it may be cut short"
         return Window(seen, cut if page.scroll_bar else "")
     screens = int(number[0]) if (number := re.search(r"\d+", bar.label)) else 0
@@ -80,7 +84,9 @@ def read_page(probe: Probe, page: Page, screens: Sequence[Screen]) -> Reading:
         missing = [name for name in page.expect if not any(name in key for key in rows)]
         return Reading([], f'the page has no row "{missing[0]}"') if missing else Reading(list(rows.values()))
     first, last = screens[0].scrolled_share, screens[-1].scrolled_share
-    if first or not (windows[-1].whole or last is None or last >= _NEAR_THE_END):
+    overhang = screens[-1].overhang
+    ends = not overhang[1] if overhang else last is None or last >= _NEAR_THE_END
+    if first or not (windows[-1].whole or ends):
         return Reading([], "the list was not read from its top to its end")
     listed = [seen.row for seen in windows[0].seen]
     for above, below, screen in zip(windows, windows[1:], screens, strict=False):
@@ -109,6 +115,7 @@ def _meets_its_end(page: Page, inside: list[Element]) -> bool:
     return bool(page.until) and any(search(page.until, tidy(element.label)) for element in inside)
 
 
-def _scroll_bar(screen: Screen, inside: list[Element]) -> Element | None:
-    content = {element.number for element in screen.content}
-    return next((e for e in inside if e.number not in content and e.rect.height > e.rect.width), None)
+def _repeats_its_holder(screen: Screen, seen: Seen, by_place: dict[int, Seen]) -> bool:
+    """A cell and an element inside it that reads the same are one row."""
+    holders = (by_place.get(element.number) for element in screen.ancestors(seen.element))
+    return any(holder and holder.row == seen.row for holder in holders)

@@ -24,6 +24,12 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
+def _not_zero(nth: int) -> int:
+    if not nth:
+        raise ValueError("`nth` counts from 1 for the first, or back from -1 for the last")
+    return nth
+
+
 def _navigates(step: TaskStep) -> TaskStep:
     if step.action not in _NAVIGATION or step.element.lower() == "switch":
         raise ValueError(f'"{step}" could change the phone or leave the app; `reach` only navigates')
@@ -50,10 +56,12 @@ class Field(Model):
 
     element: tuple[str, ...] = ()
     """Types to look among, inside the row. Without it, the row itself."""
+    named: Pattern = ""
+    """Only those of them with such an identifier."""
     anywhere: bool = False
     """Look on the whole page, not only inside the row."""
-    nth: pydantic.PositiveInt | None = None
-    """Only this one of those elements. Without it, the first that fits `pattern`."""
+    nth: Annotated[int, pydantic.AfterValidator(_not_zero)] | None = None
+    """Only this one of those elements; -1 is the last. Without it, the first that fits `pattern`."""
     every: bool = False
     """Join all that fit."""
     read: Annotated[Literal["line", "label", "value", "title"], Keyword] = "line"
@@ -70,17 +78,27 @@ class Field(Model):
     default: str | None = None
     """Without it, an element that lacks this field is not a row."""
 
+    @pydantic.model_validator(mode="after")
+    def _named_narrows_element(self) -> Self:
+        if self.named and not self.element:
+            raise ValueError("`named` narrows `element`, so give that too, as in `element: [Button]`")
+        return self
+
 
 class Reader(Model):
     """How elements become rows."""
 
     element: str = "Cell"
     """Each element of this type is a row. `Application` makes one row of the whole page."""
+    named: Pattern = ""
+    """Only elements with such an identifier."""
     selected: bool | None = None
     title: Pattern = ""
     """Only on pages with such a title."""
     beside: Pattern = ""
     """Only on pages that show such a text."""
+    holds: Pattern = ""
+    """Only if the row holds an element with such an identifier, on screen or not."""
     fields: Annotated[dict[str, Field], pydantic.Field(min_length=1)]
     reach: Reach = ()
     """For a glimpse: the way from the probe's page to a row, to put it back or to see that someone has."""
@@ -102,6 +120,8 @@ class Page(Model):
     """Makes it a page of fixed rows, complete once it shows rows with these keys. Otherwise it is a list."""
     skip: Pattern = ""
     """Cells that are not rows. Any other cell of a list that cannot be read makes the snapshot incomplete."""
+    headings: tuple[Reader, ...] = ()
+    """More cells that are not rows, for where the words alone do not tell them from one."""
     until: Pattern = ""
     """The heading at which the list ends."""
     empty: Pattern = ""
@@ -139,6 +159,17 @@ class Restore(Model):
     steps: Annotated[Recipe, pydantic.Field(min_length=1)]
 
 
+class HiddenRows(Model):
+    """Rows that a list leaves out until it is asked. They are shown for the reading, and hidden again afterwards."""
+
+    where: Pattern
+    """Only on a page that holds an element with such an identifier."""
+    shown: Pattern
+    """A text that says that they are shown already. It may be in the menu that `show` opens."""
+    show: Annotated[Reach, pydantic.Field(min_length=1)]
+    hide: Annotated[Reach, pydantic.Field(min_length=1)]
+
+
 class Probe(Page):
     """One kind of data in one app."""
 
@@ -157,6 +188,13 @@ class Probe(Page):
     """The field of a new row that must have been typed."""
     unseen: tuple[str, ...] = ()
     """Taps that change what no row shows, so that the app counts as unobserved."""
+    harmless: tuple[Annotated[ChangeKind, Keyword], ...] = ()
+    """Kinds of change that come with any use of the app. They break no rule, and cleanup deletes such additions."""
+    optional: bool = False
+    """If its page cannot be read, the app counts as unobserved, as if it had no probe."""
+    hidden_rows: HiddenRows | None = None
+    leave: Reach = ()
+    """The way off the page, for an app that must not reopen on it."""
     add: Recipe = ()
     delete: Recipe = ()
     restore: tuple[Restore, ...] = ()
@@ -207,7 +245,19 @@ class Probe(Page):
         """Differs when the same frames could give other rows or changes."""
         each: Any = {"__all__": {"reach"}}
         driving = dict.fromkeys(
-            ("reach", "max_pages", "add", "delete", "restore", "newest_last", "transient", "rest"), True
+            (
+                "reach",
+                "max_pages",
+                "add",
+                "delete",
+                "restore",
+                "newest_last",
+                "transient",
+                "rest",
+                "hidden_rows",
+                "leave",
+            ),
+            True,
         )
         exclude: Any = driving | {"more_pages": each, "glimpses": each}
         data = self.model_dump(mode="json", exclude=exclude, exclude_defaults=True)
@@ -229,7 +279,9 @@ class Probe(Page):
         self.check_row(row, literal=True)
         if not (self.add and self.delete):
             raise ValueError(f'the probe "{self.name}" has no `add` and `delete` steps, so it cannot make a fixture')
-        choices = {name for name, field in self.rows[0].fields.items() if field.values and self.restore}
+        choices = {
+            name for name, field in self.rows[0].fields.items() if field.always or (field.values and self.restore)
+        }
         if beyond := row.keys() - choices.union(*map(_fields_in, self.add)):
             raise ValueError(f'a fixture of "{self.name}" cannot set `{min(beyond)}`; remove it')
         for name in self.key or self.rows[0].fields:

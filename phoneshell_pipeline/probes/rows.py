@@ -47,7 +47,9 @@ def read_rows(reader: Reader, screen: Screen, among: Iterable[Element]) -> list[
         return []
     found = []
     for element in among:
-        if element.type != reader.element:
+        if element.type != reader.element or not _is_named(element, reader.named):
+            continue
+        if reader.holds and not any(_is_named(part, reader.holds) for part in screen.descendants(element)):
             continue
         if reader.selected is not None and screen.is_selected(element) != reader.selected:
             continue
@@ -59,6 +61,10 @@ def read_rows(reader: Reader, screen: Screen, among: Iterable[Element]) -> list[
         else:
             found.append(Seen(row, element))
     return found
+
+
+def _is_named(element: Element, pattern: str) -> bool:
+    return not pattern or bool(search(pattern, tidy(element.name)))
 
 
 def _label(screen: Screen, element: Element) -> str:
@@ -77,9 +83,9 @@ def _read(field: Field, screen: Screen, row: Element) -> str | None:
     parts = [row]
     if field.element:
         inside = screen.content if field.anywhere else screen.descendants(row)
-        parts = [part for part in inside if part.type in field.element]
+        parts = [part for part in inside if part.type in field.element and _is_named(part, field.named)]
     if field.nth:
-        parts = parts[field.nth - 1 : field.nth]
+        parts = parts[field.nth - 1 : field.nth] if field.nth > 0 else parts[::-1][-field.nth - 1 : -field.nth]
     texts = (text for part in parts if (text := _extract(field, screen, part)))
     found = ", ".join(texts) if field.every else next(texts, "")
     return found or (_read(field.otherwise, screen, row) if field.otherwise else field.default)

@@ -12,6 +12,7 @@ from phoneshell_pipeline.screen.text import Match, fold, matches, tidy
 DEFAULT_MAX_DEPTH = 50  # WebDriverAgent's own
 _SCROLL_BAR_POINTS = 34
 _LINE_POINTS = 8
+_ROUNDING_POINTS = 2
 _SCROLLERS = ("Table", "CollectionView", "ScrollView", "WebView")
 _SCROLLER_SHARE = 0.12
 _TICKING = re.compile(r"^[\d:.,]+$")
@@ -109,7 +110,12 @@ class Screen:
             if element.type in _SCROLLERS and element.number in holders and (inside := element.rect.clip(self.bounds))
         ]
         area, number = max(areas, default=(0, 0))
-        return self.elements[number] if area > _SCROLLER_SHARE * self.bounds.area else None
+        if area <= _SCROLLER_SHARE * self.bounds.area:
+            return None
+        # A web page is several WebViews, one inside another, and the one that scrolls holds the bar.
+        front = self.elements[number]
+        nested = [front, *(e for e in self.ancestors(front) if e.type == front.type and e.rect == front.rect)]
+        return next((each for each in nested if any(self._scroll_bars(each, vertical=True))), front)
 
     @cached_property
     def position(self) -> list[tuple[str, str, float]]:
@@ -120,11 +126,51 @@ class Screen:
 
     @property
     def scrolled_share(self) -> float | None:
-        """How far down the list is, from 0 to 1, where its scroll bar says."""
-        for bar in self.descendants(self.scroller) if self.scroller else ():
-            if _is_scroll_bar(bar) and bar.rect.height > bar.rect.width and (number := _DIGITS.match(bar.value)):
-                return int(number[0]) / 100
-        return None
+        """How far down the list is, from 0 to 1, by its scroll bar or else by its `overhang`."""
+        if self.scroll_bar and (number := _DIGITS.match(self.scroll_bar.value)):
+            return int(number[0]) / 100
+        if not self.overhang:
+            return None
+        above, below = self.overhang
+        return above / (above + below) if above else 0
+
+    @cached_property
+    def scroll_bar(self) -> Element | None:
+        """The list's vertical scroll bar."""
+        return next(self._scroll_bars(self.scroller, vertical=True), None) if self.scroller else None
+
+    @cached_property
+    def overhang(self) -> tuple[float, float] | None:
+        """For a list with a section index in place of that bar: the points of rows above the index, and below it.
+
+        The index spans the room between the bars, and rows slide under those. So nothing is above it only at the top
+        of the list, and nothing below it only at the end. None unless a horizontal scroll bar follows the last row,
+        which shows that the tree was not cut short.
+        """
+        if not (scroller := self.scroller) or self.scroll_bar:
+            return None
+        parts = [element for element in self.descendants(scroller) if element.parent == scroller.number]
+        cells = [element for element in parts if element.type == "Cell"]
+        index = next((element for element in parts if _is_section_index(element, scroller)), None)
+        placed = [cell.rect for cell in cells if cell.rect.area]
+        bars = self._scroll_bars(scroller, vertical=False)
+        if not (index and placed and any(bar.number > cells[-1].number for bar in bars)):
+            return None
+        above = index.rect.y - min(box.y for box in placed)
+        below = max(box.bottom for box in placed) - index.rect.bottom
+
+        def beyond(points: float, outermost: Element) -> float:
+            # A row that is not drawn may have no box.
+            return index.rect.height if not outermost.rect.area else points if points > _ROUNDING_POINTS else 0
+
+        return beyond(above, cells[0]), beyond(below, cells[-1])
+
+    def _scroll_bars(self, scroller: Element, vertical: bool) -> Iterator[Element]:
+        for bar in self.descendants(scroller):
+            if (bar.type == "ScrollBar" or _is_scroll_bar(bar)) and (bar.rect.height > bar.rect.width) == vertical:
+                row = self.within(bar, "Cell")  # a text field in a row can have a bar of its own
+                if not row or row.number < scroller.number:
+                    yield bar
 
     def is_selected(self, element: Element) -> bool:
         """Whether an element, or the row or tab that it is part of, is the chosen one."""
@@ -180,3 +226,9 @@ def _is_scroll_bar(element: Element) -> bool:
         return False
     thin, long = sorted(element.rect[2:])
     return "scroll bar" in element.text or (thin <= _SCROLL_BAR_POINTS and long > 2 * thin and not element.is_control)
+
+
+def _is_section_index(element: Element, scroller: Element) -> bool:
+    # The label is translated, so shape decides: a long, thin strip with a name.
+    thin = 0 < element.rect.width <= _SCROLL_BAR_POINTS and element.rect.height > scroller.rect.height / 2
+    return thin and bool(element.label) and element.type != "Cell"

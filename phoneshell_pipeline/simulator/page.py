@@ -77,7 +77,9 @@ def lay_out(view: View, back: Button | None, profile: Profile) -> Node:
     top = 78 if view.sheet else 62
     bar = Rect(0, top, WIDTH, (106 if page.large else 54) if page.bar else 0)
     floor = KEYBOARD_TOP if view.focus else HEIGHT - 24
-    listing = _listing(view, page, profile, bar.bottom, floor - (64 if page.bottom or page.tabs or page.bottom_bar else 0))
+    listing = _listing(
+        view, page, profile, bar.bottom, floor - (64 if page.bottom or page.tabs or page.bottom_bar else 0)
+    )
     # Rows slide under the bar, so the bar is painted over them.
     head = Node("Other", Rect(0, 0, WIDTH, bar.bottom), front=True, solid=True)
     head.ink = [Box(Rect(0, 0, WIDTH, bar.bottom), paper)]

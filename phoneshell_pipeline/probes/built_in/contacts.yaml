@@ -4,18 +4,38 @@ reach:
   - tap: {value: All, element: Cell, match: word}
 title: ^(Contacts|All Contacts|All iCloud|iCloud|iPhone)$
 empty: ^No Contacts$
+skip: ^(#|[\d,]+ Contacts?|Private Access to Contacts|)$  # the cell that ends the list is empty, or counts it
+headings:  # labelled "a", and showing "A"
+  - fields:
+      label: {read: label, pattern: '^\p{Ll}$'}
+      letter: {element: [StaticText], read: label, pattern: '^\p{Lu}$'}
 key: [name]
 rows:
   - fields:
       name: {read: label}
 glimpses:  # a contact can be edited only from its card, which shows again afterwards
-  - element: Table
+  - element: Application
     beside: ^Edit$
-    reach: [tap: {value: "{name}", element: Cell, match: exact}]
+    holds: ^ContactCardActions  # these follow the last detail, so the card is whole
+    reach: &open [tap: {value: "{name}", element: Cell, match: exact}]
+    fields:  # the company, in capitals, comes before the name
+      name: {element: [StaticText], named: ^ContactCardHeaderView$, nth: -1}
+      company: {element: [StaticText], named: ^ContactCardHeaderView$, nth: -2, default: ""}
+      phone:
+        {element: [Button, Cell], named: &detail ^ContactCardDetailsView$, every: true, default: "",
+         pattern: &phone '^[\pL ]+, ([+(\d][\d ()+.\-]*)$'}
+      email: {element: [Button, Cell], named: *detail, every: true, pattern: '\S+@\S+', default: ""}
+      notes: {element: [TextView, TextField], named: *detail, read: value, default: ""}
+      other:
+        {element: [Button, Cell], named: *detail, every: true, default: "",
+         pattern: '^(?![\pL ]+, [+(\d][\d ()+.\-]*$|.*\S@\S).+'}
+  - element: Table  # the simulator's plain card
+    beside: ^Edit$
+    reach: *open
     fields:
       name: {element: [StaticText], nth: 1}
       company: {element: [StaticText], nth: 2, pattern: '^(?!(?:mobile|home|work|phone|email|message)$).+', default: ""}
-      phone: {element: [Cell], every: true, pattern: '^[\pL ]+, ([+(\d][\d ()+.\-]*)$', default: ""}
+      phone: {element: [Cell], every: true, pattern: *phone, default: ""}
       email: {element: [Cell], every: true, pattern: '\S+@\S+', default: ""}
 typed: name
 causes:
@@ -25,11 +45,19 @@ add:
   - tap: {value: Add, element: Button, match: exact}
   - type: {text: "{name}", into: First name, submit: false}
   - type: {text: "{company}", into: Company, submit: false}
-  - type: {text: "{phone}", into: Phone, submit: false}
-  - type: {text: "{email}", into: Email, submit: false}
-  - tap: {value: Done, element: Button, match: exact}
+  - type: {text: "{phone}", into: add phone, or: [Phone], submit: false}
+  - type: {text: "{email}", into: add email, or: [Email], submit: false}
+  - tap: &done {value: Done, element: Button, match: exact}
 delete:
   - tap: "{row}"
-  - tap: {value: Edit, element: Button, match: exact}
+  - tap: &edit {value: Edit, element: Button, match: exact}
   - tap: {value: Delete Contact, match: exact}
-  - tap: {value: Delete Contact, element: Button, match: exact}
+  - alert: Delete Contact  # iOS 27 calls this button invisible
+restore:  # for a contact that `add` made. Cleanup never edits the owner's, whose company it sees only in capitals
+  - steps:
+      - tap: "{row}"
+      - tap: *edit
+      - type: {text: "{company}", into: Company, clear: true, submit: false}
+      - type: {text: "{phone}", into: mobile, or: [Phone], clear: true, submit: false}
+      - type: {text: "{email}", into: home, or: [Email], clear: true, submit: false}
+      - tap: *done

@@ -1,19 +1,33 @@
 name: reminders
 app: com.apple.reminders
 reach:
-  - tap: {value: Reminders, element: Cell}
+  - tap: {value: Reminders, match: exact}
 title: ^Reminders$
-empty: ^No Reminders$
+empty: ^(No Reminders|All Reminders Completed)$
+skip: ^([\d,]+ Completed(, Clear)?|)$
+hidden_rows:  # without this, a reminder that was ticked could not be told from one that was deleted
+  where: ^(RemindersList\.|More$)
+  shown: ^([\d,]+|Hide) Completed$
+  show: [&more {tap: {value: More, element: Button, match: exact}}, tap: {value: Show Completed, match: exact}]
+  hide: [*more, tap: {value: Hide Completed, match: exact}]
 key: [title]
 rows:
-  - fields:
-      title: {element: [TextField, TextView], read: value, default: ""}
-      completed: {read: label, values: {"yes": ', Completed\b', "no": ', Incomplete\b'}}
+  - fields: &fields
+      title:
+        element: [TextField, TextView]
+        nth: 1  # a second field holds its notes
+        read: value
+        otherwise: {read: label, pattern: '^(.+), (?:Completed|Incomplete)\b', default: ""}
+      completed:
+        read: label
+        pattern: '.*, (Completed|Incomplete)\b'
+        values: {"yes": Completed, "no": Incomplete}
+  - {element: Other, named: x-apple-reminderkit://REMCDReminder/, fields: *fields}
 typed: title
-causes:
+causes:  # the tick is labelled by its symbol
   added: [Paste]
-  changed: [Incomplete, Completed, Mark as Completed]
-  removed: [Delete, Cut, Paste, Incomplete]  # a list that hides completed reminders loses one that is ticked
+  changed: [circle, circle.inset.filled, Incomplete, Completed, Mark as Completed]
+  removed: [Delete, Cut, Paste, Clear, circle, Incomplete]  # a ticked one is lost if completed ones stayed hidden
 newest_last: true
 add:
   - tap: {value: New Reminder, element: Button}

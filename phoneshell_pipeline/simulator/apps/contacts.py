@@ -64,9 +64,13 @@ class Contacts(App):
         if len(bar) == 1:
             bar.append(Button("Add", partial(self._edit, None), "plus"))
         nothing = "No Contacts" if indexed else "No Results"
-        page = Page("Contacts", listed or [rows.paragraph(nothing, 22, bold=True, centre=True)], bottom=bar, grouped=False)
+        page = Page(
+            "Contacts", listed or [rows.paragraph(nothing, 22, bold=True, centre=True)], bottom=bar, grouped=False
+        )
         if indexed and listed:
-            page = replace(page, rows=[*listed, parts.FOOTER], index=True, container="CollectionView", wrap=parts.hold_list)
+            page = replace(
+                page, rows=[*listed, parts.FOOTER], index=True, container="CollectionView", wrap=parts.hold_list
+            )
         return page
 
     def _open(self, contact: Contact) -> None:
@@ -118,7 +122,9 @@ class Contacts(App):
             confirm = partial(self.ask, "Sheet", ("Delete Contact", delete), ("Cancel", None))
             listed += [rows.gap(), rows.cell("Delete Contact", tap=confirm, colour="red")]
         done = Button("Done", save if any(astuple(as_saved())) else None, colour="blue")
-        return Page("" if original else "New Contact", listed, Button(self.profile.editor_cancel_label, self.pop), [done])
+        return Page(
+            "" if original else "New Contact", listed, Button(self.profile.editor_cancel_label, self.pop), [done]
+        )
 
     def _detail_rows(self, name: str, lines: list[Detail]) -> list[Row]:
         placeholder = PLACEHOLDERS[name]

@@ -33,7 +33,10 @@ class Reminders(App):
 
         def default_list(rect: Rect) -> Node:
             count = sum(not item.completed for item in self.data.reminders)
-            words = [text("Reminders", rect.x + 58, rect.y + 16), text(str(count), rect.right - 34, rect.y + 16, align=1)]
+            words = [
+                text("Reminders", rect.x + 58, rect.y + 16),
+                text(str(count), rect.right - 34, rect.y + 16, align=1),
+            ]
             label, name = f"Reminders, {count} reminder{'s' * (count != 1)}", _address("List", "Reminders")
             return Node("Cell", rect, label, ", Blue", name, words, "Button", tap=self._open_list)
 
@@ -93,7 +96,9 @@ class Reminders(App):
         to_do, done = ([row(item) for item in items if item.completed is state] for state in (False, True))
         if self.data.remembered.shows_completed:
             return [Row(44, partial(self._count, len(done)), card=False), *to_do, *done]
-        return to_do or [rows.paragraph("All Reminders Completed" if done else "No Reminders", 20, "faint", centre=True)]
+        return to_do or [
+            rows.paragraph("All Reminders Completed" if done else "No Reminders", 20, "faint", centre=True)
+        ]
 
     def _more(self) -> None:
         shown = Ref(self.data.remembered, "shows_completed")

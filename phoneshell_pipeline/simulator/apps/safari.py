@@ -96,7 +96,9 @@ class Safari(App):
 
         ref = Ref(self, "typed")
         name = "URL" if self.view.focus else self.profile.address_identifier
-        bar = Input(ref, "Search or enter website name", "Address", name, return_key="go", submit=go, focused=select_all)
+        bar = Input(
+            ref, "Search or enter website name", "Address", name, return_key="go", submit=go, focused=select_all
+        )
         page = Page("", listed, grouped=False, bar=False, container="WebView")
         if self.profile.nested_web_views:
             page.wrap = partial(safari_parts.nest, str(title))
@@ -122,7 +124,11 @@ class Safari(App):
 
     def _more(self) -> None:
         keep = partial(self.data.safari.reading_list.append, self.history[-1])
-        choices = (("Add to Reading List", keep), ("New Tab", self._new_tab), ("All Tabs", partial(self.push, self._tabs)))
+        choices = (
+            ("Add to Reading List", keep),
+            ("New Tab", self._new_tab),
+            ("All Tabs", partial(self.push, self._tabs)),
+        )
         self.ask("Menu", *choices)
 
     def _rows(self, block: Block) -> list[Row]:
