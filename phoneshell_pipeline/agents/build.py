@@ -10,12 +10,13 @@ from typing import Any
 from phoneshell_pipeline.agents import scripted
 from phoneshell_pipeline.agents.external import mcp_agent, python_agent
 from phoneshell_pipeline.agents.keys import key_problem
-from phoneshell_pipeline.agents.prompt import system_prompt
+from phoneshell_pipeline.agents.prompt import joined, system_prompt
 from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.agents.tool_runner import AgentFault, AttemptOver, ToolRunner
 from phoneshell_pipeline.agents.tools import schemas
 from phoneshell_pipeline.base.clock import now
-from phoneshell_pipeline.evidence import PlanEntry
+from phoneshell_pipeline.evidence import PlanEntry, StopReason
+from phoneshell_pipeline.grading.answers import form_of
 from phoneshell_pipeline.tasks import Task
 
 Agent = Callable[[str, ToolRunner], object]
@@ -65,6 +66,24 @@ def prompt_of(spec: AgentSpec) -> dict[str, Any]:
 
 
 def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
+    """An agent that is told what form its answer takes, if the task has a typed answer."""
+    agent = _build(spec, entry, task, root)
+    if not (form := form_of(task)):
+        return agent
+
+    def answering(instruction: str, tools: ToolRunner) -> None:
+        tools.answer_form = form
+        try:
+            agent(joined(instruction, form.line), tools)
+        except AgentFault:
+            if tools.asked_in_turn and not spec.is_model:  # a program may break because `done` returned to it
+                tools.stop(StopReason.DONE)
+            raise
+
+    return answering
+
+
+def _build(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
     """Only a scripted agent is given the task."""
     if spec.scripted:
         return scripted.player(spec, entry, task)

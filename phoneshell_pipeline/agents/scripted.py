@@ -43,7 +43,8 @@ def player(spec: AgentSpec, entry: PlanEntry, task: Task) -> Callable[[str, Tool
             tools.call("swipe", direction=direction)
         tools.pause(spec.think_seconds)
         answer = next((step.value for step in steps if step.action is Action.ANSWER), "Done.")
-        tools.call("done", answer=answer, success=not stumbled)
+        while True:  # asked for the value alone, a script can only say the same again
+            tools.call("done", answer=answer, success=not stumbled)
 
     return play
 

@@ -22,6 +22,7 @@ from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.device.sent import Sent, step_columns
 from phoneshell_pipeline.errors import Fault, FaultReason, unknown_name_message
 from phoneshell_pipeline.evidence import Effect, Phase, Step, StopReason, Turn
+from phoneshell_pipeline.grading.answers import AnswerForm
 
 _STALE_SECONDS = 0.25
 
@@ -74,6 +75,10 @@ class ToolRunner:
         self.fault: Fault | None = None
         self.answer = ""
         self.claimed_success: bool | None = None
+        self.answer_form: AnswerForm | None = None
+        """If set, a final answer that is not a bare value of this form is asked for once more."""
+        self.asked_in_turn = 0
+        """The turn in which that happened. The agent's work ended there, and it may only restate its answer."""
         self._lost_session = False
         self._allow_list = AppAllowList(phone)
         self.ids_shown = True
@@ -119,6 +124,8 @@ class ToolRunner:
         """Keep what the model was shown and said in this turn, as columns of `turns`, and charge its cost."""
         turn = Turn(sweep=self._recorder.sweep, attempt_id=self._recorder.attempt_id, turn=self.meter.turns, **columns)
         self._recorder.turns.append(turn)
+        if self.asked_in_turn:
+            self._note_that_it_was_asked()
         if turn.cost_usd is not None:
             self.meter.add_cost(turn.cost_usd)
             self.charge_sweep(turn.cost_usd)
@@ -157,13 +164,43 @@ class ToolRunner:
             self.check()
 
     def conclude(self, answer: str) -> NoReturn:
-        """End with an answer that came as plain text, and so with no claim of success."""
+        """End with the last words of a program, which cannot be asked anything and claims no success."""
         self.check()
-        self.answer = answer
+        if not self.asked_in_turn:
+            self.answer = answer
         self.stop(StopReason.DONE)
+
+    def answer_in_text(self, answer: str) -> ToolResult:
+        """Take a model's plain reply as its final answer. This returns only to ask for the value alone."""
+        self.check()
+        if not (request := self._take_answer(answer, self.claimed_success)):
+            self.stop(StopReason.DONE)
+        return replace(self.screen, ok=False, text=request)
+
+    def _take_answer(self, answer: str, success: bool | None) -> str:
+        """Keep a final answer. Returns the request for the value alone, or nothing if the attempt should end."""
+        form = self.answer_form
+        bare = not form or form.is_bare(answer)
+        if self.asked_in_turn:
+            self._note_that_it_was_asked()
+            # A program that expects `done` never to return may run on into its own "not found".
+            if not bare and self.claimed_success and not success:
+                return ""
+        self.answer, self.claimed_success = answer, success
+        if not form or bare or self.asked_in_turn:
+            return ""
+        self.asked_in_turn = self.meter.turns
+        self.meter.turns -= 1  # the reply takes the place of this turn
+        return form.request
+
+    def _note_that_it_was_asked(self) -> None:
+        self._recorder.attempt = replace(self._recorder.attempt, asked_for_value=True)
 
     def stop(self, reason: StopReason, fault: Fault | None = None) -> NoReturn:
         if not self.stop_reason:
+            if self.asked_in_turn:  # it had finished within its budgets
+                reason = reason if fault else StopReason.DONE
+                self.meter.turns = max(self.meter.turns, self.asked_in_turn)
             self.stop_reason, self.fault = reason, fault
             self.meter.stop_clock()
         raise AttemptOver
@@ -171,6 +208,10 @@ class ToolRunner:
     def run(self, name: str, arguments: str | dict[str, Any]) -> ToolResult:
         """One tool call of the current turn. Arguments may be the JSON text that a model sent."""
         self.check()
+        if self.meter.turns < self.asked_in_turn:
+            return replace(self.screen, ok=False, text="Not carried out: it came after done.")
+        if self.asked_in_turn and name != Done.name_:
+            self.stop(StopReason.DONE)
         step = Step(
             sweep=self._recorder.sweep,
             attempt_id=self._recorder.attempt_id,
@@ -189,7 +230,8 @@ class ToolRunner:
         except ActionFailed as failure:
             return self._finish(ok=False, result=f"Error: {failure}.")
         if isinstance(tool, Done):
-            self.answer, self.claimed_success = tool.answer, tool.success
+            if request := self._take_answer(tool.answer, tool.success):
+                return self._finish(ok=False, result=request)
             self._finish(ok=True)
             self.stop(StopReason.DONE)
         with self._owning_faults(), self._on_the_phone(tool):

@@ -190,3 +190,16 @@ def test_an_mcp_agent_that_breaks_is_a_fault(rig, code, reason, why):
     with pytest.raises(AgentFault) as caught:
         rig.play(mcp_agent(rig, code))
     assert caught.value.reason == reason and why in caught.value.detail
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("then", "answer", "asked"),
+    [('call("done", answer="4")', "4", True), ('print("bye")', "It is 4.", False), ("1 / 0", "It is 4.", False)],
+)
+def test_a_program_is_asked_for_the_value_alone_and_need_not_reply(rig, then, answer, asked):
+    code = f'assert "value alone" in call("done", answer="It is 4.")["content"][0]["text"]\n{then}'
+    checks = [{"kind": "answer_is", "type": "number", "value": "4"}]
+    tools = rig.play(mcp_agent(rig, code), rig.tools(turns=1), checks=checks)
+    assert (tools.stop_reason, tools.meter.turns, tools.answer) == (StopReason.DONE, 1, answer)
+    assert rig.recorder.attempt.asked_for_value is asked

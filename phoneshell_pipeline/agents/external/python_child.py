@@ -34,7 +34,10 @@ class Reply:
 
 
 class Toolbox:
-    """The phone. When the attempt is over, as it is after `done`, a call does not return: the process is ended."""
+    """The phone. When the attempt is over, as it is after `done`, a call does not return: the process is ended.
+
+    `done` returns once if the task wants a bare value and the answer was not one. Call it again with the value alone.
+    """
 
     def __init__(self, ask: Callable[..., Any], opening: dict[str, Any]) -> None:
         self._ask = ask

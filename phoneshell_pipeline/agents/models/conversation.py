@@ -69,8 +69,8 @@ class Conversation:
         self._unanswered = response.tool_calls
 
     def add_tool_result(self, text: str, screen: str = "", images: Sequence[bytes] = ()) -> None:
-        """The result of the first call that has none yet."""
-        self._add(_Said(text, screen, images, self._unanswered.pop(0)))
+        """The result of the first call that has none yet, or else a user message."""
+        self._add(_Said(text, screen, images, self._unanswered.pop(0) if self._unanswered else None))
 
     @property
     def messages(self) -> list[ModelMessage]:

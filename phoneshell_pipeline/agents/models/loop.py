@@ -27,5 +27,5 @@ def run(client: Client, dialect: Dialect, instruction: str, tools: ToolRunner) -
         parsed = dialect.parse(reply)
         results = [tools.run(call.name, call.arguments) for call in parsed.calls]
         if parsed.answer is not None:
-            tools.conclude(parsed.answer)
+            results.append(tools.answer_in_text(parsed.answer))
         shown = dialect.feedback(results, tools.screen)
