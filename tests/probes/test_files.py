@@ -88,7 +88,8 @@ def test_one_file_adds_a_probe(lab):
 
 
 def test_the_manuals_probe_and_task_load(lab):
-    task, probe = re.findall(r"```yaml\n(.*?)```", Path(CHECKOUT, "docs/side-effects.md").read_text("utf-8"), re.S)
+    pages = (Path(CHECKOUT, "docs", name).read_text("utf-8") for name in ("side-effects.md", "probes.md"))
+    task, probe = (re.findall(r"```yaml\n(.*?)```", page, re.S)[0] for page in pages)
     lab.write("probes/mine.yaml", probe)
     lab.write("environments/t.yaml", task)
     assert "shopping" in lab.project.checker.probes and lab.project.catalog.tasks
