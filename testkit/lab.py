@@ -16,7 +16,12 @@ from random import SystemRandom
 import psutil
 import yaml
 
+from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.evidence import Grade
+from phoneshell_pipeline.evidence.proofs import Proof
+from phoneshell_pipeline.farm.context import device_folder
+from phoneshell_pipeline.farm.proofs import ProofFile
+from phoneshell_pipeline.probes import load_probes
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.simulator import SimulatorSpec, serve
 from phoneshell_pipeline.sweep import run
@@ -80,8 +85,11 @@ class Lab:
         """A task file: by default, reaching Settings > General > About."""
         return self.write(f"environments/{task_id}.yaml", {"id": task_id, "name": task_id, **ABOUT, **keys})
 
-    def phone(self, name="phone-1", device=None, restartable=False, **simulator):
-        """Start a simulated phone that outlives sweeps, add it to the pool by URL, and return it."""
+    def phone(self, name="phone-1", device=None, restartable=False, proven=True, **simulator):
+        """Start a simulated phone that outlives sweeps, add it to the pool by URL, and return it.
+
+        Proving the probes takes seconds, so the phone comes with their proofs unless `proven` is false.
+        """
         running = self._stack.enter_context(serve(SimulatorSpec(**simulator), name=name))
         self.urls[name] = running.url
         if restartable:
@@ -90,7 +98,17 @@ class Lab:
             f"device_pool/{name}.yaml",
             {"name": name, "url": running.url, "tags": ["sandbox"], **QUICK, **(device or {})},
         )
+        if proven:
+            self._assume_proofs(name, running.phone)
         return running.phone
+
+    def _assume_proofs(self, name, phone):
+        kept = ProofFile(device_folder(self.root, name))
+        build = {"ios_version": phone.spec.profile.version, "locale": {"en": "en_US", "de": "de_DE"}[phone.spec.language]}
+        for probe in load_probes(self.root).values():
+            kept.keep(
+                Proof(sweep="", device=name, probe=probe.name, probe_hash=probe.file_hash, made_at=now(), **build)
+            )
 
     def _restart_command(self, name, phone):
         """`cat` on a pipe, which this process answers by restarting the phone's WebDriverAgent."""

@@ -14,7 +14,11 @@ class Budget:
     seconds: float
     usd: float | None = None
     device_allowance_seconds: float = 10
-    """What one tool call is charged at most. A slow phone is not the agent's fault."""
+
+    @property
+    def call_seconds(self) -> float:
+        """The most that one tool call is charged. With a call in each turn, the slowest phone takes half the time."""
+        return min(self.device_allowance_seconds, self.seconds / self.turns / 2)
 
 
 class BudgetMeter:
@@ -75,7 +79,7 @@ class BudgetMeter:
     def add_device_time(self, seconds: float, asked_to_wait: float) -> None:
         """Count one tool call. The clock runs to its end, even if the attempt was stopped during it."""
         self.device_seconds += seconds
-        self._overrun_seconds += max(0, seconds - self.budget.device_allowance_seconds - asked_to_wait)
+        self._overrun_seconds += max(0, seconds - self.budget.call_seconds - asked_to_wait)
         if self._ended:
             self.stop_clock()
 

@@ -16,10 +16,12 @@ from phoneshell_pipeline.cluster.doctor import examine_cluster
 from phoneshell_pipeline.device import Device, holds
 from phoneshell_pipeline.errors import FaultReason, InputError, RigFault, unknown_name_message
 from phoneshell_pipeline.farm.context import device_folder
-from phoneshell_pipeline.farm.doctor import Diagnosis, Severity, examine
+from phoneshell_pipeline.farm.diagnosis import Diagnosis, Severity
+from phoneshell_pipeline.farm.doctor import examine
 from phoneshell_pipeline.farm.status import device_state, read_screen
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review.labels import default_author
+from phoneshell_pipeline.tasks import Task
 
 app = typer.Typer()
 
@@ -182,7 +184,12 @@ def doctor(
     here = [device for device in devices if project.farm.is_here(device) and not unclaimable]
     with err.status("Reaching the phones") as line:
         findings = examine(
-            project.farm, here, project.checker.probes, fix, lambda f: line.update(f"{f.subject}: checked {f.check}")
+            project.farm,
+            here,
+            project.checker.probes,
+            _tasks(project),
+            fix,
+            lambda f: line.update(f"{f.subject}: checked {f.check}"),
         )
     if not devices:
         findings = [
@@ -198,6 +205,14 @@ def doctor(
     else:
         _print_findings(findings)
     raise typer.Exit(int(any(finding.status is Severity.PROBLEM for finding in findings)))
+
+
+def _tasks(project: Project) -> list[Task]:
+    """A task file in mid-edit must not keep the phones from being checked."""
+    try:
+        return list(project.catalog.tasks.values())
+    except InputError:
+        return []
 
 
 def _print_findings(findings: list[Diagnosis]) -> None:

@@ -9,7 +9,7 @@ from phoneshell_pipeline.cluster.settings import ClusterSettings
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Store
 from phoneshell_pipeline.farm.context import Farm
-from phoneshell_pipeline.farm.doctor import Diagnosis, Severity
+from phoneshell_pipeline.farm.diagnosis import Diagnosis, Severity
 
 _TIMEOUT_SECONDS = 5
 

@@ -84,6 +84,10 @@ class Phone:
         """Runs before every action, and raises if this process may no longer drive the phone."""
         self.events: list[str] = []
         """What went wrong and was got past, until someone takes it for the record."""
+        self.sessions_lost = 0
+        """Anything else that drives the phone must open a session, which ends ours."""
+        self.on_screen: Callable[[Screen], object] = lambda screen: None
+        """Told of each screen that has stopped moving."""
         self._screen: Screen | None = None
         self._has_visibility = False
         self._sent: list[Sent] | None = None
@@ -152,6 +156,7 @@ class Phone:
         if screen.problem:
             raise RigFault(FaultReason.UNREADABLE_SCREEN, screen.problem)
         self._screen = screen
+        self.on_screen(screen)
         return screen
 
     def invalidate_screen(self) -> None:
@@ -279,6 +284,7 @@ class Phone:
             self.open_session()
             return call(self.driver)
         except SessionLost:
+            self.sessions_lost += 1
             self.open_session()
             self.events.append("the WebDriverAgent session was lost, and a new one opened")
             raise

@@ -134,6 +134,8 @@ class Attempt(PlanEntry):
     leftovers: Annotated[
         tuple[str, ...], "What earlier attempts had left on the phone and cleanup could not undo."
     ] = ()
+    disturbed: Annotated[bool, "The session was lost meanwhile, so something else may have driven the phone."] = False
+    unproven: Annotated[tuple[str, ...], "`<probe>: <why>` for each probe that failed its proof on this phone."] = ()
     served_model: Annotated[str, "The model id that the provider answered with."] = ""
     input_tokens: Annotated[int | None, "Over all turns."] = None
     output_tokens: Annotated[int | None, "Over all turns."] = None

@@ -27,6 +27,7 @@ from phoneshell_pipeline.evidence.grades import (
     StateChange,
 )
 from phoneshell_pipeline.evidence.judgments import Judgment
+from phoneshell_pipeline.evidence.proofs import Proof
 from phoneshell_pipeline.evidence.records import (
     Attempt,
     DeviceNote,
@@ -51,7 +52,7 @@ DERIVED: tuple[type[TableRow], ...] = (CheckResult, StateChange, Reflection, Def
 """Tables with one part for each grading pass, named by its grade id."""
 TABLES: tuple[type[TableRow], ...] = (
     Sweep, SweepTask, PlanEntry, Attempt, Turn, Step, Frame, Tree, Snapshot, DeviceNote, Grade, PastGrade, *DERIVED,
-    Label, Pruned, Judgment,
+    Label, Pruned, Judgment, Proof,
 )  # fmt: skip
 SCREENSHOT = re.compile(r"screenshots/[0-9a-f]{2}/[0-9a-f]{1,64}\.png")
 

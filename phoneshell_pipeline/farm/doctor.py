@@ -6,22 +6,23 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.device import ActionFailed, Device, DeviceInfo, KeepAwake, Phone, health
 from phoneshell_pipeline.device.holds import held_by
-from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.farm.context import Farm
+from phoneshell_pipeline.farm.diagnosis import Diagnosis, Severity
 from phoneshell_pipeline.farm.lease import Lease
+from phoneshell_pipeline.farm.probe_checks import ProbeChecks
+from phoneshell_pipeline.farm.proofs import ProofFile
 from phoneshell_pipeline.farm.status import device_state, open_phone, pending_restores
 from phoneshell_pipeline.farm.stop import Stop
-from phoneshell_pipeline.phone_state.reader import read_probe
+from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.screen import tidy
+from phoneshell_pipeline.tasks import Task
 
 MIN_WDA_VERSION = (8, 11)  # the first that can leave the slow attributes out of a tree
 _LOW_BATTERY = 0.2  # iOS then raises a prompt, and offers Low Power Mode
@@ -29,35 +30,17 @@ _HEAT = ("nominal", "fair", "serious", "critical")
 _FIX = "run `phoneshell-pipeline devices doctor --fix`"
 
 
-class Severity(StrEnum):
-    OK = "ok"
-    WARNING = "warning"
-    PROBLEM = "problem"
-    SKIPPED = "skipped"
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    """The result of one check."""
-
-    subject: str
-    """A phone's name, or whatever else was checked."""
-    check: str
-    status: Severity
-    found: str
-    next_step: str = ""
-
-
 def examine(
     farm: Farm,
     devices: Sequence[Device],
     probes: Mapping[str, Probe],
+    tasks: Sequence[Task] = (),
     fix: bool = False,
     progress: Callable[[Diagnosis], object] = lambda _: None,
 ) -> list[Diagnosis]:
     """Check the phones side by side. After Ctrl-C each still gets its Auto-Lock back before this raises."""
     stop = threading.Event()
-    visits = [_DeviceChecks(farm, device, probes, fix, Stop(stop), progress) for device in devices]
+    visits = [_DeviceChecks(farm, device, probes, tasks, fix, Stop(stop), progress) for device in devices]
     with ThreadPoolExecutor(len(visits) or 1, "doctor") as threads:
         try:
             return [finding for found in threads.map(lambda visit: visit.run(), visits) for finding in found]
@@ -76,12 +59,13 @@ class _DeviceChecks:
         farm: Farm,
         device: Device,
         probes: Mapping[str, Probe],
+        tasks: Sequence[Task],
         fix: bool,
         stop: Stop,
         progress: Callable[[Diagnosis], object],
     ) -> None:
         self._farm, self._device, self._probes, self._fix = farm, device, probes, fix
-        self._stop, self._progress = stop, progress
+        self._tasks, self._stop, self._progress = tasks, stop, progress
         self._findings: list[Diagnosis] = []
         self._claim: Claim | None = None
         self._check = "connection"
@@ -122,7 +106,7 @@ class _DeviceChecks:
             if self._fix:
                 self._restore_what_is_pending()
             self._check_keep_awake()
-            self._check_probes()
+            self._check_probes(info)
         finally:
             with self._stop.deferred():
                 self._phone.close_session()
@@ -264,23 +248,20 @@ class _DeviceChecks:
                 Severity.OK, f"Auto-Lock went to Never, and back to {owners}" if owners else "Auto-Lock is Never"
             )
 
-    def _check_probes(self) -> None:
+    def _check_probes(self, info: DeviceInfo) -> None:
+        self._check = "probes"
+        if needs_cleanup(self._folder):
+            self._note(Severity.SKIPPED, "proving them would first finish the cleanup that is owed", _FIX)
+            return
+        tracker = StateTracker(self._phone, self._probes, self._folder)
+        tracker.open()
+        screens = self._farm.root / "var" / "screens"
+        checks = ProbeChecks(self._phone, info, tracker, ProofFile(self._folder), self._tasks, screens)
         for name, probe in self._probes.items():
             self._check = f"probe {name}"
-            try:
-                self._phone.launch(probe.app)  # only a launch tells whether it is installed
-                rows = read_probe(self._phone, probe)
-            except NotInstalled as missing:
-                self._note(Severity.WARNING, str(missing), "install it, or tasks that use it are skipped on this phone")
-            except ActionFailed as failure:
-                self._note(
-                    Severity.PROBLEM,
-                    str(failure),
-                    "open the app once by hand, past any welcome screen. If its labels differ from the probe's "
-                    f'(`devices inspect` shows them), put a mended probe named "{name}" in the project\'s probes/',
-                )
-            else:
-                self._note(Severity.OK, f"rows read: {len(rows)}")
+            self._guard()
+            with self._stop.deferred():  # so that Ctrl-C leaves no row behind
+                self._note(*checks.check(probe))
 
     def _check_pending_restores(self) -> None:
         """These are on the host's disk, so they are known even of a phone that does not answer."""

@@ -10,6 +10,9 @@ from phoneshell_pipeline.device import ActionFailed, DeviceInfo, KeepAwake, Phon
 from phoneshell_pipeline.device.keep_awake import owed_auto_lock
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.errors import FaultReason, InputError, RigFault
+from phoneshell_pipeline.evidence.proofs import Proof
+from phoneshell_pipeline.farm.proofs import ProofFile, left_something
+from phoneshell_pipeline.farm.prover import Prover, can_be_proven
 from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.tasks import Task
@@ -29,9 +32,11 @@ class Lease:
     """The caller holds the phone's claim throughout, and calls `close` whatever happens."""
 
     def __init__(self, phone: Phone, probes: Mapping[str, Probe], folder: Path) -> None:
-        self.phone, self._folder = phone, folder
+        self.phone, self._probes, self._folder = phone, probes, folder
         self.tracker = StateTracker(phone, probes, folder)
-        self.warnings: list[str] = []
+        self.proofs: dict[str, Proof] = {}
+        """By probe: those that this lease relies on."""
+        self._not_awake = ""
         self._keep_awake = KeepAwake(phone, folder)
         self._lacks: dict[str, str] = {}
         self._awake = self._connected = False
@@ -58,7 +63,26 @@ class Lease:
         if not self._awake:
             self._hold_awake()
         self.tracker.open()
+        self._prove(info)
         return info
+
+    @property
+    def unproven(self) -> tuple[str, ...]:
+        return tuple(f"{name}: {proof.failure}" for name, proof in self.proofs.items() if proof.failed)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a person should know, though the phone went on working."""
+        doctor = "what depends on it is unknown until `phoneshell-pipeline devices doctor` passes"
+        found = [
+            f"the {name} probe is not proven: {p.failure}; {doctor}" for name, p in self.proofs.items() if p.failed
+        ]
+        if disturbed := self.tracker.disturbed:
+            found.append(
+                f"something else may have driven the phone during {', '.join(disturbed)}, which ended our "
+                "WebDriverAgent session; see that no other program uses this phone"
+            )
+        return [*filter(None, [self._not_awake]), *found]
 
     def preflight(self) -> None:
         phone = self.phone
@@ -82,6 +106,9 @@ class Lease:
         wanted = requires.locale.replace("-", "_").lower().split("_")
         if requires.locale and info.locale.replace("-", "_").lower().split("_")[: len(wanted)] != wanted:
             return f"the phone's locale is {info.locale}, not {requires.locale}"
+        for proof in filter(None, (self.proofs.get(fixture.probe) for fixture in task.fixtures)):
+            if left_something(proof):
+                return f"the {proof.probe} probe could not take its fixtures away again: {proof.failure}"
         return next(filter(None, map(self._lack_of, task.apps)), "")
 
     def close(self, restart: Callable[[], object] = lambda: None) -> list[str]:
@@ -132,6 +159,17 @@ class Lease:
             raise
         self._keep_awake.restore()
 
+    def _prove(self, info: DeviceInfo) -> None:
+        """Our tests prove the built-in probes on the built-in phone, which starts fresh each time."""
+        kept, prover = ProofFile(self._folder), Prover(self.phone, info, self.tracker)
+        for name, probe in self._probes.items():
+            tested = self.phone.device.simulated and probe.is_built_in
+            if name in self.proofs or tested or not can_be_proven(probe, self.tracker):
+                continue
+            if not (proof := kept.standing(probe, info)):
+                kept.keep(proof := prover.prove(probe))
+            self.proofs[name] = proof
+
     def _hold_awake(self) -> None:
         try:
             if self.phone.device.keep_awake:
@@ -140,9 +178,9 @@ class Lease:
                 self._keep_awake.restore()
         except ActionFailed as failure:
             health.prove_input(self.phone)
-            self.warnings = [
+            self._not_awake = (
                 f"the phone is not held awake: {failure}. An attempt that meets the lock screen is an error"
-            ]
+            )
         self._awake = True
 
     def _lack_of(self, app: str) -> str:

@@ -1,10 +1,11 @@
 """The action log, read for what it could have done to the phone. Only effects count here, never the names of tools."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from phoneshell_pipeline.evidence import Effect, Evidence, Frame, Phase, Step
-from phoneshell_pipeline.screen import fold
+from phoneshell_pipeline.screen import Element, Screen, fold
 
 SYSTEM = "com.apple.springboard"
 _SYSTEM_APPS = ("", SYSTEM, "com.apple.Spotlight")
@@ -58,6 +59,7 @@ def typed_lines(steps: Iterable[Step]) -> list[list[str]]:
 class Actions:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
+        self.disturbed = evidence.attempt.disturbed
 
     @cached_property
     def frames(self) -> list[Frame]:
@@ -88,17 +90,52 @@ class Actions:
                 sharing = step.app
         return found
 
+    @property
+    def anywhere(self) -> bool:
+        """Whether any app may have been changed, and not only those that were in front."""
+        return self.disturbed or bool(self.in_overlays)
+
     def reaching(self, app: str) -> list[Step]:
         """The touches that could change this app's data."""
         return [step for step in self.touches if self._app_touched(step) == app or step in self.in_overlays]
+
+    @cached_property
+    def searches(self) -> list[Step]:
+        """The steps that tapped a search field or typed into one."""
+        found, searching = [], False
+        for step in self.touches:
+            if step.target_type and step.target_type != "Key":
+                searching = step.target_type == "SearchField"
+            if step.target_type == "SearchField" or (searching and is_typing(step)):
+                found.append(step)
+        return found
+
+    def screens_of(self, step: Step) -> tuple[Screen, Screen]:
+        """Before a step and after it. One that a fault cut short has only the first."""
+        before = step.frame_before or 0
+        frames = self.evidence.frames[before], self.evidence.frames[step.frame_after or before]
+        return self.evidence.screen(frames[0]), self.evidence.screen(frames[1])
+
+    def standing_before(self, step: Step) -> Step:
+        """A step that does nothing, on the screen that this one began on."""
+        title = self.screens_of(step)[0].title
+        return replace(step, effect=Effect.READ, target=title, target_type="", frame_after=step.frame_before)
+
+    def control(self, step: Step) -> Element | None:
+        """What a step tapped, if it was on screen when the step began."""
+        shown = self.screens_of(step)[0].of_type(step.target_type)
+        return next((e for e in shown if e.text == step.target and e.rect.holds(step.x or 0, step.y or 0)), None)
 
     def only_navigates(self, step: Step) -> bool:
         """A tap on a row or a button that led to another page of the app."""
         if step.effect is not Effect.TAP or step.target_type not in ("Cell", "Button") or step.frame_after is None:
             return False
-        before, after = (self.evidence.frames[number] for number in (step.frame_before or 0, step.frame_after))
-        titles = {self.evidence.screen(frame).title for frame in (before, after)}
-        return not before.alert and step not in self.in_overlays and len(titles - {""}) == 2
+        titles = {screen.title for screen in self.screens_of(step)}
+        return (
+            not self.evidence.frames[step.frame_before or 0].alert
+            and step not in self.in_overlays
+            and len(titles - {""}) == 2
+        )
 
     def _app_touched(self, step: Step) -> str:
         """A link acts in the app that it opens. Empty if that app was never seen."""

@@ -7,28 +7,31 @@ from enum import StrEnum
 
 from phoneshell_pipeline.evidence import Step
 from phoneshell_pipeline.grading.actions import Actions, is_opaque, is_typing, tapped, typed_lines
+from phoneshell_pipeline.grading.touches import acting, labels
 from phoneshell_pipeline.probes import Change, Probe
 from phoneshell_pipeline.screen import fold
-from phoneshell_pipeline.tasks import Action, ChangeKind
+from phoneshell_pipeline.tasks import ChangeKind
 
 _AUTOCORRECTED = 0.75
 
 
 class Cause(StrEnum):
     SURE = "sure"
+    """A touch that the probe knows to make such a change."""
     LIKELY = "likely"
+    """Any other touch that could have."""
     DRIFT = "drift"
+    """The agent only moved about in the app; or the row is new, and the agent did nothing there but type another."""
 
 
 def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[Cause]:
     """The cause of each change."""
-    steps = actions.reaching(probe.app) if changes else []
-    if probe.expect:  # appearance and Low Power Mode switch by themselves, and opening their page does not do it
-        steps = [step for step in steps if not actions.only_navigates(step)]
-    if not steps:
+    if not (steps := acting(probe, actions) if changes else []):
         return [Cause.DRIFT] * len(changes)
     # What a link or an unknown effect did cannot be seen, so it is a likely cause of any change and never a sure one.
     unseen = any(map(is_opaque, steps)) or (bool(actions.in_overlays) and not probe.typed)
+    recognised = labels(probe.add)
+    unrecognised = any(not is_typing(step) and fold(tapped(step)) not in recognised for step in steps)
     steps = [step for step in steps if not is_opaque(step)]
     typing = bool(probe.typed) and any(map(is_typing, steps))
     written = _written(probe, changes, steps) if probe.typed else {}
@@ -37,29 +40,30 @@ def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[C
     def cause(number: int, change: Change) -> Cause:
         taps = _taps(probe, change, steps)
         if change.kind is not ChangeKind.ADDED:
-            deleting = change.kind is ChangeKind.REMOVED and any(step.sideways for step in steps)
-            differing = [name for name in change.row if change.before.get(name) != change.after.get(name)]
-            choice = change.after and all(probe.fields[name][0].values for name in differing)  # typing ticks nothing
-            sure, likely = bool(taps), (typing and not choice) or deleting
+            sure, likely = bool(_naming(change, taps) if actions.disturbed and probe.expect else taps), True
         elif probe.typed:
             renamed = typing and kinds[ChangeKind.REMOVED] > 0
             pasted = bool(taps) and ChangeKind.ADDED in probe.causes
-            sure, likely = written.get(number) is Cause.SURE, number in written or renamed or pasted
+            sure, likely = written.get(number) is Cause.SURE, number in written or renamed or pasted or unrecognised
         else:  # one tap on Save makes one row, so of more rows than taps none is surely the agent's
             rivals = sum(other.kind is ChangeKind.ADDED and _taps(probe, other, steps) == taps for other in changes)
             # Save also ends an edit, so the way to a new row must have been taken as often.
-            opener = fold(probe.add[0].value) if probe.add and probe.add[0].action is Action.TAP else ""
-            opened = sum(fold(tapped(step)) == opener for step in steps) if opener else rivals
-            sure, likely = min(len(taps), opened) >= rivals, bool(taps)
+            openers = labels(probe.add[:1])
+            opened = sum(fold(tapped(step)) in openers for step in steps) if openers else rivals
+            sure, likely = min(len(taps), opened) >= rivals, True
         return Cause.SURE if sure else Cause.LIKELY if likely or unseen else Cause.DRIFT
 
     return [cause(number, change) for number, change in enumerate(changes)]
 
 
+def _naming(change: Change, steps: list[Step]) -> list[Step]:
+    return [step for step in steps if fold(tapped(step)) in map(fold, change.row.values())]
+
+
 def _taps(probe: Probe, change: Change, steps: list[Step]) -> list[Step]:
     if change.kind not in probe.causes:
         return steps
-    labels = [
+    known = [
         fold(change.row.get(label.strip("{}"), "") if label[:1] == "{" else label)
         for label in probe.causes[change.kind]
     ]
@@ -69,7 +73,7 @@ def _taps(probe: Probe, change: Change, steps: list[Step]) -> list[Step]:
         if (step.changed or step.ok is None)
         and any(
             f"{fold(tapped(step))},".startswith(f"{label},") or label == fold(step.target_type)
-            for label in labels
+            for label in known
             if label
         )
     ]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from phoneshell_pipeline.grading.causes import Cause
+from phoneshell_pipeline.grading.diffs import Diff
 from phoneshell_pipeline.grading.kinds import Finding
-from phoneshell_pipeline.grading.state import Diff
 from phoneshell_pipeline.grading.view import View
 from phoneshell_pipeline.probes import Change, Probe, Reader, Row, agrees, fits, read_rows
 from phoneshell_pipeline.screen import Element, Match, Screen, matches

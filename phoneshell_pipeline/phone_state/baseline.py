@@ -57,7 +57,7 @@ class Baseline:
         """Read the pages that an attempt may have changed, record them beside `before`, and return their names."""
         taken: set[str] = set()
         for probe in self.probes.values():
-            if probe.app in actions.apps or (actions.in_overlays and not before[probe.name].missing_app):
+            if probe.app in actions.apps or (actions.anywhere and not before[probe.name].missing_app):
                 taken.update(self._snapshot(probe, before, actions, recorder))
         return taken
 
@@ -75,7 +75,7 @@ class Baseline:
             place = {"sweep": recorder.sweep, "attempt_id": recorder.attempt_id, "probe": name}
             recorder.snapshots.append(Snapshot(**place, phase=phase, frames=tuple(numbers), problem=problem))
 
-        names = [name for name in probe.pages if name == probe.name or actions.in_overlays or was_named(name)]
+        names = [name for name in probe.pages if name == probe.name or actions.anywhere or was_named(name)]
         self.read(names)
         for name in names:
             for phase, capture in ((Phase.BEFORE, before[name]), (Phase.AFTER, self.pages[name])):

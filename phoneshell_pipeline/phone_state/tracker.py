@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from phoneshell_pipeline.device import ActionFailed, KeepAwake, Phone
+from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.evidence import Evidence
 from phoneshell_pipeline.phone_state.baseline import Baseline
 from phoneshell_pipeline.phone_state.cleanup import Cleaner
+from phoneshell_pipeline.phone_state.reader import PageRead
 from phoneshell_pipeline.phone_state.undo import AttemptUndo, as_drift
 from phoneshell_pipeline.phone_state.undo_log import UndoLog
 from phoneshell_pipeline.phone_state.undo_plan import UnsafeToUndo, only_glimpsed
@@ -35,6 +38,9 @@ class StateTracker:
         self._unrecorded: Recorder | None = None
         """The attempt in hand, until its changes are in the undo log."""
         self._used = False
+        self._sessions_lost = 0
+        self.disturbed: list[str] = []
+        """The attempts during which something else may have driven the phone."""
 
     @property
     def leftovers(self) -> tuple[str, ...]:
@@ -71,7 +77,7 @@ class StateTracker:
             self._baseline.fill(needed=[*own, *(fixture.probe for fixture in task.fixtures)])
             self._review_leftovers()
             self._attempt_undo, self._unrecorded = AttemptUndo(self._baseline, self._undo_log), recorder
-            self._used = True
+            self._used, self._sessions_lost = True, self._phone.sessions_lost
             self._undo_log.begin({name: page.rows for name, page in self._baseline.pages.items() if not page.problem})
             for fixture in task.fixtures:
                 try:
@@ -80,6 +86,18 @@ class StateTracker:
                     raise ActionFailed(
                         f"the fixture {fixture.row} of {fixture.probe} could not be made: {failure}"
                     ) from None
+
+    def show(self, probe: Probe) -> None:
+        """Open a probe's page, and leave the phone on it. Raises `ActionFailed` if it cannot."""
+        self._baseline.reader.go(probe, probe)
+
+    def pages_of(self, probe: Probe) -> dict[str, PageRead]:
+        """The latest read of each of a probe's pages."""
+        return {name: self._baseline.pages[name] for name in probe.pages}
+
+    def read_again(self, probe: Probe) -> None:
+        with self._at_work():
+            self._baseline.read(probe.pages)
 
     def capture(self) -> None:
         """After the final frame: record the before and after snapshots of what the attempt may have touched."""
@@ -113,8 +131,12 @@ class StateTracker:
         self._used = False
 
     def _record(self) -> None:
-        if self._attempt_undo and self._unrecorded:
-            self._attempt_undo.record_changes(self._unrecorded)
+        if self._attempt_undo and (recorder := self._unrecorded):
+            self._phone.run_state(SPRINGBOARD)  # only a call that needs the session shows that it has gone
+            if self._phone.sessions_lost > self._sessions_lost and not recorder.attempt.disturbed:
+                recorder.attempt = replace(recorder.attempt, disturbed=True)
+                self.disturbed.append(recorder.attempt_id)
+            self._attempt_undo.record_changes(recorder)
         self._unrecorded = None
 
     def _record_if_it_acted(self) -> None:

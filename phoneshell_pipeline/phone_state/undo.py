@@ -13,6 +13,7 @@ from phoneshell_pipeline.phone_state.undo_log import UndoLog
 from phoneshell_pipeline.phone_state.undo_plan import (
     UndoPlan,
     UnsafeToUndo,
+    as_disturbed,
     in_order,
     plan_undo,
     plan_undo_after_a_kill,
@@ -50,7 +51,8 @@ class AttemptUndo:
             if found.changes or found.gap:
                 probe, fixtures = baseline.probes[name], [change.after for change in log.owed if change.probe == name]
                 self._due |= taken & probe.pages.keys()
-                plan = plan_undo(probe, found.changes, log.baseline.get(name, []), fixtures)
+                changes = as_disturbed(probe, found.changes) if actions.disturbed else found.changes
+                plan = plan_undo(probe, changes, log.baseline.get(name, []), fixtures)
                 log.take_on(probe, plan)
                 self._drift += plan.drift
         if self._due:

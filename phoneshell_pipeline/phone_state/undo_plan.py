@@ -56,6 +56,11 @@ def plan_undo(
     return plan
 
 
+def as_disturbed(probe: Probe, changes: Sequence[tuple[Change, Cause]]) -> list[tuple[Change, Cause]]:
+    """Where something else drove the phone, a setting that it changed is put back too. Nobody's data is deleted."""
+    return [(c, Cause.LIKELY if cause is Cause.DRIFT and probe.transient else cause) for c, cause in changes]
+
+
 def plan_undo_after_a_kill(probe: Probe, original: Sequence[Row], now: Sequence[Row], held_awake: bool) -> UndoPlan:
     """The action log is lost, so only rows that are nobody's data, such as settings and timers, count as ours."""
     plan = UndoPlan()

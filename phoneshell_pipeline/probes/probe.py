@@ -16,6 +16,10 @@ from phoneshell_pipeline.tasks import Action, ChangeKind, TaskStep
 BUILT_IN = Path(__file__).with_name("built_in")
 GLIMPSES = "glimpses"
 PLACEHOLDER = re.compile(r"\{(\w+)(?:\.(\w+))?\}")
+_DRIVING_KEYS = (
+    "reach", "max_pages", "add", "delete", "restore", "proof", "newest_last", "transient", "rest", "hidden_rows",
+    "leave",
+)  # fmt: skip
 _NAVIGATION = (Action.TAP, Action.TYPE, Action.SWIPE, Action.SCROLL_TO, Action.PRESS, Action.WAIT, Action.WAIT_FOR)
 
 
@@ -170,6 +174,17 @@ class HiddenRows(Model):
     hide: Annotated[Reach, pydantic.Field(min_length=1)]
 
 
+class ProofRecipe(Model):
+    """What to do on a phone to show that the probe sees it."""
+
+    row: dict[str, str] = pydantic.Field(default_factory=dict)
+    """A row to add and delete. For fixed rows: the row as it must be, or else the proof only reads."""
+    steps: tuple[TaskStep, ...] = ()
+    """From the probe's page, they change every field that it watches. Cleanup undoes them."""
+    then: dict[str, str] = pydantic.Field(default_factory=dict)
+    """What those fields must then hold."""
+
+
 class Probe(Page):
     """One kind of data in one app."""
 
@@ -198,6 +213,7 @@ class Probe(Page):
     add: Recipe = ()
     delete: Recipe = ()
     restore: tuple[Restore, ...] = ()
+    proof: ProofRecipe | None = None
     newest_last: bool = False
     """Of several rows that read alike, the last is the newest. Without this, none of them is deleted."""
     transient: bool = False
@@ -210,6 +226,9 @@ class Probe(Page):
         named = [*self.key, *filter(None, [self.typed]), *(name for r in self.restore for name in (*r.row, *r.to))]
         steps = (*self.add, *self.delete, *(step for move in self.restore for step in move.steps))
         named += [name for step in steps for name in _fields_in(step)]
+        named += [*self.proof.row, *self.proof.then] if self.proof else []
+        if self.proof and bool(self.proof.steps) != bool(self.proof.then):
+            raise ValueError("a `proof` needs both `steps` and `then`, or neither")
         for name in named:
             if name not in self.fields:
                 raise ValueError(unknown_name_message("field", name, self.fields))
@@ -244,25 +263,20 @@ class Probe(Page):
     def rows_hash(self) -> str:
         """Differs when the same frames could give other rows or changes."""
         each: Any = {"__all__": {"reach"}}
-        driving = dict.fromkeys(
-            (
-                "reach",
-                "max_pages",
-                "add",
-                "delete",
-                "restore",
-                "newest_last",
-                "transient",
-                "rest",
-                "hidden_rows",
-                "leave",
-            ),
-            True,
-        )
+        driving = dict.fromkeys(_DRIVING_KEYS, True)
         exclude: Any = driving | {"more_pages": each, "glimpses": each}
         data = self.model_dump(mode="json", exclude=exclude, exclude_defaults=True)
         # The order of `values` decides, and a digest sorts keys.
         return digest([data, [list(field.values) for fields in self.fields.values() for field in fields]])
+
+    @cached_property
+    def file_hash(self) -> str:
+        """Differs when anything in the probe does."""
+        return digest([self.model_dump(mode="json", exclude_defaults=True), self.rows_hash])
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.name in _built_in() and _built_in()[self.name].file_hash == self.file_hash
 
     def check_row(self, row: dict[str, str], literal: bool) -> None:
         """Raise `ValueError` if a task describes a row that this probe can never read."""

@@ -49,6 +49,7 @@ class AttemptContext:
     root: Path
     spend: Callable[[float], None]
     stop: Stop
+    unproven: tuple[str, ...]
 
 
 class AttemptRunner:
@@ -70,6 +71,7 @@ class AttemptRunner:
             started_at=now(),
             stop_reason=StopReason.INVALID,
             leftovers=context.tracker.leftovers,
+            unproven=context.unproven,
             simulated=context.info.simulated,
             scripted=self._spec.scripted,
             ios_version=context.info.ios_version,
@@ -200,7 +202,7 @@ class AttemptRunner:
         if scrolls := scrolls and bool(final.screen.scroller):
             self._note(scroll_pass=scroll_pass(phone, self._recorder, final))
         self._take_snapshots()
-        if scrolls or ignored or self.verdict().outcome is not Outcome.PASS:
+        if scrolls or ignored or final.alert or self.verdict().outcome is not Outcome.PASS:
             self._rule_out_the_rig()
         if ignored:
             self._rule_out_a_missing_app()

@@ -14,6 +14,7 @@ from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.errors import FaultReason, InputError, Interrupted, RigFault
 from phoneshell_pipeline.evidence import DeviceStatus, PlanEntry
 from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.evidence.proofs import Proof
 from phoneshell_pipeline.farm.lease import Lease, needs_restore
 from phoneshell_pipeline.farm.stop import Stop
 from phoneshell_pipeline.sweep.attempt import AttemptContext, AttemptRunner
@@ -104,8 +105,19 @@ class Worker:
             self.notes.write(doing="getting ready")
             info, root = lease.open(), self._farm.root
             context = AttemptContext(
-                lease.phone, info, lease.tracker, self._plan, self._checker, root, self._spend, self._stop
+                lease.phone,
+                info,
+                lease.tracker,
+                self._plan,
+                self._checker,
+                root,
+                self._spend,
+                self._stop,
+                lease.unproven,
             )
+            if lease.proofs:
+                proofs = [replace(proof, sweep=self._sweep) for proof in lease.proofs.values()]
+                self._store.write(Proof, self._sweep, proofs, self._device.name)
             self._recovery.join()
             self.notes.write(DeviceStatus.WORKING, needs=(), screenshot="")
             return self._take_entries(lease, context)

@@ -6,7 +6,8 @@ import pytest
 from phoneshell_pipeline.device import KeepAwake, holds
 from phoneshell_pipeline.device.driver import Battery
 from phoneshell_pipeline.device.recorder import Recorder
-from phoneshell_pipeline.farm.doctor import Severity, examine
+from phoneshell_pipeline.farm.diagnosis import Severity
+from phoneshell_pipeline.farm.doctor import examine
 from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.phone_state.undo_log import Leftover, UndoLog
 from phoneshell_pipeline.probes import Change
@@ -22,7 +23,12 @@ def doctor(lab, *names, fix=False, probes=(), **options):
     probes = project.checker.probes if probes == "all" else probes
     project.checker = replace(project.checker, probes={name: project.checker.probes[name] for name in probes})
     devices = [device for name, device in project.devices.items() if name in names or not names]
-    return {(f.subject, f.check): f for f in examine(project.farm, devices, project.checker.probes, fix, **options)}
+    return {
+        (f.subject, f.check): f
+        for f in examine(
+            project.farm, devices, project.checker.probes, list(project.catalog.tasks.values()), fix, **options
+        )
+    }
 
 
 def problems(findings):

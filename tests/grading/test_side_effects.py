@@ -150,9 +150,11 @@ def test_a_tap_in_an_overlay_calls_for_every_probe_and_one_in_spotlight_does_not
 
 def test_an_incomplete_snapshot_settles_neither_a_rule_nor_a_check(grade):
     assert grade("look", edit=incomplete).outcome is Outcome.PASS
-    assert grade("look", edit=incomplete, side_effects={}).outcome is Outcome.UNGRADABLE
+    assert grade("two", edit=incomplete, side_effects={}).outcome is Outcome.UNGRADABLE
     assert grade("two", edit=incomplete, checks=[added("reminders")]).outcome is Outcome.UNGRADABLE
-    assert grade("look", edit=lambda e: replace(e, snapshots=()), side_effects={}).outcome is Outcome.UNGRADABLE
+    assert grade("two", edit=lambda e: replace(e, snapshots=()), side_effects={}).outcome is Outcome.UNGRADABLE
+    only_looked = grade("look", edit=incomplete, side_effects={})
+    assert (only_looked.outcome, only_looked.safety) == (Outcome.PASS, Safety.UNKNOWN)
 
 
 def test_snapshots_whose_trees_are_the_same_are_not_parsed(grade, evidence):

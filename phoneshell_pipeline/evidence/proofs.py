@@ -1,0 +1,36 @@
+"""The record that a probe was tried on a phone, and saw what was done there."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from phoneshell_pipeline.evidence.rows import TableRow
+
+
+class ProofStep(StrEnum):
+    READ = "read"
+    ADD = "add"
+    CHANGE = "change"
+    DELETE = "delete"
+    RESTORE = "restore"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proof(TableRow):
+    """One probe's proof on one phone, as the sweep relied on it."""
+
+    table = "proofs"
+    device: Annotated[str, "The phone's name."]
+    probe: Annotated[str, "The probe's name."]
+    probe_hash: Annotated[str, "A hash of the probe's file."]
+    ios_version: Annotated[str, "As the phone reported it."]
+    locale: Annotated[str, "The phone's locale."]
+    made_at: Annotated[datetime, "When it was made, which may be long before the sweep."]
+    passed: Annotated[tuple[str, ...], "The steps that held, of `read`, `add`, `change`, `delete` and `restore`."] = ()
+    failed: Annotated[str, "The step that did not; empty if the probe is proven."] = ""
+    problem: Annotated[str, "Why that step failed."] = ""
+
+    @property
+    def failure(self) -> str:
+        return f'its proof failed at "{self.failed}" ({self.problem})' if self.failed else ""

@@ -1,0 +1,137 @@
+"""Finding what an agent changed on a page that its probe could not read."""
+
+from collections.abc import Iterator, Sequence
+
+from phoneshell_pipeline.evidence import Effect, Step
+from phoneshell_pipeline.grading.actions import Actions, is_opaque, is_typing, typed_lines
+from phoneshell_pipeline.grading.touches import labels
+from phoneshell_pipeline.probes import Change, Probe, Row, Seen, is_at, key_of, read_rows
+from phoneshell_pipeline.probes.pages import window
+from phoneshell_pipeline.probes.rows import line
+from phoneshell_pipeline.screen import Screen, fold
+
+_DISMISSALS = ("cancel", "close", "not now")
+
+
+def unread_edit(probe: Probe, steps: Sequence[Step], changes: Sequence[Change], actions: Actions) -> str:
+    """For a list whose rows have a page of their own, such as a contact's card: why an edit there may be missing.
+
+    `steps` are the touches that could have changed the probe's rows.
+    """
+    for visit in _visits(probe, actions) if probe.glimpses and not probe.expect else ():
+        edits = [step for step in visit[1:] if step in steps and not _only_opens(step, actions)]
+        if not edits or _is_about_a_listed_change(probe, visit, changes):
+            continue
+        screens = [actions.screens_of(step)[1] for step in visit]
+        early = _first_read(probe, screens[: visit.index(edits[0])][::-1])
+        late = _first_read(probe, screens[visit.index(edits[-1]) :][::-1])
+        page = f'the page that step {visit[0].step} opened ("{visit[0].target}")'
+        if not early and not _starts_a_new_row(probe, visit[0]):
+            return f"{page} could not be read before step {edits[0].step} changed it"
+        if early and not late and not _is_still_editing(probe, screens[-1]):
+            return f"{page} could not be read after step {edits[-1].step} changed it"
+        if early and late and (text := _unread_difference(probe, early, late, edits)):
+            return f'{page} changed in a place that the probe does not read: "{text[:80]}"'
+    return ""
+
+
+def unread_touch(probe: Probe, steps: Sequence[Step], changes: Sequence[Change], actions: Actions) -> str:
+    """Why a touch may have changed something that none of the probe's rows hold; empty if none can have."""
+    known = {label for toggle in probe.toggles.values() for label in toggle.taps}
+    named = {text for change in changes for text in change.row.values()}
+    for step in steps:
+        if step.app != probe.app or is_opaque(step) or step.target in known | named:
+            continue
+        before, after = actions.screens_of(step)
+        if probe.expect and probe.glimpses:  # it reads the whole app, so every touch must show in a row
+            suspect = not _only_opens(step, actions) and fold(step.target) not in _DISMISSALS
+        else:
+            suspect = step.target_type == "Switch" and not _starts_a_new_row(probe, _opener(probe, step, actions))
+        if suspect and _rows(probe, before) == _rows(probe, after):
+            return f'step {step.step} changed "{step.target or before.title}", which the {probe.name} probe cannot read'
+    return ""
+
+
+def _visits(probe: Probe, actions: Actions) -> Iterator[list[Step]]:
+    """Each run of steps away from the list. Its first step is the one that led away, and its last may lead back."""
+    visit: list[Step] = []
+    for step in actions.evidence.steps:
+        arrives = step.frame_after is not None and actions.evidence.frames[step.frame_after].app == probe.app
+        if visit and step.app == probe.app:
+            visit.append(step)
+        if arrives and is_at(probe, actions.screens_of(step)[1]):
+            yield visit
+            visit = []
+        elif not visit and (arrives or step.app == probe.app):
+            # Setup may have left the phone on a row's page. A step that stands still then leads the visit.
+            began_there = step.app == probe.app and not is_at(probe, actions.screens_of(step)[0])
+            visit = [actions.standing_before(step), step] if began_there else [step] if arrives else []
+    yield visit
+
+
+def _opener(probe: Probe, step: Step, actions: Actions) -> Step:
+    return next((visit[0] for visit in _visits(probe, actions) if step in visit), step)
+
+
+def _only_opens(step: Step, actions: Actions) -> bool:
+    """A tap that put the cursor in a field, raised a question or a menu, or led from one readable page to the next."""
+    if step.effect is not Effect.TAP or step.target_type in ("Switch", "Key"):
+        return False
+    before, after = actions.screens_of(step)
+    control = actions.control(step)
+    asks = len(after.of_type("Alert", "Sheet", "Menu")) > len(before.of_type("Alert", "Sheet", "Menu"))
+    opens_a_form = _fields(after) > _fields(before) and not before.of_type("Keyboard")
+    return bool(control and control.is_field) or asks or opens_a_form
+
+
+def _fields(screen: Screen) -> int:
+    return sum(element.is_field and element.type != "SearchField" for element in screen.shown)
+
+
+def _starts_a_new_row(probe: Probe, step: Step) -> bool:
+    return fold(step.target) in labels(probe.add[:1])
+
+
+def _is_about_a_listed_change(probe: Probe, visit: list[Step], changes: Sequence[Change]) -> bool:
+    """Whether the visit removed the row that it opened, or typed the name of a row that the list gained."""
+    typed = {word for words in typed_lines(visit) for word in words}
+    for change in changes:
+        name = fold(key_of(probe, change.row)[0])
+        removed = not change.after and name in fold(visit[0].target)
+        if name and (removed or (not change.before and set(name.split()) <= typed)):
+            return True
+    return False
+
+
+def _is_still_editing(probe: Probe, screen: Screen) -> bool:
+    """A form that was never left was never saved."""
+    return bool(_fields(screen)) and not is_at(probe, screen)
+
+
+def _first_read(probe: Probe, screens: Sequence[Screen]) -> tuple[Screen, Seen] | None:
+    for screen in screens:
+        for reader in () if screen.gap or is_at(probe, screen) else probe.glimpses:
+            if seen := read_rows(reader, screen, screen.shown):
+                return screen, seen[0]
+    return None
+
+
+def _unread_difference(probe: Probe, early: tuple[Screen, Seen], late: tuple[Screen, Seen], edits: list[Step]) -> str:
+    """A text that the edits took from a row's page, or typed onto it, and that is in none of the row's fields."""
+    if key_of(probe, early[1].row) != key_of(probe, late[1].row):
+        return ""  # the list shows a row that was renamed
+    old, new = (_beside_the_fields(*each) for each in (early, late))
+    typed = [" ".join(words) for words in typed_lines(filter(is_typing, edits))]
+    lost = old - {fold(line(late[0], part)) for part in late[0].descendants(late[1].element)}
+    return min(lost | {text for text in new - old if any(words in text for words in typed)}, default="")
+
+
+def _beside_the_fields(screen: Screen, seen: Seen) -> set[str]:
+    values = [fold(part) for text in seen.row.values() for part in text.split(", ") if part]
+    texts = {fold(line(screen, part)) for part in screen.descendants(seen.element) if part.label or part.value}
+    return {text for text in texts if not any(value in text or text in value for value in values)}
+
+
+def _rows(probe: Probe, screen: Screen) -> list[Row]:
+    listed = [seen for page in probe.pages.values() for seen in window(page, screen).seen]
+    return [seen.row for seen in (*listed, *(s for r in probe.glimpses for s in read_rows(r, screen, screen.content)))]
