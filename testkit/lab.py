@@ -104,7 +104,10 @@ class Lab:
 
     def _assume_proofs(self, name, phone):
         kept = ProofFile(device_folder(self.root, name))
-        build = {"ios_version": phone.spec.profile.version, "locale": {"en": "en_US", "de": "de_DE"}[phone.spec.language]}
+        build = {
+            "ios_version": phone.spec.profile.version,
+            "locale": {"en": "en_US", "de": "de_DE"}[phone.spec.language],
+        }
         for probe in load_probes(self.root).values():
             kept.keep(
                 Proof(sweep="", device=name, probe=probe.name, probe_hash=probe.file_hash, made_at=now(), **build)
