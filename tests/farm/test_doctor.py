@@ -189,7 +189,8 @@ def test_every_built_in_probe_is_tried_and_changes_nothing(lab):
     before = orjson.dumps(phone.data)
     findings = doctor(lab, probes="all")
     assert {findings["phone-1", f"probe {name}"].status for name in lab.project.checker.probes} == {Severity.OK}
-    assert findings["phone-1", "probe contacts"].found == f"rows read: {len(phone.data.contacts)}"
+    read = f"rows read: {len(phone.data.contacts)}\n  name: Ben Carter"
+    assert findings["phone-1", "probe contacts"].found.startswith(f"proven (read, add, change, delete); {read}")
     assert orjson.dumps(phone.data) == before
 
 

@@ -61,3 +61,13 @@ restore:  # for a contact that `add` made. Cleanup never edits the owner's, whos
       - type: {text: "{phone}", into: mobile, or: [Phone], clear: true, submit: false}
       - type: {text: "{email}", into: home, or: [Email], clear: true, submit: false}
       - tap: *done
+proof:
+  row: {name: Phoneshell Proof, company: FIRST, phone: 202 555 0101, email: first@example.com}
+  steps:
+    - tap: {value: Phoneshell Proof, element: Cell}
+    - tap: *edit
+    - type: {text: SECOND, into: Company, clear: true, submit: false}
+    - type: {text: 202 555 0102, into: mobile, or: [Phone], clear: true, submit: false}
+    - type: {text: second@example.com, into: home, or: [Email], clear: true, submit: false}
+    - tap: *done
+  then: {company: SECOND, phone: "0102", email: second@example.com}

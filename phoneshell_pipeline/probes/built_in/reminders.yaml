@@ -38,3 +38,7 @@ delete:
   - tap: {value: Delete, element: Button, match: exact}
 restore:
   - steps: [tap: {value: "{row}", element: Button}]
+proof:
+  row: {title: Phoneshell Proof}
+  steps: [tap: {value: circle, or: [Incomplete], element: Button, within: Phoneshell Proof}]
+  then: {completed: "yes"}
