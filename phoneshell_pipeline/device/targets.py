@@ -57,7 +57,9 @@ class Target:
         numbers = {element.number for element in ranked[rank]}
         # A cell and the button inside it that repeats its label are one thing; the inner one takes the tap.
         outer = {ancestor.number for element in ranked[rank] for ancestor in screen.ancestors(element)}
-        found = sorted((screen.elements[n] for n in numbers - outer), key=lambda e: (e.rect.y, e.rect.x))
+        # So are two copies of a row in one place, as Messages lists them.
+        distinct = {(e.type, e.label, e.rect): e for n in sorted(numbers - outer) for e in [screen.elements[n]]}
+        found = sorted(distinct.values(), key=lambda e: (e.rect.y, e.rect.x))
         return (row_closeness * len(_CLOSENESS) + closeness) * len(texts) + place, found
 
     def _ranked(self, screen: Screen, among: list[Element]) -> dict[tuple[bool, int, bool], list[Element]]:

@@ -15,6 +15,7 @@ _LINE_POINTS = 8
 _ROUNDING_POINTS = 2
 _SCROLLERS = ("Table", "CollectionView", "ScrollView", "WebView")
 _SCROLLER_SHARE = 0.12
+_TITLE_BUTTON = "ConversationTitle"  # in Messages the title is a button, and its bar is named after a class
 _TICKING = re.compile(r"^[\d:.,]+$")
 _DIGITS = re.compile(r"\d+")
 
@@ -88,6 +89,8 @@ class Screen:
     def title(self) -> str:
         """The page title in the frontmost navigation bar."""
         for bar in reversed(self.of_type("NavigationBar")):
+            if button := next((e for e in self.of_type("Button") if e.name == _TITLE_BUTTON), None):
+                return button.text
             # A back button's label is the previous page's title, and a bar's name may be a class name.
             inside = self.descendants(bar)
             heading = next((e.text for e in inside if e.type == "StaticText" and not self.within(e, "Button")), "")

@@ -28,6 +28,15 @@ def time_of_day(when: datetime, hours: int = 12) -> str:
     return f"{when.hour % 12 or 12}:{when.minute:02} {'AM' if when.hour < 12 else 'PM'}"
 
 
+def stamp(then: float, now: float, hours: int) -> str:
+    """How a list dates a row: by the time today, by the day within a week, and by the date before that."""
+    when = moment(then)
+    days = (moment(now).date() - when.date()).days
+    if days < 2:
+        return "Yesterday" if days == 1 else time_of_day(when, hours)
+    return f"{when:%A}" if days < 7 else f"{when.month}/{when.day}/{when:%y}"
+
+
 def ago(seconds: float) -> str:
     for unit, length in (("d", 86400), ("hr", 3600), ("min", 60)):
         if seconds >= length:

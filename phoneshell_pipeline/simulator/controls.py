@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from phoneshell_pipeline.simulator.lettering import fit, line_height, width, wrap
 from phoneshell_pipeline.simulator.node import Action, Box, Drag, Input, Line, Mark, Node, Rect, Ref, Text
+from phoneshell_pipeline.simulator.profiles import WheelInput
 
 WHEEL_ROW = 32
 # Icons as strokes around the centre of their button.
@@ -140,6 +141,7 @@ class Wheel:
     values: Sequence[str]
     wraps: bool = False
     shows_unit: bool = False
+    takes: WheelInput = WheelInput.NUMBER
 
     def _index(self, rows_away: int) -> int:
         index: int = self.ref.get() + rows_away
@@ -150,9 +152,11 @@ class Wheel:
         return True
 
     def _adjust(self, wanted: str) -> bool:
+        if self.takes is WheelInput.NOTHING:
+            return True
         for index, value in enumerate(self.values):
             bare = value.split()[0]
-            if wanted in (value, bare, bare.removeprefix("0") or "0"):
+            if wanted == value or (self.takes is WheelInput.NUMBER and wanted in (bare, bare.removeprefix("0") or "0")):
                 self.ref.set(index)
                 return True
         return False

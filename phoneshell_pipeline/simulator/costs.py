@@ -10,6 +10,8 @@ FIELD = {
     "drag": 1.4,
     "drag through /actions": 19.0,
     "alert": 1.4,  # the slowest seen
+    "source with a long list": 24.0,  # of `LONG_LIST_ROWS` alarms
+    "source in Control Centre": 20.0,  # 16 to 25, reported by the auto-iphone-uploader project
 }
 # Our guesses: nobody has measured these.
 GUESSED = {
@@ -27,6 +29,14 @@ GUESSED = {
     "wheel": 1.0,
 }
 SECONDS = FIELD | GUESSED
+LONG_LIST_ROWS = 640
+
+
+def read_factor(rows: int, control_centre: bool) -> float:
+    """How many times longer than usual a read takes. We guess that it grows evenly, with or without visibility."""
+    if control_centre:
+        return FIELD["source in Control Centre"] / FIELD["source"]
+    return 1 + (FIELD["source with a long list"] / FIELD["source"] - 1) * rows / LONG_LIST_ROWS
 
 
 class Call(NamedTuple):

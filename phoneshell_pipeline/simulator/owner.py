@@ -74,7 +74,12 @@ def owners_data(spec: SimulatorSpec) -> PhoneData:
     chance, profile = Random(0), spec.profile
     completed = COMPLETED_REMINDERS if profile.hides_completed else ()
     return PhoneData(
-        settings=Settings(auto_lock_seconds=spec.auto_lock_seconds, time_24_hour=spec.clock == 24),
+        settings=Settings(
+            auto_lock_seconds=spec.auto_lock_seconds,
+            time_24_hour=spec.clock == 24,
+            auto_correction=spec.profile.corrects_typing,
+            predictive_text=spec.profile.corrects_typing,
+        ),
         alarms=[
             Alarm(6, 45, "Work", repeat=(0, 1, 2, 3, 4)),
             Alarm(7, 30, enabled=False),

@@ -171,7 +171,7 @@ class Phone:
             return self._display
         front, active = self._front, self.active_app
         dark = self.data.settings.dark_mode or front.always_dark
-        windows = [lock_screen(when, self.data, locked=True)] if self._locked else front.windows()
+        windows = [lock_screen(when, self.data, front.hours, locked=True)] if self._locked else front.windows()
         layers = [*windows]
         if (prompt := self._prompt()) and self._prompt_shows():
             windows = [prompt.window(self._close_prompt, system=True)]

@@ -52,6 +52,17 @@ class VersionFact(Generic[T]):
         return self.plain if profile.ios is None else self.by_version[profile.ios].value
 
 
+class WheelInput(StrEnum):
+    """What turns a picker wheel when it is sent as text."""
+
+    NUMBER = "number"
+    """`5` will do for `05 minutes`."""
+    WHOLE_VALUE = "whole value"
+    """Anything else is refused."""
+    NOTHING = "nothing"
+    """The call succeeds, and the wheel stays where it is."""
+
+
 class Profile:
     """The facts of one version of iOS, or of the plain screens if `ios` is None."""
 
@@ -62,6 +73,8 @@ class Profile:
     """What the phone says that it runs."""
     follows_24_hour_time = VersionFact(False, guess(True), ios18=report(True))
     """Times are shown as the switch in Settings says."""
+    read_cost_varies = VersionFact(False, report(True))
+    """Reading the tree takes longer with a long list, and in Control Centre."""
 
     # Lists
 
@@ -109,10 +122,47 @@ class Profile:
 
     # Clock
 
+    alarm_confirm = VersionFact("Save", guess("Save"), ios18=report("Save"), ios27=report("Done"))
+    """The button that saves an alarm."""
+    clock_delete = VersionFact("Delete", guess("Delete"), ios27=report("trash"))
+    """The button behind a swiped row. A British phone says `bin`. For cities it is a guess."""
+    alarm_label_field = VersionFact("Label", guess(""), ios18=report(""))
+    """The label of the field for an alarm's name. Without one, the field is known only by its value, `Alarm`."""
+    alarm_switch_rise = VersionFact(0, report(16))
+    """How many points above the middle of its row an alarm's switch sits. The number is a guess."""
+    wheels_take = VersionFact(WheelInput.NUMBER, report(WheelInput.WHOLE_VALUE), ios18=report(WheelInput.NOTHING))
+
     # Settings
+
+    older_settings_rows = VersionFact(False, capture(False), ios18=guess(True))
+    """A row's cell has its label and value, and holds one plain switch. The captures of this are older than iOS 18."""
+    power_mode_page = VersionFact(True, report(True), ios18=guess(False))
+    """Low Power Mode has a page of its own under Battery."""
+    appearance_page = VersionFact(False, report(False), ios27=report(True))
+    """Light and Dark have a row on the first page, and a sample time in their labels."""
+    appearance_identifier = VersionFact("", report("DBSDeviceAppearanceOption"))
+    """What comes before Light or Dark in the names of their buttons."""
+    wifi_switch = VersionFact("Wi-Fi", report("Wi\u2011Fi"))
+    corrects_typing = VersionFact(True, guess(False))
+    """Auto-Correction and Predictive Text are on. WebDriverAgent turns both off when it starts."""
 
     # Messages
 
+    conversation_separator = VersionFact("", report(", "), ios18=report(". "))
+    """What joins sender, text and time in a row's label. Without one, a row reads sender, age and text."""
+    conversations_twice = VersionFact(False, report(True))
+    """Each row is in the tree twice. That the second is inside the first is a guess."""
+    conversation_delete = VersionFact("Delete", report("trash"))
+    messages_identifiers = VersionFact(False, report(True))
+    """The list, the compose bar and bubbles have identifiers, and a conversation's title is a button."""
+    delete_message = VersionFact("Delete Message", report("\u200eDelete Message"))
+
     # Notes
 
+    notes_by_date = VersionFact(False, guess(True))
+    """The list has headings such as Today, and a row gives a time, a day or a date."""
+
     # Calculator
+
+    calculator_keys = VersionFact(False, capture(True))
+    """Its keys have the type Key, and its display is two scroll views with U+200E before each part."""

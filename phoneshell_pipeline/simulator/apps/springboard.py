@@ -23,11 +23,11 @@ CONTROLS = (
 )
 
 
-def lock_screen(when: datetime, data: PhoneData, *, locked: bool) -> Node:
+def lock_screen(when: datetime, data: PhoneData, hours: int, *, locked: bool) -> Node:
     """Notification Centre is the same window, without the padlock."""
     date = text(f"{when:%A, %B} {when.day}", WIDTH // 2, 84, 21, "white", align=0.5)
-    time = text(time_of_day(when).split()[0], WIDTH // 2, 110, 96, "white", bold=True, align=0.5)
-    time.label = time.value = time_of_day(when)
+    time = text(time_of_day(when, hours).split()[0], WIDTH // 2, 110, 96, "white", bold=True, align=0.5)
+    time.label = time.value = time_of_day(when, hours)
     parts = [Node("Other", SCREEN, identifier="lockscreen-date-view", children=[date, time])]
     parts[0].hide()  # so it is on a real phone, though both are in plain sight
     for index, item in enumerate(data.notifications[:6]):
@@ -108,7 +108,7 @@ class SpringBoard(App):
     def windows(self) -> list[Node]:
         if self.showing != "notifications":
             return super().windows()
-        cover = lock_screen(moment(self.system.now()), self.data, locked=False)
+        cover = lock_screen(moment(self.system.now()), self.data, self.hours, locked=False)
         cover.drag = self._swipe_away
         return [cover]
 

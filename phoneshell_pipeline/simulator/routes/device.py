@@ -8,7 +8,7 @@ import orjson
 
 from phoneshell_pipeline.simulator import paint, source
 from phoneshell_pipeline.simulator.apps.safari import Safari
-from phoneshell_pipeline.simulator.costs import SECONDS
+from phoneshell_pipeline.simulator.costs import SECONDS, read_factor
 from phoneshell_pipeline.simulator.node import HEIGHT, SCALE, WIDTH
 from phoneshell_pipeline.simulator.overlays import BATTERY_PERCENT, Dialog
 from phoneshell_pipeline.simulator.phone import Phone, Session
@@ -94,7 +94,13 @@ def _source_price(request: Request) -> float:
     slow = {"visible", "accessible"}
     if request.query.get("format") == "json":
         slow.add("nativeAccessibilityElement")  # repeats the query behind `accessible`
-    return SECONDS["source without visibility" if slow <= _excluded(request) else "source"]
+    usual, phone = SECONDS["source without visibility" if slow <= _excluded(request) else "source"], request.phone
+    if not phone.spec.profile.read_cost_varies:
+        return usual
+    with phone.guard:
+        # A phone walks the whole list, however few of its rows reach the tree.
+        rows = len(phone.active_app.view.describe().rows)
+        return usual * read_factor(rows, any(n.identifier == "ControlCenterView" for n in phone.display().tree.walk()))
 
 
 def _pid(bundle_id: str) -> int:
