@@ -30,6 +30,11 @@ LABELS = {
     "=": "Equals",
 }
 DIGIT_NAMES = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
+# As a British phone names them, which is the only one that has been captured.
+REAL_LABELS = LABELS | {"%": "Per cent"}
+REAL_IDENTIFIERS = {"+/-": "Negate", ".": "Decimal"}
+DISPLAYS = {"Result": ("Edit field", "StandardInputView"), "Expression": ("Last Expression", "StandardResultView")}
+LEFT_TO_RIGHT_MARK = "\u200e"
 UNDEFINED = "Undefined"
 MAX_DIGITS = 15
 
@@ -72,9 +77,9 @@ class Calculator(App):
         if key == "AC" or self.tokens == [UNDEFINED] or (self.finished and (key.isdigit() or key == ".")):
             self.tokens = ["0"]
         tokens, last = self.tokens, self.tokens[-1]
-        self.finished, self.worked_out = key == "=", ""
+        self.finished, self.worked_out = False, ""
         if key == "=":
-            self.worked_out, self.tokens = self._shown(), [_evaluate(tokens)]
+            self.worked_out, self.tokens, self.finished = self._shown(), [_evaluate(tokens)], True
         elif key in OPERATORS:
             tokens[len(tokens) - (last in OPERATORS) :] = [key]
         elif key == "Del":
@@ -89,13 +94,27 @@ class Calculator(App):
             self.data.remembered.calculator = self.tokens[0]
 
     def _shown(self) -> str:
-        return "".join(map(_grouped, self.tokens))
+        parts = list(map(_grouped, self.tokens))
+        if self.profile.calculator_keys:
+            keyed = not self.finished  # a negative number that is keyed in stands in brackets
+            parts = [LEFT_TO_RIGHT_MARK + (f"({part})" if keyed and part[0] == "-" else part) for part in parts]
+        return "".join(parts)
+
+    def _line(self, words: str, y: int, size: int, colour: str, name: str) -> Node:
+        line = text(words.replace(LEFT_TO_RIGHT_MARK, ""), 382, y, size, colour, align=1)
+        if not self.profile.calculator_keys:
+            line.identifier = name
+            return line
+        line.label = line.value = words
+        label, identifier = DISPLAYS[name]
+        return Node("ScrollView", Rect(20, y, 362, line.rect.height), label, None, identifier, [line])
 
     def _pad(self, rect: Rect) -> Node:
         shown = self._shown()
-        parts = [text(shown, 382, rect.y + 190, 60 if len(shown) < 11 else 30, align=1, identifier="Result")]
+        size = 60 if len(shown.replace(LEFT_TO_RIGHT_MARK, "")) < 11 else 30
+        parts = [self._line(shown, rect.y + 190, size, "text", "Result")]
         if self.worked_out not in ("", shown):
-            parts.insert(0, text(self.worked_out, 382, rect.y + 150, 26, "faint", align=1, identifier="Expression"))
+            parts.insert(0, self._line(self.worked_out, rect.y + 150, 26, "faint", "Expression"))
         for line, faces in enumerate(KEYS):
             for column, face in enumerate(faces):
                 fill = "orange" if column == 3 else "grey" if line == 0 else "card"
@@ -103,6 +122,9 @@ class Calculator(App):
                 key = Button(face, partial(self._press, face), fill=fill).at(place, 32)
                 key.label = LABELS.get(face, face)
                 key.identifier = DIGIT_NAMES[int(face)] if face.isdigit() else key.label.replace(" ", "")
+                if self.profile.calculator_keys:
+                    key.type, key.traits, key.label = "Key", "KeyboardKey", REAL_LABELS.get(face, face)
+                    key.identifier = REAL_IDENTIFIERS.get(face, key.identifier)
                 parts.append(key)
         return Node("Other", rect, identifier="CalculatorKeypadView", children=parts)
 

@@ -36,6 +36,7 @@ HOURS_AHEAD = {
     "Toronto": 3,
 }
 ALARM_HOURS = [f"{hour or 12} o’clock" for hour in range(12)]
+ALARM_HOURS_24 = [f"{hour:02} o’clock" for hour in range(24)]
 ALARM_MINUTES = [f"{minute:02} minutes" for minute in range(60)]
 TIMER_WHEELS = {
     "timer_hours": [f"{hour} hour{'s' * (hour != 1)}" for hour in range(24)],
@@ -71,6 +72,8 @@ class _Draft:
     alarm: Alarm
     hour: int
     afternoon: int
+    hours: int
+    """12, or 24 on a sheet that has no wheel for AM and PM."""
 
 
 class Clock(App):
@@ -105,8 +108,8 @@ class Clock(App):
             ahead, now = HOURS_AHEAD.get(name, 0), self.system.now()
             there = moment(now + 3600 * ahead)
             day = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}[(there.date() - moment(now).date()).days]
-            row = rows.cell(name, time_of_day(there), subtitle=f"{day}, {ahead:+}HRS")
-            return row.deletable(name, partial(self.data.cities.remove, name))
+            row = rows.cell(name, time_of_day(there, self.hours), subtitle=f"{day}, {ahead:+}HRS")
+            return row.deletable(name, partial(self.data.cities.remove, name), self.profile.clock_delete)
 
         add = Button(
             "Add", partial(self.push, self._cities, sheet=True, left=partial(setattr, self, "query", "")), "plus"
@@ -124,21 +127,22 @@ class Clock(App):
         return Page("Choose a City", found, cancel, bottom=self.search_bar()[:1], grouped=False)
 
     def _alarms(self) -> Page:
+        alarms, word = self.data.alarms, self.profile.clock_delete
         listed = [
-            Row(92, partial(self._alarm_cell, alarm)).deletable(alarm, partial(discard, self.data.alarms, alarm))
-            for alarm in sorted(self.data.alarms, key=lambda alarm: (alarm.hour, alarm.minute))
+            Row(92, partial(self._alarm_cell, alarm)).deletable(alarm, partial(discard, alarms, alarm), word)
+            for alarm in sorted(alarms, key=lambda alarm: (alarm.hour, alarm.minute))
         ]
         empty = [rows.paragraph("No Alarms", 22, "faint", centre=True)]
         return Page("Alarms", listed or empty, right=[Button("Add", partial(self._edit, None), "plus")], large=True)
 
     def _alarm_cell(self, alarm: Alarm, rect: Rect) -> Node:
-        time = f"{alarm.hour % 12 or 12}:{alarm.minute:02}{'AM' if alarm.hour < 12 else 'PM'}"
+        time = time_of_day(moment(0).replace(hour=alarm.hour, minute=alarm.minute), self.hours).replace(" ", "")
         detail = f"{alarm.label}, {_repeats(alarm.repeat)}" if alarm.repeat else alarm.label
         colour, label = "text" if alarm.enabled else "faint", f"{time}, {detail}"
         parts = [
             text(time, rect.x + 16, rect.y + 6, 44, colour),
             text(detail, rect.x + 16, rect.y + 62, 15, colour, room=290),
-            switch(Ref(alarm, "enabled"), rect, label),
+            switch(Ref(alarm, "enabled"), rect._replace(y=rect.y - self.profile.alarm_switch_rise), label),
         ]
         return Node("Cell", rect, label, children=parts, traits="Button", tap=partial(self._edit, alarm))
 
@@ -146,7 +150,8 @@ class Clock(App):
         now = moment(self.system.now())
         alarm = replace(original) if original else Alarm(now.hour, now.minute)
         alarm.label = "" if alarm.label == "Alarm" else alarm.label
-        self.push(partial(self._sheet, _Draft(alarm, alarm.hour % 12, alarm.hour // 12), original), sheet=True)
+        afternoon, hour = divmod(alarm.hour, self.hours)
+        self.push(partial(self._sheet, _Draft(alarm, hour, afternoon, self.hours), original), sheet=True)
 
     def _sheet(self, draft: _Draft, original: Alarm | None) -> Page:
         alarm = draft.alarm
@@ -165,21 +170,25 @@ class Clock(App):
             discard(self.data.alarms, original)
             self.pop()
 
+        wheel, twelve = partial(Wheel, takes=self.profile.wheels_take), draft.hours == 12
+        name = Input(Ref(alarm, "label"), "Alarm", self.profile.alarm_label_field, return_key="done")
         listed = [
             rows.picker(
-                Wheel(Ref(draft, "hour"), ALARM_HOURS, wraps=True),
-                Wheel(Ref(alarm, "minute"), ALARM_MINUTES, wraps=True),
-                Wheel(Ref(draft, "afternoon"), ("AM", "PM")),
+                wheel(Ref(draft, "hour"), ALARM_HOURS if twelve else ALARM_HOURS_24, wraps=True),
+                wheel(Ref(alarm, "minute"), ALARM_MINUTES, wraps=True),
+                *([wheel(Ref(draft, "afternoon"), ("AM", "PM"))] if twelve else []),
             ),
             rows.cell("Repeat", _repeats(alarm.repeat), partial(self.push, partial(self._days, alarm))),
-            rows.entry(Input(Ref(alarm, "label"), "Alarm", "Label", return_key="done"), "Label"),
+            rows.entry(name, "Label"),
             rows.cell("Sound", "Radial"),
             rows.toggle("Snooze", Ref(alarm, "snooze")),
         ]
         if original:
             listed += [rows.gap(), rows.cell("Delete Alarm", tap=delete, colour="red")]
         title = "Edit Alarm" if original else "Add Alarm"
-        return Page(title, listed, Button("Cancel", self.pop), [Button("Save", save, colour="tint")])
+        return Page(
+            title, listed, Button("Cancel", self.pop), [Button(self.profile.alarm_confirm, save, colour="tint")]
+        )
 
     def _days(self, alarm: Alarm) -> Page:
         def flip(day: int) -> None:
@@ -222,8 +231,9 @@ class Clock(App):
         def start() -> None:
             self.data.timers.append(Timer(seconds, self.system.now() + seconds))
 
+        wheel = partial(Wheel, shows_unit=True, takes=self.profile.wheels_take)
         return [
-            rows.picker(*(Wheel(Ref(dial, name), values, shows_unit=True) for name, values in TIMER_WHEELS.items())),
+            rows.picker(*(wheel(Ref(dial, name), values) for name, values in TIMER_WHEELS.items())),
             rows.button_pair(Button("Cancel", None), _go("Start", start if seconds else None)),
             rows.cell("When Timer Ends", "Radial"),
         ]

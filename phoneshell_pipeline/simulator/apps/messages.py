@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from phoneshell_pipeline.simulator import rows
-from phoneshell_pipeline.simulator.app import App, ago, matches
+from phoneshell_pipeline.simulator.app import App, ago, matches, moment, stamp, time_of_day
 from phoneshell_pipeline.simulator.controls import Button, text
 from phoneshell_pipeline.simulator.data import Message, discard
 from phoneshell_pipeline.simulator.node import Box, Input, Node, Rect, Ref
 from phoneshell_pipeline.simulator.page import Page
 from phoneshell_pipeline.simulator.rows import Row
+
+THREAD_BAR = "CKChat"  # our guess, after the name of the compose bar
 
 
 @dataclass
@@ -42,17 +44,43 @@ class Messages(App):
         if len(bar) == 1:
             bar.append(Button("Compose", self._compose, "compose", "composeButton"))
         listed = [*map(self._thread_row, latest.values())] or [rows.paragraph("No Results", 22, centre=True)]
-        return Page("Messages", listed, bottom=bar, large=True, grouped=False)
+        page = Page("Messages", listed, bottom=bar, large=True, grouped=False)
+        if self.profile.messages_identifiers:
+            page.container, page.identifier = "CollectionView", "ConversationList"
+        return page
+
+    def pages(self) -> list[Node]:
+        pages = super().pages()
+        for bar in (node for page in pages for node in page.walk() if node.identifier == THREAD_BAR):
+            title = bar.children[-1]
+            title.type, title.identifier, title.value, title.traits = "Button", "ConversationTitle", None, "Button"
+        return pages
+
+    def _named(self, identifier: str) -> str | None:
+        return identifier if self.profile.messages_identifiers else None
 
     def _thread_row(self, last: Message) -> Row:
         def delete() -> None:
             self.data.messages[:] = [message for message in self.data.messages if message.thread != last.thread]
 
-        when = ago(self.system.now() - last.at)
         confirm = partial(self.ask, "Sheet", ("Delete", delete), ("Cancel", None), title="Delete this conversation?")
-        return rows.cell(last.thread, when, partial(self._open, last.thread), subtitle=last.text).deletable(
-            last, confirm
-        )
+        if self.profile.conversation_separator:
+            row = Row(68, partial(self._thread_cell, last))
+        else:
+            when = ago(self.system.now() - last.at)
+            row = rows.cell(last.thread, when, partial(self._open, last.thread), subtitle=last.text)
+        return row.deletable(last, confirm, self.profile.conversation_delete)
+
+    def _thread_cell(self, last: Message, rect: Rect) -> Node:
+        when = stamp(last.at, self.system.now(), self.hours)
+        parts = [
+            text(last.thread, rect.x + 16, rect.y + 11, bold=True, room=250),
+            text(last.text, rect.x + 16, rect.y + 35, 15, "faint"),
+            text(when, rect.right - 16, rect.y + 13, 15, "faint", align=1),
+        ]
+        label = self.profile.conversation_separator.join((last.thread, last.text, when))
+        cell = Node("Cell", rect, label, children=parts, traits="Button", tap=partial(self._open, last.thread))
+        return replace(cell, children=[cell]) if self.profile.conversations_twice else cell
 
     def _open(self, thread: str) -> None:
         self.push(partial(self._thread, _Draft(thread)))
@@ -60,7 +88,8 @@ class Messages(App):
 
     def _thread(self, draft: _Draft) -> Page:
         bubbles = [self._bubble(message) for message in self.data.messages if message.thread == draft.to]
-        return Page(draft.to, bubbles, bottom=self._composer(draft), grouped=False)
+        bottom = self._composer(draft)
+        return Page(draft.to, bubbles, bottom=bottom, grouped=False, bar_identifier=self._named(THREAD_BAR))
 
     def _bubble(self, message: Message) -> Row:
         def words(rect: Rect) -> Node:
@@ -72,9 +101,12 @@ class Messages(App):
             x, y, width, height = body.rect
             ink = [Box(Rect(x - 14, y - 9, width + 28, height + 18), "blue" if message.sent else "control", 19)]
             label = f"{'Your iMessage' if message.sent else message.thread}, {message.text}"
+            if self.profile.messages_identifiers:
+                label += f", {time_of_day(moment(message.at), self.hours)}"
+                body.type, body.identifier = "TextView", "CKBalloonTextView"
             return Node("Cell", rect, label, children=[body], ink=ink, hold=menu)
 
-        delete = ("Delete Message", partial(discard, self.data.messages, message))
+        delete = (self.profile.delete_message, partial(discard, self.data.messages, message))
         copy = ("Copy", partial(setattr, self.data.remembered, "clipboard", message.text))
         menu = partial(self.ask, "Menu", copy, ("Delete", partial(self.ask, "Sheet", delete, ("Cancel", None))))
         return Row(words(Rect(0, 0, 0, 0)).rect.height + 28, build, card=False)
@@ -125,7 +157,8 @@ class Messages(App):
                     if matches(draft.to, contact.name, contact.phone)
                 ]
             cancel = Button("Cancel", self.pop, "close")
-            return Page("New Message", listed, right=[cancel], bottom=self._composer(draft), grouped=False)
+            bottom, bar = self._composer(draft), self._named("CKComposeChat")
+            return Page("New Message", listed, right=[cancel], bottom=bottom, grouped=False, bar_identifier=bar)
 
         self.push(page, sheet=True)
         self.focus(to)

@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable
 from functools import partial
+from itertools import groupby
 
 from phoneshell_pipeline.simulator import rows
-from phoneshell_pipeline.simulator.app import App, ago, matches
+from phoneshell_pipeline.simulator.app import App, ago, matches, moment, stamp
 from phoneshell_pipeline.simulator.controls import Button
 from phoneshell_pipeline.simulator.data import Note, discard
 from phoneshell_pipeline.simulator.lettering import wrap
@@ -13,6 +14,7 @@ from phoneshell_pipeline.simulator.page import Page
 from phoneshell_pipeline.simulator.rows import Row
 
 LINE = 26
+HEADINGS = (("Today", 0), ("Yesterday", 1), ("Previous 7 Days", 7), ("Previous 30 Days", 30))
 
 
 class Notes(App):
@@ -28,20 +30,31 @@ class Notes(App):
         found = [note for note in self.data.notes if matches(self.query, note.text)]
         found.sort(key=lambda note: (not note.pinned, -note.modified_at))
         count = f"{len(found)} Found" if self.query else f"{len(found)} Note{'s' * (len(found) != 1)}"
-        listed = [*map(self._row, found), rows.footer(count if found or not self.query else "No Results")]
+        listed = []
+        for heading, notes in groupby(found, self._heading):
+            listed += [*([rows.header(heading)] if heading else []), *map(self._row, notes)]
+        listed.append(rows.footer(count if found or not self.query else "No Results"))
         bar = self.search_bar()
         if len(bar) == 1:
             bar.append(Button("New Note", self._compose, "compose"))
         return Page("Notes", listed, bottom=bar, large=True)
+
+    def _heading(self, note: Note) -> str:
+        if not self.profile.notes_by_date:
+            return ""
+        when = moment(note.modified_at)
+        days = (moment(self.system.now()).date() - when.date()).days
+        return "Pinned" if note.pinned else next((name for name, limit in HEADINGS if days <= limit), f"{when:%B}")
 
     def _row(self, note: Note) -> Row:
         title, *rest = [line.strip() for line in note.text.splitlines() if line.strip()] or ["New Note"]
         delete = partial(discard, self.data.notes, note)
         pin = ("Unpin Note" if note.pinned else "Pin Note", Ref(note, "pinned").flip)
         duplicate = ("Duplicate Note", lambda: self.data.notes.append(Note(note.text, self.system.now())))
+        then, now = note.modified_at, self.system.now()
         row = rows.cell(
             title,
-            ago(self.system.now() - note.modified_at),
+            stamp(then, now, self.hours) if self.profile.notes_by_date else ago(now - then),
             partial(self._open, note),
             subtitle=rest[0] if rest else "No additional text",
             hold=partial(self.ask, "Menu", pin, duplicate, ("Delete", delete)),

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from phoneshell_pipeline.simulator import rows
-from phoneshell_pipeline.simulator.app import App, matches
+from phoneshell_pipeline.simulator import older_rows, rows
+from phoneshell_pipeline.simulator.app import App, matches, moment, time_of_day
 from phoneshell_pipeline.simulator.apps.german import GERMAN
 from phoneshell_pipeline.simulator.controls import Button, select
 from phoneshell_pipeline.simulator.node import Node, Rect, Ref
 from phoneshell_pipeline.simulator.overlays import BATTERY_PERCENT
 from phoneshell_pipeline.simulator.page import Page
+from phoneshell_pipeline.simulator.profiles import Profile
 from phoneshell_pipeline.simulator.rows import Row
 from phoneshell_pipeline.simulator.spec import AUTO_LOCK_CHOICES, NEVER, FaultKind
 
@@ -27,7 +28,7 @@ class Toggle:
 @dataclass(frozen=True)
 class Fact:
     title: str
-    value: str
+    value: str | Callable[["Settings"], str]
     identifier: str | None = None
 
 
@@ -41,8 +42,17 @@ class Link:
     page_title: str | None = None
 
 
+@dataclass(frozen=True)
+class ByVersion:
+    """Items that only some versions of iOS have in this place."""
+
+    holds: Callable[[Profile], bool]
+    items: Sequence["Item"]
+    otherwise: Sequence["Item"] = ()
+
+
 # A string is a heading, and the empty string a gap.
-Item = Toggle | Fact | Link | str | Callable[["Settings"], list[Row]]
+Item = Toggle | Fact | Link | ByVersion | str | Callable[["Settings"], list[Row]]
 
 
 def _on_off(setting: str) -> Callable[["Settings"], str]:
@@ -82,7 +92,11 @@ def _appearance(app: "Settings") -> list[Row]:
             chosen = ref.get() == dark
             colour, fill = ("white", "blue") if chosen else ("text", "control")
             button = Button(app.say(label), partial(ref.set, dark), colour=colour, fill=fill)
-            choices.append(select(button.at(Rect(rect.x + 40 + 162 * dark, rect.y + 24, 120, 52)), chosen))
+            choices.append(node := select(button.at(Rect(rect.x + 40 + 162 * dark, rect.y + 24, 120, 52)), chosen))
+            if app.profile.appearance_identifier:
+                node.identifier = app.profile.appearance_identifier + label
+            if app.profile.appearance_page:
+                node.label = f"{time_of_day(moment(0), app.hours).split()[0]}, {node.label}"
         return Node("Cell", rect, children=choices)
 
     return [Row(100, build)]
@@ -90,10 +104,12 @@ def _appearance(app: "Settings") -> list[Row]:
 
 def _update(app: "Settings") -> list[Row]:
     ref = app.ref("update_requested")
+    major, minor, *_ = app.profile.version.split(".")
+    offered = f"iOS {major}.{int(minor) + 1}"
     if ref.get():
-        return [rows.cell("iOS 26.5", subtitle=app.say("Update Requested…"))]
+        return [rows.cell(offered, subtitle=app.say("Update Requested…"))]
     install = rows.cell(app.say("Update Now"), tap=partial(ref.set, True), colour="blue")
-    return [rows.cell("iOS 26.5", subtitle="1.24 GB"), install]
+    return [rows.cell(offered, subtitle="1.24 GB"), install]
 
 
 def _slider(label: str, setting: str, steps: int) -> Item:
@@ -106,10 +122,12 @@ def _top(title: str, name: str, icon: str, *items: Item, value: Callable[["Setti
 
 TEXT_SIZE = _slider("Text Size", "text_size", 6)
 BOLD_TEXT = Toggle("Bold Text", "bold_text", "ENHANCE_TEXT_LEGIBILITY")
+LOW_POWER_MODE = Toggle("Low Power Mode", "low_power_mode", "LOW_POWER_MODE_IDENTIFIER_SWITCH")
+WI_FI = Toggle("Wi-Fi", "wifi")
 AUTO_LOCK = Link("Auto-Lock", "AUTOLOCK", [_auto_lock_choices], value=_auto_lock_value)
 ABOUT = (
     Fact("Name", "iPhone", "NAME_CELL_ID"),
-    Fact("iOS Version", "26.4", "SW_VERSION_SPECIFIER"),
+    Fact("iOS Version", lambda app: app.profile.version, "SW_VERSION_SPECIFIER"),
     Fact("Model Name", "iPhone 17", "ProductModelName"),
     Fact("Model Number", "MG464LL/A", "ProductModel"),
     Fact("Serial Number", "SIM4K7Q2XN", "SerialNumber"),
@@ -175,9 +193,7 @@ ACCESSIBILITY = (
     Link("Motion", "MOTION_TITLE", MOTION),
 )
 DISPLAY = (
-    "Appearance",
-    _appearance,
-    "",
+    ByVersion(lambda profile: not profile.appearance_page, ["Appearance", _appearance, ""]),
     Link("Text Size", "TEXT_SIZE", [TEXT_SIZE]),
     BOLD_TEXT,
     "Brightness",
@@ -190,10 +206,10 @@ DISPLAY = (
 BATTERY = (
     Fact("Battery Level", f"{BATTERY_PERCENT}%"),
     "",
-    Link(
-        "Power Mode",
-        "POWER_MODE_SPECIFIER_IDENTIFIER",
-        [Toggle("Low Power Mode", "low_power_mode", "LOW_POWER_MODE_IDENTIFIER_SWITCH")],
+    ByVersion(
+        lambda profile: profile.power_mode_page,
+        [Link("Power Mode", "POWER_MODE_SPECIFIER_IDENTIFIER", [LOW_POWER_MODE])],
+        [LOW_POWER_MODE],
     ),
     Toggle("Battery Percentage", "battery_percentage"),
 )
@@ -211,7 +227,7 @@ ROOT: tuple[Item, ...] = (
         "Wi-Fi",
         "wifi",
         "blue",
-        Toggle("Wi-Fi", "wifi"),
+        WI_FI,
         _networks,
         value=lambda app: app.data.settings.wifi_network if app.data.settings.wifi else "Off",
     ),
@@ -222,6 +238,7 @@ ROOT: tuple[Item, ...] = (
     _top("General", "general", "grey", *GENERAL),
     _top("Accessibility", "accessibility", "blue", *ACCESSIBILITY),
     _top("Action Button", "actionButton", "blue", Fact("Action", "Silent Mode")),
+    ByVersion(lambda profile: profile.appearance_page, [_top("Appearance", "appearance", "000000", _appearance)]),
     _top("Apple Intelligence & Siri", "siri", "af52de", Fact("Language", "English")),
     _top("Camera", "camera", "grey", Fact("Record Video", "1080p at 30 fps")),
     _top("Control Center", "controlCenter", "grey", Fact("Access Within Apps", "On")),
@@ -241,12 +258,19 @@ ROOT: tuple[Item, ...] = (
 )
 
 
-def _searchable(items: Sequence[Item], path: tuple[Link, ...] = ()) -> Iterator[tuple[str, tuple[Link, ...]]]:
-    """Each title, with the pages that lead to it."""
+def _offered(items: Sequence[Item], profile: Profile) -> Iterator[Item]:
     for item in items:
+        yield from (item.items if item.holds(profile) else item.otherwise) if isinstance(item, ByVersion) else [item]
+
+
+def _searchable(
+    items: Sequence[Item], profile: Profile, path: tuple[Link, ...] = ()
+) -> Iterator[tuple[str, tuple[Link, ...]]]:
+    """Each title, with the pages that lead to it."""
+    for item in _offered(items, profile):
         if isinstance(item, Link):
             yield item.title, path if item is AUTO_LOCK else (*path, item)
-            yield from _searchable(item.items, (*path, item))
+            yield from _searchable(item.items, profile, (*path, item))
         elif isinstance(item, Toggle) and not (path and path[-1].title == item.title):
             yield item.title, path
 
@@ -272,7 +296,7 @@ class Settings(App):
 
     def _results(self) -> list[Row]:
         found = []
-        for title, path in _searchable(ROOT):
+        for title, path in _searchable(ROOT, self.profile):
             if matches(self.query.replace("-", ""), self.say(title).replace("-", "")):
                 trail = " > ".join(self.say(link.title) for link in path if link.title != title)
                 found.append(rows.cell(self.say(title), tap=partial(self._jump, path), subtitle=trail or None))
@@ -292,18 +316,22 @@ class Settings(App):
 
     def _rows(self, items: Sequence[Item]) -> list[Row]:
         listed = []
-        for item in items:
+        older = self.profile.older_settings_rows
+        toggle, cell = (older_rows.toggle, older_rows.cell) if older else (rows.toggle, rows.cell)
+        for item in _offered(items, self.profile):
             if isinstance(item, str):
                 listed.append(rows.header(self.say(item)) if item else rows.gap(34))
             elif isinstance(item, Toggle):
-                listed.append(rows.toggle(self.say(item.title), self.ref(item.setting), item.identifier))
+                title = self.say(item.title).replace("Wi-Fi", self.profile.wifi_switch)
+                listed.append(toggle(title, self.ref(item.setting), item.identifier))
             elif isinstance(item, Fact):
-                listed.append(rows.cell(self.say(item.title), self.say(item.value), identifier=item.identifier))
+                shown = item.value if isinstance(item.value, str) else item.value(self)
+                listed.append(cell(self.say(item.title), self.say(shown), identifier=item.identifier))
             elif isinstance(item, Link):
                 value = self.say(item.value(self)) if item.value else None
                 enabled = not (item is AUTO_LOCK and self.data.settings.low_power_mode)
                 title, tap = self.say(item.title), partial(self._open, item)
-                listed.append(rows.cell(title, value, tap, identifier=item.identifier, icon=item.icon, enabled=enabled))
-            else:
+                listed.append(cell(title, value, tap, identifier=item.identifier, icon=item.icon, enabled=enabled))
+            elif not isinstance(item, ByVersion):
                 listed += item(self)
         return listed
