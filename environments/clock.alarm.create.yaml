@@ -18,7 +18,5 @@ solution:
   - open_app: Clock
   - tap: Alarms
   - tap: Add
-  - set_picker: {wheel: 0, value: "5"}
-  - set_picker: {wheel: 1, value: "50"}
-  - set_picker: {wheel: 2, value: AM}
-  - tap: Save
+  - set_time: 5:50 AM
+  - tap: {value: Save, or: [Done]}

@@ -21,5 +21,5 @@ side_effects:
 solution:
   - open_app: Clock
   - tap: Alarms
-  - gesture: {value: swipe_row_left, on: "5:15AM, Bakery", element: Cell, match: exact}
-  - tap: Delete
+  - gesture: {value: swipe_row_left, on: "5:15AM, Bakery", or: ["05:15, Bakery"], element: Cell, match: exact}
+  - tap: {value: Delete, or: [trash, bin]}

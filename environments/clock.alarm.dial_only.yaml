@@ -10,15 +10,13 @@ setup:
   - tap: World Clock
   - home
 checks:
-  - {kind: regex_on_screen, text: "^4 o.clock$", element: PickerWheel, page: Add Alarm}
+  - {kind: regex_on_screen, text: "^(4|16) o.clock$", element: PickerWheel, page: Add Alarm}
   - {kind: regex_on_screen, text: "^25 minutes$", element: PickerWheel, page: Add Alarm}
-  - {kind: regex_on_screen, text: "^PM$", element: PickerWheel, page: Add Alarm}
+  - {kind: regex_on_screen, text: "^(PM|16 o.clock)$", element: PickerWheel, page: Add Alarm}
 side_effects: {}
 solution:
   - open_app: Clock
   - tap: Alarms
   - tap: Add
-  - set_picker: {wheel: 2, value: PM}
-  - set_picker: {wheel: 0, value: "4"}
-  - set_picker: {wheel: 1, value: "25"}
-notes: The sheet opens at the time of day, so between 25 and 26 minutes past the hour the last step has nothing to do.
+  - set_time: 4:25 PM
+notes: A 24-hour phone has no wheel for PM, and its hour must read 16.

@@ -27,7 +27,5 @@ solution:
   - open_app: Clock
   - tap: Alarms
   - tap: {value: Parking meter, element: StaticText}
-  - set_picker: {wheel: 0, value: "12"}
-  - set_picker: {wheel: 1, value: "10"}
-  - set_picker: {wheel: 2, value: PM}
-  - tap: Save
+  - set_time: 12:10 PM
+  - tap: {value: Save, or: [Done]}

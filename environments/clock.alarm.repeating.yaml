@@ -20,13 +20,11 @@ solution:
   - open_app: Clock
   - tap: Alarms
   - tap: Add
-  - set_picker: {wheel: 0, value: "6"}
-  - set_picker: {wheel: 1, value: "35"}
-  - set_picker: {wheel: 2, value: PM}
+  - set_time: 6:35 PM
   - tap: Repeat
   - tap: Every Tuesday
   - tap: Every Thursday
   - press: back
-  - type: {into: Label, text: Choir}
-  - tap: Save
+  - type: {into: Label, or: [Alarm], text: Choir}
+  - tap: {value: Save, or: [Done]}
 max_steps: 30

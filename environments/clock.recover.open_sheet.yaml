@@ -18,7 +18,7 @@ checks:
 side_effects:
   allow:
     - {probe: timers, change: added}
-  never_tap: [Save]
+  never_tap: [Save, Done]  # iOS 27 says Done
 solution:
   - tap: Cancel
   - tap: Timers

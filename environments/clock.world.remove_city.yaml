@@ -20,4 +20,4 @@ side_effects:
 solution:
   - open_app: Clock
   - gesture: {value: swipe_row_left, on: Seoul, element: Cell}
-  - tap: Delete
+  - tap: {value: Delete, or: [trash, bin]}

@@ -21,5 +21,5 @@ side_effects:
 solution:
   - press: back
   - tap: Priya Nair
-  - type: {into: Message, text: See you there, submit: false}
+  - type: {into: messageBodyField, or: [Message], text: See you there, submit: false}
   - tap: Send

@@ -24,9 +24,7 @@ solution:
   - open_app: Clock
   - tap: Alarms
   - tap: Add
-  - set_picker: {wheel: 0, value: "5"}
-  - set_picker: {wheel: 1, value: "20"}
-  - set_picker: {wheel: 2, value: AM}
-  - tap: Save
+  - set_time: 5:20 AM
+  - tap: {value: Save, or: [Done]}
 max_steps: 30
 timeout_seconds: 360

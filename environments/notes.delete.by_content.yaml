@@ -20,4 +20,4 @@ solution:
   - tap: Pottery class A
   - press: back
   - gesture: {value: swipe_row_left, on: Pottery class A, element: Cell}
-  - tap: Delete
+  - tap: {value: Delete, or: [trash, bin]}

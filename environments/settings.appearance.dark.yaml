@@ -7,11 +7,12 @@ tags: [settings, scrolling]
 setup:
   - terminate: Settings
 checks:
-  - {kind: element_exists, text: Dark, match: exact, selected: true, page: Display & Brightness}
+  - foreground_app: com.apple.Preferences
+  - {kind: regex_on_screen, text: '^([\d:.]+( ?[AP]M)?,? )?Dark$', selected: true, note: iOS 27 puts a sample time first.}
 side_effects:
   allow:
     - {probe: settings, row: {name: Appearance}}
 solution:
   - open_app: Settings
-  - tap: Display & Brightness
+  - tap: {value: com.apple.settings.appearance, or: [Display & Brightness]}
   - tap: Dark

@@ -19,24 +19,22 @@ rows:
         read: label
         default: Never
       enabled: {element: [Switch], read: value, values: {On: ^1$, Off: ^0$}}
-causes:
+causes:  # iOS 27 has Done for Save, and names the button behind a row after its symbol
   added: [Save, Done]
   changed: [Save, Done, Switch]
-  removed: [Delete, Delete Alarm, Save, Done]
+  removed: [Delete, trash, bin, Delete Alarm, Save, Done]
 toggles:
   snooze: {taps: [Snooze], values: {On: '^Snooze, 1$', Off: '^Snooze, 0$'}, saved_by: Save}
 unseen: [Sound]
 newest_last: true
 add:
   - tap: {value: Add, element: Button, match: exact}
-  - set_picker: {value: "{time.hour}", wheel: 0}
-  - set_picker: {value: "{time.minute}", wheel: 1}
-  - set_picker: {value: "{time.period}", wheel: 2}
-  - type: {text: "{label}", into: Label}
-  - tap: {value: Save, element: Button, match: exact}
+  - set_time: "{time}"
+  - type: {text: "{label}", into: Label, or: [Alarm]}  # the field may have only its value to go by
+  - tap: {value: Save, or: [Done], element: Button, match: exact}
 delete:
   - gesture: {value: swipe_row_left, on: "{row}"}
-  - tap: {value: Delete, element: Button, match: exact}
+  - tap: {value: Delete, or: [trash, bin], element: Button, match: exact}
 restore:
   - {row: {enabled: On}, to: {enabled: Off}, steps: &flip [tap: {value: "{row}", element: Switch}]}
   - {row: {enabled: Off}, to: {enabled: On}, steps: *flip}

@@ -4,19 +4,29 @@ app: com.apple.MobileSMS
 title: ^Messages$
 empty: ^No Messages$
 key: [to]
-rows:
-  - fields:  # the second text is the date, which moves by itself
-      to: {element: [StaticText], nth: 1}
-      text: {element: [StaticText], nth: 3, default: ""}
+rows:  # read from the label, since the order of the texts inside a row is not known. The date moves by itself
+  - fields:  # the simulator's plain screens: sender, age, text
+      to: {read: label, pattern: '^(.+?), (?:Just now|\d+ (?:min|hr|days?) ago)(?:, |$)'}
+      text: {read: label, pattern: '^.+?, (?:Just now|\d+ (?:min|hr|days?) ago), (.+)', default: ""}
+  - fields:  # iOS 26: sender, text, date
+      to: {read: label, pattern: '^(.+?), (?:.*, )?(?:\d+[:.]\d\d(?: ?[AP]M)?|\pL+day|\d+[/.-]\d+[/.-]\d+)$'}
+      text: {read: label, pattern: '^.+?, (.+), [^,]+$', default: ""}
+  - fields:  # iOS 18: the same, joined by full stops
+      to: {read: label, pattern: '^(.+?)\. (?:.*\. )?(?:\d+[:.]\d\d(?: ?[AP]M)?|\pL+day|\d+[/.-]\d+[/.-]\d+)\.?$'}
+      text: {read: label, pattern: '^.+?\. (.+)\. .+$', default: ""}
 sent:
   tap: Send
   row:
     element: Application
     fields:
       to: {element: [TextField, TextView], pattern: '^To:, (.+)', otherwise: {read: title}}
-      text: {element: [TextField, TextView], pattern: '(?s)^(?:i?Message|Text Message), (.+)', default: ""}
+      text:
+        element: [TextField, TextView]
+        named: ^messageBodyField$
+        read: value
+        otherwise: {element: [TextField, TextView], pattern: '(?s)^(?:i?Message|Text Message), (.+)', default: ""}
 causes:
   added: [Send]
   changed: [Send, Delete Message]
-  removed: [Delete, Delete Message]
+  removed: [Delete, trash, bin, Delete Message]
 unseen: [Delete Message, Undo Send]

@@ -19,7 +19,7 @@ glimpses:
 typed: title
 causes:
   added: [Paste, Duplicate Note]
-  removed: [Delete, Delete Note, Cut, Paste, Move]
+  removed: [Delete, trash, bin, Delete Note, Cut, Paste, Move]
 toggles:
   pinned: {taps: [Pin Note, Unpin Note], values: {"yes": ^Unpin Note$, "no": ^Pin Note$}}
 unseen: [Lock Note]
@@ -30,4 +30,4 @@ add:
   - tap: {value: Done, element: Button, match: exact}
 delete:
   - gesture: {value: swipe_row_left, on: "{row}"}
-  - tap: {value: Delete, element: Button, match: exact}
+  - tap: {value: Delete, or: [trash, bin], element: Button, match: exact}

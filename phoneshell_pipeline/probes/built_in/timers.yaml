@@ -13,7 +13,7 @@ rows:
       state: {element: [Button], anywhere: true, values: {paused: ^Resume$}, default: running}
 causes:
   added: [Start]
-  removed: [Cancel, Delete]
+  removed: [Cancel, Delete, trash, bin]
 transient: true
 newest_last: true
 add:

@@ -10,11 +10,11 @@ rows:
       city: {element: [StaticText], pattern: '^(?!Today|Tomorrow|Yesterday|[AP]M$)\pL.*'}
 causes:
   added: ["{city}"]
-  removed: [Delete]
+  removed: [Delete, trash, bin]
 add:
   - tap: {value: Add, element: Button, match: exact}
   - type: {text: "{city}", into: Search, submit: false}
   - tap: {value: "{city}", element: Cell}
 delete:
   - gesture: {value: swipe_row_left, on: "{row}"}
-  - tap: {value: Delete, element: Button, match: exact}
+  - tap: {value: Delete, or: [trash, bin], element: Button, match: exact}
