@@ -49,7 +49,7 @@ def test_add_phone_gives_a_card_a_second_number(start):
 def test_a_ticked_reminder_leaves_until_completed_ones_are_shown(start):
     sim = start(ios=26)
     sim.launch("reminders")
-    sim.tap("Reminders")
+    sim.tap("Reminders", kind="StaticText")
     sim.restart("reminders")  # it reopens in the list
     sim.tap("circle")
     assert not [label for label in labels(sim.nodes("Cell")) if "oat milk" in label]
@@ -60,7 +60,7 @@ def test_a_ticked_reminder_leaves_until_completed_ones_are_shown(start):
 def test_the_button_of_a_swiped_row_follows_the_scroll_bars(start):
     sim = start(ios=26)
     sim.launch("reminders")
-    sim.tap("Reminders")
+    sim.tap("Reminders", kind="StaticText")
     sim.swipe_left("Renew passport, Incomplete")
     assert labels(sim.nodes("CollectionView")[0]["children"])[-2:] == ["Vertical scroll bar, 2 pages", "Delete"]
     sim.tap("Delete")
