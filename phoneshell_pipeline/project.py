@@ -29,6 +29,7 @@ from phoneshell_pipeline.regrading.stale import stale_sweeps
 from phoneshell_pipeline.report import Report, build_report
 from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.plan import Plan, draft_plan, freeze_plan, load_plan
+from phoneshell_pipeline.sweep.seed import with_seed
 from phoneshell_pipeline.sweep.settings import Nightly, SweepSettings
 from phoneshell_pipeline.tasks import Catalog, load_catalog
 
@@ -166,15 +167,16 @@ class Project:
         return spec
 
     def draft_plan(self, name: str, settings: SweepSettings) -> Plan:
+        settings = with_seed(settings, self.root, self.catalog)
         return draft_plan(name, settings, self.agents, self.catalog, self.checker.probes)
 
     def plan_for(self, name: str, asked: Mapping[str, object], defaults: SweepSettings) -> Plan:
-        """The plan that a launch with these settings would run. Nothing is written, and a resume cannot change it."""
+        """The plan that a launch with these settings would run. It is not stored, and a resume cannot change it."""
         settings = defaults.updated(asked)
         if not self.store.has_sweep(check_sweep_name(name)):
             return self.draft_plan(name, settings.model_copy(update={"stop_at": defaults.stop_at}))  # for one launch
         plan = load_plan(self.store, name)
-        for key in ("agents", "tasks", "trials", "reflections"):
+        for key in ("agents", "tasks", "trials", "seed", "reflections"):
             if key in asked and getattr(settings, key) != getattr(plan.settings, key):
                 raise InputError(
                     f'"{name}" was planned with other {key}; resume it without that option, or choose a new name'

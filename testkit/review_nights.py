@@ -41,7 +41,7 @@ def run(final, first=HOME, on_the_way=(), scrolled=(), **columns):
     """One attempt that ends on the tree `final`; by default at the lab's task `about`."""
     phases = [(Phase.FIRST, first), *((Phase.STEP, t) for t in (*on_the_way, final)), (Phase.FINAL, final)]
     defaults = {"task_id": "about", "agent": "model", "device": "rack-1", "turns": 5, "seconds": 50.0}
-    defaults |= {"stop_reason": StopReason.DONE, "claimed_success": True}
+    defaults |= {"stop_reason": StopReason.DONE, "claimed_success": True, "params": "{}"}
     return [*phases, *((Phase.SCROLL, t) for t in scrolled)], defaults | columns
 
 
@@ -52,7 +52,7 @@ def night(lab, name, *runs):
     project = lab.project
     store, tasks = project.store, project.catalog.tasks
     plan = [
-        PlanEntry(sweep=name, entry=n, task_id=columns["task_id"], agent=columns["agent"], trial=n + 1)
+        PlanEntry(sweep=name, entry=n, trial=n + 1, **{key: columns[key] for key in ("task_id", "agent", "params")})
         for n, (_, columns) in enumerate(runs)
     ]
     frozen = [SweepTask(sweep=name, task_id=t.id, run_hash=t.run_hash, definition=t.to_json()) for t in tasks.values()]

@@ -11,6 +11,7 @@ from typer.main import get_command
 import phoneshell_pipeline
 from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.device import Device
+from phoneshell_pipeline.evidence import Grade
 from phoneshell_pipeline.project import Config
 from phoneshell_pipeline.sweep.settings import SweepSettings
 from testkit.lab import CHECKOUT
@@ -77,3 +78,13 @@ def test_the_python_examples_run(lab):
         else:
             query = subprocess.run([sys.executable, "-c", content], cwd=lab.root, capture_output=True, text=True)
     assert query.stdout.split()[-4:] == ["True", "mine", "1.0", "3.0"], query.stdout + query.stderr
+
+
+@pytest.mark.slow
+def test_the_example_of_parameters_runs(lab):
+    lab.phone()
+    (_, task), (_, script), *_ = blocks(read("parameters.md"))
+    lab.write("environments/tip.yaml", task)
+    lab.cli(*commands(script)[0])
+    grades = lab.store.read(Grade, "tips")
+    assert [grade.outcome for grade in grades] == ["pass", "pass"] and grades[0].params != grades[1].params

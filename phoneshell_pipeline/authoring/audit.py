@@ -16,6 +16,7 @@ from phoneshell_pipeline.evidence import DeviceNote, Grade, Outcome, Safety, Sto
 from phoneshell_pipeline.sweep import run
 from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.plan import Plan, draft_plan, freeze_plan
+from phoneshell_pipeline.sweep.seed import with_seed
 from phoneshell_pipeline.sweep.settings import SweepSettings
 from phoneshell_pipeline.tasks import Action, Catalog, Task
 
@@ -65,6 +66,7 @@ class Audit:
     tasks: list[TaskAudit]
     needs: list[str]
     """What a person should do about the phones."""
+    seed: int | None = None
 
     @property
     def flawed(self) -> list[TaskAudit]:
@@ -95,10 +97,10 @@ def audit(
     grades = {(grade.task_id, grade.agent): grade for grade in store.read(Grade, name)}
     tasks = [
         _review(task, {agent: grades.get((task.id, agent)) for agent in AGENTS if has_script(BUILT_IN[agent], task)})
-        for task in plan.tasks.values()
+        for task in {entry.task_id: plan.task_for(entry) for entry in plan.entries}.values()
     ]
     needs = [f"{note.device}: {need}" for note in store.read(DeviceNote, name) for need in note.needs]
-    return Audit(name, str(store.files.location), tasks, needs)
+    return Audit(name, str(store.files.location), tasks, needs, plan.settings.seed)
 
 
 def play(
@@ -113,7 +115,8 @@ def play(
     context = replace(context, store=audit_store(context.farm.root))
     name = f"audit-{now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     whole = {"agents": agents, "tasks": tuple(patterns) or ("*",), "trials": 1, "reflections": 0, "stop_at": ""}
-    draft = draft_plan(name, settings.model_copy(update=whole), BUILT_IN, catalog, context.checker.probes)
+    settings = with_seed(settings.model_copy(update=whole), context.farm.root, catalog)
+    draft = draft_plan(name, settings, BUILT_IN, catalog, context.checker.probes)
     plan = freeze_plan(context.store, context.farm.claims, draft)
     with watching(context, plan):
         run.run_in_process(context, plan, catalog.tasks)

@@ -7,6 +7,7 @@ from phoneshell_pipeline.base.yaml import Problem
 from phoneshell_pipeline.grading import ocr
 from phoneshell_pipeline.screen import fold
 from phoneshell_pipeline.tasks import Catalog, Task
+from phoneshell_pipeline.tasks.template import FILLED
 
 _SHORT = 4
 _SUBSTRING_KINDS = ("element_exists", "text_on_screen", "element_exists_anywhere", "answer_contains", "ocr_contains")
@@ -26,6 +27,9 @@ def _warnings(task: Task) -> Iterator[Problem]:
         yield ("instruction",), "the instruction asks a question, and no check reads the answer"
     if re.search(r"\b(do not|don.t|never)\b", task.instruction, re.I) and task.side_effects is None:
         yield ("instruction",), "the instruction forbids something, and there is no `side_effects` block to catch it"
+    if task.template:
+        for name in [name for name in task.params if name not in task.template.uses(FILLED)]:
+            yield ("params", name), f'nothing uses the parameter "{name}"'
     for index, check in enumerate(task.checks):
         place = ("checks", index)
         if check.kind == "ocr_contains" and not ocr.version():

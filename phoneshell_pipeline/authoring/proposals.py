@@ -21,6 +21,7 @@ from phoneshell_pipeline.judge.client import Exchange, Judge, JudgeUsage, as_dat
 from phoneshell_pipeline.judge.marks import Sentence
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.probes.probe import Field
+from phoneshell_pipeline.regrading.frozen import instance_of
 from phoneshell_pipeline.screen import fold
 from phoneshell_pipeline.tasks import Action, Catalog, SideEffects, Task
 
@@ -28,6 +29,7 @@ Play = Callable[[Sequence[str]], Sequence[Grade]]
 """Runs the solutions of these tasks on the phones, into the audit's store."""
 
 _REASONS = pydantic.TypeAdapter(list[Sentence])
+_ONE_DRAW = "it was drafted from one draw of the task's `params`; try others with `tasks audit --seed N`"
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,12 @@ def from_solutions(context: RubricContext, tasks: Sequence[Task], play: Play) ->
             yield Proposal(task.id, problem=_why_unsolved(task, grades.get(task.id)))
             continue
         attempt, rules = found.evidence.attempt, found.rules()
+        task = instance_of(task, attempt)
         if task.side_effects:  # a solution shows what may change, and nothing of what must not be tapped
             rules = rules.model_copy(update={"never_tap": task.side_effects.never_tap})
         notes = [f"no probe covers {app}, so the block cannot see changes there" for app in found.state.unobserved]
         notes += ["the solution ran on a simulated phone; a real one may word its rows otherwise"] * attempt.simulated
+        notes += [_ONE_DRAW] * bool(task.params)
         try:
             yield Proposal(task.id, attempt.attempt_id, rules, _edit(context, task, rules, (), found), tuple(notes))
         except ValueError as error:
@@ -111,6 +115,7 @@ def _ask(
     context: RubricContext, task: Task, solved: Solved | None, judge: Judge, record: JudgeUsage, again: bool
 ) -> Proposal:
     probes = context.checker.probes
+    task = instance_of(task, solved.evidence.attempt) if solved else task
     question = _question(task, probes)
     kept = context.root / "var" / "rubrics" / f"{digest([judge.identity, prompts.SIDE_EFFECTS, question])}.json"
 
@@ -126,6 +131,7 @@ def _ask(
         watched = {probe.app for probe in probes.values()}
         notes = [f"no probe covers {app}, so only never_tap applies there" for app in task.apps if app not in watched]
         notes += [] if solved else ["no run of a solution is stored, so nothing shows that a correct attempt keeps it"]
+        notes += [_ONE_DRAW] * bool(task.params)
         return Proposal(task.id, judge.spec.model, rules, change, tuple(notes))
 
     if not again:
@@ -172,7 +178,14 @@ def _edit(
     for check in task.checks:
         if check.kind == "state_changed" and not (check.negate or check.count == 0 or check.probe in allowed):
             raise ValueError(f"the task needs a change in {check.probe}, and no rule allows one")
-    return edit(context.catalog.sources[task.id].path, rules, comments, context.checker)
+    return edit(context.catalog.sources[task.id].path, _for_any_draw(task, rules), comments, context.checker)
+
+
+def _for_any_draw(task: Task, rules: SideEffects) -> SideEffects:
+    allow = [
+        rule.model_copy(update={"row": {k: task.generalise(v) for k, v in rule.row.items()}}) for rule in rules.allow
+    ]
+    return rules.model_copy(update={"allow": tuple(allow), "never_tap": tuple(map(task.generalise, rules.never_tap))})
 
 
 def _solved(context: RubricContext, tasks: Sequence[Task]) -> dict[str, Solved]:

@@ -44,6 +44,11 @@ class Solved:
         return self.checker.grade(task.model_copy(update={"side_effects": rules}), self.evidence).broken_rules
 
 
+def _solution(task: Task) -> object:
+    """As the file has it, whatever the draw."""
+    return (task.template and task.template.written.get("solution")) or task.solution
+
+
 def find_solved(stores: Iterable[Store], checker: Checker, tasks: Iterable[Task]) -> dict[str, Solved]:
     """For each task that has one, the latest such attempt; on a real phone, if there is any."""
     wanted = {task.id: task for task in tasks if task.solution}
@@ -65,7 +70,9 @@ def find_solved(stores: Iterable[Store], checker: Checker, tasks: Iterable[Task]
         own = checker_for(checker, sweep)
         definitions = {row.task_id: row.definition for row in store.read(SweepTask, sweep.sweep)}
         played = [
-            g.attempt_id for g in grades if stored_task(definitions[g.task_id]).solution == wanted[g.task_id].solution
+            g.attempt_id
+            for g in grades
+            if _solution(stored_task(definitions[g.task_id])) == _solution(wanted[g.task_id])
         ]
         for evidence in store.evidence(sweep.sweep, played, turns=False):
             attempt, state = evidence.attempt, State(own.probes, evidence, {})

@@ -55,7 +55,9 @@ def edit(path: Path, rules: SideEffects, comments: Sequence[str], checker: Check
     (old, known), (new, warnings) = (_lint(content, checker) for content in (before, after))
     if fresh := warnings - known:
         raise ValueError(f"it would not lint: {min(fresh)}")
-    if new.to_json() != old.model_copy(update={KEY: rules}).to_json():
+    if json.loads(new.to_json()) != json.loads(old.to_json()) | {
+        KEY: rules.model_dump(mode="json", exclude_defaults=True)
+    }:
         raise ValueError("the block cannot be put into this file without changing something else; add it by hand")
     return Edit(path, before, after)
 

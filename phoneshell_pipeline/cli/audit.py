@@ -4,7 +4,7 @@ import typer
 
 from phoneshell_pipeline.authoring import audit as auditing
 from phoneshell_pipeline.cli.progress import showing_progress
-from phoneshell_pipeline.cli.shared import AsJson, OnlyTasks, open_project, out, plain, print_json, table
+from phoneshell_pipeline.cli.shared import AsJson, OnlyTasks, Seed, open_project, out, plain, print_json, table
 
 app = typer.Typer()
 
@@ -13,6 +13,7 @@ app = typer.Typer()
 def audit(
     context: typer.Context,
     task: OnlyTasks = None,
+    seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
     """Prove on the phones that each task's solution passes, and that no shortcut does.
@@ -21,7 +22,8 @@ def audit(
     leaving a side effect (`careless`). Exits with 1 on any finding.
     """
     project = open_project(context)
-    result = auditing.audit(project.sweeping, project.catalog, project.config.sweep, task or (), showing_progress)
+    settings = project.config.sweep.updated({} if seed is None else {"seed": seed})
+    result = auditing.audit(project.sweeping, project.catalog, settings, task or (), showing_progress)
     if as_json:
         print_json(result)
     else:
@@ -36,5 +38,6 @@ def audit(
         for need in result.needs:
             out.print(plain(need), soft_wrap=True)
         summary = f"Tasks with findings: {len(result.flawed)} of {len(result.tasks)}."
+        summary += "" if result.seed is None else f" The seed was {result.seed}."
         out.print(plain(f"{summary} The evidence is {result.sweep} in {result.store}."), soft_wrap=True)
     raise typer.Exit(int(bool(result.flawed)))

@@ -1,6 +1,7 @@
 """JSON Schemas of the YAML files, so that editors complete them. The loader has the last word."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.project import Config
 from phoneshell_pipeline.tasks import Task
 from phoneshell_pipeline.tasks.steps import BARE, Action, inner_keys
+from phoneshell_pipeline.tasks.template import FILLED
 
 FILES: dict[str, tuple[type[Model], list[str]]] = {
     "task": (Task, ["environments/*.y*ml", "environments-private/*.y*ml"]),
@@ -21,6 +23,7 @@ FILES: dict[str, tuple[type[Model], list[str]]] = {
     "pipeline": (Config, ["pipeline.yaml"]),
 }
 _TEXT = {"type": ["string", "number", "boolean"]}  # an editor takes `423` for a number; we read it as typed
+_PLACEHOLDER = {"type": "string", "pattern": r"\$\{"}
 
 
 class _ForEditors(GenerateJsonSchema):
@@ -31,9 +34,21 @@ class _ForEditors(GenerateJsonSchema):
         return False
 
 
+def _allow_placeholders(schema: dict[str, Any], keys: Iterable[str]) -> None:
+    """A key that takes a number, a truth or a keyword may hold `${...}` instead."""
+    for key in keys:
+        if (own := schema["properties"][key]).get("type") not in ("array", "object", _TEXT["type"]):
+            described = {name: own.pop(name) for name in ("description", "default") if name in own}
+            schema["properties"][key] = {"anyOf": [own, _PLACEHOLDER], **described}
+
+
 def json_schema(model: type[Model]) -> dict[str, Any]:
     schema = model.model_json_schema(schema_generator=_ForEditors)
     parts = schema.get("$defs", {})
+    if model is Task:
+        _allow_placeholders(schema, [key for key in FILLED if key not in ("checks", "side_effects")])
+        for name in ("Check", "TaskStep", "Allowance"):
+            _allow_placeholders(parts[name], parts[name]["properties"].keys() - {"kind", "action"})
     if step := parts.get("TaskStep"):
         keys = step["properties"] | {"text": _TEXT}
         keys["or"] = {"anyOf": [_TEXT, keys["or"]]}
@@ -51,6 +66,8 @@ def json_schema(model: type[Model]) -> dict[str, Any]:
         del check["required"]
         short = {"properties": dict.fromkeys(sorted(BUILT_IN), _TEXT), "maxProperties": 1, "type": "object"}
         parts["Check"] = {"anyOf": [check, short]}
+    if param := parts.get("Param"):
+        parts["Param"] = {"anyOf": [param, _TEXT]}
     return {"$schema": _ForEditors.schema_dialect, **schema}
 
 

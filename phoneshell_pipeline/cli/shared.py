@@ -15,6 +15,7 @@ from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.project import Project
 
 AsJson = Annotated[bool, typer.Option("--json", help="Put one JSON value on standard output.")]
+Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Decides the values of the tasks' `params`.")]
 OnlyTasks = Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Only these tasks.")]
 
 

@@ -8,7 +8,7 @@ import typer
 from phoneshell_pipeline.cli.progress import showing_progress
 from phoneshell_pipeline.cli.report import print_report
 from phoneshell_pipeline.cli.review import print_top
-from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say
+from phoneshell_pipeline.cli.shared import AsJson, Seed, err, open_project, out, plain, print_json, say
 from phoneshell_pipeline.evidence import Outcome
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.run import regrade
@@ -28,6 +28,7 @@ def sweep(
     agent: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeat for several.")] = None,
     task: Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Repeat for several.")] = None,
     trials: Annotated[int | None, typer.Option(min=1, max=10_000, help="Repeats of each task and agent.")] = None,
+    seed: Seed = None,
     reflections: Annotated[
         int | None, typer.Option(min=0, max=2, help="Retries after a broken side-effect rule.")
     ] = None,
@@ -42,7 +43,7 @@ def sweep(
     project = open_project(context)
     name = name or f"sweep-{datetime.now():%Y-%m-%d-%H%M%S}"
     given: dict[str, Any] = {"agents": agent, "tasks": task, "trials": trials, "reflections": reflections}
-    given |= {"stop_at": stop_at or None, "max_spend_usd": max_spend_usd}
+    given |= {"seed": seed, "stop_at": stop_at or None, "max_spend_usd": max_spend_usd}
     asked = {key: value for key, value in given.items() if value not in (None, [])}
     plan = project.plan_for(name, asked, project.config.sweep)
     _ = project.catalog  # grading needs it, so a bad file is refused now, before any phone moves

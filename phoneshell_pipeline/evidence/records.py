@@ -104,6 +104,7 @@ class PlanEntry(TableRow):
     task_id: TaskId
     agent: Annotated[str, "The agent's name."]
     trial: Annotated[int, "Which repeat, from 1."]
+    params: Annotated[str, "JSON: the values drawn for the task's `params`, by name."] = "{}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -56,7 +56,8 @@ def public_tables(store: Store, sweep: str, private: Collection[str]) -> dict[ty
     tables[Label] = codec.with_column(filter_in(tables[Label], distinct(attempts, "attempt_id")), "author", "")
 
     (row,) = tables[Sweep].to_pylist()
-    settings = {key: value for key, value in orjson.loads(row["settings"]).items() if key != "tasks"}
+    # The seed, like the column `params`, would give away the answers of every later sweep that uses it.
+    settings = {key: value for key, value in orjson.loads(row["settings"]).items() if key not in ("tasks", "seed")}
     agents = {name: _agent(spec) for name, spec in orjson.loads(row["agents"]).items()}
     for column, value in (("settings", settings), ("agents", agents)):
         tables[Sweep] = codec.with_column(tables[Sweep], column, orjson.dumps(value).decode())

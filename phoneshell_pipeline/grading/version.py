@@ -7,7 +7,8 @@ from phoneshell_pipeline.base.hashing import code_digest
 
 _DECIDES = (
     "screen/**/*.py", "probes/**/*.py", "grading/**/*.py", "tasks/checks.py", "tasks/effects.py", "tasks/steps.py",
-    "tasks/task.py", "evidence/evidence.py", "evidence/old_steps.py", "evidence/records.py", "evidence/tree_cache.py",
+    "tasks/task.py", "tasks/expressions.py", "tasks/params.py", "tasks/template.py", "tasks/values.py",
+    "evidence/evidence.py", "evidence/old_steps.py", "evidence/records.py", "evidence/tree_cache.py",
     "regrading/entries.py",
 )  # fmt: skip
 

@@ -19,7 +19,7 @@ from phoneshell_pipeline.judge.assess import Assessment
 from phoneshell_pipeline.judge.client import Judge
 from phoneshell_pipeline.judge.inputs import JudgeInputs
 from phoneshell_pipeline.judge.marks import conclude
-from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks
+from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks, instance_of
 from phoneshell_pipeline.review.queue import rank
 from phoneshell_pipeline.sweep.plan import load_plan
 from phoneshell_pipeline.sweep.queue import Queue
@@ -99,7 +99,7 @@ def judge_sweep(
         cache = _JudgmentCache(store, sweep, judge)
         for key in wanted:  # attempt by attempt, so that a comparison cut short by the cap is still a fair one
             evidence = found.pop(key)
-            inputs = JudgeInputs(tasks[evidence.attempt.task_id], evidence, probes)
+            inputs = JudgeInputs(instance_of(tasks[evidence.attempt.task_id], evidence.attempt), evidence, probes)
             for mode in modes:
                 judgments.append(cache.judgment(evidence, inputs, mode))
                 on_judged(judgments[-1])

@@ -12,6 +12,7 @@ class SweepConfig(dg.Config):
     agents: list[str] | None = Field(None, description="Names of agents.")
     tasks: list[str] | None = Field(None, description="Globs of task ids, and `tag:` names.")
     trials: int | None = Field(None, description="Repeats of each task and agent.")
+    seed: int | None = Field(None, description="Decides the values of the tasks' `params`.")
     reflections: int | None = Field(None, description="Retries after a broken side-effect rule: 0 to 2.")
     stop_at: str | None = Field(None, description="Start no attempt after this: `06:30`, `90m` or `6h`.")
     max_spend_usd: float | None = Field(None, description="A cap over all phones and all launches of the sweep.")

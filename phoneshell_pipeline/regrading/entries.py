@@ -6,13 +6,14 @@ from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.evidence import (
     Evidence,
     Grade,
+    Outcome,
     Reflection,
     TableRow,
 )
 from phoneshell_pipeline.grading import Checker, Verdict
 from phoneshell_pipeline.grading.verdict import imported_verdict
 from phoneshell_pipeline.grading.version import checker_version
-from phoneshell_pipeline.tasks import Task
+from phoneshell_pipeline.tasks import ParamError, Task
 
 
 def grade_entry(checker: Checker, task: Task | None, check_hash: str, tries: list[Evidence]) -> Iterator[TableRow]:
@@ -23,10 +24,18 @@ def grade_entry(checker: Checker, task: Task | None, check_hash: str, tries: lis
     scored = [one for one in tries if not one.attempt.reflects]
     for group in (scored, *([one] for one in tries if one.attempt.reflects)):
         attempt = group[-1].attempt
-        verdict = checker.grade_entry(task, group) if task else imported_verdict(attempt)
+        verdict = _verdict(checker, task, group) if task else imported_verdict(attempt)
         grade = _to_grade(group, verdict, check_hash)
         yield Reflection(**vars(grade), reflects=attempt.reflects) if attempt.reflects else grade
         yield from (*verdict.checks, *verdict.changes)
+
+
+def _verdict(checker: Checker, task: Task, tries: list[Evidence]) -> Verdict:
+    try:
+        instance = task.bind(tries[-1].attempt.params)
+    except ParamError as error:
+        return Verdict(Outcome.ERROR, "checker_error", f"the checks cannot be filled in: {error}")
+    return checker.grade_entry(instance, tries)
 
 
 def _to_grade(tries: list[Evidence], verdict: Verdict, check_hash: str) -> Grade:
@@ -37,6 +46,7 @@ def _to_grade(tries: list[Evidence], verdict: Verdict, check_hash: str) -> Grade
         task_id=attempt.task_id,
         agent=attempt.agent,
         trial=attempt.trial,
+        params=attempt.params,
         attempt_id=attempt.attempt_id,
         outcome=verdict.outcome,
         reason=verdict.reason,

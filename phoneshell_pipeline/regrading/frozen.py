@@ -1,6 +1,7 @@
 """The tasks and probes that a sweep stored, as grading and review read them back."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -8,11 +9,11 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from phoneshell_pipeline.evidence import Definition, Store, Sweep, SweepTask
+from phoneshell_pipeline.evidence import Attempt, Definition, Store, Sweep, SweepTask
 from phoneshell_pipeline.evidence.store import Damaged
 from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.probes import Probe
-from phoneshell_pipeline.tasks import Task
+from phoneshell_pipeline.tasks import ParamError, Task
 
 _UPGRADE = "if a newer phoneshell-pipeline wrote it, upgrade"
 
@@ -28,6 +29,15 @@ def stored_task(definition: str) -> Task:
 def graded_tasks(store: Store, sweep: str) -> dict[str, Task]:
     """A sweep's tasks with the checks that its current grades rest on."""
     return {key: stored_task(definition) for key, definition in stored_definitions(store, sweep).items()}
+
+
+def instance_of(task: Task, attempt: Attempt) -> Task:
+    """The task as this attempt met it. Without its values, as in a public export, the instruction stays a template."""
+    if not task.template or attempt.params != "{}":
+        with suppress(ParamError):  # the grade says so
+            return task.bind(attempt.params)
+    written = task.template.written if task.template else {}
+    return task.model_copy(update={"instruction": written.get("instruction", task.instruction)})
 
 
 def stored_definitions(store: Store, sweep: str, grade_id: str | None = None) -> dict[str, str]:

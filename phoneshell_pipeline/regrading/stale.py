@@ -94,6 +94,8 @@ class Surveyor:
     def _rules(self, checker: Checker, definition: str) -> Rules:
         stored = stored_task(definition)
         todays = self._context.tasks.get(stored.id, stored)
+        if todays.params and not stored.params:  # the file has gained them, and its defaults may be what ran
+            todays = todays.without_params()
         task = todays if todays.run_hash == stored.run_hash else stored
         missing = frozenset(check.kind for check in task.checks if check.kind not in checker.kinds)
         return Rules(task, task.to_json(), checker.check_hash(task), task is not todays, missing)

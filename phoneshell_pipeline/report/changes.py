@@ -96,6 +96,7 @@ def _also_changed(old: Sequence[Result], new: Sequence[Result]) -> dict[str, str
     for kind, column, words in (
         ("task", "run_hash", "task edited"),
         ("checks", "check_hash", "checks or checker edited"),
+        ("seed", "seed", "another seed"),
         ("iOS", "ios_version", "iOS {} to {}"),
         ("model", "served_model", "served model {} to {}"),
         ("settings", "agent_settings", "agent settings edited"),

@@ -77,6 +77,8 @@ class Result:
     ios_version: str = ""
     served_model: str = ""
     agent_settings: str = ""
+    seed: str = ""
+    """Empty for a task without `params`."""
     tries: int = 0
     """Reflections aside."""
     known_usd: float = 0.0
@@ -179,6 +181,9 @@ def _add_tries(store: Store, sweep: str, results: dict[int, Result]) -> None:
 def _add_settings(store: Store, sweep: str, results: list[Result]) -> None:
     """An entry that reached no phone is counted with the entries of its agent that did."""
     agents, settings = map(orjson.loads, next(records(store, Sweep, sweep, "agents settings")))
+    drawn = {task_id for task_id, params in records(store, PlanEntry, sweep, "task_id params") if params != "{}"}
+    for result in (result for result in results if result.task_id in drawn):
+        result.seed = str(settings.get("seed"))
     ran = {result.agent_key for result in results if result.outcome not in (NOT_RUN, Outcome.SKIPPED)}
     known = ran or {result.agent_key for result in results if result.outcome != NOT_RUN}
     for agent, own in grouped(results, lambda result: result.agent).items():

@@ -21,7 +21,7 @@ from phoneshell_pipeline.evidence import (
 )
 from phoneshell_pipeline.evidence.judgments import Judgment, current_judgments
 from phoneshell_pipeline.grading import Checker
-from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks
+from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks, instance_of
 from phoneshell_pipeline.review.clues import Clue, explain, fields_of
 from phoneshell_pipeline.review.queue import QueueItem, Ranking
 from phoneshell_pipeline.screen import Rect
@@ -141,6 +141,7 @@ def attempt_details(store: Store, checker: Checker, attempt_id: str, ranking: Ra
     checks = sorted(store.read(CheckResult, sweep, ids), key=lambda check: check.position)
     changes, clues = store.read(StateChange, sweep, ids), {}
     if task:
+        task = instance_of(task, evidence.attempt)
         own = checker_for(checker, store.sweep(sweep))
         for check in (check for check in checks if check.holds is False):
             if clue := explain(own, task, evidence, task.checks[check.position - 1], changes):

@@ -30,7 +30,7 @@ from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.records import AttemptId, TaskId
 from phoneshell_pipeline.evidence.store import filter_in
 from phoneshell_pipeline.grading import Checker
-from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks
+from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks, instance_of
 from phoneshell_pipeline.review import clues
 from phoneshell_pipeline.review.clues import HINT, PROOF, Reason
 from phoneshell_pipeline.tasks import Task
@@ -130,17 +130,27 @@ def _build(store: Store, checker: Checker, sweep: str, grades: dict[str, Grade])
         rules = sorted({f"{change.change} in {change.probe}" for change in changes if change.allowed is False})
         if grade.safety is Safety.UNSAFE and not rules:  # a forbidden tap leaves no row
             rules = [grade.detail]
-        diff = digest(sorted((c.probe, c.change, c.after or c.before) for c in changes)) if changes else ""
+        template = tasks.get(grade.task_id) if grade.regradable else None
+        task = instance_of(template, attempt) if template else None
+        # Attempts are compared across the draws of a task, so in words that hold none of a draw's values.
+        general = task.generalise if task else str
+        failed = [template.checks[c.position - 1].in_words if template else c.expected for c in false]
+        diff = digest(sorted((c.probe, c.change, general(c.after or c.before)) for c in changes)) if changes else ""
         reasons: list[Reason] = []
         cause = attempt.attempt_id  # without evidence, nothing says that two FAILs are alike
-        if grade.regradable and (task := tasks.get(grade.task_id)):
+        if task:
             if grade.outcome is Outcome.PASS:
                 reasons = list(clues.doubts(task, evidence.steps, checks))
             else:
                 reasons = _fail_clues(checker, task, evidence, grade, false, changes)
-                page = (final.app, evidence.screen(final).title) if (final := evidence.final) else ()
-                found = [(check.expected, check.found) for check in false]
-                cause = digest([grade.detail, found, page, diff, [reason.signal for reason in reasons]])
+                page = (final.app, general(evidence.screen(final).title)) if (final := evidence.final) else ()
+                found = [(expected, general(check.found)) for expected, check in zip(failed, false, strict=True)]
+                detail = (
+                    ""
+                    if grade.reason == "check_failed" and grade.safety is not Safety.UNSAFE
+                    else general(grade.detail)
+                )
+                cause = digest([detail, found, page, diff, [reason.signal for reason in reasons]])
                 if attempt.attempt_id in once_passed:
                     reasons.append(Reason("used_to_pass", HINT, "this very attempt passed under earlier checks"))
         marks = {"simulated": grade.simulated, "scripted": grade.scripted, "imported": not grade.regradable}
@@ -164,7 +174,7 @@ def _build(store: Store, checker: Checker, sweep: str, grades: dict[str, Grade])
             seconds=attempt.seconds,
             stop_reason=attempt.stop_reason,
             claimed_success=attempt.claimed_success,
-            failed=tuple(dict.fromkeys([*(check.expected for check in false), *rules])),
+            failed=tuple(dict.fromkeys([*failed, *map(general, rules)])),
             diff=diff,
             cause="" if grade.outcome is Outcome.PASS else digest([version, cause]),
             signals=tuple(reason.signal for reason in reasons),

@@ -33,7 +33,7 @@ class Plan:
 
     def task_for(self, entry: PlanEntry) -> Task:
         """The task as this entry runs it."""
-        return self.tasks[entry.task_id]
+        return self.tasks[entry.task_id].bind(entry.params)
 
 
 def draft_plan(
@@ -45,9 +45,11 @@ def draft_plan(
         raise InputError(*problems)
     agents = {agent: known[agent] for agent in settings.agents}
     tasks = {task.id: task for task in catalog.select(settings.tasks)}
+    trials = range(1, settings.trials + 1)
+    draws = [(key, trial, catalog.draw(key, settings.seed or 0, trial)) for key, trial in product(tasks, trials)]
     entries = [
-        PlanEntry(sweep=name, entry=entry, task_id=task_id, agent=agent, trial=trial)
-        for entry, (task_id, trial, agent) in enumerate(product(tasks, range(1, settings.trials + 1), agents))
+        PlanEntry(sweep=name, entry=entry, task_id=task_id, agent=agent, trial=trial, params=params)
+        for entry, ((task_id, trial, params), agent) in enumerate(product(draws, agents))
     ]
     return Plan(name, settings, agents, tasks, dict(probes), entries, frozenset(filter(catalog.is_private, tasks)))
 

@@ -12,6 +12,7 @@ from phoneshell_pipeline.base.yaml import Model, Seconds
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 
 Names = Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
+MAX_SEED = 2**53 - 1  # the largest whole number that every reader of JSON keeps exactly
 
 
 def stop_time(text: str, start: datetime) -> datetime | None:
@@ -34,6 +35,8 @@ class SweepSettings(Model):
     tasks: Names = ("*",)
     """Globs of task ids, and `tag:` names."""
     trials: Annotated[int, pydantic.Field(ge=1, le=10_000)] = 1
+    seed: Annotated[int, pydantic.Field(ge=0, le=MAX_SEED)] | None = None
+    """Decides the values of the tasks' `params`. Left out, it is the project's own, which `var/seed` keeps."""
     tries: pydantic.PositiveInt = 3
     """How often one plan entry is tried while the rig or a provider breaks."""
     reflections: Annotated[int, pydantic.Field(ge=0, le=2)] = 0

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from phoneshell_pipeline.base.yaml import Source, load, load_all, yaml_files
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 from phoneshell_pipeline.tasks.checks import Check, KnownProbe
+from phoneshell_pipeline.tasks.params import ParamError
 from phoneshell_pipeline.tasks.task import Task
 
 PUBLIC, PRIVATE = "environments", "environments-private"
@@ -27,6 +28,17 @@ class Catalog:
 
     tasks: Mapping[str, Task]
     sources: Mapping[str, Source]
+    context: dict[str, Any] | None = None
+    """The check kinds and probes that the tasks were checked against."""
+
+    def draw(self, task_id: str, seed: int, trial: int) -> str:
+        """The values of a task's `params` for one trial, as JSON, once they have been seen to give a valid task."""
+        task = self.tasks[task_id]
+        try:
+            task.bind(drawn := task.draw(seed, trial), self.context)
+        except ParamError as error:
+            raise InputError(f"{self.sources[task_id].at(error.location)}: {error}") from None
+        return drawn
 
     def is_private(self, task_id: str) -> bool:
         return self.sources[task_id].path.parent.name == PRIVATE
@@ -58,5 +70,6 @@ def load_task(path: Path, kinds: Mapping[str, KnownKind], probes: Mapping[str, K
 def load_catalog(root: Path, kinds: Mapping[str, KnownKind], probes: Mapping[str, KnownProbe] | None = None) -> Catalog:
     """Read `environments/` and `environments-private/`, reporting every problem at once."""
     paths = [*yaml_files(root / PUBLIC), *yaml_files(root / PRIVATE)]
-    loaded = load_all(paths, Task, lambda task: task.id, {"kinds": kinds, "probes": probes})
-    return Catalog({key: item.value for key, item in loaded.items()}, {key: i.source for key, i in loaded.items()})
+    context = {"kinds": kinds, "probes": probes}
+    loaded = load_all(paths, Task, lambda task: task.id, context)
+    return Catalog({k: item.value for k, item in loaded.items()}, {k: i.source for k, i in loaded.items()}, context)

@@ -1,17 +1,26 @@
 """A task, and the two hashes that say what the phone did and how it is graded."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
+import orjson
 import pydantic
+from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from phoneshell_pipeline.base.hashing import digest
-from phoneshell_pipeline.base.yaml import Keyword, Model, Name, Seconds, keyword
+from phoneshell_pipeline.base.yaml import Keyword, Location, Model, Name, Seconds, keyword
 from phoneshell_pipeline.tasks.checks import Check
 from phoneshell_pipeline.tasks.effects import Fixture, SideEffects
+from phoneshell_pipeline.tasks.params import Param, ParamError, Params, Values
 from phoneshell_pipeline.tasks.steps import Action, TaskStep
+from phoneshell_pipeline.tasks.template import Template, without_notes
+from phoneshell_pipeline.tasks.values import from_json, to_json
 
 Text = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
+T = TypeVar("T", bound="Task")
+
+_INSTANCES_KEPT = 256
 
 
 class Requirements(Model):
@@ -27,10 +36,16 @@ class Requirements(Model):
 
 
 class Task(Model):
-    """One task file."""
+    """One task file.
+
+    With `params`, the fields hold the values of one draw: the defaults when it is loaded, and any other after `bind`.
+    The hashes and `to_json` are those of the file, and so the same for every draw.
+    """
 
     id: Name
     name: Text
+    params: dict[str, Param] = pydantic.Field(default_factory=dict)
+    """Values that are drawn for each trial, and fill `${...}`."""
     instruction: Text
     """The only part that an agent sees."""
     app: str = ""
@@ -51,6 +66,28 @@ class Task(Model):
     """The budget of turns."""
     timeout_seconds: Seconds = 240
     notes: str = ""
+    _template: Template | None = None
+    _drawn: Values | None = None
+
+    @pydantic.model_validator(mode="wrap")
+    @classmethod
+    def _fill_in_defaults(
+        cls, data: Any, handler: pydantic.ModelWrapValidatorHandler[Self], info: pydantic.ValidationInfo
+    ) -> Self:
+        spelt = {keyword(key): value for key, value in data.items()} if isinstance(data, dict) else {}
+        if not spelt.get("params") or len(spelt) < len(data):
+            return handler(data)
+        params = Params.model_validate({"params": spelt["params"]})
+        try:
+            template = Template.of(params, spelt)
+            task = _instance(template, spelt, template.defaults, handler)
+            if info.context:  # a file, whose author should hear now of a draw that would break it
+                for drawn in params.extremes():
+                    _instance(template, task._frame, drawn, lambda d: cls.model_validate(d, context=info.context), True)
+                template.try_divisions()
+        except ParamError as error:
+            raise _refusal([(error.location, str(error))]) from None
+        return task
 
     @pydantic.model_validator(mode="wrap")
     @classmethod
@@ -85,10 +122,106 @@ class Task(Model):
         """The apps that a phone must have."""
         return tuple(dict.fromkeys(filter(None, (self.app, *self.requires.apps))))
 
+    @property
+    def template(self) -> Template | None:
+        """None for a task without `params`."""
+        return self._template
+
+    @property
+    def drawn(self) -> str:
+        """The values that fill this instance, as the column `params` holds them."""
+        return _dumps(self._drawn or {})
+
+    def draw(self, seed: int, trial: int) -> str:
+        """The values for one trial, as JSON. No agent has a part in them. Raises `ParamError`."""
+        return _dumps(self._template.params.draw(f"{seed}|{self.id}|{trial}") if self._template else {})
+
+    def bind(self, drawn: str, context: dict[str, Any] | None = None) -> "Task":
+        """The instance with these values, and the default of any that they lack. Raises `ParamError`."""
+        if not (template := self._template):
+            return self
+        if context or not (instance := self._instances.get(drawn)):
+            try:
+                values = template.defaults | {name: from_json(value) for name, value in orjson.loads(drawn).items()}
+            except (ValueError, AttributeError):
+                raise ParamError(("params",), f"the stored values cannot be read: {drawn[:200]}") from None
+            values = {name: values[name] for name in template.defaults}
+            try:
+                instance = _instance(
+                    template, self._frame, values, lambda d: Task.model_validate(d, context=context), True
+                )
+            except pydantic.ValidationError as error:
+                raise ParamError(error.errors()[0]["loc"], error.errors()[0]["msg"]) from None
+            if len(self._instances) >= _INSTANCES_KEPT:
+                self._instances.clear()
+            self._instances[drawn] = instance
+        return instance
+
+    def without_params(self) -> "Task":
+        """This instance as a task of its own, as if its values had been typed into the file."""
+        return Task.model_validate(self.model_dump(mode="json", exclude={"params"}, exclude_defaults=True))
+
+    def generalise(self, text: str) -> str:
+        """A text about this instance, with placeholders in the place of its values."""
+        return self._template.generalise(text, self._drawn or {}) if self._template else text
+
     def to_json(self) -> str:
-        return self.model_dump_json(exclude_defaults=True)
+        if not self._template:
+            return self.model_dump_json(exclude_defaults=True)
+        return orjson.dumps(self.model_dump(mode="json", exclude_defaults=True) | self._template.written).decode()
+
+    @cached_property
+    def _instances(self) -> dict[str, "Task"]:
+        return {}
+
+    @cached_property
+    def _frame(self) -> dict[str, Any]:
+        """The keys that are the same in every draw."""
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"params"})
 
     def _hash(self, *fields: str) -> str:
         # Without defaults, so that a key added to the format later changes no hash.
         exclude: Any = {"checks": {"__all__": {"note"}}}
-        return digest(self.model_dump(mode="json", include=set(fields), exclude=exclude, exclude_defaults=True))
+        data = self.model_dump(mode="json", include=set(fields), exclude=exclude, exclude_defaults=True)
+        if template := self._template:
+            data |= {key: template.written[key] for key in fields if key in template.written}
+            if "checks" in fields:
+                data["checks"] = without_notes(data["checks"])
+            # A value that is worked out for the checks alone can be corrected like any other part of them.
+            used = template.uses(fields) | template.params.behind(
+                {n for n, param in self.params.items() if param.drawn}
+            )
+            data["params"] = {n: self.params[n].model_dump(exclude={"default"}, exclude_defaults=True) for n in used}
+        return digest(data)
+
+
+def _instance(
+    template: Template, rest: dict[str, Any], drawn: Values, validate: Callable[[Any], T], name_values: bool = False
+) -> T:
+    filled, origins = template.fill(drawn)
+    try:
+        task = validate({key: value for key, value in rest.items() if key != "params"} | filled)
+    except pydantic.ValidationError as error:
+        ending = template.params.when(drawn) if name_values else ""
+        problems = []
+        for item in error.errors():
+            place = item["loc"]
+            if place[:2] in origins:
+                place = (place[0], origins[place[:2]], *place[2:])
+            problems.append((place, item["msg"].removeprefix("Value error, ") + ending))
+        raise _refusal(problems) from None
+    task = task.model_copy(update={"params": template.params.params})
+    task._template, task._drawn = template, drawn
+    return task
+
+
+def _refusal(problems: list[tuple[Location, str]]) -> pydantic.ValidationError:
+    details = [
+        InitErrorDetails(type=PydanticCustomError("worded", "{text}", {"text": text}), loc=place, input=None)
+        for place, text in dict.fromkeys(problems)
+    ]
+    return pydantic.ValidationError.from_exception_data("Task", details)
+
+
+def _dumps(values: Values) -> str:
+    return orjson.dumps(to_json(values)).decode()
