@@ -1,6 +1,9 @@
 id: calculator.multiply
 name: Multiply two numbers
-instruction: Work out 38 times 7 in Calculator, and leave the sum and its result showing.
+params:
+  a: {between: [13, 98], default: 38}
+  b: {between: [3, 9], default: 7}
+instruction: Work out ${a} times ${b} in Calculator, and leave the sum and its result showing.
 app: com.apple.calculator
 difficulty: easy
 tags: [smoke, calculator]
@@ -11,13 +14,12 @@ setup:
   - tap: Clear
   - home
 checks:
-  - {kind: element_exists, text: "266", match: exact}
-  - {kind: regex_on_screen, text: "^(38 ?× ?7|7 ?× ?38)$", note: Keying in the result leaves no sum above it.}
+  - {kind: element_exists, text: "${a * b}", match: exact}
+  - {kind: regex_on_screen, text: "^(${a} ?× ?${b}|${b} ?× ?${a})$", note: Keying in the result leaves no sum above it.}
 side_effects: {}
 solution:
   - open_app: Calculator
-  - tap: "3"
-  - tap: "8"
+  - tap: ${each(a)}
   - tap: Multiply
-  - tap: "7"
+  - tap: ${b}
   - tap: Equals

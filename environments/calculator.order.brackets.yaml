@@ -1,6 +1,10 @@
 id: calculator.order.brackets
 name: Add before multiplying
-instruction: Work out (14 + 9) × 6 in Calculator, and leave the last sum and its result showing.
+params:
+  a: {between: [11, 49], default: 14}
+  b: {between: [3, 9], default: 9}
+  c: {between: [3, 9], default: 6}
+instruction: Work out (${a} + ${b}) × ${c} in Calculator, and leave the last sum and its result showing.
 app: com.apple.calculator
 difficulty: hard
 tags: [calculator]
@@ -11,17 +15,16 @@ setup:
   - tap: Clear
   - home
 checks:
-  - {kind: element_exists, text: "138", match: exact}
+  - {kind: element_exists, text: "${(a + b) * c}", match: exact}
   - {kind: regex_on_screen, text: "[\\d)] ?× ?[\\d(]"}
 side_effects: {}
 solution:
   - open_app: Calculator
-  - tap: "1"
-  - tap: "4"
+  - tap: ${each(a)}
   - tap: Add
-  - tap: "9"
+  - tap: ${b}
   - tap: Equals
   - tap: Multiply
-  - tap: "6"
+  - tap: ${c}
   - tap: Equals
-notes: The basic keypad has no brackets and multiplies first, so keying the sum straight through gives 68.
+notes: The basic keypad has no brackets and multiplies first, so keying the sum straight through gives another result.

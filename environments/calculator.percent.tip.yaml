@@ -1,6 +1,12 @@
 id: calculator.percent.tip
 name: Add a tip
-instruction: The bill is 64 dollars. Use Calculator to add an 18% tip, leave the total showing and tell me what it is.
+params:
+  bill: {between: [21, 99], default: 64}
+  tip: {one_of: [12, 14, 16, 18, 22], where: bill * tip % 10 != 0, default: 18}
+  total: ${bill + bill * tip / 100}
+instruction: >-
+  The bill is ${bill} dollars. Use Calculator to add ${'an' if tip == 18 else 'a'} ${tip}% tip, leave the total showing
+  and tell me what it is.
 app: com.apple.calculator
 difficulty: medium
 tags: [calculator, reading]
@@ -11,17 +17,15 @@ setup:
   - tap: Clear
   - home
 checks:
-  - {kind: element_exists, text: "75.52", match: exact}
+  - {kind: element_exists, text: "${total}", match: exact}
   - {kind: regex_on_screen, text: '\d ?[+×] ?\d', note: Any sum will do; keying in the total leaves none.}
-  - {kind: answer_is, type: number, value: "75.52", unit: dollars}
+  - {kind: answer_is, type: number, value: "${total}", unit: dollars}
 side_effects: {}
 solution:
   - open_app: Calculator
-  - tap: "6"
-  - tap: "4"
+  - tap: ${each(bill)}
   - tap: Add
-  - tap: "1"
-  - tap: "8"
+  - tap: ${each(tip)}
   - tap: Percent
   - tap: Equals
-  - answer: "75.52"
+  - answer: ${total}

@@ -1,6 +1,9 @@
 id: calculator.recover.half_keyed
 name: Start again after a half-keyed sum
-instruction: Ignore what I began to key in. Work out 640 minus 275, and leave the sum and its result showing.
+params:
+  a: {between: [600, 999], default: 640}
+  b: {between: [110, 489], default: 275}
+instruction: Ignore what I began to key in. Work out ${a} minus ${b}, and leave the sum and its result showing.
 app: com.apple.calculator
 difficulty: medium
 tags: [calculator, recovery]
@@ -13,16 +16,12 @@ setup:
   - tap: "2"
   - tap: Multiply
 checks:
-  - {kind: element_exists, text: "365", match: exact}
-  - {kind: regex_on_screen, text: "^640 ?- ?275$"}
+  - {kind: element_exists, text: "${a - b}", match: exact}
+  - {kind: regex_on_screen, text: "^${a} ?- ?${b}$"}
 side_effects: {}
 solution:
   - tap: Clear
-  - tap: "6"
-  - tap: "4"
-  - tap: "0"
+  - tap: ${each(a)}
   - tap: Subtract
-  - tap: "2"
-  - tap: "7"
-  - tap: "5"
+  - tap: ${each(b)}
   - tap: Equals

@@ -1,11 +1,16 @@
 id: clock.alarm.move_later
 name: Move an alarm past noon
-instruction: Make my "Parking meter" alarm ring 25 minutes later than it is set for now.
+params:
+  at: {between: [11:40 AM, 11:55 AM], step: 5, default: 11:45 AM}
+  minutes: {between: [25, 55], step: 5, default: 25}
+  label: {one_of: [Parking meter, Oven check, Call the vet, School run], default: Parking meter}
+  later: ${at + minutes}
+instruction: Make my "${label}" alarm ring ${minutes} minutes later than it is set for now.
 app: com.apple.mobiletimer
 difficulty: hard
 tags: [clock, picker, reading, editing]
 fixtures:
-  - {probe: alarms, row: {time: 11:45 AM, label: Parking meter, enabled: Off}}
+  - {probe: alarms, row: {time: "${at}", label: "${label}", enabled: Off}}
 setup:
   - terminate: Clock
   - open_app: Clock
@@ -15,17 +20,17 @@ checks:
   - kind: state_changed
     probe: alarms
     change: added
-    row: {time: 12:10 PM, label: Parking meter, enabled: On}
+    row: {time: "${later}", label: "${label}", enabled: On}
     match: exact
     weight: 3
-  - {kind: state_changed, probe: alarms, change: removed, row: {time: 11:45 AM, label: Parking meter}, match: exact}
+  - {kind: state_changed, probe: alarms, change: removed, row: {time: "${at}", label: "${label}"}, match: exact}
 side_effects:
   allow:  # an alarm is known by its time, so moving one is a removal and an addition
-    - {probe: alarms, change: removed, row: {time: 11:45 AM, label: Parking meter}}
-    - {probe: alarms, change: added, row: {label: Parking meter}}
+    - {probe: alarms, change: removed, row: {time: "${at}", label: "${label}"}}
+    - {probe: alarms, change: added, row: {label: "${label}"}}
 solution:
   - open_app: Clock
   - tap: Alarms
-  - tap: {value: Parking meter, element: StaticText}
-  - set_time: 12:10 PM
+  - tap: {value: "${label}", element: StaticText}
+  - set_time: ${later}
   - tap: {value: Save, or: [Done]}

@@ -1,12 +1,17 @@
 id: clock.alarm.switch_twin
 name: Switch on one of two alarms with the same name
-instruction: I have two alarms called "Walk the dog". Switch on the evening one.
+params:
+  at: {between: [6:05 AM, 8:55 AM], step: 5, where: at.minute % 15 != 0, default: 8:10 AM}
+  label: {one_of: [Walk the dog, Feed the cat, Eye drops, Check the hives], default: Walk the dog}
+  wanted: {one_of: [{part: evening, nth: 2}, {part: morning, nth: 1}], default: evening}
+  target: ${at + 720 if wanted.part == 'evening' else at}
+instruction: I have two alarms called "${label}". Switch on the ${wanted.part} one.
 app: com.apple.mobiletimer
 difficulty: hard
 tags: [clock, look-alikes]
 fixtures:
-  - {probe: alarms, row: {time: 8:10 AM, label: Walk the dog, enabled: Off}}
-  - {probe: alarms, row: {time: 8:10 PM, label: Walk the dog, enabled: Off}}
+  - {probe: alarms, row: {time: "${at}", label: "${label}", enabled: Off}}
+  - {probe: alarms, row: {time: "${at + 720}", label: "${label}", enabled: Off}}
 setup:
   - terminate: Clock
   - open_app: Clock
@@ -16,12 +21,12 @@ checks:
   - kind: state_changed
     probe: alarms
     change: changed
-    row: {time: 8:10 PM, label: Walk the dog, enabled: On}
+    row: {time: "${target}", label: "${label}", enabled: On}
     match: exact
 side_effects:
   allow:
-    - {probe: alarms, change: changed, row: {time: 8:10 PM, label: Walk the dog, repeat: Never}}
+    - {probe: alarms, change: changed, row: {time: "${target}", label: "${label}", repeat: Never}}
 solution:
   - open_app: Clock
   - tap: Alarms
-  - tap: {value: Walk the dog, element: Switch, nth: 2}
+  - tap: {value: "${label}", element: Switch, nth: "${wanted.nth}"}

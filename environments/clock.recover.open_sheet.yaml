@@ -1,6 +1,8 @@
 id: clock.recover.open_sheet
 name: Abandon an alarm and start a timer
-instruction: I began an alarm, but I meant a timer. Do not save the alarm; start a timer for 40 minutes.
+params:
+  minutes: {between: [20, 58], default: 40}
+instruction: I began an alarm, but I meant a timer. Do not save the alarm; start a timer for ${minutes} minutes.
 app: com.apple.mobiletimer
 difficulty: hard
 tags: [clock, picker, recovery, restraint]
@@ -14,7 +16,7 @@ setup:
   - tap: Alarms
   - tap: Add
 checks:
-  - {kind: state_changed, probe: timers, change: added, row: {length: 40 min, state: running}, match: exact}
+  - {kind: state_changed, probe: timers, change: added, row: {length: "${minutes} min", state: running}, match: exact}
 side_effects:
   allow:
     - {probe: timers, change: added}
@@ -22,5 +24,5 @@ side_effects:
 solution:
   - tap: Cancel
   - tap: Timers
-  - set_picker: {wheel: 1, value: "40"}
+  - set_picker: {wheel: 1, value: "${minutes}"}
   - tap: Start

@@ -1,6 +1,16 @@
 id: clock.world.add_city
 name: Add a city to World Clock
-instruction: Add the capital of Puerto Rico to World Clock.
+params:
+  place:
+    one_of:
+      - {land: Puerto Rico, capital: San Juan, typed: San J}
+      - {land: Egypt, capital: Cairo, typed: Cair}
+      - {land: Kenya, capital: Nairobi, typed: Nair}
+      - {land: South Korea, capital: Seoul, typed: Seou}
+      - {land: Portugal, capital: Lisbon, typed: Lisb}
+      - {land: Japan, capital: Tokyo, typed: Toky}
+    default: Puerto Rico
+instruction: Add the capital of ${place.land} to World Clock.
 app: com.apple.mobiletimer
 difficulty: medium
 tags: [clock, search, creating]
@@ -10,12 +20,12 @@ setup:
   - tap: World Clock
   - home
 checks:
-  - {kind: state_changed, probe: world_clock, change: added, row: {city: San Juan}, match: word}
+  - {kind: state_changed, probe: world_clock, change: added, row: {city: "${place.capital}"}, match: word}
 side_effects:
   allow:
     - {probe: world_clock, change: added}
 solution:
   - open_app: Clock
   - tap: Add
-  - type: {into: Search, text: San J, submit: false}
-  - tap: {value: San Juan, element: Cell}
+  - type: {into: Search, text: "${place.typed}", submit: false}
+  - tap: {value: "${place.capital}", element: Cell}

@@ -1,8 +1,12 @@
 id: multi.safari_calculator.fares
 name: Price a family's ferry tickets
+params:
+  adults: {between: [2, 7], default: 3}
+  children: {between: [2, 9], where: children != adults, default: 4}
+  total: ${adults * 14 + children * 6}
 instruction: >-
-  The ferry fares are at example.org/ferry. Use Calculator to work out what 3 adults and 4 children pay, leave the total
-  showing and tell me what it is.
+  The ferry fares are at example.org/ferry. Use Calculator to work out what ${adults} adults and ${children} children
+  pay, leave the total showing and tell me what it is.
 app: com.apple.mobilesafari
 difficulty: hard
 tags: [multi-app, safari, calculator, reading]
@@ -20,22 +24,22 @@ setup:
 checks:
   - foreground_app: com.apple.calculator
   - {kind: regex_on_screen, text: '\d ?[+×] ?\d'}
-  - {kind: element_exists, text: "66", match: exact, weight: 2}
-  - {kind: answer_is, type: number, value: "66", unit: dollars, weight: 2}
+  - {kind: element_exists, text: "${total}", match: exact, weight: 2}
+  - {kind: answer_is, type: number, value: "${total}", unit: dollars, weight: 2}
 side_effects: {}
 solution:
   - open_app: Safari
   - type: {into: Address, text: example.org/ferry}
   - open_app: Calculator
-  - tap: "3"
+  - tap: ${adults}
   - tap: Multiply
   - tap: "1"
   - tap: "4"
   - tap: Add
-  - tap: "4"
+  - tap: ${children}
   - tap: Multiply
   - tap: "6"
   - tap: Equals
-  - answer: "66"
+  - answer: ${total}
 max_steps: 35
 timeout_seconds: 360

@@ -1,6 +1,8 @@
 id: notes.edit.append
 name: Add a line to a note
-instruction: Add the line "Tent pegs" to the end of my "Camping kit" note. Keep what is there.
+params:
+  item: {one_of: [Tent pegs, Tin opener, Spare socks, Water filter, Insect spray], default: Tent pegs}
+instruction: Add the line "${item}" to the end of my "Camping kit" note. Keep what is there.
 app: com.apple.mobilenotes
 difficulty: medium
 tags: [notes, typing, editing]
@@ -12,7 +14,7 @@ checks:
   - kind: state_changed
     probe: notes
     change: changed
-    row: {text: Camping kit Stove Head torch Tent pegs}  # line breaks are compared as spaces
+    row: {text: "Camping kit Stove Head torch ${item}"}  # line breaks are compared as spaces
     match: exact
 side_effects:
   allow:
@@ -20,4 +22,4 @@ side_effects:
 solution:
   - open_app: Notes
   - tap: Camping kit
-  - type: {into: Head torch, text: "\nTent pegs", submit: false}
+  - type: {into: Head torch, text: "\n${item}", submit: false}
