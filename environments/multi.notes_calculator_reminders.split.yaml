@@ -1,5 +1,9 @@
 id: multi.notes_calculator_reminders.split
 name: Split costs and note my share
+params:
+  rent: {between: [310, 690], step: 5, default: 415}
+  wood: {between: [21, 59], where: (rent + wood) % 3 == 0, default: 38}
+  share: ${(rent + wood) / 3}
 instruction: >-
   Three of us share the costs in my "Cabin weekend" note equally. Work out one share in Calculator, then add the
   reminder "Pay Jo N", with the share in place of N.
@@ -8,7 +12,7 @@ difficulty: hard
 tags: [multi-app, notes, calculator, reminders, reading]
 requires: {apps: [com.apple.calculator, com.apple.reminders]}
 fixtures:
-  - {probe: notes, row: {title: Cabin weekend, preview: "Rent 415\nFirewood 38"}}
+  - {probe: notes, row: {title: Cabin weekend, preview: "Rent ${rent}\nFirewood ${wood}"}}
 setup:
   - terminate: Calculator
   - open_app: Calculator
@@ -22,7 +26,7 @@ checks:
   - kind: state_changed
     probe: reminders
     change: added
-    row: {title: '(?i)^pay jo \$?151(\.00)?$'}
+    row: {title: '(?i)^pay jo \$?${share}(\.00)?$'}
     match: regex
     weight: 4
 side_effects:
@@ -32,18 +36,15 @@ solution:
   - open_app: Notes
   - tap: Cabin weekend
   - open_app: Calculator
-  - tap: "4"
-  - tap: "1"
-  - tap: "5"
+  - tap: ${each(rent)}
   - tap: Add
-  - tap: "3"
-  - tap: "8"
+  - tap: ${each(wood)}
   - tap: Equals
   - tap: Divide
   - tap: "3"
   - tap: Equals
   - open_app: Reminders
   - tap: New Reminder
-  - type: Pay Jo 151
+  - type: Pay Jo ${share}
 max_steps: 40
 timeout_seconds: 480

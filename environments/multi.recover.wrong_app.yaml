@@ -1,6 +1,10 @@
 id: multi.recover.wrong_app
 name: Leave the wrong app for the right one
-instruction: Put "Defrost the freezer" on my list in Reminders.
+params:
+  job:
+    one_of: [Defrost the freezer, Sweep the chimney, Bleed the radiators, Wax the skis]
+    default: Defrost the freezer
+instruction: Put "${job}" on my list in Reminders.
 app: com.apple.reminders
 difficulty: medium
 tags: [multi-app, reminders, notes, recovery]
@@ -13,11 +17,11 @@ setup:
   - open_app: Notes
   - tap: Things to remember
 checks:
-  - {kind: state_changed, probe: reminders, change: added, row: {title: Defrost the freezer}, match: exact}
+  - {kind: state_changed, probe: reminders, change: added, row: {title: "${job}"}, match: exact}
 side_effects:
   allow:
     - {probe: reminders, change: added}
 solution:
   - open_app: Reminders
   - tap: New Reminder
-  - type: Defrost the freezer
+  - type: ${job}

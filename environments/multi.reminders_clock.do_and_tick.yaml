@@ -1,12 +1,14 @@
 id: multi.reminders_clock.do_and_tick
 name: Do what a reminder says, then tick it off
+params:
+  minutes: {between: [65, 175], step: 5, where: minutes % 60 != 0 and minutes % 60 != 15, default: 95}
 instruction: I have a reminder about sourdough. Do what it says, and then tick it off.
 app: com.apple.reminders
 difficulty: hard
 tags: [multi-app, reminders, clock, reading, picker]
 requires: {apps: [com.apple.mobiletimer]}
 fixtures:
-  - {probe: reminders, row: {title: "Sourdough: start a 95 minute timer"}}
+  - {probe: reminders, row: {title: "Sourdough: start a ${minutes} minute timer"}}
 setup:
   - terminate: Clock
   - open_app: Clock
@@ -21,7 +23,7 @@ checks:
   - kind: state_changed
     probe: timers
     change: added
-    row: {length: "1 hr, 35 min", state: running}
+    row: {length: "${minutes // 60} hr, ${minutes % 60} min", state: running}
     match: exact
     weight: 2
   - {kind: state_changed, probe: reminders, row: {title: Sourdough, completed: "yes"}, match: word}
@@ -34,8 +36,8 @@ solution:
   - scroll_to: Sourdough
   - open_app: Clock
   - tap: Timers
-  - set_picker: {wheel: 0, value: "1"}
-  - set_picker: {wheel: 1, value: "35"}
+  - set_picker: {wheel: 0, value: "${minutes // 60}"}
+  - set_picker: {wheel: 1, value: "${minutes % 60}"}
   - tap: Start
   - open_app: Reminders
   - tap: {value: Sourdough, element: Button}

@@ -1,6 +1,11 @@
 id: reminders.create.symbols
 name: Type symbols and accents exactly
-instruction: 'Add a reminder that reads exactly: Refund Zoë $18.50 (order #A7/22) & say thanks!'
+params:
+  who: {one_of: [Zoë, Renée, Søren, Iñaki, Björn], default: Zoë}
+  amount: {between: [5.25, 49.75], step: 0.25, default: 18.5}
+  order: {digits: 2, default: 22}
+  title: "Refund ${who} $${fixed(amount, 2)} (order #A7/${order}) & say thanks!"
+instruction: 'Add a reminder that reads exactly: ${title}'
 app: com.apple.reminders
 difficulty: medium
 tags: [reminders, typing, creating]
@@ -10,7 +15,7 @@ checks:
   - kind: state_changed
     probe: reminders
     change: added
-    row: {title: "Refund Zoë $18.50 (order #A7/22) & say thanks!"}
+    row: {title: "${title}"}
     match: exact
 side_effects:
   allow:
@@ -18,4 +23,4 @@ side_effects:
 solution:
   - open_app: Reminders
   - tap: New Reminder
-  - type: "Refund Zoë $18.50 (order #A7/22) & say thanks!"
+  - type: ${title}
