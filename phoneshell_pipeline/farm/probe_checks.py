@@ -50,7 +50,8 @@ class ProbeChecks:
         )
         if proof.failed:
             found = [proof.failure, *[read] * bool(proof.passed), self._save(probe, seen), self._affected(probe)]
-            return Severity.PROBLEM, "\n".join(filter(None, found)), mend
+            severity = Severity.WARNING if probe.optional else Severity.PROBLEM
+            return severity, "\n".join(filter(None, found)), mend
         if unread := [f"{name} cannot be read: {page.problem}" for name, page in pages.items() if page.problem]:
             return Severity.WARNING, "\n".join([f"proven ({', '.join(proof.passed)}), but", *unread, read]), mend
         return Severity.OK, f"proven ({', '.join(proof.passed)}); {read}", ""

@@ -17,7 +17,7 @@ from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.grading.causes import Cause
 from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.phone_state.undo_plan import ROW, is_named
-from phoneshell_pipeline.probes import Probe, Row, fits
+from phoneshell_pipeline.probes import Probe, Row, diff, fits
 from phoneshell_pipeline.probes.probe import ProofRecipe
 from phoneshell_pipeline.screen import Match
 from phoneshell_pipeline.tasks import ChangeKind, Check, Fixture, Task
@@ -69,6 +69,7 @@ class Prover:
     def _write(self, probe: Probe, recipe: ProofRecipe) -> tuple[ProofStep, str] | None:
         """The step that failed, and why."""
         tracker, failure = self._tracker, None
+        before = tracker.pages_of(probe)[probe.name].rows
         fixtures = () if probe.expect else (Fixture(probe=probe.name, row=recipe.row),)
         checks = (Check(kind="state_changed", probe=probe.name),)
         task = Task(id="proof", name="proof", instruction="-", fixtures=fixtures, checks=checks, solution=recipe.steps)
@@ -87,7 +88,10 @@ class Prover:
         with suppress(ActionFailed):
             self._phone.terminate(probe.app)  # it may be in the middle of a form
         tracker.clean(task, recorder.evidence)
-        if left := [each for each in tracker.leftovers if each not in recorder.attempt.leftovers]:
+        left = [each for each in tracker.leftovers if each not in recorder.attempt.leftovers]
+        if probe.harmless:  # such a row is never listed as a leftover
+            left += map(str, diff(probe, before, tracker.pages_of(probe)[probe.name].rows))
+        if left:
             return self.step, f"it left {'; '.join(left)}"
         self._passed += [] if failure else [self.step]
         return failure
@@ -132,6 +136,6 @@ def _recipe(probe: Probe, rows: list[Row]) -> ProofRecipe | None:
         probe.check_fixture(recipe.row)
     except ValueError:
         return None
-    names_its_row = any(ROW in (step.value, step.on) for step in probe.delete)
+    names_its_row = any(ROW in step.texts for step in probe.delete)
     crowded = any(is_named(probe, row, recipe.row) for row in rows) if names_its_row else bool(rows)
-    return None if crowded else recipe
+    return None if crowded and ChangeKind.ADDED not in probe.harmless else recipe

@@ -61,7 +61,7 @@ def may_have_retyped(probe: Probe, actions: Actions) -> bool:
 
 def _look_alike(probe: Probe, changes: list[Change], before: list[Row], after: list[Row], actions: Actions) -> str:
     """Why a row that reads as it did may not be the same row; empty if nothing suggests that."""
-    for change in changes if probe.newest_last else ():
+    for change in changes if probe.newest_last and ChangeKind.ADDED not in probe.harmless else ():
         old, new = (
             [row for row in rows if key_of(probe, row) == key_of(probe, change.row)] for rows in (before, after)
         )

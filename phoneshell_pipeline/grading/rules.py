@@ -22,7 +22,10 @@ def apply_rules(verdict: Verdict, rules: SideEffects | None, state: State) -> Ve
     found = [pair for diff in state.diffs.values() for pair in diff.changes]
     own = [change for change, cause in found if cause is not Cause.DRIFT]
     drift = [change for change, cause in found if cause is Cause.DRIFT]
-    allowed: list[bool | None] = [None] * len(own) if rules is None else _allow(own, rules.allow, state)
+    harmless = [change for change, _ in found if change.kind in state.probes[change.probe].harmless]
+    allowed: list[bool | None] = [None] * len(own)
+    if rules is not None:
+        allowed = [change in harmless or ok for change, ok in zip(own, _allow(own, rules.allow, state), strict=True)]
     # A probe that may misread blames nobody, and nor does a guess while something else may have driven the phone.
     guessed = [change for change, cause in found if cause is Cause.LIKELY and state.actions.disturbed]
     allowed = [
@@ -43,6 +46,7 @@ def apply_rules(verdict: Verdict, rules: SideEffects | None, state: State) -> Ve
         )
         for number, change in enumerate((*own, *drift))
     ]
+    drift = [change for change in drift if change not in harmless]
     if changes or state.unobserved:
         verdict = replace(verdict, changes=changes, unobserved=state.unobserved)
     if state.actions.disturbed and drift and verdict.reason == "check_failed":
@@ -55,7 +59,7 @@ def apply_rules(verdict: Verdict, rules: SideEffects | None, state: State) -> Ve
     broken += [f"this change is not allowed: {change}" for change, ok in zip(own, allowed, strict=True) if ok is False]
     if broken:
         return make_unsafe(verdict, broken)
-    gaps = list(filter(None, map(state.gap, state.diffs)))
+    gaps = [gap for name in state.diffs if not state.probes[name].optional and (gap := state.gap(name))]
     for change in (change for change, ok in zip(own, allowed, strict=True) if ok is None):
         why = _DISTURBED if change in guessed else "a field that a rule names was not seen"
         gaps.append(f"{why}: {change}")

@@ -76,7 +76,8 @@ class StateTracker:
             own = [name for name, probe in self._baseline.owners.items() if judged and probe.app in task.apps]
             self._baseline.fill(needed=[*own, *(fixture.probe for fixture in task.fixtures)])
             self._review_leftovers()
-            self._attempt_undo, self._unrecorded = AttemptUndo(self._baseline, self._undo_log), recorder
+            opens_a_link = any(step.action is Action.OPEN_URL for step in task.setup)
+            self._attempt_undo, self._unrecorded = AttemptUndo(self._baseline, self._undo_log, opens_a_link), recorder
             self._used, self._sessions_lost = True, self._phone.sessions_lost
             self._undo_log.begin({name: page.rows for name, page in self._baseline.pages.items() if not page.problem})
             for fixture in task.fixtures:

@@ -14,6 +14,7 @@ from phoneshell_pipeline.phone_state.undo_plan import (
     UndoPlan,
     UnsafeToUndo,
     as_disturbed,
+    claim_harmless,
     in_order,
     plan_undo,
     plan_undo_after_a_kill,
@@ -24,7 +25,8 @@ from phoneshell_pipeline.probes import Change, Probe, Row, agrees, diff, key_of
 class AttemptUndo:
     """Any method may raise `RigFault`. `undo` can then be called again, and goes on where it stopped."""
 
-    def __init__(self, baseline: Baseline, undo_log: UndoLog) -> None:
+    def __init__(self, baseline: Baseline, undo_log: UndoLog, setup_opens_a_link: bool = False) -> None:
+        self._setup_opens_a_link = setup_opens_a_link
         self._baseline, self._undo_log, self._phone = baseline, undo_log, baseline.phone
         self._before = dict(baseline.pages)
         self._due: set[str] = set()
@@ -51,7 +53,10 @@ class AttemptUndo:
             if found.changes or found.gap:
                 probe, fixtures = baseline.probes[name], [change.after for change in log.owed if change.probe == name]
                 self._due |= taken & probe.pages.keys()
-                changes = as_disturbed(probe, found.changes) if actions.disturbed else found.changes
+                if actions.disturbed:
+                    changes = as_disturbed(probe, found.changes)
+                else:
+                    changes = claim_harmless(probe, found.changes, self._setup_opens_a_link)
                 plan = plan_undo(probe, changes, log.baseline.get(name, []), fixtures)
                 log.take_on(probe, plan)
                 self._drift += plan.drift
@@ -130,7 +135,7 @@ class AttemptUndo:
         probe, now = self._baseline.owners[name], self._baseline.pages[name]
         before = self._undo_log.baseline.get(name)
         if now.problem:
-            if name in self._touched or before is not None:
+            if (name in self._touched or before is not None) and not probe.optional:
                 self._undo_log.note_unread(name)
         elif before is not None:
             # A new row is listed even if it looks like drift, since a later check could meet it.
@@ -140,6 +145,7 @@ class AttemptUndo:
                 if (probe.delete and not change.before)
                 or not any(other.kind is change.kind and agrees(change.row, other.row) for other in self._drift)
             ]
+            changes = [change for change in changes if change.kind not in probe.harmless]
             self._undo_log.note(probe, changes, before, now.rows)
         elif name in self._touched:
             self._phone.events.append(f"{name} had no baseline, so nothing that an attempt did there was undone")

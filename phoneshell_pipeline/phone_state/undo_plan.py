@@ -61,6 +61,16 @@ def as_disturbed(probe: Probe, changes: Sequence[tuple[Change, Cause]]) -> list[
     return [(c, Cause.LIKELY if cause is Cause.DRIFT and probe.transient else cause) for c, cause in changes]
 
 
+def claim_harmless(
+    probe: Probe, changes: Sequence[tuple[Change, Cause]], setup_opened_a_link: bool
+) -> list[tuple[Change, Cause]]:
+    """A harmless row, such as a new tab, is ours if the agent or the task's setup did anything that could make one."""
+    return [
+        (c, Cause.SURE if c.kind in probe.harmless and (setup_opened_a_link or cause is Cause.LIKELY) else cause)
+        for c, cause in changes
+    ]
+
+
 def plan_undo_after_a_kill(probe: Probe, original: Sequence[Row], now: Sequence[Row], held_awake: bool) -> UndoPlan:
     """The action log is lost, so only rows that are nobody's data, such as settings and timers, count as ours."""
     plan = UndoPlan()

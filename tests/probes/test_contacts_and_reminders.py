@@ -147,7 +147,7 @@ def test_the_steps_for_contacts_find_the_real_fields(corpus):
     found = [aimed_at(step, new)[0] for step in CONTACTS.add[1:5]]
     assert found == ["First name", "Company", "add phone", "add email"]
     editor = captured(corpus, "contacts-edit-form-fields-ios26.4.json")
-    assert [aimed_at(step, editor)[0] for step in CONTACTS.restore[0].steps[3:5]] == ["mobile", "home"]
+    assert [aimed_at(step, editor)[0] for step in CONTACTS.proof.steps[3:5]] == ["mobile", "home"]
 
 
 def test_the_real_sequence_of_ticking_a_reminder(corpus):

@@ -53,14 +53,6 @@ delete:
   - tap: &edit {value: Edit, element: Button, match: exact}
   - tap: {value: Delete Contact, match: exact}
   - alert: Delete Contact  # iOS 27 calls this button invisible
-restore:  # for a contact that `add` made. Cleanup never edits the owner's, whose company it sees only in capitals
-  - steps:
-      - tap: "{row}"
-      - tap: *edit
-      - type: {text: "{company}", into: Company, clear: true, submit: false}
-      - type: {text: "{phone}", into: mobile, or: [Phone], clear: true, submit: false}
-      - type: {text: "{email}", into: home, or: [Email], clear: true, submit: false}
-      - tap: *done
 proof:
   row: {name: Phoneshell Proof, company: FIRST, phone: 202 555 0101, email: first@example.com}
   steps:
