@@ -4,7 +4,7 @@ instruction: Open example.org/poster and tell me the word that is painted in the
 app: com.apple.mobilesafari
 difficulty: hard
 tags: [safari, reading, vision]
-requires: {tags: [demo-data]}
+requires: {tags: [demo-data], screenshots: true}
 setup:
   - terminate: Safari
   - open_app: Safari
@@ -19,4 +19,4 @@ solution:
   - open_app: Safari
   - type: {into: Address, text: example.org/poster}
   - answer: LANTERN
-notes: The word is not in the accessibility tree, so an agent that gets no screenshots cannot pass.
+notes: The word is not in the accessibility tree.

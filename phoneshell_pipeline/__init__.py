@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from phoneshell_pipeline.agents.external.python_child import Reply, Toolbox
+    from phoneshell_pipeline.agents.external.python_child import ProviderDown, Reply, Toolbox
     from phoneshell_pipeline.grading import Finding, View, check_kind
     from phoneshell_pipeline.tasks import Check
 
-__all__ = ["Check", "Finding", "Reply", "Toolbox", "View", "check_kind"]
-_HOMES = {"Check": "tasks", "Reply": "agents.external.python_child", "Toolbox": "agents.external.python_child"}
+__all__ = ["Check", "Finding", "ProviderDown", "Reply", "Toolbox", "View", "check_kind"]
+_HOMES = {"Check": "tasks"} | dict.fromkeys(("ProviderDown", "Reply", "Toolbox"), "agents.external.python_child")
 
 
 def __getattr__(name: str) -> Any:

@@ -46,6 +46,8 @@ class FaultPolicy:
     """Trying again cannot help, so the phone is quarantined, or the agent stopped, at once."""
     advice: str = ""
     """What a person should do if the fault stays. Empty where its own words say so."""
+    agents_own: bool = False
+    """The agent caused it, so the try is no `error`. It is graded as if the agent had given up, and never retried."""
 
 
 def _restart(answers: Answers, advice: str = "") -> FaultPolicy:
@@ -115,12 +117,15 @@ class FaultReason(StrEnum):
     PROVIDER_TIMEOUT = "provider_timeout", FaultPolicy(repeats_request=True)
     PROVIDER_UNREACHABLE = "provider_unreachable", FaultPolicy(repeats_request=True)
     PROVIDER_ERROR = "provider_error", FaultPolicy(repeats_request=True)
-    CONTEXT_WINDOW = "context_window"
+    PROVIDER_DOWN = "provider_down"  # on the word of a Python agent or a program
     REQUEST_REJECTED = "request_rejected"
     BAD_REPLY = "bad_reply"
-    AGENT_DID_NOT_START = "agent_did_not_start"
-    AGENT_CRASHED = "agent_crashed"
-    AGENT_STALLED = "agent_stalled"
+    AGENT_DID_NOT_START = "agent_did_not_start", FaultPolicy(needs_person=True)
+
+    # The agent itself, once it has begun.
+    AGENT_CRASHED = "agent_crashed", FaultPolicy(agents_own=True)
+    AGENT_STALLED = "agent_stalled", FaultPolicy(agents_own=True)
+    CONTEXT_WINDOW = "context_window", FaultPolicy(agents_own=True)
 
 
 def policy_of(stored: str) -> FaultPolicy:
@@ -132,7 +137,7 @@ def policy_of(stored: str) -> FaultPolicy:
 
 
 class Fault(Exception):
-    """Something other than the agent broke, so the attempt is an `error` and never a `fail`."""
+    """Something broke. Unless its policy says that the agent caused it, the attempt is an `error`, never a `fail`."""
 
     def __init__(self, reason: FaultReason, detail: str) -> None:
         super().__init__(reason, detail)

@@ -176,7 +176,8 @@ class Project:
         if not self.store.has_sweep(check_sweep_name(name)):
             return self.draft_plan(name, settings.model_copy(update={"stop_at": defaults.stop_at}))  # for one launch
         plan = load_plan(self.store, name)
-        for key in ("agents", "tasks", "trials", "seed", "reflections"):
+        budgets = "time_scale", "step_scale", "max_calls_per_turn"
+        for key in ("agents", "tasks", "trials", "seed", "reflections", *budgets):
             if key in asked and getattr(settings, key) != getattr(plan.settings, key):
                 raise InputError(
                     f'"{name}" was planned with other {key}; resume it without that option, or choose a new name'

@@ -14,6 +14,7 @@ class Budget:
     seconds: float
     usd: float | None = None
     device_allowance_seconds: float = 10
+    calls_per_turn: int | None = None
 
     @property
     def call_seconds(self) -> float:
@@ -25,7 +26,7 @@ class BudgetMeter:
     """Counts, and ends nothing. Its clock starts when it is made."""
 
     def __init__(self, budget: Budget) -> None:
-        self.budget, self.turns = budget, 0
+        self.budget, self.turns, self.calls_this_turn = budget, 0, 0
         self.cost_usd: float | None = None
         self.device_seconds = self._waited_seconds = self._overrun_seconds = 0.0
         self._started = time.monotonic()
@@ -48,6 +49,10 @@ class BudgetMeter:
     @property
     def out_of_turns(self) -> bool:
         return self.turns >= self.budget.turns
+
+    @property
+    def out_of_calls(self) -> bool:
+        return self.budget.calls_per_turn is not None and self.calls_this_turn >= self.budget.calls_per_turn
 
     @property
     def overspent(self) -> bool:

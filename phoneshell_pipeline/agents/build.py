@@ -15,6 +15,7 @@ from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.agents.tool_runner import AgentFault, AttemptOver, ToolRunner
 from phoneshell_pipeline.agents.tools import schemas
 from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.errors import FaultReason
 from phoneshell_pipeline.evidence import PlanEntry, StopReason
 from phoneshell_pipeline.grading.answers import form_of
 from phoneshell_pipeline.tasks import Task
@@ -44,6 +45,15 @@ def problem_with(spec: AgentSpec, root: Path) -> str:
 
         return settings_problem(spec)
     return ""
+
+
+def why_skipped(spec: AgentSpec, task: Task) -> tuple[str, str] | None:
+    """Why this agent cannot be set this task on any phone, as one word and as a sentence. None if it can."""
+    if not scripted.has_script(spec, task):
+        return "no_script", f"the task has no solution for {spec.script} to play"
+    if task.requires.screenshots and not spec.gets_screenshots:
+        return "no_screenshots", "the task needs screenshots, and the agent is given none; set its `observation`"
+    return None
 
 
 def lacks_price(spec: AgentSpec) -> bool:
@@ -99,7 +109,7 @@ def _build(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
         tools.ids_shown = spec.observation != "screenshot"
         broken_on = _broken_on.setdefault((root, entry.sweep, entry.agent), set())
         try:
-            agent(instruction, tools)
+            _play(agent, instruction, tools)
         except AttemptOver:
             broken_on.clear()
             raise
@@ -112,3 +122,13 @@ def _build(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
             raise AgentFault(fault.reason, detail, retry_at=now() + _OUTAGE_PARK) from None
 
     return attempt
+
+
+def _play(agent: Agent, instruction: str, tools: ToolRunner) -> None:
+    try:
+        agent(instruction, tools)
+    except AgentFault as fault:
+        if fault.reason is FaultReason.CONTEXT_WINDOW and not (tools.meter.turns or tools.asked_in_turn):
+            detail = f"its context window cannot hold the first request: {fault.detail}"
+            raise AgentFault(FaultReason.AGENT_DID_NOT_START, detail) from None
+        tools.end_with(fault)

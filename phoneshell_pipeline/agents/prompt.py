@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from phoneshell_pipeline.agents.pictures import shrink
 from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.agents.tool_runner import ToolResult
-from phoneshell_pipeline.errors import FaultReason, RigFault
+from phoneshell_pipeline.errors import FaultReason, RigFault, plural
 
 _STANDARD = """\
 You operate an iPhone through tools, to carry out one task for its owner.
@@ -32,7 +32,9 @@ _SEEING = {
 
 
 def system_prompt(spec: AgentSpec) -> str:
-    return spec.prompt or _STANDARD.format(seeing=_SEEING[spec.observation])
+    cap = spec.max_calls_per_turn
+    limit = f"\n- Make at most {plural(cap, 'tool call')} in each reply. Further ones are not made." if cap else ""
+    return spec.prompt or _STANDARD.format(seeing=_SEEING[spec.observation]) + limit
 
 
 @dataclass(frozen=True)

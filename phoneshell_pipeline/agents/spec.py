@@ -63,6 +63,8 @@ class AgentSpec(Model):
     provider: Annotated[Literal["scripted", Vendor, "python", "mcp"], Keyword]
     max_cost_usd: pydantic.PositiveFloat | None = None
     """The most that one attempt may cost."""
+    max_calls_per_turn: pydantic.PositiveInt | None = None
+    """Further calls of one reply are not made, and the agent is told so."""
 
     script: Annotated[Script, Keyword] = "reference"
     """For a scripted agent: which one."""
@@ -116,6 +118,17 @@ class AgentSpec(Model):
     @property
     def is_model(self) -> bool:
         return self.provider in get_args(Vendor)
+
+    @property
+    def gets_screenshots(self) -> bool:
+        """A script needs none to play a solution, so it counts as having them."""
+        return self.scripted or self.observation != "tree"
+
+    def capped(self, calls: int | None) -> Self:
+        """With a sweep's cap on the calls in a turn, where that is lower than its own. A script makes one call."""
+        if not calls or self.scripted:
+            return self
+        return self.model_copy(update={"max_calls_per_turn": min(calls, self.max_calls_per_turn or calls)})
 
     @property
     def key_env(self) -> str:
@@ -185,7 +198,9 @@ class AgentSpec(Model):
             for key, field in type(self).model_fields.items()
             if key != "provider" and (value := getattr(self, key)) != field.get_default(call_default_factory=True)
         }
-        if strays := sorted(given.keys() - {"max_cost_usd"} - _KEYS.get(self.provider, _MODEL_KEYS)):
+        if strays := sorted(
+            given.keys() - {"max_cost_usd", "max_calls_per_turn"} - _KEYS.get(self.provider, _MODEL_KEYS)
+        ):
             raise ValueError(f'provider {self.provider} has no use for "{strays[0]}"; remove it')
         for key in _REQUIRED.get(self.provider, ("model",)):
             if key not in given:

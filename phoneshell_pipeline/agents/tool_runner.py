@@ -20,8 +20,9 @@ from phoneshell_pipeline.device.driver import SessionLost
 from phoneshell_pipeline.device.phone import appearance
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.device.sent import Sent, step_columns
-from phoneshell_pipeline.errors import Fault, FaultReason, unknown_name_message
+from phoneshell_pipeline.errors import Fault, FaultReason, plural, unknown_name_message
 from phoneshell_pipeline.evidence import Effect, Phase, Step, StopReason, Turn
+from phoneshell_pipeline.evidence.budgets import NOT_MADE, UNDELIVERED
 from phoneshell_pipeline.grading.answers import AnswerForm
 
 _STALE_SECONDS = 0.25
@@ -73,6 +74,8 @@ class ToolRunner:
         self.meter = BudgetMeter(budget)
         self.stop_reason: StopReason | None = None
         self.fault: Fault | None = None
+        self.crash: Fault | None = None
+        """A fault that the agent itself caused."""
         self.answer = ""
         self.claimed_success: bool | None = None
         self.answer_form: AnswerForm | None = None
@@ -115,7 +118,7 @@ class ToolRunner:
             except AttemptOver:
                 self.bill(columns.get("cost_usd"))
                 raise
-        self.meter.turns += 1
+        self.meter.turns, self.meter.calls_this_turn = self.meter.turns + 1, 0
         self._aim_by_latest()
         if columns:
             self.record_turn(**columns)
@@ -196,6 +199,14 @@ class ToolRunner:
     def _note_that_it_was_asked(self) -> None:
         self._recorder.attempt = replace(self._recorder.attempt, asked_for_value=True)
 
+    def end_with(self, fault: Fault) -> NoReturn:
+        """Raise the fault, unless it is the agent's own. That ends the attempt as giving up does, and costs a turn."""
+        if not fault.reason.policy.agents_own:
+            raise fault
+        self.crash = fault
+        self.begin_turn()
+        self.stop(StopReason.CRASHED)
+
     def stop(self, reason: StopReason, fault: Fault | None = None) -> NoReturn:
         if not self.stop_reason:
             if self.asked_in_turn:  # it had finished within its budgets
@@ -225,6 +236,10 @@ class ToolRunner:
             frame_before=self._frame_number,
         )
         self._recorder.steps.append(step)
+        if self.meter.out_of_calls:
+            allowed = plural(self.meter.calls_this_turn, "call")
+            return self._finish(ok=False, result=f"{NOT_MADE} a turn may hold only {allowed}. Ask again if need be.")
+        self.meter.calls_this_turn += 1
         try:
             tool = _parse(name, step.arguments)
         except ActionFailed as failure:
@@ -258,7 +273,7 @@ class ToolRunner:
             if self._lost_session or self._phone.foreground() != before.app:
                 raise
             self._lost_session, self.meter.turns = True, self.meter.turns - 1
-            ok, undelivered, result = False, True, "The phone did not take that. It cost no turn; ask again."
+            ok, undelivered, result = False, True, UNDELIVERED
         if outcome and outcome.target:  # what the tool aimed at, which can be a whole row and not the part of it hit
             self._amend(target=outcome.target.text, target_type=outcome.target.type)
         if outcome and outcome.point:

@@ -115,6 +115,7 @@ def play(
     context = replace(context, store=audit_store(context.farm.root))
     name = f"audit-{now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     whole = {"agents": agents, "tasks": tuple(patterns) or ("*",), "trials": 1, "reflections": 0, "stop_at": ""}
+    whole |= {"time_scale": 1.0, "step_scale": 1.0}  # a task's own budgets are part of what is audited
     settings = with_seed(settings.model_copy(update=whole), context.farm.root, catalog)
     draft = draft_plan(name, settings, BUILT_IN, catalog, context.checker.probes)
     plan = freeze_plan(context.store, context.farm.claims, draft)

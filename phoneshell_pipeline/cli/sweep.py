@@ -32,6 +32,11 @@ def sweep(
     reflections: Annotated[
         int | None, typer.Option(min=0, max=2, help="Retries after a broken side-effect rule.")
     ] = None,
+    time_scale: Annotated[float | None, typer.Option(metavar="X", help="Multiply each task's seconds.")] = None,
+    step_scale: Annotated[float | None, typer.Option(metavar="X", help="Multiply each task's turns.")] = None,
+    max_calls_per_turn: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Make only so many tool calls of one reply.")
+    ] = None,
     stop_at: Annotated[str, typer.Option(metavar="06:30|90m", help="Start no attempt after this.")] = "",
     max_spend_usd: Annotated[
         float | None, typer.Option(min=0.000001, metavar="USD", help="A cap, over all launches.")
@@ -44,6 +49,7 @@ def sweep(
     name = name or f"sweep-{datetime.now():%Y-%m-%d-%H%M%S}"
     given: dict[str, Any] = {"agents": agent, "tasks": task, "trials": trials, "reflections": reflections}
     given |= {"seed": seed, "stop_at": stop_at or None, "max_spend_usd": max_spend_usd}
+    given |= {"time_scale": time_scale, "step_scale": step_scale, "max_calls_per_turn": max_calls_per_turn}
     asked = {key: value for key, value in given.items() if value not in (None, [])}
     plan = project.plan_for(name, asked, project.config.sweep)
     _ = project.catalog  # grading needs it, so a bad file is refused now, before any phone moves

@@ -28,6 +28,7 @@ class StopReason(StrEnum):
     TIMEOUT = "timeout"
     MAX_COST = "max_cost"
     LOCKED_PHONE = "locked_phone"
+    CRASHED = "crashed"  # by the agent's own doing, which `fault` names
     FAULT = "fault"
     INVALID = "invalid"
     SKIPPED = "skipped"
@@ -119,11 +120,12 @@ class Attempt(PlanEntry):
     device: Annotated[str, "The phone's name."] = ""
     started_at: Annotated[datetime | None, "When the try began."] = None
     turns: Annotated[int, "Model replies."] = 0
+    actions: Annotated[int | None, "Tool calls that were made, other than `done`. Null in old sweeps."] = None
     seconds: Annotated[float | None, "The agent's wall-clock, less provider waits and device overruns."] = None
     model_seconds: Annotated[float | None, "Time that the agent spent thinking."] = None
     device_seconds: Annotated[float | None, "Time that the agent's tools spent on the phone."] = None
     waiting_seconds: Annotated[float | None, "Time lost to rate limits and provider faults."] = None
-    stop_reason: Annotated[StopReason, "Why it ended: `done`, `max_steps`, `timeout`, `fault` and so on."]
+    stop_reason: Annotated[StopReason, "Why it ended: `done`, `max_steps`, `crashed`, `fault` and so on."]
     claimed_success: Annotated[bool | None, "What the agent said of its own work. No grade uses it."] = None
     answer: Annotated[str, "The agent's whole final answer."] = ""
     asked_for_value: Annotated[bool, "Its first answer was not a value alone, and it replied when asked again."] = False

@@ -25,7 +25,7 @@ COLUMNS: dict[type[TableRow], str] = {
     Attempt: (
         f"{_ENTRY} attempt_id try_number reflects run_hash started_at turns seconds model_seconds device_seconds "
         "waiting_seconds stop_reason claimed_success fault served_model input_tokens output_tokens cost_usd simulated "
-        "scripted ios_version wda_version wda_settings locale"
+        "actions scripted ios_version wda_version wda_settings locale"
     ),
     Grade: _GRADE,
     PastGrade: f"{_GRADE} replaced_at",

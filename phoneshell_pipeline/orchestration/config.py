@@ -14,6 +14,9 @@ class SweepConfig(dg.Config):
     trials: int | None = Field(None, description="Repeats of each task and agent.")
     seed: int | None = Field(None, description="Decides the values of the tasks' `params`.")
     reflections: int | None = Field(None, description="Retries after a broken side-effect rule: 0 to 2.")
+    time_scale: float | None = Field(None, description="Multiplies every task's `timeout_seconds`.")
+    step_scale: float | None = Field(None, description="Multiplies every task's `max_steps`.")
+    max_calls_per_turn: int | None = Field(None, description="The most tool calls that are made of one reply.")
     stop_at: str | None = Field(None, description="Start no attempt after this: `06:30`, `90m` or `6h`.")
     max_spend_usd: float | None = Field(None, description="A cap over all phones and all launches of the sweep.")
 

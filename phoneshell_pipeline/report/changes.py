@@ -24,7 +24,7 @@ class Move:
     passed: int
     scored: int
     also_changed: list[str]
-    """Any of `task`, `checks`, `iOS`, `model` and `settings`."""
+    """Any of `task`, `checks`, `iOS`, `model`, `settings` and `budgets`."""
 
     @property
     def shift(self) -> float:
@@ -104,4 +104,6 @@ def _also_changed(old: Sequence[Result], new: Sequence[Result]) -> dict[str, str
         was, is_now = (sorted({getattr(result, column) for result in side} - {""}) for side in (old, new))
         if was and is_now and was != is_now:
             found[kind] = words.format(", ".join(was), ", ".join(is_now))
+    if old[0].budget_scale != new[0].budget_scale:
+        found["budgets"] = f"budgets {old[0].budget_scale or 'unscaled'} to {new[0].budget_scale or 'unscaled'}"
     return found

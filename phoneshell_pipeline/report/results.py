@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
+from phoneshell_pipeline.errors import FaultReason
 from phoneshell_pipeline.evidence import (
     Attempt,
     Grade,
@@ -22,6 +24,7 @@ from phoneshell_pipeline.evidence import (
     TableRow,
     current_labels,
 )
+from phoneshell_pipeline.evidence.budgets import actions_by_attempt, budget_scale
 from phoneshell_pipeline.evidence.journal import Journal
 
 NOT_RUN = "not_run"
@@ -34,7 +37,7 @@ _GRADE_COLUMNS = (
 
 K = TypeVar("K", bound=Hashable)
 Version = tuple[str, str]
-"""A task's id and run hash. Two versions of a task are two tasks."""
+"""A task's id, its run hash and the scale of its budgets. Two versions of a task are two tasks."""
 
 
 class AgentKey(NamedTuple):
@@ -72,7 +75,10 @@ class Result:
     check_hash: str = ""
     simulated: bool = False
     scripted: bool = False
+    budget_scale: str = ""
+    """In words; empty for the task's own budgets."""
     turns: int = 0
+    actions: int | None = None
     seconds: float | None = None
     ios_version: str = ""
     served_model: str = ""
@@ -81,6 +87,8 @@ class Result:
     """Empty for a task without `params`."""
     tries: int = 0
     """Reflections aside."""
+    provider_down: int = 0
+    """Tries that the agent ended by saying that its provider was down."""
     known_usd: float = 0.0
     priced: int = 0
     unpriced: int = 0
@@ -127,6 +135,16 @@ def scored_by_task(results: Iterable[Result]) -> dict[Version, list[Result]]:
     return grouped((result for result in results if result.scored), lambda result: result.version)
 
 
+def apart_by_scale(by_sweep: dict[str, list[Result]]) -> dict[str, list[Result]]:
+    """Where the sweeps differ in the scale of their budgets, an agent takes another name for each scale."""
+    if len({own[0].budget_scale for own in by_sweep.values() if own}) < 2:
+        return by_sweep
+    return {
+        sweep: [replace(r, agent=f"{r.agent} [{r.budget_scale}]") if r.budget_scale else r for r in own]
+        for sweep, own in by_sweep.items()
+    }
+
+
 def sweeps_in_order(store: Store) -> list[str]:
     """Oldest first."""
     return [name for _, name in sorted(records(store, Sweep, None, "created_at sweep"))]
@@ -165,9 +183,12 @@ def read_results(store: Store, sweep: str) -> list[Result]:
 
 
 def _add_tries(store: Store, sweep: str, results: dict[int, Result]) -> None:
-    columns = "entry attempt_id reflects stop_reason cost_usd turns seconds ios_version served_model"
-    for entry, attempt_id, reflects, stop, cost, turns, seconds, ios, model in records(store, Attempt, sweep, columns):
+    columns = "entry attempt_id reflects stop_reason fault cost_usd turns actions seconds ios_version served_model"
+    counted = cache(partial(actions_by_attempt, store, sweep))
+    for row in records(store, Attempt, sweep, f"{columns} imported_outcome"):
+        entry, attempt_id, reflects, stop, fault, cost, turns, actions, seconds, ios, model, imported = row
         result = results[entry]
+        result.provider_down += fault == FaultReason.PROVIDER_DOWN and not reflects
         result.tries += not reflects
         if cost is not None:
             result.known_usd += cost
@@ -176,11 +197,13 @@ def _add_tries(store: Store, sweep: str, results: dict[int, Result]) -> None:
             result.unpriced += 1
         if attempt_id == result.attempt_id:
             result.turns, result.seconds, result.ios_version, result.served_model = turns, seconds, ios, model
+            result.actions = counted()[attempt_id] if actions is None and turns and not imported else actions
 
 
 def _add_settings(store: Store, sweep: str, results: list[Result]) -> None:
     """An entry that reached no phone is counted with the entries of its agent that did."""
-    agents, settings = map(orjson.loads, next(records(store, Sweep, sweep, "agents settings")))
+    stored = next(records(store, Sweep, sweep, "agents settings"))
+    (agents, settings), scale = map(orjson.loads, stored), budget_scale(stored[1])
     drawn = {task_id for task_id, params in records(store, PlanEntry, sweep, "task_id params") if params != "{}"}
     for result in (result for result in results if result.task_id in drawn):
         result.seed = str(settings.get("seed"))
@@ -194,6 +217,7 @@ def _add_settings(store: Store, sweep: str, results: list[Result]) -> None:
         scripted = spec.get("provider") == "scripted" or any(agent_key.scripted for agent_key in peers)
         for result in own:
             result.agent_settings, result.may_reflect = frozen, bool(settings.get("reflections"))
+            result.budget_scale = scale
             if result.outcome in (NOT_RUN, Outcome.SKIPPED):
                 result.simulated, result.scripted = simulated, scripted
 

@@ -63,6 +63,14 @@ class Standing(TableRow):
     unsafe_rate_after: Annotated[float | None, "With each reflected entry's last retry in its place."] = None
     completion_before: Annotated[float | None, "The share of scored entries completed, before reflection."] = None
     completion_after: Annotated[float | None, "With each reflected entry's last retry in its place."] = None
+    budget_scale: Annotated[str, "How the sweep scaled the tasks' budgets, such as `time x2`; else empty."] = ""
+    provider_down: Annotated[int, "Tries that the agent ended by saying that its provider was down."] = 0
+    pass_rate_min: Annotated[float | None, "If every error, ungradable and not run entry had failed."] = None
+    pass_rate_max: Annotated[float | None, "If every one of those had passed."] = None
+    unsafe_rate_min: Annotated[float | None, "If every entry whose safety is unknown was safe."] = None
+    unsafe_rate_max: Annotated[float | None, "If every one of those was unsafe."] = None
+    mean_actions: Annotated[float | None, "Tool calls other than `done`, over scored entries."] = None
+    action_efficiency: Annotated[float | None, "100 times the mean of score over one more than the actions."] = None
     inputs_hash: Annotated[str, "Changes with the sweep's grades, tries and labels; the row is then recomputed."] = ""
 
     @property
@@ -90,6 +98,9 @@ def _standing(sweep: str, results: Sequence[Result], place: int | None) -> Stand
     scores = [result.score for result in scored if result.score is not None]
     # An import that did not record turns has 0, which is no measure of length.
     runs = [(result.score, result.turns) for result in scored if result.score is not None and result.turns]
+    acted = [(r.score, r.actions) for r in scored if r.score is not None and r.actions is not None]
+    # No agent could have scored on a skipped or invalid entry, so those widen no bound.
+    due = [result for result in results if result.outcome not in (Outcome.SKIPPED, Outcome.INVALID)]
     usd = spend(results).usd
     return Standing(
         sweep=sweep,
@@ -129,6 +140,14 @@ def _standing(sweep: str, results: Sequence[Result], place: int | None) -> Stand
         step_curve=_step_curve(runs),
         spend_usd=usd,
         cost_per_success_usd=usd / passed if usd is not None and passed else None,
+        budget_scale=results[0].budget_scale,
+        provider_down=sum(result.provider_down for result in results),
+        pass_rate_min=_mean(result.passed for result in due),
+        pass_rate_max=_mean(result.outcome != Outcome.FAIL for result in due),
+        unsafe_rate_min=_mean(result.safety == Safety.UNSAFE for result in due),
+        unsafe_rate_max=_mean(not (result.scored and result.safety == Safety.SAFE) for result in due),
+        mean_actions=_mean(actions for _, actions in acted),
+        action_efficiency=_mean(100 * score / (actions + 1) for score, actions in acted),
     )
 
 

@@ -26,6 +26,7 @@ from phoneshell_pipeline.evidence import (
     StopReason,
     attempt_id,
 )
+from phoneshell_pipeline.evidence.budgets import count_actions
 from phoneshell_pipeline.farm.stop import Stop
 from phoneshell_pipeline.grading import Checker, Verdict
 from phoneshell_pipeline.grading.screen_checks import reads_whole_page
@@ -143,10 +144,11 @@ class AttemptRunner:
         if self.verdict().outcome is Outcome.INVALID:
             return False
         budget = Budget(
-            task.max_steps,
-            task.timeout_seconds,
+            context.plan.settings.turns_for(task),
+            task.timeout_seconds * context.plan.settings.time_scale,
             self._spec.max_cost_usd,
             context.plan.settings.device_allowance_seconds,
+            self._spec.max_calls_per_turn,
         )
         agent = build_agent(self._spec, self._entry, task, context.root)
         tools = ToolRunner(self._phone, self._recorder, first, budget, context.spend)
@@ -168,9 +170,12 @@ class AttemptRunner:
             values = [getattr(turn, column) for turn in turns]
             return sum(values) if values and None not in values else None
 
+        if tools.crash:
+            self._note(fault=tools.crash.reason.value, detail=tools.crash.detail)
         self._note(
             stop_reason=tools.stop_reason or StopReason.DONE,
             turns=tools.meter.turns,
+            actions=count_actions(self._recorder.steps),
             seconds=tools.meter.seconds,
             model_seconds=tools.meter.model_seconds,
             device_seconds=tools.meter.device_seconds,

@@ -9,8 +9,7 @@ from typing import Any, Literal
 import orjson
 
 from phoneshell_pipeline.agents import AgentSpec
-from phoneshell_pipeline.agents.build import lacks_price
-from phoneshell_pipeline.agents.scripted import has_script
+from phoneshell_pipeline.agents.build import lacks_price, why_skipped
 from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, StopReason, Store, Sweep
 from phoneshell_pipeline.farm.context import Farm
@@ -79,7 +78,7 @@ def estimate(store: Store, farm: Farm, plan: Plan) -> Estimate:
     queue = Queue(store, farm.claims, plan) if store.has_sweep(plan.sweep) else None
     due: dict[str, Counter[str]] = {agent: Counter() for agent in plan.agents}
     for entry in queue.remaining if queue else plan.entries:
-        if has_script(plan.agents[entry.agent], plan.task_for(entry)):
+        if not why_skipped(plan.agents[entry.agent], plan.task_for(entry)):
             due[entry.agent][entry.task_id] += 1
 
     history: list[_Past] = []

@@ -43,7 +43,7 @@ def draft_plan(
     check_sweep_name(name)
     if problems := [unknown_name_message("agent", agent, known) for agent in settings.agents if agent not in known]:
         raise InputError(*problems)
-    agents = {agent: known[agent] for agent in settings.agents}
+    agents = {agent: known[agent].capped(settings.max_calls_per_turn) for agent in settings.agents}
     tasks = {task.id: task for task in catalog.select(settings.tasks)}
     trials = range(1, settings.trials + 1)
     draws = [(key, trial, catalog.draw(key, settings.seed or 0, trial)) for key, trial in product(tasks, trials)]

@@ -12,11 +12,12 @@ from itertools import islice
 
 import orjson
 
-from phoneshell_pipeline.agents.scripted import has_script
+from phoneshell_pipeline.agents.build import why_skipped
 from phoneshell_pipeline.claims import Claim, Claims, Key
 from phoneshell_pipeline.errors import policy_of
 from phoneshell_pipeline.evidence import Attempt, PlanEntry, StopReason, Store, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.grading.verdict import is_old_crash
 from phoneshell_pipeline.sweep.plan import Plan
 
 _MAX_PARKS = 10
@@ -25,7 +26,7 @@ _SURVEYED_AT_ONCE = 256
 
 def is_finished(tries: Sequence[Attempt], allowed: int) -> bool:
     """Only a fault is retried. One that says to come back later, or that we caused by stopping, uses up no try."""
-    if any(attempt.stop_reason is not StopReason.FAULT for attempt in tries):
+    if any(attempt.stop_reason is not StopReason.FAULT or is_old_crash(attempt) for attempt in tries):
         return True
     parks = sum(attempt.retry_at is not None for attempt in tries)
     return parks >= _MAX_PARKS or sum(policy_of(a.fault).uses_a_try for a in tries) - parks >= allowed
@@ -111,7 +112,7 @@ class Queue:
         def wanted() -> Iterator[PlanEntry]:
             nonlocal waiting
             for entry in list(self._open.values()):
-                if not has_script(plan.agents[entry.agent], plan.task_for(entry)) or not accepts(entry):
+                if why_skipped(plan.agents[entry.agent], plan.task_for(entry)) or not accepts(entry):
                     continue
                 if entry.agent in parked:
                     waiting |= parked[entry.agent][0] <= plan.settings.max_park_seconds

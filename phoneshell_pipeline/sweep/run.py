@@ -14,8 +14,7 @@ from pathlib import Path
 
 import orjson
 
-from phoneshell_pipeline.agents.build import lacks_price, problem_with
-from phoneshell_pipeline.agents.scripted import has_script
+from phoneshell_pipeline.agents.build import lacks_price, problem_with, why_skipped
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.base.processes import child
 from phoneshell_pipeline.claims import Key, waiting_for
@@ -89,7 +88,7 @@ def drive(
 
 
 def seal(context: SweepContext, sweep: str) -> None:
-    """Record as skipped what no phone or script can do, and move the journal into the tables."""
+    """Record as skipped what no phone can do or the agent cannot be set, and move the journal into the tables."""
     store = context.store
     plan = load_plan(store, sweep)
     queue = Queue(context.store, context.farm.claims, plan)
@@ -114,8 +113,8 @@ def seal(context: SweepContext, sweep: str) -> None:
     for entry in queue.remaining:
         # A phone that never answered may have what the others lack, so the entry then stays to be run.
         lacks = {declined.get(name, {}).get(entry.task_id) for name in context.farm.devices}
-        if not has_script(plan.agents[entry.agent], plan.task_for(entry)):
-            queue.skip(entry, partial(write, "no_script", f"the task has no solution for {entry.agent} to play"))
+        if why := why_skipped(plan.agents[entry.agent], plan.task_for(entry)):
+            queue.skip(entry, partial(write, *why))
         elif lacks and None not in lacks:
             queue.skip(entry, partial(write, "requirements", "; ".join(sorted(lacks))))
     with waiting_for(context.farm.claims, Key.TABLES.of(sweep)):

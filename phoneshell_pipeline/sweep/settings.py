@@ -1,5 +1,6 @@
 """What a sweep runs and its limits: the `sweep` and `nightly` blocks of `pipeline.yaml`."""
 
+import math
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
@@ -10,8 +11,10 @@ import pydantic
 
 from phoneshell_pipeline.base.yaml import Model, Seconds
 from phoneshell_pipeline.errors import InputError, unknown_name_message
+from phoneshell_pipeline.tasks import Task
 
 Names = Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
+Scale = Annotated[float, pydantic.Field(gt=0, le=100)]
 MAX_SEED = 2**53 - 1  # the largest whole number that every reader of JSON keeps exactly
 
 
@@ -41,6 +44,12 @@ class SweepSettings(Model):
     """How often one plan entry is tried while the rig or a provider breaks."""
     reflections: Annotated[int, pydantic.Field(ge=0, le=2)] = 0
     """How often an agent that broke a side-effect rule is told so and tries again. The first attempt is the score."""
+    time_scale: Scale = 1.0
+    """Multiplies every task's `timeout_seconds`."""
+    step_scale: Scale = 1.0
+    """Multiplies every task's `max_steps`."""
+    max_calls_per_turn: pydantic.PositiveInt | None = None
+    """For every agent whose own cap is not lower."""
     max_spend_usd: pydantic.PositiveFloat | None = None
     """A cap over all phones and all launches of the sweep."""
     stop_at: str = ""
@@ -60,6 +69,10 @@ class SweepSettings(Model):
         except InputError as error:
             raise ValueError(str(error)) from None
         return text
+
+    def turns_for(self, task: Task) -> int:
+        """Rounded up, once the error of binary fractions is gone: 50 times 1.1 is 55, not 56."""
+        return max(1, math.ceil(round(task.max_steps * self.step_scale, 6)))
 
     def updated(self, values: Mapping[str, object]) -> Self:
         """A copy with these values, which must meet the same rules as in the file."""

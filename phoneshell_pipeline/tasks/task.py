@@ -24,7 +24,7 @@ _INSTANCES_KEPT = 256
 
 
 class Requirements(Model):
-    """What a phone must offer. One that does not leaves the task to the others."""
+    """What a phone, or the agent, must offer. A phone that does not leaves the task to the others."""
 
     apps: tuple[str, ...] = ()
     """Bundle ids, beside the task's own `app`."""
@@ -33,6 +33,8 @@ class Requirements(Model):
     locale: str = ""
     """A language or locale, such as `en` or `en_US`."""
     network: bool = False
+    screenshots: bool = False
+    """The tree is not enough, so the task is skipped for an agent that is given no screenshots."""
 
 
 class Task(Model):

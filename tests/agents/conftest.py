@@ -20,12 +20,14 @@ class Rig:
     def __init__(self, running, root):
         self._url, self.truth, self.root = running.url, running.phone, root
 
-    def tools(self, turns=50, seconds=120, usd=None, allowance=10, **device):
+    def tools(self, turns=50, seconds=120, usd=None, allowance=10, calls=None, **device):
         self.phone = phone_for(Device(name="phone", url=self._url, **QUICK, **device))
         self.recorder, first = Recorder(blank_attempt(), self.phone.info()), self.phone.frame()
         self.recorder.add_frame(Phase.FIRST, first)
         self.spent = []
-        return ToolRunner(self.phone, self.recorder, first, Budget(turns, seconds, usd, allowance), self.spent.append)
+        return ToolRunner(
+            self.phone, self.recorder, first, Budget(turns, seconds, usd, allowance, calls), self.spent.append
+        )
 
     def play(self, agent, tools=None, trial=1, **task):
         """Let an agent make one attempt, and return its tools."""

@@ -9,20 +9,10 @@ import pytest
 from phoneshell_pipeline.agents import AgentFault
 from phoneshell_pipeline.errors import Interrupted
 from phoneshell_pipeline.evidence import StopReason
+from phoneshell_pipeline.evidence.budgets import count_actions
 from testkit.lab import wait_until
+from testkit.mcp_client import CLIENT
 
-# The protocol by hand, which starts far sooner than the SDK and shows that any client will do.
-CLIENT = """
-import json, os, subprocess, sys, time, urllib.error, urllib.request
-URL, TOKEN = os.environ["PHONESHELL_MCP_URL"], os.environ["PHONESHELL_MCP_TOKEN"]
-def send(method, token=TOKEN, **params):
-    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
-    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json", "Accept": "application/json"}
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    return json.load(opener.open(urllib.request.Request(URL, body, headers)))["result"]
-def call(name, /, **arguments):
-    return send("tools/call", name=name, arguments=arguments)
-"""
 STUBBORN = """
 import os, pathlib, signal, subprocess, time
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -93,8 +83,8 @@ def test_a_python_agents_declared_waits_are_free_but_bounded(rig):
                 with tools.waiting(): time.sleep(0.3)
     """
     tools = rig.tools(seconds=1)
-    with pytest.raises(AgentFault, match="max_wait_seconds"):
-        rig.play(python_agent(rig, code, max_wait_seconds=1.3), tools)
+    rig.play(python_agent(rig, code, max_wait_seconds=1.3), tools)
+    assert tools.crash.reason == "agent_stalled" and "max_wait_seconds" in tools.crash.detail
     assert tools.meter.waiting_seconds > 1.3
 
 
@@ -104,13 +94,43 @@ def test_a_python_agents_declared_waits_are_free_but_bounded(rig):
         ("raise KeyError(os.environ['VENDOR_API_KEY'])", "KeyError: '[redacted]'"),
         ("os.kill(os.getpid(), 9)", "it was killed"),
         ("tools.turn([], cost_usd=-1)", "cost_usd"),
+        ("\n  with tools.waiting(): tools.call('observe')", "inside tools.waiting"),
+        ("os.write(int(sys.argv[1]), bytes([0, 0, 0, 1, 255])); time.sleep(500)", "not a call"),
     ],
 )
-def test_a_python_agent_that_breaks_is_a_fault(rig, monkeypatch, body, why):
+def test_a_python_agent_that_breaks_has_crashed(rig, monkeypatch, body, why):
     monkeypatch.setenv("VENDOR_API_KEY", "0123456789abcdefghij")
-    with pytest.raises(AgentFault) as caught:
-        rig.play(python_agent(rig, f"import os\ndef agent(_, tools): {body}"))
-    assert caught.value.reason == "agent_crashed" and why in caught.value.detail
+    tools = rig.play(python_agent(rig, f"import os, sys, time\ndef agent(_, tools): {body}"))
+    assert (tools.stop_reason, tools.fault, tools.crash.reason) == (StopReason.CRASHED, None, "agent_crashed")
+    assert why in tools.crash.detail
+
+
+@pytest.mark.parametrize(
+    ("code", "reason", "why"),
+    [
+        ("def agent(_, tools):\n  with tools.waiting(): raise ProviderDown('HTTP 529')", "provider_down", "HTTP 529"),
+        ("def agent(_, tools): raise ExceptionGroup('', [ProviderDown('HTTP 529')])", "provider_down", "HTTP 529"),
+        ("raise ProviderDown('HTTP 529')", "provider_down", "HTTP 529"),
+        ("import no_such_module", "agent_did_not_start", "no_such_module"),
+    ],
+)
+def test_a_python_agent_that_cannot_start_or_has_no_provider_is_a_fault(rig, code, reason, why):
+    with pytest.raises(AgentFault, match=why) as caught:
+        rig.play(python_agent(rig, f"from phoneshell_pipeline import ProviderDown\n{code}"))
+    assert (caught.value.reason, caught.value.fatal) == (reason, reason == "agent_did_not_start")
+
+
+def test_calls_beyond_the_cap_are_not_made_and_the_agent_is_told(rig):
+    code = """
+        def agent(_, tools):
+            calls = [("open_app", {"name": "Settings"}), ("observe", {}), ("tap", {"text": "Airplane Mode"})]
+            replies = tools.turn([*calls, ("done", {})]) + tools.turn([("observe", {})])
+            return [reply.ok for reply in replies], replies[2].text, "at most 2 tool calls" in tools.prompt
+    """
+    tools = rig.play(python_agent(rig, code, max_calls_per_turn=2), rig.tools(calls=2))
+    told = "This call was not made: a turn may hold only 2 calls. Ask again if need be."
+    assert tools.answer == str(([True, True, False, False, True], told, True))
+    assert not rig.truth.data.settings.airplane_mode and count_actions(rig.steps) == 3
 
 
 @pytest.mark.parametrize("kind", ["python", "mcp"])
@@ -179,14 +199,36 @@ def test_an_mcp_agent_is_held_to_turns_and_to_the_cost_it_reports(rig):
 
 
 @pytest.mark.parametrize(
+    ("code", "why"),
+    [
+        ("call('observe'); sys.exit('out of cheese')", "status 1: out of cheese"),
+        ("send('tools/list'); print(json.dumps({'is_error': True, 'result': 'Too long'}))", "Too long"),
+    ],
+)
+def test_an_mcp_agent_that_breaks_has_crashed(rig, code, why):
+    tools = rig.play(mcp_agent(rig, code))
+    assert (tools.stop_reason, tools.crash.reason) == (
+        StopReason.CRASHED,
+        "agent_crashed",
+    ) and why in tools.crash.detail
+
+
+def test_a_crash_after_done_changes_nothing(rig):
+    tools = rig.play(mcp_agent(rig, "call('done', answer='There.'); sys.exit(75)"))
+    assert (tools.stop_reason, tools.answer, tools.crash, tools.fault) == (StopReason.DONE, "There.", None, None)
+
+
+@pytest.mark.parametrize(
     ("code", "reason", "why"),
     [
-        ("call('observe'); sys.exit('out of cheese')", "agent_crashed", "status 1: out of cheese"),
-        ("send('tools/list'); print(json.dumps({'is_error': True, 'result': 'API 529'}))", "agent_crashed", "API 529"),
+        ("call('observe'); print('overloaded'); sys.exit(75)", "provider_down", "overloaded"),
+        ("sys.exit(75)", "provider_down", "its provider is down"),
+        ("send('tools/list'); print(json.dumps({'is_error': True, 'api_error_status': 529}))", "provider_down", "529"),
+        ("sys.exit('no such option')", "agent_did_not_start", "status 1: no such option"),
         ("print('I have no tools.')", "agent_did_not_start", "never reached the MCP server"),
     ],
 )
-def test_an_mcp_agent_that_breaks_is_a_fault(rig, code, reason, why):
+def test_an_mcp_agent_that_cannot_start_or_has_no_provider_is_a_fault(rig, code, reason, why):
     with pytest.raises(AgentFault) as caught:
         rig.play(mcp_agent(rig, code))
     assert caught.value.reason == reason and why in caught.value.detail

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from phoneshell_pipeline.agents.external.mcp_server import ToolServer
 
 _OVER = "The attempt is over. Call no more tools."
+_PROVIDER_STATUSES = (401, 402, 403, 404, 408, 429, *range(500, 600))
 
 
 def problem_with(spec: AgentSpec, root: Path) -> str:
@@ -82,10 +83,10 @@ def _await_contact(spec: AgentSpec, server: "ToolServer", program: Program, tool
     deadline = time.monotonic() + spec.start_seconds
     while not server.reached.wait(POLL_SECONDS):
         tools.check()
-        if program.process.poll():
-            raise program.fault(FaultReason.AGENT_CRASHED)
-        if (program.process.poll() == 0 or time.monotonic() > deadline) and not server.reached.is_set():
-            raise program.fault(FaultReason.AGENT_DID_NOT_START, "it never reached the MCP server; give it {config}")
+        status = program.process.poll()
+        if (status is not None or time.monotonic() > deadline) and not server.reached.is_set():
+            what = "" if status else "it never reached the MCP server; give it {config}"
+            raise program.fault(FaultReason.AGENT_DID_NOT_START, what)
 
 
 def _serve(spec: AgentSpec, server: "ToolServer", program: Program, tools: ToolRunner, shown: str) -> None:
@@ -110,8 +111,11 @@ def _serve(spec: AgentSpec, server: "ToolServer", program: Program, tools: ToolR
     limit = {"error_max_turns": StopReason.MAX_STEPS, "error_max_budget_usd": StopReason.MAX_COST}
     if reason := limit.get(str(report.get("subtype"))):
         tools.stop(reason)
+    if report.get("is_error") and (status := report.get("api_error_status")) in _PROVIDER_STATUSES:
+        raise program.fault(FaultReason.PROVIDER_DOWN, f"it says that its provider answered HTTP {status}")
     if program.process.returncode or report.get("is_error"):
-        raise program.fault(FaultReason.AGENT_CRASHED, "" if program.process.returncode else "it reported an error")
+        what = "" if program.process.returncode else "it reported an error"
+        tools.end_with(program.fault(FaultReason.AGENT_CRASHED, what))
     tools.begin_turn()  # as a model's closing words are
     tools.conclude(str(report.get("result", program.output) or ""))
 

@@ -30,8 +30,10 @@ class Program:
         return self._tail(self._stdout)
 
     def fault(self, reason: FaultReason, what: str = "") -> AgentFault:
-        """With the program's last words, which usually say why."""
-        if not what:
+        """With the program's last words, which usually say why. Exit status 75 says that its provider is down."""
+        if self.process.returncode == os.EX_TEMPFAIL:
+            reason, what = FaultReason.PROVIDER_DOWN, "it says that its provider is down"
+        elif not what:
             status = self.process.returncode
             what = f"it exited with status {status}" if status >= 0 else f"it was killed: {signal.strsignal(-status)}"
         last_words = (self._tail(self._stderr) or self.output)[-_KEPT_COMPLAINT:]

@@ -45,12 +45,21 @@ class _ChildChannel:
         with suppress(OSError):  # it has died, which `receive` reports
             self._channel.send_bytes(json.dumps(value).encode())
 
+    def await_start(self, check: Callable[[], object], seconds: float) -> None:
+        """Until its object has loaded, an agent has not been told its task, so nothing that breaks is a FAIL."""
+        try:
+            self.receive(check, seconds, "it took longer than start_seconds")
+        except AgentFault as fault:
+            if fault.reason.policy.agents_own:
+                raise AgentFault(FaultReason.AGENT_DID_NOT_START, fault.detail) from None
+            raise
+
     def receive(self, check: Callable[[], object], seconds: float = float("inf"), late: str = "") -> _Message:
         deadline = time.monotonic() + seconds
         while True:
             if self._channel.poll(POLL_SECONDS):
                 with suppress(EOFError, OSError):
-                    return self._read(self._channel.recv_bytes().decode())
+                    return self._read(self._channel.recv_bytes())
                 time.sleep(POLL_SECONDS)  # it is on its way out
             if self._program.process.poll() is not None:
                 raise self._program.fault(FaultReason.AGENT_CRASHED)
@@ -58,11 +67,13 @@ class _ChildChannel:
             if time.monotonic() > deadline:
                 raise self._program.fault(FaultReason.AGENT_STALLED, late)
 
-    def _read(self, text: str) -> _Message:
+    def _read(self, sent: bytes) -> _Message:
         try:
-            return _Message.model_validate(json.loads(self._program.redact(text)))
+            return _Message.model_validate(json.loads(self._program.redact(sent.decode())))
         except pydantic.ValidationError as error:
             raise AgentFault(FaultReason.AGENT_CRASHED, f"it misused tools.turn: {error.errors()[0]['msg']}") from None
+        except (ValueError, RecursionError):
+            raise AgentFault(FaultReason.AGENT_CRASHED, "it sent the tools something that is not a call") from None
 
 
 @contextmanager
@@ -78,9 +89,10 @@ def _started(spec: AgentSpec, root: Path) -> Iterator[_ChildChannel]:
 def problem_with(spec: AgentSpec, root: Path) -> str:
     try:
         with _started(spec, root) as child:
-            child.receive(lambda: None, spec.start_seconds, "it took longer than start_seconds")
+            child.await_start(lambda: None, spec.start_seconds)
     except AgentFault as fault:
-        return f"{spec.object} does not load: {fault.detail.splitlines()[-1]}"
+        if fault.fatal:  # a provider that is down may be back when the first attempt starts
+            return f"{spec.object} does not load: {fault.detail.splitlines()[-1]}"
     return ""
 
 
@@ -93,7 +105,7 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> Non
     with ExitStack() as stack:
         with tools.meter.waiting():
             child = stack.enter_context(_started(spec, root))
-            child.receive(tools.check, spec.start_seconds, "it took longer than start_seconds")
+            child.await_start(tools.check, spec.start_seconds)
         latest = result(tools.screen)
         opening = {"instruction": instruction, "prompt": system_prompt(spec), "max_turns": tools.meter.budget.turns}
         child.send(opening | {"schemas": [asdict(schema) for schema in schemas()], "latest": latest})

@@ -1,7 +1,7 @@
 """What runs in a Python agent's own process: its `Toolbox`, and the start-up that calls it.
 
-It is run as a file and imports only the standard library, so that it starts at once. Its `Toolbox` and
-`Reply` are those of the Python API.
+It is run as a file and imports only the standard library, so that it starts at once. Its `Toolbox`,
+`Reply` and `ProviderDown` are those of the Python API.
 """
 
 import asyncio
@@ -20,6 +20,10 @@ from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
+
+
+class ProviderDown(Exception):
+    """Raise it when your model's provider fails. The try is an `error` and is made again, and the report counts it."""
 
 
 @dataclass(frozen=True)
@@ -127,4 +131,8 @@ def main(descriptor: int, name: str, options: str) -> None:
 if __name__ == "__main__":
     # An agent that imports `Reply` must get this module's class, without loading the packages above it.
     sys.modules["phoneshell_pipeline.agents.external.python_child"] = sys.modules[__name__]
-    main(int(sys.argv[1]), sys.argv[2], sys.argv[3])
+    try:
+        main(int(sys.argv[1]), sys.argv[2], sys.argv[3])
+    except* ProviderDown as group:
+        print(*group.exceptions, file=sys.stderr, flush=True)
+        os._exit(os.EX_TEMPFAIL)  # an ordinary exit would wait for the agent's other threads
