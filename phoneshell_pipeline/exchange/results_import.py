@@ -1,7 +1,7 @@
 """Other tools' results as a sweep. They hold no evidence, so each row keeps the verdict that it came with."""
 
 from collections import Counter
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,13 +11,9 @@ from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence.grades import Outcome
 from phoneshell_pipeline.evidence.records import Attempt, PlanEntry, StopReason, Sweep, attempt_id
 from phoneshell_pipeline.evidence.store import Store, check_sweep_name
-from phoneshell_pipeline.exchange.results_file import ImportedResult, decimal_marks, read_results
+from phoneshell_pipeline.exchange.results_file import read_results
+from phoneshell_pipeline.exchange.results_row import ImportedResult, file_habits, read_row
 
-_NUMBERS = ("trial", "turns", "seconds", "cost_usd", "started_at")
-_READ = {
-    *_NUMBERS, "task_id", "agent", "passed", "outcome", "skipped", "skip_reason", "stop_reason", "claimed_success",
-    "answer", "error", "checks", "scaffold", "device_model", "ios_version", "simulated", "scripted",
-}  # fmt: skip
 _SHOWN_PROBLEMS = 20
 
 
@@ -28,6 +24,8 @@ class Imported:
     """Attempts."""
     already_there: int
     ignored_columns: list[str]
+    ignored_keys: list[str] = field(default_factory=list)
+    """What a JSON file holds beside its `runs`, such as the totals in phoneshell's `board`."""
 
 
 def import_file(store: Store, path: Path, sweep: str) -> Imported:
@@ -38,11 +36,11 @@ def import_file(store: Store, path: Path, sweep: str) -> Imported:
     check_sweep_name(sweep)
     results = read_results(path)
     held = {(row.task_id, row.agent, row.trial): row for row in _held(store, sweep)}
-    marks, trials = decimal_marks(results, _NUMBERS), Counter[tuple[str, str]]()
+    habits, trials = file_habits(results), Counter[tuple[str, str]]()
     attempts, problems = dict(held), list[str]()
     for result in results:
         try:
-            attempt = _attempt(result, sweep, marks, trials)
+            attempt = _attempt(read_row(result, habits), sweep, trials)
         except InputError as error:
             problems += error.problems
             continue
@@ -59,8 +57,10 @@ def import_file(store: Store, path: Path, sweep: str) -> Imported:
         raise InputError(*problems[:_SHOWN_PROBLEMS], *more, "nothing was imported")
     if added := len(attempts) - len(held):
         _write(store, sweep, path, list(attempts.values()))
-    ignored = sorted({column for result in results for column in result.values if column} - _READ)
-    return Imported([sweep], added, len(results) - added, ignored)
+    ignored = sorted(
+        {column for result in results for column in result.values if column} - set(ImportedResult.model_fields)
+    )
+    return Imported([sweep], added, len(results) - added, ignored, sorted({k for row in results for k in row.beside}))
 
 
 def _held(store: Store, sweep: str) -> list[Attempt]:
@@ -85,48 +85,29 @@ def _write(store: Store, sweep: str, path: Path, attempts: list[Attempt]) -> Non
     )
 
 
-def _attempt(result: ImportedResult, sweep: str, marks: set[str], trials: Counter[tuple[str, str]]) -> Attempt:
-    task_id, agent, outcome = result.name("task_id"), result.name("agent"), _outcome(result)
-    trials[task_id, agent] += 1
-    trial = result.count("trial", marks)
-    unrecorded = StopReason.SKIPPED if outcome is Outcome.SKIPPED else StopReason.UNKNOWN
+def _attempt(result: ImportedResult, sweep: str, trials: Counter[tuple[str, str]]) -> Attempt:
+    trials[result.task_id, result.agent] += 1
+    unrecorded = StopReason.SKIPPED if result.outcome is Outcome.SKIPPED else StopReason.UNKNOWN
+    failed = [f"{check.kind}: {check.detail}" for check in result.checks if check.passed is False]
     return Attempt(
         sweep=sweep,
         entry=0,
         attempt_id="",
-        task_id=task_id,
-        agent=agent,
-        trial=trials[task_id, agent] if trial is None else trial,
-        device=result.text("device_model"),
-        ios_version=result.text("ios_version"),
-        started_at=result.time("started_at", marks),
-        turns=result.count("turns", marks) or 0,
-        seconds=result.number("seconds", marks),
-        cost_usd=result.number("cost_usd", marks),
-        stop_reason=result.choice("stop_reason", StopReason) or unrecorded,
-        claimed_success=result.flag("claimed_success"),
-        answer=result.text("answer"),
-        detail="; ".join(filter(None, [result.text("skip_reason"), result.text("error"), *_failed_checks(result)])),
-        events=("the agent was given phoneshell's scaffold",) if result.flag("scaffold") else (),
-        simulated=bool(result.flag("simulated")),
-        scripted=bool(result.flag("scripted")),
-        imported_outcome=outcome.value,
+        task_id=result.task_id,
+        agent=result.agent,
+        trial=trials[result.task_id, result.agent] if result.trial is None else result.trial,
+        device=result.device_model,
+        ios_version=result.ios_version,
+        started_at=result.started_at,
+        turns=result.turns or 0,
+        seconds=result.seconds,
+        cost_usd=result.cost_usd,
+        stop_reason=result.stop_reason or unrecorded,
+        claimed_success=result.claimed_success,
+        answer=result.answer,
+        detail="; ".join(filter(None, [result.skip_reason, result.error, *failed])),
+        events=("the agent was given phoneshell's scaffold",) if result.scaffold else (),
+        simulated=bool(result.simulated),
+        scripted=bool(result.scripted),
+        imported_outcome=result.outcome.value,
     )
-
-
-def _outcome(result: ImportedResult) -> Outcome:
-    if result.flag("skipped"):
-        return Outcome.SKIPPED
-    if (passed := result.flag("passed")) is not None:
-        return Outcome.PASS if passed else Outcome.FAIL
-    if outcome := result.choice("outcome", Outcome):
-        return outcome
-    raise result.refuse("passed" if "passed" in result.values else "outcome", "must give the verdict")
-
-
-def _failed_checks(result: ImportedResult) -> list[str]:
-    listed = result.values.get("checks")
-    checks = (
-        [ImportedResult(result.place, c) for c in listed if isinstance(c, dict)] if isinstance(listed, list) else []
-    )
-    return [f"{check.text('kind')}: {check.text('detail')}" for check in checks if check.flag("passed") is False]

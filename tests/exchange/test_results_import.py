@@ -58,10 +58,72 @@ def test_a_file_gives_the_same_rows_however_it_was_saved(imported, name):
     ]
 
 
-@pytest.mark.parametrize("time", ["1773480600", "2026-03-14T10:30:00+01:00", "2026/03/14 09:30", "46095.3958333"])
+@pytest.mark.parametrize(
+    "time",
+    [
+        "1773480600", "1773480600000", "1.7734806E+09", "46095.3958333", "2026-03-14T10:30:00+01:00",
+        "2026/03/14 09:30",
+        "20260314093000", "202603140930", "20260314T0930Z", "3/14/2026 9:30", "3/14/26 9:30 AM", "14.03.2026 09:30:00",
+        "14-03-26 09:30", "26/03/14 09:30", "14 Mar 2026 09:30", "March 14, 2026 at 9:30 am", "2026-3-14 9:30 UTC",
+        "Sat, 14 Mar 2026 09:30:00 GMT", "2026-03-14 10:30 GMT+1", "3/14/2026 4:30 -05:00",
+    ],
+)  # fmt: skip
 def test_a_start_time_is_read_as_programs_and_spreadsheets_write_it(imported, time):
-    (row,) = imported(f"task_id,model,passed,started_at\na,b,true,{time}\n")
+    (row,) = imported(dated(time))
     assert row.started_at == datetime(2026, 3, 14, 9, 30, tzinfo=UTC)
+
+
+def dated(*times):
+    return "task_id;model;passed;started_at\n" + "".join(f"a;b;1;{time}\n" for time in times)
+
+
+@pytest.mark.parametrize(
+    ("times", "first"),
+    [
+        (["20260304"], "2026-03-04"),
+        (["2026/03/04"], "2026-03-04"),
+        (["04-Mar-26"], "2026-03-04"),
+        (["3/3/2026"], "2026-03-03"),
+        (["3/4/2026", "3/14/2026 10:30"], "2026-03-04"),
+        (["3/4/2026", "", "2026-01-02", "14/3/2026"], "2026-04-03"),
+        (["25/03/26", "14/03/26"], "2026-03-25"),
+    ],
+)
+def test_a_date_is_settled_by_itself_or_by_the_other_rows(imported, times, first):
+    assert imported(dated(*times))[0].started_at.isoformat() == f"{first}T00:00:00+00:00"
+
+
+@pytest.mark.parametrize("others", [[], ["2026-03-14"], ["3/14/2026", "14/3/2026"]])
+def test_a_date_that_the_other_rows_do_not_settle_is_refused_with_both_readings(imported, others):
+    with pytest.raises(InputError, match=r':2: "started_at" could be 2026-01-02 or 2026-02-01.*found "01/02/2026"'):
+        imported(dated("01/02/2026", *others))
+
+
+@pytest.mark.parametrize(
+    "time",
+    ["20261304", "2026", "260304", "10:30", "March 2026", "14 March", "2026-03", "2026-14-03", "31/31/2026", "3 4 2026",
+     "2026-03-14 10:30 CST", "soon", "1e14", "-5"],
+)  # fmt: skip
+def test_what_is_not_a_whole_time_is_never_stored_as_one(imported, time):
+    with pytest.raises(InputError, match=f':2: "started_at" must be Unix seconds.*found "{time}"'):
+        imported(dated(time))
+
+
+@pytest.mark.parametrize("cost", ["$0.31", "$ 0.31", "US$0.31", "0,31 $", "0.31 USD", "$.31"])
+def test_a_cost_may_have_a_dollar_sign(imported, cost):
+    assert imported(f"task_id;model;passed;cost_usd\na;b;1;{cost}\n")[0].cost_usd == 0.31
+
+
+def test_a_column_that_does_not_decide_the_verdict_is_not_read(imported):
+    rows = imported("task_id,model,skipped,passed,outcome\na,m,yes,?,?\nb,m,,no,gave up\nc,m,no,,Error\n")
+    assert [row.imported_outcome for row in rows] == ["skipped", "fail", "error"]
+
+
+@pytest.mark.slow
+def test_the_import_says_that_it_leaves_out_the_board(lab):
+    path = lab.write("results.json", json.dumps({"board": {"other": {"passed": 56}}, "runs": ROWS}))
+    said = lab.cli("store", "import", path, "--sweep", "theirs", "--no-refresh").stdout
+    assert 'not its "board". A board holds totals' in " ".join(said.split())
 
 
 def test_the_files_other_numbers_settle_an_ambiguous_one(imported):
@@ -82,7 +144,8 @@ def test_the_files_other_numbers_settle_an_ambiguous_one(imported):
         (CSV + "a,b,true,1,1,5,done\n", ":4: the row has 7 values and the header 6"),
         (CSV + 'a,"b,true,1,1,done\n', ":4: the quotes in this row do not pair up"),
         (HEADER + 'a,b,true,1,"1,234",done\n', ':2: "seconds" could hold a decimal mark or a thousands mark'),
-        ("task_id,model,passed,started_at\na,b,1,01/02/2026\n", ':2: "started_at" must be Unix seconds'),
+        ("task_id,model,passed,cost_usd\na,b,1,€0.31\n", ':2: "cost_usd" must be a number of US dollars'),
+        ("passed,task_id,model\ntrue,a\n", ':2: "agent" must be a name'),
         ("task_id,model,passed,Passed\n", ':1: "passed" is given twice'),
         ("task_id,model,trial,passed\na,b,1,true\na,b,1,false\n", ":3: .* another result for a by b, trial 1"),
         ("task_id,passed\na,true\n", "no header found"),
