@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Other people's readers of our exports. Their pins conflict with ours, so they have an environment of their own.
+PEERS := var/peers
 
-.PHONY: demo install test test-all test-slow test-cluster lint
+.PHONY: demo install test test-all test-slow test-cluster peers lint
 
 demo: install  ## Install, then run a sweep on three simulated phones
 	$(BIN)/phoneshell-pipeline sweep
@@ -19,6 +21,8 @@ test-slow: .venv/.installed-dev  ## Sweeps on simulated phones, the command line
 test-cluster: .venv/.installed-dev  ## Starts PostgreSQL, Redis and SeaweedFS on loopback; see docs/cluster.md
 	$(BIN)/pytest -n 2 --dist worksteal -m cluster tests/cluster
 
+peers: $(PEERS)/.installed  ## ATIF's models and Inspect AI; tests find them through PHONESHELL_PEERS
+
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -27,6 +31,11 @@ lint: .venv/.installed-dev
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+$(PEERS)/.installed: testkit/peers.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet -r testkit/peers.txt
+	touch $@
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e .

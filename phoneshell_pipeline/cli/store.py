@@ -1,8 +1,9 @@
 """Look after the evidence store."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from datetime import timedelta
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,13 +16,14 @@ from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.cli.regrade import Refresh, Sweeps, chosen_sweeps, grading_json, refresh_dagster, show_grading
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, table
 from phoneshell_pipeline.errors import InputError, plural
-from phoneshell_pipeline.evidence import check_sweep_name, space
+from phoneshell_pipeline.evidence import Attempt, Store, check_sweep_name, space
 from phoneshell_pipeline.evidence.verify import verify as verify_store
 from phoneshell_pipeline.exchange.bundle import import_bundle, is_bundle, local_names, opened_bundle
 from phoneshell_pipeline.exchange.export import Selection, export_bundle, export_csv
 from phoneshell_pipeline.exchange.results_import import import_file
+from phoneshell_pipeline.exchange.trajectory_export import TrajectoryFormat, export_trajectories
 from phoneshell_pipeline.project import Project
-from phoneshell_pipeline.regrading.frozen import checker_for
+from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.regrading.stale import stale_sweeps
 
@@ -92,43 +94,77 @@ def verify(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def export(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(dir_okay=False, help="NAME.zip for a bundle, or NAME.csv for one table.")],
+    file: Annotated[
+        Path, typer.Argument(help="NAME.zip for a bundle, NAME.csv for one table, or with --format a folder.")
+    ],
     sweeps: Sweeps = None,
+    form: Annotated[
+        TrajectoryFormat | None, typer.Option("--format", help="Write trajectories as ATIF files or Inspect AI logs.")
+    ] = None,
     public: Annotated[
         bool, typer.Option("--public", help="Leave out screens, private tasks and device identifiers.")
     ] = False,
     table_name: Annotated[str | None, typer.Option("--table", help="For a CSV: the table; else `grades`.")] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier export.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a bundle from which another machine recomputes the grades, or a CSV that is safe in a spreadsheet."""
+    """Write a bundle for another machine, a CSV that is safe in a spreadsheet, or trajectories for another tool."""
     project, is_csv = open_project(context), file.suffix.lower() == ".csv"
-    if not is_csv and (table_name or file.suffix.lower() != ".zip"):
-        raise InputError(f"{file}: end the name with .csv for one table, or with .zip for a bundle of all of them")
-    if file.exists() and not overwrite:
-        raise InputError(f"{file} exists; choose another name, or add --overwrite")
-    store, catalog = project.store, project.catalog
+    _check_target(file, form, table_name, overwrite)
+    store = project.store
     names = chosen_sweeps(project, sweeps) or [store.sweep().sweep]
     if stale := stale_sweeps(project.grading, names):
         err.print(f"The grades of {', '.join(stale)} are not up to date; `regrade` first to export today's.")
-    probes = {}
-    for sweep in map(store.sweep, names):
-        used = checker_for(project.checker, sweep).probes.values()
-        probes[sweep.sweep] = orjson.dumps([p.model_dump(mode="json", exclude_defaults=True) for p in used]).decode()
-    checks = {path.name: path.read_bytes() for path in sorted((project.root / "checks").glob("[!.#]*.py"))}
-    selection = Selection(names, public, set(filter(catalog.is_private, catalog.tasks)), probes, checks)
+    selection = _selection(project, names, public)
     with ExitStack() as stack, err.status("exporting"):
         _claim(stack, project, names)
-        if is_csv:
+        if form:
+            unit = "trajectories"
+            count = export_trajectories(store, selection, file, form, _instructions(store), overwrite)
+        elif is_csv:
             unit, count = "rows", export_csv(store, selection, file, table_name or "grades")
         else:
             unit, count = "files", export_bundle(store, selection, file)
+    written = (path for name in names for path in (file / name).rglob("*") if path.is_file()) if form else [file]
+    size = sum(path.stat().st_size for path in written)
     if as_json:
-        print_json({"file": file, "sweeps": names, "public": public, unit: count, "bytes": file.stat().st_size})
+        print_json({"file": file, "sweeps": names, "public": public, unit: count, "bytes": size})
     else:
-        out.print(
-            plain(f"Wrote {file}: {plural(len(names), 'sweep')}, {count:,} {unit}, {in_bytes(file.stat().st_size)}.")
+        out.print(plain(f"Wrote {file}: {plural(len(names), 'sweep')}, {count:,} {unit}, {in_bytes(size)}."))
+
+
+def _check_target(file: Path, form: TrajectoryFormat | None, table_name: str | None, overwrite: bool) -> None:
+    suffix = file.suffix.lower()
+    if form:
+        if table_name or suffix in (".csv", ".zip", ".json", ".eval"):
+            raise InputError(f"{file}: --format {form} takes the name of a folder, and no --table")
+    elif file.is_dir() or (suffix != ".csv" and (table_name or suffix != ".zip")):
+        raise InputError(
+            f"{file}: end the name with .csv for one table, or with .zip for a bundle of all of them; "
+            "for a folder of trajectories, add --format atif or --format inspect"
         )
+    elif file.exists() and not overwrite:
+        raise InputError(f"{file} exists; choose another name, or add --overwrite")
+
+
+def _selection(project: Project, sweeps: list[str], public: bool) -> Selection:
+    probes, catalog = {}, project.catalog
+    for sweep in map(project.store.sweep, sweeps):
+        used = checker_for(project.checker, sweep).probes.values()
+        probes[sweep.sweep] = orjson.dumps([p.model_dump(mode="json", exclude_defaults=True) for p in used]).decode()
+    checks = {path.name: path.read_bytes() for path in sorted((project.root / "checks").glob("[!.#]*.py"))}
+    return Selection(sweeps, public, set(filter(catalog.is_private, catalog.tasks)), probes, checks)
+
+
+def _instructions(store: Store) -> Callable[[Attempt], str]:
+    """Finds what an attempt was asked to do. An imported result has only its task's id."""
+    tasks_of = lru_cache(maxsize=1)(partial(graded_tasks, store))
+
+    def instruction(attempt: Attempt) -> str:
+        task = tasks_of(attempt.sweep).get(attempt.task_id)
+        return task.instruction if task else attempt.task_id
+
+    return instruction
 
 
 @app.command("import")
@@ -168,6 +204,11 @@ def import_(
         out.print(f"Added {imported.added:,} attempts to {where}; {imported.already_there:,} were already there.")
         if imported.ignored_columns:
             out.print(plain(f"Columns that were not imported: {', '.join(imported.ignored_columns)}."))
+        if keys := ", ".join(f'"{key}"' for key in imported.ignored_keys):
+            why = " A board holds totals, not attempts, so a model that is only there is in no report." * (
+                '"board"' in keys
+            )
+            out.print(plain(f'Only the file\'s "runs" were imported, not its {keys}.{why}'))
         if recomputed and recomputed.regraded:
             out.print(f"Recomputed {recomputed.regraded:,} grades from their evidence: {len(recomputed.flips)} differ.")
         show_grading(grading, dry_run=False)

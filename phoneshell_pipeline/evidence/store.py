@@ -55,6 +55,8 @@ TABLES: tuple[type[TableRow], ...] = (
     Label, Pruned, Judgment, Proof,
 )  # fmt: skip
 SCREENSHOT = re.compile(r"screenshots/[0-9a-f]{2}/[0-9a-f]{1,64}\.png")
+BATCH_ROWS = 256
+_BUFFER_BYTES = 1 << 16
 
 P = TypeVar("P", Frame, Step, Snapshot, Turn)
 
@@ -184,7 +186,7 @@ class Store:
         except FileNotFoundError:
             return None
         with self._decoding(path):
-            return pq.ParquetFile(file, page_checksum_verification=True)
+            return pq.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True)
 
     def groups(self, row_type: type[TableRow] | None, path: str) -> Iterator[pa.Table]:
         """One file, a row group at a time, with the columns of its record if it has one."""
@@ -194,6 +196,15 @@ class Store:
                     group = file.read_row_group(number, use_threads=False)
                     group = codec.conform(row_type, group, codec.schema(row_type).names) if row_type else group
                 yield group
+
+    def batches(self, row_type: type[TableRow], sweep: str, columns: Collection[str] = ()) -> Iterator[pa.Table]:
+        """A table that has one file for each sweep or grading pass, a few rows at a time. The caller has the claim."""
+        columns = list(columns or codec.schema(row_type).names)
+        part = self.grade_id(sweep) if row_type in DERIVED else DATA
+        if part and (file := self.parquet(path := self.path(row_type, sweep, part))):
+            with self._decoding(path):
+                for batch in file.iter_batches(BATCH_ROWS, columns=columns, use_threads=False):
+                    yield codec.conform(row_type, pa.Table.from_batches([batch]), columns)
 
     def read(self, row_type: type[R], sweep: str | None = None, attempt_ids: Collection[str] | None = None) -> list[R]:
         table = self.arrow(row_type, sweep)
