@@ -23,7 +23,7 @@ from phoneshell_pipeline.exchange.export import Selection, export_bundle, export
 from phoneshell_pipeline.exchange.results_import import import_file
 from phoneshell_pipeline.exchange.trajectory_export import TrajectoryFormat, export_trajectories
 from phoneshell_pipeline.project import Project
-from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks
+from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks, instance_of
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.regrading.stale import stale_sweeps
 
@@ -162,7 +162,7 @@ def _instructions(store: Store) -> Callable[[Attempt], str]:
 
     def instruction(attempt: Attempt) -> str:
         task = tasks_of(attempt.sweep).get(attempt.task_id)
-        return task.instruction if task else attempt.task_id
+        return instance_of(task, attempt).instruction if task else attempt.task_id
 
     return instruction
 
