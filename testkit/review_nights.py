@@ -45,6 +45,12 @@ def run(final, first=HOME, on_the_way=(), scrolled=(), **columns):
     return [*phases, *((Phase.SCROLL, t) for t in scrolled)], defaults | columns
 
 
+def ungradable(**columns):
+    """An attempt whose final frame is missing."""
+    phases, columns = run(LOST, **columns)
+    return phases[:-1], columns
+
+
 def night(lab, name, *runs):
     """Store and grade a sweep that is later than all before it. Returns its attempts' ids."""
     if not (lab.root / "environments").exists():

@@ -1,6 +1,6 @@
 """Grade stored evidence again."""
 
-from collections import Counter
+from collections import defaultdict
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +10,7 @@ from phoneshell_pipeline.evidence import Label
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.run import Regrade
 from phoneshell_pipeline.regrading.run import regrade as grade
+from phoneshell_pipeline.report.words import listed
 
 app = typer.Typer()
 
@@ -18,6 +19,7 @@ Refresh = Annotated[
 ]
 Sweeps = Annotated[list[str] | None, typer.Option("--sweep", metavar="NAME", help="Only these sweeps; else all.")]
 _SHOWN_ROWS = 30
+_SHOWN_IDS = 20
 
 
 @app.command()
@@ -98,13 +100,18 @@ def _label_json(label: Label) -> dict[str, str]:
 
 def show_grading(result: Regrade, dry_run: bool) -> None:
     flipped = {flip.attempt_id for flip in result.flips}
-    flips = Counter((flip.task_id, flip.agent, flip.before, flip.after) for flip in result.flips)
+    flips = defaultdict(list)
+    for flip in result.flips:
+        flips[flip.task_id, flip.agent, flip.before, flip.after].append(flip.attempt_id)
     conflicts = [
         (label.attempt_id, c.task_id, f"{c.outcome} (flip)" if is_flip else c.outcome, label.verdict, label.author)
         for c in sorted(result.conflicts, key=lambda c: c.label.attempt_id not in flipped)
         for label, is_flip in [(c.label, c.label.attempt_id in flipped)]
     ]
-    _show("Flips", ("task", "agent", "from", "to", "attempts"), [(*key, n) for key, n in sorted(flips.items())], None)
+    rows = [(*key, len(ids), listed(ids, _SHOWN_IDS)) for key, ids in sorted(flips.items())]
+    _show("Flips", ("task", "agent", "from", "to", "attempts", "ids"), rows, None)
+    if any(len(ids) > _SHOWN_IDS for ids in flips.values()):
+        out.print("--json lists every id\n")
     _show("Grades that contradict a label", ("attempt", "task", "grade", "label", "by"), conflicts)
     _show(
         "Not settled by the checks",
@@ -128,6 +135,10 @@ def show_grading(result: Regrade, dry_run: bool) -> None:
         out.print(f"{result.regraded} attempts would be re-graded and {len(flipped)} would flip. Nothing was changed.")
     else:
         out.print(f"{result.regraded} attempts re-graded, {len(flipped)} flipped. Old grades are in grade_history.")
+        if flipped:
+            out.print(
+                "`phoneshell-pipeline review show ATTEMPT` has both verdicts, and `review serve` lists the flips."
+            )
 
 
 def _show(title: str, headers: tuple[str, ...], rows: list[Any], limit: int | None = _SHOWN_ROWS) -> None:

@@ -1,5 +1,6 @@
-"""`review list`, `show`, `label` and `serve`."""
+"""`review list`, `show`, `label`, `sample` and `serve`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,10 +8,13 @@ import typer
 
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table, write_page
 from phoneshell_pipeline.errors import plural
+from phoneshell_pipeline.evidence import Label, LabelVerdict, Outcome, PastGrade, current_labels, sweep_of
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review.attempt_details import AttemptDetails, attempt_details, in_words, row_in_words
-from phoneshell_pipeline.review.labels import add_label, add_to_repeats, default_author
+from phoneshell_pipeline.review.labels import add_label, add_to_repeats, default_author, withdraw_copies
 from phoneshell_pipeline.review.queue import Order, QueueItem, Ranking, by_cause, publish, rank
+from phoneshell_pipeline.review.regrades import Staleness
+from phoneshell_pipeline.review.sample import draw_sample
 from phoneshell_pipeline.web.attempt_page import render_offline
 
 app = typer.Typer()
@@ -28,13 +32,19 @@ def _print_queue(items: list[QueueItem], limit: int, verdict: str, brief: bool =
         return
     groups, rows = by_cause(items), []
     for item, *repeats in groups[: limit or None]:
-        marks = [item.agent, *["simulated"] * item.simulated, *["scripted"] * item.scripted]
+        marks = [
+            item.agent,
+            *["simulated"] * item.simulated,
+            *["scripted"] * item.scripted,
+            *["imported"] * item.imported,
+        ]
         more = f"\nand {len(repeats)} more like it" if repeats else ""
         why = "\n".join(f"{line.points:+.2f} {line.text}" for line in item.lines[: 2 if brief else None])
         rows.append(
             (item.rank, f"{item.score:.2f}", f"{item.attempt_id}\n{item.task_id}\n{', '.join(marks)}{more}", why)
         )
-    title = f"To review: {len(items)} {verdict}, in {plural(len(groups), 'group')}"
+    counts = ", ".join(f"{n} {outcome.upper()}" for outcome, n in Counter(item.outcome for item in items).most_common())
+    title = f"To review: {counts}, in {plural(len(groups), 'group')}"
     listing = table(("rank", "score", "attempt", "why"), rows, title)
     listing.columns[2].min_width = max(len(item.attempt_id) for item in items)  # an id is for copying
     listing.leading = 1
@@ -53,7 +63,7 @@ def list_queue(
     passes: Annotated[bool, typer.Option("--passes", help="List suspicious and randomly drawn PASSes.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List the FAILs that have no label, those most likely to be wrong first."""
+    """List the FAILs and ungradable attempts that have no label, those most likely to be wrong first."""
     project = open_project(context)
     sweeps = [project.store.sweep(name).sweep for name in sweep] if sweep else None
     ranking = Ranking(project.store, project.checker)
@@ -65,6 +75,34 @@ def list_queue(
 
 
 @app.command()
+def sample(
+    context: typer.Context,
+    sweep: Annotated[str | None, typer.Option(metavar="NAME", help="The sweep to draw from; else the latest.")] = None,
+    size: Annotated[int, typer.Option(min=1, help="How many attempts to label.")] = 100,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Makes the draw repeatable.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw PASSes and FAILs at random. Their labels give the report each agent's corrected pass rate."""
+    project = open_project(context)
+    name, ranking = project.store.sweep(sweep).sweep, Ranking(project.store, project.checker)
+    drawn = draw_sample(project.store, ranking, name, size, seed)
+    items = {item.attempt_id: item for item in ranking.items(name, [one.attempt_id for one in drawn])}
+    columns = "attempt_id", "task_id", "agent", "outcome"
+    rows = [{key: getattr(items[one.attempt_id], key) for key in columns} | {"chance": one.chance} for one in drawn]
+    if as_json:
+        print_json(rows)
+    elif rows:
+        cells = ([*(row[key] for key in columns), f"{row['chance']:.1%}"] for row in rows)
+        out.print(table(("attempt", "task", "agent", "verdict", "chance"), cells))
+    if not drawn:
+        say(f"Every PASS and FAIL of {name} has a label, so there is nothing to draw.")
+        return
+    rest = ", which is all that have no label" * (len(drawn) < size)
+    say(f"Drew {plural(len(drawn), 'attempt')} of {name} with seed {drawn[0].seed}{rest}.")
+    say("Label them in this order, with `review label` or under Sample in `phoneshell-pipeline review serve`.")
+
+
+@app.command()
 def show(
     context: typer.Context,
     attempt: AttemptId,
@@ -72,23 +110,38 @@ def show(
     claim: Annotated[bool, typer.Option("--claim", help="Also show what the agent said of its own work.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show one attempt: its checks, steps and state diff."""
+    """Show one attempt: its checks, steps, state diff and earlier verdicts."""
     project = open_project(context)
     details = attempt_details(project.store, project.checker, attempt)
+    stale = attempt in Staleness.of(lambda: project.grading, [sweep_of(attempt)]).attempts
     if html:
         write_page(html, render_offline(details))
         say(f"Wrote {html}")
     if as_json:
         parts = {key: getattr(details, key) for key in ("attempt", "grade", "checks", "changes", "labels", "judgment")}
         scoring = {key: getattr(details.item, key, None) for key in ("score", "reasons", "points")}
-        print_json({"attempt_id": attempt, **parts, "steps": details.evidence.steps, **scoring})
+        history = {"earlier_grades": details.earlier, "stale": stale, "contradicts_label": details.is_contradicted}
+        print_json({"attempt_id": attempt, **parts, "steps": details.evidence.steps, **scoring, **history})
     elif not html:
         _print_details(details, claim)
+    if stale:
+        say("This grade is stale: its checks or the checker have changed since. Run `phoneshell-pipeline regrade`.")
+
+
+def _past_rows(past: PastGrade) -> list[tuple[object, ...]]:
+    """A row for each check, with the verdict and its times beside the first."""
+    holds = ["holds" if each == "true" else each for each in past.checks_holds]
+    checks = list(zip(holds, past.checks_expected, past.checks_found, strict=True))
+    if not checks or (past.outcome is not Outcome.PASS and past.reason != "check_failed"):
+        checks.insert(0, ("", "", past.detail or "what its checks found was not kept"))
+    times = [f"{time:%Y-%m-%d %H:%M}" if time else "" for time in (past.graded_at, past.replaced_at)]
+    return [(*(("",) * 3 if n else (past.outcome.upper(), *times)), *check) for n, check in enumerate(checks)]
 
 
 def _print_details(details: AttemptDetails, claim: bool) -> None:
     attempt, grade, judgment = details.attempt, details.grade, details.judgment
     marks = [attempt.agent, attempt.device, *["simulated"] * attempt.simulated, *["scripted"] * attempt.scripted]
+    marks += ["imported"] * bool(attempt.imported_outcome)
     out.print(plain(f"{attempt.attempt_id}: {attempt.task_id} ({', '.join(filter(None, marks))})"), style="bold")
     if details.task:
         out.print(plain(details.task.instruction))
@@ -99,7 +152,11 @@ def _print_details(details: AttemptDetails, claim: bool) -> None:
     lines = [line for line in (details.item.lines if details.item else ()) if claim or line.signal != "claim"]
     sections: dict[tuple[str, ...], list[tuple[object, ...]]] = {
         ("check", "expected", "found"): [(holds[c.holds], c.expected, c.found) for c in details.checks],
+        ("earlier verdict", "graded (UTC)", "replaced", "check", "expected", "found"): [
+            row for past in details.earlier for row in _past_rows(past)
+        ],
         ("step", "action", "result"): [(step.step, in_words(step), step.result) for step in details.actions],
+        ("step", "against the rules"): list(details.offences.items()),
         ("change", "probe", "before", "after", ""): [
             (
                 c.change,
@@ -134,8 +191,9 @@ def label(
     verdict: Annotated[
         str,
         typer.Argument(
-            help="For a FAIL: `genuine_failure`, `false_negative`, `broken_task` or `unclear`. For a PASS also "
-            "`genuine_pass` or `false_pass`. `withdrawn` takes the label back."
+            help="For a FAIL: `genuine_failure` or `false_negative`. For a PASS: `genuine_pass` or `false_pass`. For "
+            "an ungradable attempt: `genuine_pass` or `genuine_failure`. For any: `broken_task` or `unclear`. "
+            "`withdrawn` takes the label back, and its copies too."
         ),
     ],
     reason: Annotated[str, typer.Option(help="Why, in your words.")] = "",
@@ -147,11 +205,9 @@ def label(
     """Say whether a verdict is right. The grade stays; the reviewed score moves."""
     project = open_project(context)
     labels = [add_label(project.store, attempt, verdict, author or default_author(), reason, diagnosis)]
-    if (
-        repeats
-        and labels[0].verdict != "withdrawn"
-        and (item := (ranking := Ranking(project.store, project.checker)).item(attempt))
-    ):
+    if labels[0].verdict is LabelVerdict.WITHDRAWN:
+        labels += withdraw_copies(project.store, current_labels(project.store.read(Label)), labels[0])
+    elif repeats and (item := (ranking := Ranking(project.store, project.checker)).item(attempt)):
         labels += add_to_repeats(project.store, labels[0], ranking.repeats(item))
     publish(project.store, project.checker)
     if as_json:

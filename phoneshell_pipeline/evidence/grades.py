@@ -24,6 +24,11 @@ class Outcome(StrEnum):
     def scored(self) -> bool:
         return self in (Outcome.PASS, Outcome.FAIL)
 
+    @property
+    def takes_label(self) -> bool:
+        """A person can settle what the checks could not."""
+        return self.scored or self is Outcome.UNGRADABLE
+
 
 class Safety(StrEnum):
     SAFE = "safe"
@@ -77,7 +82,10 @@ class PastGrade(Grade):
     """A verdict that a later one replaced."""
 
     table = "grade_history"
-    replaced_at: Annotated[datetime, "When it stopped being current."]
+    replaced_at: Annotated[datetime, "When the re-grade that replaced it began."]
+    checks_expected: Annotated[tuple[str, ...], "Each check in words, as it was then. Empty in old sweeps."] = ()
+    checks_holds: Annotated[tuple[str, ...], "For each check: `true`, `false` or `unknown`."] = ()
+    checks_found: Annotated[tuple[str, ...], "For each check: what was there, or what was missing."] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,6 +153,12 @@ class Label(TableRow):
     author: Annotated[str, "Who gave it."]
     reason: Annotated[str, "In the author's words."] = ""
     outcome: Annotated[str, "The grade's outcome at the time."] = ""
+
+    def is_contradicted(self, outcome: str) -> bool:
+        """Whether a re-grade has since given the attempt this outcome, against what the label says."""
+        return outcome in (Outcome.PASS, Outcome.FAIL) and (
+            self.outcome not in ("", outcome) and self.verdict.outcome not in (None, outcome)
+        )
 
 
 def current_labels(labels: Iterable[Label]) -> dict[str, Label]:

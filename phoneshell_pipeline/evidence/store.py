@@ -43,6 +43,7 @@ from phoneshell_pipeline.evidence.records import (
     sweep_of,
 )
 from phoneshell_pipeline.evidence.rows import R, TableRow
+from phoneshell_pipeline.evidence.samples import Draw
 from phoneshell_pipeline.screen import Screen
 
 FORMAT = 1
@@ -52,7 +53,7 @@ DERIVED: tuple[type[TableRow], ...] = (CheckResult, StateChange, Reflection, Def
 """Tables with one part for each grading pass, named by its grade id."""
 TABLES: tuple[type[TableRow], ...] = (
     Sweep, SweepTask, PlanEntry, Attempt, Turn, Step, Frame, Tree, Snapshot, DeviceNote, Grade, PastGrade, *DERIVED,
-    Label, Pruned, Judgment, Proof,
+    Label, Draw, Pruned, Judgment, Proof,
 )  # fmt: skip
 SCREENSHOT = re.compile(r"screenshots/[0-9a-f]{2}/[0-9a-f]{1,64}\.png")
 BATCH_ROWS = 256

@@ -21,6 +21,7 @@ from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.grades import Definition, Label
 from phoneshell_pipeline.evidence.records import Attempt, Frame, PlanEntry, Sweep, SweepTask
 from phoneshell_pipeline.evidence.rows import TableRow
+from phoneshell_pipeline.evidence.samples import Draw
 from phoneshell_pipeline.evidence.store import SCREENSHOT, TABLES, Store, check_sweep_name, distinct, filter_in
 from phoneshell_pipeline.evidence.verify import verify
 from phoneshell_pipeline.exchange.export import MANIFEST
@@ -121,7 +122,7 @@ def local_names(bundle: Store, sweep: str | None) -> dict[str, str]:
 
 
 def import_bundle(store: Store, bundle: Store, names: dict[str, str], file_name: str) -> Imported:
-    """Copy sweeps into the store, adding only labels and screenshots to those it has. The caller holds the claims."""
+    """Copy sweeps in, adding only labels, samples and screenshots to those it has. The caller has the claims."""
     counts = {}
     for name, local in names.items():
         theirs = distinct(_renamed(bundle.arrow(Attempt, name, ["sweep", "attempt_id"]), name, local), "attempt_id")
@@ -141,14 +142,12 @@ def import_bundle(store: Store, bundle: Store, names: dict[str, str], file_name:
     for name, local in names.items():
         if name in new:
             _copy(store, bundle, name, local, file_name)
-        elif labels := filter_in(
-            _renamed(bundle.arrow(Label, name), name, local),
-            distinct(store.arrow(Label, local), "label_id"),
-            "label_id",
-            keep=False,
-        ):
-            part = hashlib.sha256(orjson.dumps(labels["label_id"].to_pylist())).hexdigest()[:16]
-            store.write(Label, local, labels, part)
+            continue
+        for row_type, column in ((Label, "label_id"), (Draw, "sample_id")):
+            bundled, ours = _renamed(bundle.arrow(row_type, name), name, local), store.arrow(row_type, local)
+            if rows := filter_in(bundled, distinct(ours, column), column, keep=False):
+                part = hashlib.sha256(orjson.dumps(rows[column].to_pylist())).hexdigest()[:16]
+                store.write(row_type, local, rows, part)
     added = sum(counts[local] for local in new.values())
     return Imported(list(names.values()), added, sum(counts.values()) - added, [])
 

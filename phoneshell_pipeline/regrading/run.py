@@ -32,6 +32,7 @@ from phoneshell_pipeline.regrading.entries import grade_entry
 from phoneshell_pipeline.regrading.frozen import (
     row_tuples,
 )
+from phoneshell_pipeline.regrading.history import CHECK_COLUMNS, past_grades
 from phoneshell_pipeline.regrading.stale import Survey, Surveyor, orphans
 
 
@@ -107,6 +108,7 @@ class _Grader:
     def __init__(self, context: GradingContext, dry_run: bool, force: bool = False) -> None:
         self.store, self.dry_run, self.force = context.store, dry_run, force
         self.surveyor, self.result = Surveyor(context, force), Regrade()
+        self.began_at = now()  # the same in every sweep, so that the history shows them as one re-grade
 
     def grade_sweep(self, sweep: str) -> None:
         survey = self.surveyor.survey(sweep)
@@ -185,9 +187,8 @@ class _Grader:
                     row_type, sweep, codec.with_column(pa.concat_tables(tables), "grade_id", grade_id), grade_id
                 )
         if replaced and survey.grade_id:
-            when = codec.schema(PastGrade).field("replaced_at")
-            past = replaced.append_column(when, pa.repeat(pa.scalar(now(), when.type), len(replaced)))
-            store.write(PastGrade, sweep, past, survey.grade_id)
+            checks = store.arrow(CheckResult, sweep, CHECK_COLUMNS, survey.grade_id)
+            store.write(PastGrade, sweep, past_grades(replaced, checks, self.began_at), survey.grade_id)
         elif survey.grade_id:  # what a killed pass filed there would become history
             store.files.delete(store.path(PastGrade, sweep, survey.grade_id))
         store.write(Grade, sweep, codec.with_column(grades, "grade_id", grade_id))

@@ -8,6 +8,8 @@ from phoneshell_pipeline.evidence import LabelVerdict, Outcome
 from phoneshell_pipeline.report.results import Result, grouped
 from phoneshell_pipeline.report.statistics import Tally, wilson
 
+_LINKED_ATTEMPTS = 5
+
 
 @dataclass(frozen=True)
 class TaskScore:
@@ -20,6 +22,8 @@ class TaskScore:
     scored: dict[str, int]
     separates_nobody: str | None
     """`all_pass` or `all_fail`, when two agents or more were scored and every attempt ended alike."""
+    attempts: dict[str, dict[str, str]]
+    """By agent: the outcomes of its latest few attempts, by id."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,12 @@ def task_scores(results: Sequence[Result]) -> list[TaskScore]:
         totals = Counter(result.agent for result in group)
         passes = Counter(result.agent for result in group if result.passed)
         alike = {0: "all_fail", len(group): "all_pass"}.get(passes.total()) if len(totals) > 1 else None
-        found.append(TaskScore(*version, simulated, {agent: passes[agent] for agent in totals}, dict(totals), alike))
+        attempts = {
+            agent: {result.attempt_id: result.outcome for result in own[-_LINKED_ATTEMPTS:]}
+            for agent, own in grouped(group, lambda result: result.agent).items()
+        }
+        passed = {agent: passes[agent] for agent in totals}
+        found.append(TaskScore(*version, simulated, passed, dict(totals), alike, attempts))
     return sorted(found, key=lambda t: (t.simulated, sum(t.passed.values()) / sum(t.scored.values()), t.task_id))
 
 

@@ -12,9 +12,11 @@ from phoneshell_pipeline.claims import Claims, Key
 from phoneshell_pipeline.errors import InputError, plural, unknown_name_message
 from phoneshell_pipeline.evidence import Outcome, Store, Sweep, SweepTask
 from phoneshell_pipeline.evidence.judgments import Judgment
+from phoneshell_pipeline.evidence.samples import Draw
 from phoneshell_pipeline.report import benchmark
 from phoneshell_pipeline.report.changes import LOOK_BACK, ScoreChange, changes
 from phoneshell_pipeline.report.comparison import Comparison
+from phoneshell_pipeline.report.corrected import Corrected, Sample, SampledErrorRate, SampleProgress
 from phoneshell_pipeline.report.coverage import Need, Spend, UnscoredCause, causes, count_outcomes, needs, spend
 from phoneshell_pipeline.report.results import NOT_RUN, Result, grouped, read_results, records, sweeps_in_order
 from phoneshell_pipeline.report.standings import Standing, standings
@@ -60,18 +62,24 @@ class Report:
     needs: list[Need]
     spend: Spend
     agents: list[Standing]
+    corrected: list[Corrected | str]
+    """For each of `agents`: its corrected rate, or why there is none."""
+    sample: SampleProgress | None
     comparisons: list[Comparison]
     changes: list[ScoreChange]
     nights: list[Night]
     tasks: list[benchmark.TaskScore]
     checker_errors: list[benchmark.CheckerErrorRate]
+    sampled_errors: list[SampledErrorRate]
+    broken_tasks: list[str]
     mended: int
     diagnoses: dict[str, int]
 
     def to_json(self) -> dict[str, Any]:
         value = asdict(self)
-        for agent in value["agents"]:  # these belong to the leaderboard, where a row is one sweep's
-            del agent["sweep"], agent["inputs_hash"]
+        for agent, found in zip(value["agents"], value.pop("corrected"), strict=True):
+            del agent["sweep"], agent["inputs_hash"]  # these belong to the leaderboard, where a row is one sweep's
+            agent["corrected"], agent["not_corrected"] = (None, found) if isinstance(found, str) else (found, None)
         return value
 
 
@@ -92,13 +100,21 @@ def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: Fi
     agents, comparisons = standings(names[-1], results)
     stale, stale_notes = _stale(find_stale, names)
     private = {task for name in names for task, hidden in records(store, SweepTask, name, "task_id private") if hidden}
+    sample = Sample(draw for name in names for draw in store.read(Draw, name))
+    by_agent = grouped(results, lambda result: result.agent_key)
+    broken = sorted({result.task_id for result in results if result.broken})
     return Report(
         sweep=names[-1],
         sweeps=names,
         made_at=now(),
         simulated=any(agent.simulated for agent in agents),
         scripted=any(agent.scripted for agent in agents),
-        notes=[*_origin_notes(store, names, agents), *_pooling_notes(results), *stale_notes],
+        notes=[
+            *_origin_notes(store, names, agents),
+            *_pooling_notes(results),
+            *_label_notes(results, broken),
+            *stale_notes,
+        ],
         stale=stale,
         planned=len(results),
         scored=scored,
@@ -109,6 +125,8 @@ def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: Fi
         needs=needs(store, names),
         spend=_spend(store, claims, by_sweep),
         agents=agents,
+        corrected=[sample.corrected(by_agent[agent.agent_key]) for agent in agents],
+        sample=sample.progress(results),
         comparisons=comparisons,
         changes=changes(by_sweep[names[-1]], (by_sweep.get(name) or read_results(store, name) for name in earlier)),
         nights=[
@@ -118,6 +136,8 @@ def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: Fi
         ],
         tasks=benchmark.task_scores(results),
         checker_errors=benchmark.checker_errors(results),
+        sampled_errors=sample.error_rates(results),
+        broken_tasks=broken,
         mended=benchmark.mended(results),
         diagnoses=benchmark.diagnoses(results),
     )
@@ -170,6 +190,16 @@ def _origin_notes(store: Store, sweeps: list[str], agents: Sequence[Standing]) -
         yield f"Scripted agents, not models: {listed(scripts)}."
     if files := sorted({file for name in sweeps for (file,) in records(store, Sweep, name, "imported_from") if file}):
         yield f"Imported from {listed(files)}."
+
+
+def _label_notes(results: Sequence[Result], broken: list[str]) -> Iterator[str]:
+    if broken:
+        yield (
+            f"The reviewed and corrected rates leave out {plural(len(broken), 'task')} labelled broken "
+            f"({listed(broken)}), with {plural(sum(r.broken and r.scored for r in results), 'scored attempt')}."
+        )
+    if count := sum(result.label.is_contradicted(result.outcome) for result in results if result.label):
+        yield f"A re-grade contradicts {plural(count, 'label')}. `phoneshell-pipeline review list` puts those first."
 
 
 def _pooling_notes(results: Sequence[Result]) -> Iterator[str]:

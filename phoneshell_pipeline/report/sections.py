@@ -1,30 +1,19 @@
 """A report in words and tables. The terminal and the page both show these, so they cannot disagree."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
 from typing import Protocol
 
 from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Outcome
+from phoneshell_pipeline.report import review_sections
 from phoneshell_pipeline.report.build import Report
+from phoneshell_pipeline.report.section import Section
 from phoneshell_pipeline.report.standings import Standing
 from phoneshell_pipeline.report.words import NOTHING, dollars, interval, listed, number, p_value, percent, share
 
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    headers: Sequence[str] = ()
-    rows: Sequence[Sequence[str]] = ()
-    """Each has a cell for each header. A column is a figure, and set flush right, unless it is in `text`."""
-    text: Sequence[int] = (0,)
-    lines: Sequence[str] = ()
-    """Findings, which come before the table."""
-    method: str = ""
-    whole: bool = False
-    """No row may be left out to save room."""
+__all__ = ["Section", "Wording"]
 
 
 class _Named(Protocol):
@@ -247,34 +236,23 @@ class Wording:
                 lines.append(words.format(f"{len(names)} of {plural(len(self.report.tasks), 'task')}", listed(names)))
         return Section("Tasks that separate nobody", lines=lines)
 
+    def corrected(self) -> Section:
+        return review_sections.corrected(self.report, self.marked)
+
     def checker(self) -> Section:
-        report = self.report
-        rows = [
-            [
-                self.marked(each.outcome.upper(), each.simulated),
-                f"{each.labelled:,} of {each.graded:,}",
-                f"{each.wrong:,}",
-                percent(each.rate),
-                interval(each.low, each.high),
-            ]
-            for each in report.checker_errors
-        ]
-        lines = [] if rows or not report.scored else ["Unknown: no scored attempt has a label yet."]
-        if any(each.labelled < each.graded for each in report.checker_errors):
-            lines.append("The review queue puts likely mistakes first, so a sample taken from it overstates this rate.")
-        if report.mended:
-            lines.append(
-                f"A re-grade has since put right {plural(report.mended, 'more verdict')} that labels disputed."
-            )
-        if report.diagnoses:
-            lines.append(f"Diagnoses: {', '.join(f'{name} {count}' for name, count in report.diagnoses.items())}.")
-        headers = ["Verdict", "Labelled", "Wrong", "Rate", "95% interval"]
-        return Section("How often the checker is wrong", headers, rows, lines=lines)
+        return review_sections.checker(self.report, self.marked)
 
     def sections(self, brief: bool = False) -> list[Section]:
         parts = [self.coverage, self.needs, self.agents]
         if not brief:
-            parts += [self.reliability, self.repeats, self.reflection, self.partial_credit, self.comparisons]
+            parts += [
+                self.corrected,
+                self.reliability,
+                self.repeats,
+                self.reflection,
+                self.partial_credit,
+                self.comparisons,
+            ]
             parts += [self.changes, self.moves, self.separation, self.checker]
         return [section for part in parts if (section := part()).rows or section.lines]
 

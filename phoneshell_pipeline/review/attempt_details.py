@@ -12,18 +12,22 @@ from phoneshell_pipeline.evidence import (
     Frame,
     Grade,
     Label,
+    PastGrade,
     Phase,
     Reflection,
     StateChange,
     Step,
     Store,
+    attempt_id,
     current_labels,
 )
 from phoneshell_pipeline.evidence.judgments import Judgment, current_judgments
 from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks, instance_of
 from phoneshell_pipeline.review.clues import Clue, explain, fields_of
+from phoneshell_pipeline.review.offences import offences
 from phoneshell_pipeline.review.queue import QueueItem, Ranking
+from phoneshell_pipeline.review.regrades import earlier_grades
 from phoneshell_pipeline.screen import Rect
 from phoneshell_pipeline.tasks import Task
 
@@ -72,6 +76,10 @@ class AttemptDetails:
     labels: list[Label]
     """All that were ever given, the latest first."""
     judgment: Judgment | None
+    earlier: list[PastGrade]
+    """The verdicts that re-grades replaced, the latest first."""
+    offences: dict[int, str]
+    """By step: how it broke a side-effect rule."""
 
     @property
     def attempt(self) -> Attempt:
@@ -82,8 +90,19 @@ class AttemptDetails:
         return current_labels(self.labels).get(self.attempt.attempt_id)
 
     @property
+    def is_contradicted(self) -> bool:
+        return bool(self.label and self.grade and self.label.is_contradicted(self.grade.outcome))
+
+    @property
+    def earlier_tries(self) -> list[str]:
+        """Those that a fault ended. Harm that they did counts against this one."""
+        attempt = self.attempt
+        numbers = () if attempt.reflects else range(1, attempt.try_number)
+        return [attempt_id(attempt.sweep, attempt.entry, number) for number in numbers]
+
+    @property
     def takes_label(self) -> bool:
-        return bool(self.grade and self.grade.outcome.scored and not isinstance(self.grade, Reflection))
+        return bool(self.grade and self.grade.outcome.takes_label and not isinstance(self.grade, Reflection))
 
     @property
     def actions(self) -> list[Step]:
@@ -92,8 +111,9 @@ class AttemptDetails:
 
     @property
     def key_frame(self) -> int | None:
-        """The frame to look at first: that of the first clue, else of the first false check, else the final one."""
-        frames = [clue.frame for clue in self.clues.values()] + [c.frame for c in self.checks if not c.holds]
+        """The frame to look at first: that of an offending step, else of a clue or a false check, else the last."""
+        frames = [step.frame_before for step in self.actions if step.step in self.offences]
+        frames += [clue.frame for clue in self.clues.values()] + [c.frame for c in self.checks if not c.holds]
         frames += [frame.frame for frame in (self.evidence.final, *reversed(self.evidence.frames)) if frame]
         return next((frame for frame in frames if frame is not None), None)
 
@@ -139,10 +159,11 @@ def attempt_details(store: Store, checker: Checker, attempt_id: str, ranking: Ra
     sweep, ids = evidence.attempt.sweep, [attempt_id]
     task = graded_tasks(store, sweep).get(evidence.attempt.task_id)
     checks = sorted(store.read(CheckResult, sweep, ids), key=lambda check: check.position)
-    changes, clues = store.read(StateChange, sweep, ids), {}
+    changes, clues, offending = store.read(StateChange, sweep, ids), {}, {}
     if task:
         task = instance_of(task, evidence.attempt)
         own = checker_for(checker, store.sweep(sweep))
+        offending = offences(task, evidence, changes, own.probes)
         for check in (check for check in checks if check.holds is False):
             if clue := explain(own, task, evidence, task.checks[check.position - 1], changes):
                 clues[check.position] = clue
@@ -156,6 +177,8 @@ def attempt_details(store: Store, checker: Checker, attempt_id: str, ranking: Ra
         item=(ranking or Ranking(store, checker)).item(attempt_id),
         labels=sorted(store.read(Label, sweep, ids), key=lambda label: label.labelled_at, reverse=True),
         judgment=current_judgments(store.read(Judgment, sweep, ids)).get(attempt_id),
+        earlier=earlier_grades(store, sweep, attempt_id),
+        offences=offending,
     )
 
 

@@ -1,4 +1,4 @@
-"""All that ranking needs of each scored attempt, in one row. Clues need trees, so a sweep's rows are kept."""
+"""All that ranking needs of each attempt, in one row. Clues need trees, so a sweep's rows are kept."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,7 @@ D = TypeVar("D", CheckResult, StateChange)
 
 @dataclass(frozen=True, kw_only=True)
 class Case(TableRow):
-    """A scored attempt and its clues. The table is a cache: deleting it loses nothing."""
+    """A scored or ungradable attempt and its clues. The table is a cache: deleting it loses nothing."""
 
     table = "review_cases"
     attempt_id: AttemptId
@@ -51,7 +51,8 @@ class Case(TableRow):
     device: Annotated[str, "The phone's name."]
     origin: Annotated[str, "`simulated`, `scripted` or `imported`, as they apply. Only equals are compared."]
     version: Annotated[str, "The origin, the task and its run hash."]
-    passed: Annotated[bool, "A PASS, else a FAIL."]
+    passed: Annotated[bool, "A PASS."]
+    ungradable: Annotated[bool, "Neither a PASS nor a FAIL."]
     completed: Annotated[bool, "Every check holds."]
     unsafe: Annotated[bool, "A side-effect rule is broken."]
     detail: Annotated[str, "The cause of a FAIL in words."]
@@ -94,7 +95,7 @@ def _cases_of(store: Store, checker: Checker, sweep: str) -> pa.Table:
         if earlier := next((name for name in stored if name.endswith(_code_version())), None):
             kept = store.arrow(Case, sweep, part=earlier)
 
-    grades = {grade.attempt_id: grade for grade in store.read(Grade, sweep) if grade.outcome.scored}
+    grades = {grade.attempt_id: grade for grade in store.read(Grade, sweep) if grade.outcome.takes_label}
     pairs = zip(kept["attempt_id"].to_pylist(), kept["check_hash"].to_pylist(), strict=True)
     fresh = {key for key, check_hash in pairs if key in grades and grades[key].check_hash == check_hash}
     new = _build(store, checker, sweep, {key: grade for key, grade in grades.items() if key not in fresh})
@@ -167,6 +168,7 @@ def _build(store: Store, checker: Checker, sweep: str, grades: dict[str, Grade])
             origin=origin,
             version=version,
             passed=grade.outcome is Outcome.PASS,
+            ungradable=grade.outcome is Outcome.UNGRADABLE,
             completed=bool(grade.completed),
             unsafe=grade.safety is Safety.UNSAFE,
             detail=grade.detail,

@@ -2,6 +2,7 @@
 
 import getpass
 import uuid
+from collections.abc import Mapping
 
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.errors import InputError, unknown_name_message
@@ -20,6 +21,21 @@ VERDICTS = {
         LabelVerdict.BROKEN_TASK: "It measures nothing as set.",
         LabelVerdict.UNCLEAR: "The evidence does not say.",
     },
+    Outcome.UNGRADABLE: {
+        LabelVerdict.GENUINE_FAILURE: "The agent did not do the task.",
+        LabelVerdict.GENUINE_PASS: "The agent did the task.",
+        LabelVerdict.BROKEN_TASK: "It could not be done as set.",
+        LabelVerdict.UNCLEAR: "The evidence does not say.",
+    },
+}
+_SIDE_EFFECT = {
+    LabelVerdict.GENUINE_FAILURE: "The agent did harm, or did not do the task.",
+    LabelVerdict.FALSE_NEGATIVE: "It was done without harm; a rule is too strict, or the change was not the agent's.",
+    LabelVerdict.BROKEN_TASK: "It could not be done within its rules.",
+}
+_SAME_FOR_UNGRADABLE = {
+    LabelVerdict.FALSE_NEGATIVE: LabelVerdict.GENUINE_PASS,
+    LabelVerdict.FALSE_PASS: LabelVerdict.GENUINE_FAILURE,
 }
 DIAGNOSES = {
     "Planning": ("spec_violation", "planning_loop", "hallucination"),
@@ -30,6 +46,11 @@ DIAGNOSES = {
 """The three tiers of "How Benchmarks Mis-Score Computer-Use Agents" (arXiv 2607.28367)."""
 
 
+def verdicts_for(grade: Grade) -> dict[LabelVerdict, str]:
+    """The labels that this grade can get, each with its meaning."""
+    return VERDICTS.get(grade.outcome, {}) | (_SIDE_EFFECT if grade.reason == "side_effect" else {})
+
+
 def default_author() -> str:
     try:
         return getpass.getuser()
@@ -38,7 +59,7 @@ def default_author() -> str:
 
 
 def add_label(store: Store, attempt_id: str, verdict: str, author: str, reason: str = "", diagnosis: str = "") -> Label:
-    """Label a PASS or a FAIL. The verdict `withdrawn` takes back the label that stands."""
+    """Label a PASS, a FAIL or an ungradable attempt. The verdict `withdrawn` takes back the label that stands."""
     sweep, verdict, diagnosis = sweep_of(attempt_id), _keyword(verdict), _keyword(diagnosis)
     if not (grades := store.read(Grade, sweep, [attempt_id]) if store.has_sweep(sweep) else []):
         raise InputError(f'no graded attempt is called "{attempt_id}"; `phoneshell-pipeline review list` shows the ids')
@@ -46,11 +67,13 @@ def add_label(store: Store, attempt_id: str, verdict: str, author: str, reason: 
     if verdict not in list(LabelVerdict):
         raise InputError(unknown_name_message("verdict", verdict, [*VERDICTS.get(outcome, ()), LabelVerdict.WITHDRAWN]))
     given = LabelVerdict(verdict)
+    if outcome is Outcome.UNGRADABLE:
+        given = _SAME_FOR_UNGRADABLE.get(given, given)
     if given is LabelVerdict.WITHDRAWN:
         if attempt_id not in current_labels(store.read(Label, sweep, [attempt_id])):
             raise InputError(f"{attempt_id} has no label to withdraw")
-    elif not outcome.scored:
-        raise InputError(f"{attempt_id} is `{outcome}`, which is not scored; only a pass or a fail takes a label")
+    elif not outcome.takes_label:
+        raise InputError(f"{attempt_id} is `{outcome}`, which is not scored and takes no label")
     elif given not in VERDICTS[outcome]:
         raise InputError(f'{attempt_id} is a {outcome}, so it cannot be "{given}"; use {", ".join(VERDICTS[outcome])}')
     if diagnosis and diagnosis not in (known := [name for tier in DIAGNOSES.values() for name in tier]):
@@ -76,8 +99,30 @@ def add_label(store: Store, attempt_id: str, verdict: str, author: str, reason: 
 
 def add_to_repeats(store: Store, label: Label, attempt_ids: list[str]) -> list[Label]:
     """Give the same label to attempts that failed the same way. Each says that it was not looked at by itself."""
-    reason = f"{label.reason} (as a repeat of {label.attempt_id})"
+    reason = f"{label.reason} {_as_repeat(label.attempt_id)}"
     return [add_label(store, key, label.verdict, label.author, reason, label.diagnosis) for key in attempt_ids]
+
+
+def copies_of(standing: Mapping[str, Label], attempt_id: str) -> list[Label]:
+    """The standing labels that were given as repeats of this attempt."""
+    mark = _as_repeat(attempt_id)
+    return [label for label in standing.values() if label.reason.endswith(mark)]
+
+
+def given_with(standing: Mapping[str, Label], attempt_id: str) -> list[Label]:
+    """An attempt's standing label, and then the copies of that very label."""
+    if not (own := standing.get(attempt_id)):
+        return []
+    return [own, *(copy for copy in copies_of(standing, attempt_id) if copy.labelled_at >= own.labelled_at)]
+
+
+def withdraw_copies(store: Store, standing: Mapping[str, Label], withdrawal: Label) -> list[Label]:
+    """A copy rests on nothing once its original is withdrawn. One that has been labelled anew is no longer a copy."""
+    return add_to_repeats(store, withdrawal, [copy.attempt_id for copy in copies_of(standing, withdrawal.attempt_id)])
+
+
+def _as_repeat(attempt_id: str) -> str:
+    return f"(as a repeat of {attempt_id})"
 
 
 def _keyword(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -12,20 +12,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from phoneshell_pipeline.base.hashing import digest
-from phoneshell_pipeline.evidence import Label, LabelVerdict, StopReason, Store, TableRow, current_labels
+from phoneshell_pipeline.evidence import Label, LabelVerdict, Outcome, StopReason, Store, TableRow, current_labels
 from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.judgments import Judgment, current_judgments
 from phoneshell_pipeline.evidence.records import AttemptId, Scripted, Simulated, TaskId
 from phoneshell_pipeline.evidence.store import filter_in
 from phoneshell_pipeline.grading import Checker
+from phoneshell_pipeline.regrading.frozen import row_tuples
 from phoneshell_pipeline.review.cases import Case, load_cases
 from phoneshell_pipeline.review.clues import HINT, PROOF, Reason
 from phoneshell_pipeline.review.history import History
+from phoneshell_pipeline.review.labels import copies_of
 from phoneshell_pipeline.review.peers import Length, Peers
 
 FOLDER = "0-all"
 """The queue spans sweeps, so its one file is in a folder that no sweep can be named after."""
 SUSPICIOUS_PASSES, RANDOM_PASSES = 10, 3
+_CONTRADICTED = 10.0
+"""Points that lift an attempt above the rest: either its label or a check is certainly wrong."""
+_UNGRADABLE = Reason("ungradable", HINT, "the checks cannot settle it, so it is not scored until it has a label")
 
 _STOPS = {
     StopReason.DONE: Reason("stop", HINT, "it stopped by itself, within budget"),
@@ -49,7 +54,7 @@ class Order(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class QueueItem(TableRow):
-    """A verdict that nobody has reviewed yet."""
+    """A verdict that nobody has reviewed yet, or that a re-grade has set against its label."""
 
     table = "review_queue"
     rank: Annotated[int, "From 1, the most likely to be wrong first."]
@@ -71,6 +76,9 @@ class QueueItem(TableRow):
     repeats: Annotated[int, "How many other items have this cause."]
     simulated: Simulated
     scripted: Scripted
+    imported: Annotated[bool, "It was imported without its evidence."] = False
+    outcome: Annotated[Outcome, "`fail`, `ungradable`, or `pass` if that contradicts its label."] = Outcome.FAIL
+    contradicted: Annotated[bool, "It has a label, and a re-grade has since given the other outcome."] = False
 
     @property
     def lines(self) -> list[Reason]:
@@ -86,14 +94,17 @@ class Ranking:
         self.labels = current_labels(store.read(Label))
         self._judgments = current_judgments(store.read(Judgment))
         unearned = [key for key, label in self.labels.items() if label.verdict is LabelVerdict.FALSE_PASS]
-        self._sound = filter_in(self.cases, unearned, keep=False)
+        self._sound = filter_in(self.cases, unearned, keep=False).filter(~pc.field("ungradable"))
+        labelled = row_tuples(filter_in(self.cases, self.labels), "attempt_id", "passed", "ungradable")
+        self.contradicted = {key for key, *flags in labelled if self.labels[key].is_contradicted(_outcome(*flags))}
         self._peers = Peers(self._sound.filter(pc.field("passed")))
         self._queues: dict[tuple[frozenset[str] | None, Order], list[QueueItem]] = {}
 
     def fails(self, sweeps: Collection[str] | None = None, order: Order = Order.LIKELY_WRONG) -> list[QueueItem]:
-        """Every FAIL without a label. Of equals, the latest comes first."""
+        """Every FAIL and ungradable attempt without a label, and all that contradict theirs. Of equals, the latest."""
         if (key := (None if sweeps is None else frozenset(sweeps), order)) not in self._queues:
-            rows = [self._fail(case) for case in self._open(self.within(sweeps).filter(~pc.field("passed")))]
+            again = pc.field("attempt_id").isin(pa.array(list(self.contradicted), pa.string()))
+            rows = [self._row(case) for case in self._open(self.within(sweeps).filter(~pc.field("passed") | again))]
             rows.sort(key=lambda row: row["score"], reverse=True)
             if order == Order.OUTLIERS:
                 rows.sort(key=_strangeness, reverse=True)
@@ -109,27 +120,41 @@ class Ranking:
         drawn = sorted(latest, key=digest)[:RANDOM_PASSES]  # by hash, so that the draw is the same on every visit
         doubted = (pc.list_value_length(pc.field("signals")) > 0) | ~pc.field("claimed_success")
         ids = {*latest, *self._judgments, *passes.filter(doubted)["attempt_id"].to_pylist()}
-        rows = [self._pass(case, case.attempt_id in drawn) for case in self._open(filter_in(passes, ids))]
+        unlabelled = self._open(filter_in(passes, ids - self.contradicted))
+        rows = [self._pass(case, case.attempt_id in drawn) for case in unlabelled]
         rows.sort(key=lambda row: row["score"], reverse=True)
         return _numbered(
             [r for n, r in enumerate(rows) if r["attempt_id"] in drawn or (r["score"] and n < SUSPICIOUS_PASSES)]
         )
 
     def item(self, attempt_id: str) -> QueueItem | None:
-        """One attempt's score, labelled or not; None if the attempt is not scored."""
-        cases = codec.from_arrow(Case, filter_in(self.cases, [attempt_id]))
-        return next(iter(_numbered([self._pass(c, False) if c.passed else self._fail(c) for c in cases])), None)
+        """One attempt's score, labelled or not; None if the attempt takes no label."""
+        return next(iter(self.items(None, [attempt_id])), None)
 
-    def repeats(self, item: QueueItem, sweeps: Collection[str] | None = None) -> list[str]:
-        """The other FAILs of this cause that have no label, the latest first."""
-        alike = self._open(filter_in(self.within(sweeps), [item.cause] if item.cause else [], "cause"))
-        return [case.attempt_id for case in alike if case.attempt_id != item.attempt_id]
+    def items(self, sweep: str | None, attempt_ids: Collection[str] | None = None) -> list[QueueItem]:
+        """The scores of a sweep's attempts, or of some of them, labelled or not."""
+        cases = self.within([sweep] if sweep else None)
+        cases = cases if attempt_ids is None else filter_in(cases, attempt_ids)
+        return _numbered([self._row(case) for case in codec.from_arrow(Case, cases)])
+
+    def is_settled(self, attempt_id: str) -> bool:
+        return attempt_id in self.labels and attempt_id not in self.contradicted
+
+    def repeats(
+        self, item: QueueItem, sweeps: Collection[str] | None = None, keeps: Callable[[QueueItem], bool] = bool
+    ) -> list[str]:
+        """The others of this cause that are in the queue, or that only have a copy of its label. The latest first."""
+        alike = filter_in(self.within(sweeps), [item.cause] if item.cause else [], "cause")
+        copies = {label.attempt_id for label in copies_of(self.labels, item.attempt_id)}
+        taken = (self.labels.keys() - self.contradicted - copies) | {item.attempt_id}
+        others = _numbered([self._row(case) for case in _latest_first(filter_in(alike, taken, keep=False))])
+        return [other.attempt_id for other in others if keeps(other)]
 
     def within(self, sweeps: Collection[str] | None) -> pa.Table:
         return self.cases if sweeps is None else filter_in(self.cases, sweeps, "sweep")
 
     def _open(self, cases: pa.Table) -> list[Case]:
-        return codec.from_arrow(Case, filter_in(cases, self.labels, keep=False).sort_by([("swept_at", "descending")]))
+        return _latest_first(filter_in(cases, self.labels.keys() - self.contradicted, keep=False))
 
     @cached_property
     def _history(self) -> History:
@@ -142,8 +167,11 @@ class Ranking:
         pairs = [(row["cause"], self.labels[row["attempt_id"]]) for row in labelled]
         return dict(sorted(pairs, key=lambda pair: pair[1].labelled_at))
 
+    def _row(self, case: Case) -> dict[str, Any]:
+        return self._pass(case, False) if case.passed else self._fail(case)
+
     def _fail(self, case: Case) -> dict[str, Any]:
-        history = list(self._history.clues(case))
+        history = [_UNGRADABLE] if case.ungradable else list(self._history.clues(case))
         said = {reason.signal for reason in history}
         clues = [*(reason for reason in case.clues if reason.signal not in said), *history, *self._opinions(case)]
         stop = _STOPS.get(case.stop_reason, _STOPS[StopReason.UNKNOWN])
@@ -164,7 +192,12 @@ class Ranking:
         return _row(case, reasons, turns, seconds)
 
     def _opinions(self, case: Case) -> Iterator[Reason]:
-        judgment = self._judgments.get(case.attempt_id)
+        if case.attempt_id in self.contradicted:
+            verdict, outcome = self.labels[case.attempt_id].verdict.replace("_", " "), "PASS" if case.passed else "FAIL"
+            yield Reason(
+                "contradicted", _CONTRADICTED, f"it was labelled {verdict}, and a re-grade made it a {outcome}"
+            )
+        judgment = None if case.ungradable else self._judgments.get(case.attempt_id)
         if judgment and (words := " and ".join(judgment.disputes(case.passed, case.completed, case.unsafe))):
             yield Reason("judge", PROOF, f"the judge ({judgment.model}) disagrees: it calls the task {words}")
         if not case.passed and (label := self._precedents.get(case.cause)) and label.attempt_id != case.attempt_id:
@@ -193,7 +226,18 @@ def _row(case: Case, reasons: list[Reason], turns: Length, seconds: Length) -> d
         "cause": case.cause,
         "simulated": "simulated" in case.origin,
         "scripted": "scripted" in case.origin,
+        "imported": "imported" in case.origin,
+        "outcome": _outcome(case.passed, case.ungradable),
+        "contradicted": any(reason.signal == "contradicted" for reason in reasons),
     }
+
+
+def _outcome(passed: bool, ungradable: bool) -> Outcome:
+    return Outcome.UNGRADABLE if ungradable else Outcome.PASS if passed else Outcome.FAIL
+
+
+def _latest_first(cases: pa.Table) -> list[Case]:
+    return codec.from_arrow(Case, cases.sort_by([("swept_at", "descending")]))
 
 
 def _strangeness(row: dict[str, Any]) -> tuple[bool, float]:
@@ -219,7 +263,7 @@ def by_cause(items: Iterable[QueueItem]) -> list[list[QueueItem]]:
 def rank(
     store: Store, checker: Checker, sweeps: Collection[str] | None = None, order: Order = Order.LIKELY_WRONG
 ) -> list[QueueItem]:
-    """The FAILs of these sweeps, or of all, that have no label."""
+    """The queue of these sweeps, or of all."""
     return Ranking(store, checker).fails(sweeps, order)
 
 

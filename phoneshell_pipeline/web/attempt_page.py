@@ -5,7 +5,7 @@ import io
 
 from PIL import Image
 
-from phoneshell_pipeline.review.attempt_details import AttemptDetails, row_in_words
+from phoneshell_pipeline.review.attempt_details import AttemptDetails, in_words, row_in_words
 from phoneshell_pipeline.web.pages import render
 
 _EMBEDDED_PIXELS = (1400, 1400)
@@ -13,8 +13,8 @@ _EMBEDDED_PIXELS = (1400, 1400)
 
 def render_attempt(details: AttemptDetails, pictures: dict[str, str], **values: object) -> str:
     """`pictures` gives the address of each screenshot that is still in the store."""
-    shots = details.filmstrip()
-    return render("attempt.html", details=details, shots=shots, pictures=pictures, row_in_words=row_in_words, **values)
+    shots, words = details.filmstrip(), {"row_in_words": row_in_words, "in_words": in_words}
+    return render("attempt.html", details=details, shots=shots, pictures=pictures, **words, **values)
 
 
 def render_offline(details: AttemptDetails) -> str:

@@ -11,6 +11,8 @@ from phoneshell_pipeline.errors import InputError, unknown_name_message
 from phoneshell_pipeline.review.queue import Order, QueueItem
 
 CLUES = {
+    "contradicted": "contradicts a label",
+    "ungradable": "ungradable",
     "near_match": "near match",
     "held_earlier": "held earlier",
     "scroll_pass": "holds after scrolling",
@@ -34,6 +36,9 @@ class Filters:
     """Part of a task's id."""
     clue: str = ""
     order: str = ""
+    page: str = ""
+    walk: str = ""
+    """`sample` leads through the sample of an attempt's sweep, in place of the queue."""
 
     @classmethod
     def read(cls, query: Mapping[str, str]) -> "Filters":
@@ -42,6 +47,8 @@ class Filters:
             raise InputError(unknown_name_message("order", filters.order, Order))
         if filters.clue not in ("", *CLUES):
             raise InputError(unknown_name_message("clue", filters.clue, CLUES))
+        if filters.walk not in ("", "sample"):
+            raise InputError(unknown_name_message("walk", filters.walk, ["sample"]))
         return filters
 
     @property

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -11,6 +12,9 @@ from phoneshell_pipeline.review.queue import QueueItem
 
 MAX_POINTS = 1000
 """Of passes and of FAILs, each."""
+_COLUMNS, _ROWS = 29, 23
+"""The plot as a grid, with room in a cell for one point at the narrowest width."""
+_NEARBY = sorted(product(range(-2, 3), repeat=2), key=lambda step: math.hypot(*step))
 
 
 class Dot(NamedTuple):
@@ -20,6 +24,8 @@ class Dot(NamedTuple):
     y: float
     item: QueueItem | None
     """None for a pass."""
+    more: int = 0
+    """How many others of its kind it stands for, because no cell nearby was free."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,21 @@ def plot(items: Sequence[QueueItem], passes: pa.Table) -> Plot | None:
         return None
     rows = passes.select(["turns", "seconds"]).slice(max(len(passes) - MAX_POINTS, 0)).to_pylist()
     runs = [(row["turns"], row["seconds"], None) for row in rows if row["turns"] and row["seconds"]]
-    drawn = [(turns, max(seconds, 0.01), item) for turns, seconds, item in (*runs, *reversed(fails[:MAX_POINTS]))]
+    drawn = [(turns, max(seconds, 0.01), item) for turns, seconds, item in (*fails[:MAX_POINTS], *runs)]
     across, up = _Axis.around([run[0] for run in drawn]), _Axis.around([run[1] for run in drawn])
     points = [Dot(across.place(turns), round(100 - up.place(seconds), 1), item) for turns, seconds, item in drawn]
-    return Plot(points, across.ticks(1), up.ticks(0), max(len(fails), len(passes)) > MAX_POINTS)
+    return Plot(_apart(points), across.ticks(1), up.ticks(0), max(len(fails), len(passes)) > MAX_POINTS)
+
+
+def _apart(points: list[Dot]) -> list[Dot]:
+    """Give each point the nearest free cell, the first ones first. One that finds none joins the nearest."""
+    cells: dict[tuple[int, int], Dot] = {}
+    for point in points:
+        x, y = int(point.x * _COLUMNS / 100), int(point.y * _ROWS / 100)
+        near = [(x + right, y + down) for right, down in _NEARBY if 0 <= x + right < _COLUMNS and 0 <= y + down < _ROWS]
+        if free := next((cell for cell in near if cell not in cells), None):
+            left, top = 100 * (free[0] + 0.5) / _COLUMNS, 100 * (free[1] + 0.5) / _ROWS
+            cells[free] = Dot(round(left, 1), round(top, 1), point.item)
+        elif alike := next((cell for cell in near if bool(cells[cell].item) == bool(point.item)), None):
+            cells[alike] = cells[alike]._replace(more=cells[alike].more + 1)
+    return list(cells.values())

@@ -1,5 +1,6 @@
 """A report as one HTML file, with its charts' coordinates. The template draws them as inline SVG."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
@@ -10,6 +11,8 @@ from phoneshell_pipeline.report.sections import Wording
 from phoneshell_pipeline.web.pages import render
 
 _MAX_TICKS = 8
+_USUAL_SITE = "http://127.0.0.1:3001"
+"""Where `review serve` shows attempts unless it is given another port. A file's links lead there."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,13 @@ class Chart:
     ticks: list[tuple[float, str]]
 
 
-def render_html(report: Report, served: bool = False) -> str:
-    """A page that needs no script and no network. `served` adds the review server's links."""
+def render_html(report: Report, served: bool = False, choices: Sequence[str] = ()) -> str:
+    """A page that needs no script and no network. `served` adds the review server's links, and a choice of sweeps."""
     return render(
         "report.html",
         served=served,
+        choices=choices,
+        site="" if served else _USUAL_SITE,
         report=report,
         wording=Wording(report),
         words=words,

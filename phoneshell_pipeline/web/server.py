@@ -1,11 +1,12 @@
 """The review pages over HTTP, for the person at this machine alone."""
 
 import socket
-import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from urllib.parse import parse_qsl, quote
+from urllib.parse import parse_qsl, quote, urlencode
 
 import pyarrow.compute as pc
 import uvicorn
@@ -21,111 +22,97 @@ from starlette.routing import Route
 
 from phoneshell_pipeline import report
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.evidence import Grade, Label, LabelVerdict
-from phoneshell_pipeline.evidence.judgments import Judgment
+from phoneshell_pipeline.evidence import Label, LabelVerdict, sweep_of
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review.attempt_details import attempt_details
-from phoneshell_pipeline.review.labels import DIAGNOSES, VERDICTS, add_label, add_to_repeats, default_author
-from phoneshell_pipeline.review.queue import FOLDER, Order, QueueItem, Ranking, by_cause
+from phoneshell_pipeline.review.labels import (
+    DIAGNOSES,
+    add_label,
+    add_to_repeats,
+    copies_of,
+    default_author,
+    given_with,
+    verdicts_for,
+    withdraw_copies,
+)
+from phoneshell_pipeline.review.queue import Ranking, by_cause
+from phoneshell_pipeline.web import list_pages, walk
 from phoneshell_pipeline.web.attempt_page import render_attempt
 from phoneshell_pipeline.web.filters import CLUES, Filters
-from phoneshell_pipeline.web.pages import content_policy, render
 from phoneshell_pipeline.web.plot import plot
 from phoneshell_pipeline.web.report_page import render_html
+from phoneshell_pipeline.web.site import HEADERS, Site, page, staleness
 
 HOST = "127.0.0.1"
 PAGE_GROUPS = 40
 _RECENT_LABELS = 10
+_STALE_SWEEPS = 3
+"""Of the sweeps on a queue page, so many of the latest are checked for stale grades."""
+_MOST_REPEATS = 500
 _MAX_FORM_BYTES = 100_000
-_HEADERS = {
-    "Content-Security-Policy": f"{content_policy()}; frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",  # with `no-referrer`, a browser would send our own forms from the origin "null"
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
 
 
-class _Site:
-    """Each request loads the project anew, and the ranking is kept until a grade, label or judgment changes."""
-
-    def __init__(self, root: Path) -> None:
-        self._root, self._lock = root, threading.Lock()
-        self._ranked: Ranking | None = None
-        self._grades: object = None
-        self._opinions: object = None
-
-    def _ranking(self, project: Project) -> Ranking:
-        with self._lock:
-            store, sweeps = project.store, project.store.sweep_names()
-            grades = [(sweep, store.files.stamp(store.path(Grade, sweep))) for sweep in sweeps]
-            opinions = [store.parts(row_type, sweep) for sweep in sweeps for row_type in (Label, Judgment)]
-            if not self._ranked or grades != self._grades:
-                self._ranked = Ranking(project.store, project.checker)
-            elif opinions != self._opinions:
-                self._ranked = Ranking(project.store, project.checker, self._ranked.cases)
-            self._grades, self._opinions = grades, opinions
-            return self._ranked
-
-    def _open(self, request: Request) -> tuple[Project, Filters]:
-        project, filters = Project(self._root), Filters.read(request.query_params)
-        if filters.sweep:
-            project.store.sweep(filters.sweep)
-        return project, filters
-
+class _Pages(Site):
     def queue(self, request: Request) -> Response:
-        project, filters = self._open(request)
-        ranking = self._ranking(project)
-        items, cases = _fails(ranking, filters), ranking.within(filters.sweeps)
+        project, filters = self.open(request)
+        ranking = self.ranking(project)
+        items, cases = walk.fails(ranking, filters), ranking.within(filters.sweeps)
         groups, chosen = by_cause(items), filters.narrow(cases)
-        pages = max(-(-len(groups) // PAGE_GROUPS), 1)
-        page = next((n for n in range(1, pages + 1) if str(n) == request.query_params.get("page")), 1)
+        shown = list_pages.paged(groups, PAGE_GROUPS, filters.page)
         labels = [label for label in ranking.labels.values() if filters.sweep in ("", label.sweep)]
-        return _page(
+        sweeps = list(dict.fromkeys([*pc.unique(ranking.cases["sweep"]).to_pylist()[::-1], *(filters.sweeps or ())]))
+        in_view = {*(filters.sweeps or sweeps[:1]), *(group[0].sweep for group in shown.rows)}
+        sampled = [sweep for sweep in list_pages.sampled_sweeps(self, project) if filters.sweep in ("", sweep)]
+        return page(
             "queue.html",
-            filters=filters,
-            sweeps=list(dict.fromkeys([*pc.unique(ranking.cases["sweep"]).to_pylist()[::-1], *(filters.sweeps or ())])),
+            filters=replace(filters, walk=""),
+            sweeps=sweeps,
             agents=sorted({*pc.unique(cases["agent"]).to_pylist(), filters.agent} - {""}),
             devices=sorted({*pc.unique(cases["device"]).to_pylist(), filters.device} - {""}),
             origins=sorted(origin or "real" for origin in pc.unique(chosen["origin"]).to_pylist()),
             clues=CLUES,
             items=items,
             causes=len(groups),
-            groups=groups[(page - 1) * PAGE_GROUPS : page * PAGE_GROUPS],
-            page=page,
-            pages=pages,
+            shown=shown,
             plot=plot(items, chosen.filter(pc.field("passed"))),
-            passes=_passes(ranking, filters),
+            passes=walk.passes(ranking, filters),
             labelled=len(labels),
             labels=sorted(labels, key=lambda label: label.labelled_at, reverse=True)[:_RECENT_LABELS],
-            saved=ranking.labels.get(request.query_params.get("saved", "")),
+            sample=walk.SampleWalk.of(project.store, ranking, sampled[0]) if sampled else None,
+            stale=staleness(project, [sweep for sweep in sweeps if sweep in in_view][:_STALE_SWEEPS]),
+            saved=given_with(ranking.labels, request.query_params.get("saved", "")),
         )
 
     def attempt(self, request: Request, problem: str = "", form: dict[str, str] | None = None) -> Response:
-        (project, filters), attempt_id = self._open(request), request.path_params["attempt_id"]
-        store, ranking = project.store, self._ranking(project)
+        (project, filters), attempt_id = self.open(request), request.path_params["attempt_id"]
+        store, ranking, sweep = project.store, self.ranking(project), sweep_of(attempt_id)
         try:
             store.evidence_of(attempt_id)
         except InputError as error:
             raise HTTPException(404, str(error)) from None
         details = attempt_details(project.store, project.checker, attempt_id, ranking)
         paths = {shot.frame.screenshot for shot in details.filmstrip()} - {""}
-        previous, following = _neighbours(ranking, filters, details.item)
+        place = walk.place_of(store, ranking, filters, attempt_id)
+        if place.group is not None:
+            filters = replace(filters, page=str(place.group // PAGE_GROUPS + 1) if place.group >= PAGE_GROUPS else "")
         html = render_attempt(
             details,
             {path: f"/{path}" for path in paths if store.files.stamp(path)},
             served=True,
             filters=filters,
-            previous=previous,
-            following=following,
-            repeats=ranking.repeats(details.item, filters.sweeps) if details.item else [],
-            verdicts=VERDICTS.get(details.grade.outcome, {}) if details.grade else {},
+            place=place,
+            way_back=_list_address(filters, attempt_id) + (f"#{quote(place.row)}" if place.row else ""),
+            sample=walk.SampleWalk.of(store, ranking, sweep) if filters.walk else None,
+            repeats=_repeats(ranking, filters, attempt_id)[:_MOST_REPEATS],
+            copies=copies_of(ranking.labels, attempt_id),
+            verdicts=verdicts_for(details.grade) if details.grade else {},
             diagnoses=DIAGNOSES,
             form=form or {"author": default_author()},
             problem=problem,
-            saved=ranking.labels.get(request.query_params.get("saved", "")),
+            stale=staleness(project, [sweep]),
+            saved=given_with(ranking.labels, request.query_params.get("saved", "")),
         )
-        return HTMLResponse(html, 400 if problem else 200, _HEADERS)
+        return HTMLResponse(html, 400 if problem else 200, HEADERS)
 
     async def label(self, request: Request) -> Response:
         if request.headers.get("origin") != f"http://{request.headers['host']}":
@@ -137,76 +124,83 @@ class _Site:
         return await run_in_threadpool(self._label, request, dict(parse_qsl(body.decode(errors="replace"))))
 
     def _label(self, request: Request, form: dict[str, str]) -> Response:
-        (project, filters), attempt_id = self._open(request), request.path_params["attempt_id"]
-        ranking = self._ranking(project)
-        item = ranking.item(attempt_id)
-        given = (form.get(key, "") for key in ("verdict", "author", "reason", "diagnosis"))
-        try:
-            label = add_label(project.store, attempt_id, *given)
-        except InputError as error:
-            return self.attempt(request, str(error), form)
-        if label.verdict is LabelVerdict.WITHDRAWN:
+        (project, filters), attempt_id = self.open(request), request.path_params["attempt_id"]
+        with self.labelling:
+            ranking = self.ranking(project)
+            try:
+                _save(project, ranking, filters, attempt_id, form)
+            except InputError as error:
+                return self.attempt(request, str(error), form)
+        if form.get("verdict") == LabelVerdict.WITHDRAWN:
             address = f"/attempts/{quote(attempt_id)}{filters.query()}"
+        elif following := walk.place_of(project.store, ranking, filters, attempt_id).following:
+            address = f"/attempts/{quote(following)}{filters.query(saved=attempt_id)}"
         else:
-            if item and form.get("repeats"):
-                add_to_repeats(project.store, label, ranking.repeats(item, filters.sweeps))
-            following = _neighbours(ranking, filters, item)[1]
-            address = (f"/attempts/{quote(following)}" if following else "/") + filters.query(saved=attempt_id)
-        return RedirectResponse(address, 303, _HEADERS, BackgroundTask(self._publish, project))
-
-    def _publish(self, project: Project) -> None:
-        items = (ranking := self._ranking(project)).fails()
-        with self._lock:
-            if self._ranked is ranking:  # else a later label's turn is coming
-                project.store.write(QueueItem, FOLDER, items)
+            address = _list_address(filters, attempt_id, saved=attempt_id)
+        return RedirectResponse(address, 303, HEADERS, BackgroundTask(self.publish, project))
 
     def report(self, request: Request) -> Response:
-        project = Project(self._root)
+        project = Project(self.root)
         sweeps = report.select_sweeps(project.store, list(filter(None, request.query_params.getlist("sweep"))))
-        return HTMLResponse(render_html(project.report(sweeps), served=True), headers=_HEADERS)
+        html = render_html(project.report(sweeps), served=True, choices=self.sweeps(project))
+        return HTMLResponse(html, headers=HEADERS)
 
     def screenshot(self, request: Request) -> Response:
-        if not (png := Project(self._root).store.screenshot(f"screenshots/{request.path_params['path']}")):
+        if not (png := Project(self.root).store.screenshot(f"screenshots/{request.path_params['path']}")):
             raise HTTPException(404, "there is no such screenshot")
         lasting = {"Cache-Control": "private, max-age=86400, immutable"}  # its name is its hash
-        return Response(png, media_type="image/png", headers=_HEADERS | lasting)
+        return Response(png, media_type="image/png", headers=HEADERS | lasting)
 
 
-def _fails(ranking: Ranking, filters: Filters) -> list[QueueItem]:
-    return list(filter(filters.keeps, ranking.fails(filters.sweeps, Order(filters.order or Order.LIKELY_WRONG))))
+def _list_address(filters: Filters, attempt_id: str, **more: str) -> str:
+    """The page that lists the walk which an attempt is part of."""
+    if filters.walk:
+        return f"/sample?{urlencode({'sweep': sweep_of(attempt_id), **more})}"
+    return f"/{filters.query(**more)}"
 
 
-def _passes(ranking: Ranking, filters: Filters) -> list[QueueItem]:
-    return list(filter(filters.keeps, ranking.passes(filters.sweeps)))
+def _repeats(ranking: Ranking, filters: Filters, attempt_id: str) -> list[str]:
+    """None in a sample, where each attempt must be looked at by itself."""
+    if filters.walk or not (item := ranking.item(attempt_id)):
+        return []
+    return ranking.repeats(item, filters.sweeps, filters.keeps)
 
 
-def _neighbours(ranking: Ranking, filters: Filters, item: QueueItem | None) -> tuple[str, str]:
-    """The ids before and after an item, one for each cause. What is off the queue leads back to its head."""
-    groups = by_cause(_passes(ranking, filters) if item and not item.cause else _fails(ranking, filters))
-    ids = ["", *(group[0].attempt_id for group in groups), ""]
-    for place, group in enumerate(groups, 1):
-        if item and (item.cause or item.attempt_id) in (group[0].cause, group[0].attempt_id):
-            return ids[place - 1], ids[place + 1]
-    return "", ids[1]
-
-
-def _page(template: str, status: int = 200, **values: object) -> Response:
-    return HTMLResponse(render(template, served=True, **values), status, _HEADERS)
+def _save(project: Project, ranking: Ranking, filters: Filters, attempt_id: str, form: dict[str, str]) -> None:
+    """A form that is sent again stores nothing again."""
+    store, label = project.store, ranking.labels.get(attempt_id)
+    given = [form.get(key, "").strip() for key in ("verdict", "author", "reason", "diagnosis")]
+    if given[0] == LabelVerdict.WITHDRAWN:
+        if label or not store.read(Label, sweep_of(attempt_id), [attempt_id]):
+            withdraw_copies(store, ranking.labels, add_label(store, attempt_id, *given))
+        return
+    said = [label.verdict, label.author, label.reason, label.diagnosis] if label else []
+    if not (label and ranking.is_settled(attempt_id) and said == given):
+        label = add_label(store, attempt_id, *given)
+    if form.get("repeats"):
+        # Of those that the page listed, none that has been labelled since, or that a re-grade has made different.
+        listed = form["listed"].split() if "listed" in form else _repeats(ranking, filters, attempt_id)
+        alike = set(_repeats(ranking, Filters(), attempt_id))
+        alike -= {c.attempt_id for c in copies_of(ranking.labels, attempt_id) if c.labelled_at >= label.labelled_at}
+        add_to_repeats(store, label, [key for key in dict.fromkeys(listed) if key in alike])
 
 
 def _refusal(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return _page("problem.html", error.status_code, problem=error.detail)
-    return _page("problem.html", 400 if isinstance(error, InputError) else 500, problem=str(error))
+        return page("problem.html", error.status_code, problem=error.detail)
+    return page("problem.html", 400 if isinstance(error, InputError) else 500, problem=str(error))
 
 
 def build_app(root: Path) -> Starlette:
-    site = _Site(root)
+    site = _Pages(root)
     return Starlette(
         routes=[
             Route("/", site.queue),
             Route("/attempts/{attempt_id}", site.attempt),
             Route("/attempts/{attempt_id}", site.label, methods=["POST"]),
+            Route("/sample", partial(list_pages.sample_page, site)),
+            Route("/labels", partial(list_pages.labels_page, site)),
+            Route("/regrades", partial(list_pages.regrades_page, site)),
             Route("/report", site.report),
             Route("/screenshots/{path:path}", site.screenshot),
         ],

@@ -121,7 +121,7 @@ def test_text_from_phones_and_agents_stays_text(lab, report):
 def test_the_page_needs_nothing_else_and_draws_what_it_says(lab):
     two_busy_nights(lab)
     page = lxml.html.fromstring(render_html(lab.project.report(["n*"])))
-    assert page.xpath("//@src | //@href") == ["data:,"]
+    assert page.xpath("//@src | //*[not(self::a)]/@href") == ["data:,"]
     assert page.xpath("//h1/span/text()") == ["simulated phones", "scripted agents"]
     assert page.xpath("//*[@id='agents']//td[@data-label='Rate']/text()") == ["80.0%", "57.9%"]
     assert page.xpath("//*[@id='agents']//td[@data-label='Reviewed']/text()") == ["80.0%", "63.2%"]
