@@ -22,7 +22,7 @@ from phoneshell_pipeline.probes.probe import ProofRecipe
 from phoneshell_pipeline.screen import Match
 from phoneshell_pipeline.tasks import ChangeKind, Check, Fixture, Task
 
-_SAMPLE_TEXT = "Phoneshell Proof"
+_SAMPLE_TEXT = "Probe Proof"
 _BUDGET = Budget(turns=1000, seconds=3600)
 _ATTEMPT = Attempt(
     sweep="proof", entry=0, task_id="proof", agent="", trial=1, attempt_id="proof.0000.1", stop_reason=StopReason.DONE

@@ -33,7 +33,7 @@ def toggled(probe: Probe, actions: Actions) -> list[Glimpse]:
     if not labels or not any(step.target in labels for step in actions.touches):
         return []
     saved: list[Glimpse] = []
-    pending: list[tuple[str, Glimpse]] = []
+    pending: list[tuple[tuple[str, ...], Glimpse]] = []
     opened: Row = {}
     for step in actions.evidence.steps:
         if step.app != probe.app or not (step.changed and step.target):
@@ -51,8 +51,8 @@ def toggled(probe: Probe, actions: Actions) -> list[Glimpse]:
                 page = line(screen, screen.elements[0])
                 was, now = sorted(toggle.values, key=lambda value: not search(toggle.values[value], page))
                 pending.append((toggle.saved_by, (opened | {name: was}, opened | {name: now})))
-        saved += [flip for needs, flip in pending if needs in ("", step.target)]
-        pending = [(needs, flip) for needs, flip in pending if needs not in ("", step.target)]
+        saved += [flip for needs, flip in pending if not needs or step.target in needs]
+        pending = [(needs, flip) for needs, flip in pending if needs and step.target not in needs]
     return saved
 
 

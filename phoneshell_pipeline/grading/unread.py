@@ -19,7 +19,7 @@ def unread_edit(probe: Probe, steps: Sequence[Step], changes: Sequence[Change], 
     `steps` are the touches that could have changed the probe's rows.
     """
     for visit in _visits(probe, actions) if probe.glimpses and not probe.expect else ():
-        edits = [step for step in visit[1:] if step in steps and not _only_opens(step, actions)]
+        edits = [step for step in visit[1:] if step in steps and not _is_no_edit(probe, step, actions)]
         if not edits or _is_about_a_listed_change(probe, visit, changes):
             continue
         screens = [actions.screens_of(step)[1] for step in visit]
@@ -38,18 +38,29 @@ def unread_edit(probe: Probe, steps: Sequence[Step], changes: Sequence[Change], 
 def unread_touch(probe: Probe, steps: Sequence[Step], changes: Sequence[Change], actions: Actions) -> str:
     """Why a touch may have changed something that none of the probe's rows hold; empty if none can have."""
     known = {label for toggle in probe.toggles.values() for label in toggle.taps}
+    if flip := next(_flips_left_in_doubt(probe, actions), None):
+        return f'step {flip.step} changed "{flip.target}", and no known control then saved or cancelled that'
     named = {text for change in changes for text in change.row.values()}
     for step in steps:
         if step.app != probe.app or is_opaque(step) or step.target in known | named:
             continue
         before, after = actions.screens_of(step)
         if probe.expect and probe.glimpses:  # it reads the whole app, so every touch must show in a row
-            suspect = not _only_opens(step, actions) and fold(step.target) not in _DISMISSALS
+            suspect = not _is_no_edit(probe, step, actions)
         else:
             suspect = step.target_type == "Switch" and not _starts_a_new_row(probe, _opener(probe, step, actions))
         if suspect and _rows(probe, before) == _rows(probe, after):
             return f'step {step.step} changed "{step.target or before.title}", which the {probe.name} probe cannot read'
     return ""
+
+
+def _flips_left_in_doubt(probe: Probe, actions: Actions) -> Iterator[Step]:
+    for toggle in (toggle for toggle in probe.toggles.values() if toggle.saved_by):
+        if any(step.target in toggle.taps for step in actions.touches):
+            for visit in _visits(probe, actions):
+                came_back = visit and visit[-1].effect is Effect.TAP and is_at(probe, actions.screens_of(visit[-1])[1])
+                if came_back and visit[-1].target not in toggle.saved_by and fold(visit[-1].target) not in _DISMISSALS:
+                    yield from (step for step in visit if step.target in toggle.taps)
 
 
 def _visits(probe: Probe, actions: Actions) -> Iterator[list[Step]]:
@@ -73,8 +84,14 @@ def _opener(probe: Probe, step: Step, actions: Actions) -> Step:
     return next((visit[0] for visit in _visits(probe, actions) if step in visit), step)
 
 
+def _is_no_edit(probe: Probe, step: Step, actions: Actions) -> bool:
+    """It only opened or closed something, or is a flip that the probe reads from the tap itself."""
+    flips = any(step.target in toggle.taps for toggle in probe.toggles.values())
+    return flips or (step.effect is Effect.TAP and fold(step.target) in _DISMISSALS) or _only_opens(step, actions)
+
+
 def _only_opens(step: Step, actions: Actions) -> bool:
-    """A tap that put the cursor in a field, raised a question or a menu, or led from one readable page to the next."""
+    """A tap that put the cursor in a field, or raised a question, a menu or a form."""
     if step.effect is not Effect.TAP or step.target_type in ("Switch", "Key"):
         return False
     before, after = actions.screens_of(step)

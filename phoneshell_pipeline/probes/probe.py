@@ -34,6 +34,10 @@ def _not_zero(nth: int) -> int:
     return nth
 
 
+def _one_or_more(value: Any) -> Any:
+    return [value] * bool(value) if isinstance(value, str) else value
+
+
 def _navigates(step: TaskStep) -> TaskStep:
     if step.action not in _NAVIGATION or step.element.lower() == "switch":
         raise ValueError(f'"{step}" could change the phone or leave the app; `reach` only navigates')
@@ -149,8 +153,8 @@ class Toggle(Model):
     taps: Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
     values: Annotated[dict[str, Pattern], pydantic.Field(min_length=2, max_length=2)]
     """For each value, a regex for the line that the screen shows before the tap."""
-    saved_by: str = ""
-    """The tap without which the flip is lost."""
+    saved_by: Annotated[tuple[str, ...], pydantic.BeforeValidator(_one_or_more)] = ()
+    """The flip is lost without one of these taps."""
 
 
 class Restore(Model):

@@ -24,7 +24,7 @@ causes:  # iOS 27 has Done for Save, and names the button behind a row after its
   changed: [Save, Done, Switch]
   removed: [Delete, trash, bin, Delete Alarm, Save, Done]
 toggles:
-  snooze: {taps: [Snooze], values: {On: '^Snooze, 1$', Off: '^Snooze, 0$'}, saved_by: Save}
+  snooze: {taps: [Snooze], values: {On: '^Snooze, 1$', Off: '^Snooze, 0$'}, saved_by: [Save, Done]}
 unseen: [Sound]
 newest_last: true
 add:
@@ -38,3 +38,13 @@ delete:
 restore:
   - {row: {enabled: On}, to: {enabled: Off}, steps: &flip [tap: {value: "{row}", element: Switch}]}
   - {row: {enabled: Off}, to: {enabled: On}, steps: *flip}
+proof:  # it is added switched off, so that it cannot ring
+  row: {time: 3:17 AM, label: Probe Proof, enabled: Off}
+  steps:
+    - tap: {value: Probe Proof, element: Cell}
+    - tap: {value: Snooze, element: Switch}
+    - tap: {value: Repeat, element: Cell}
+    - tap: Every Sunday
+    - press: back
+    - tap: {value: Save, or: [Done], element: Button, match: exact}
+  then: {repeat: Sunday, snooze: Off}

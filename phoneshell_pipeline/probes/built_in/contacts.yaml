@@ -54,9 +54,9 @@ delete:
   - tap: {value: Delete Contact, match: exact}
   - alert: Delete Contact  # iOS 27 calls this button invisible
 proof:
-  row: {name: Phoneshell Proof, company: FIRST, phone: 202 555 0101, email: first@example.com}
+  row: {name: Probe Proof, company: FIRST, phone: 202 555 0101, email: first@example.com}
   steps:
-    - tap: {value: Phoneshell Proof, element: Cell}
+    - tap: {value: Probe Proof, element: Cell}
     - tap: *edit
     - type: {text: SECOND, into: Company, clear: true, submit: false}
     - type: {text: 202 555 0102, into: mobile, or: [Phone], clear: true, submit: false}

@@ -31,3 +31,12 @@ add:
 delete:
   - gesture: {value: swipe_row_left, on: "{row}"}
   - tap: {value: Delete, or: [trash, bin], element: Button, match: exact}
+proof:
+  row: {title: Probe Proof, preview: first}
+  steps:
+    - gesture: {value: long_press, on: Probe Proof}
+    - tap: Pin Note
+    - tap: {value: Probe Proof, element: Cell}
+    - type: {text: " second", into: first, submit: false}
+    - tap: {value: Done, element: Button, match: exact}
+  then: {preview: second, text: second, pinned: "yes"}

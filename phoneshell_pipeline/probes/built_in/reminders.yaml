@@ -39,6 +39,6 @@ delete:
 restore:
   - steps: [tap: {value: "{row}", element: Button}]
 proof:
-  row: {title: Phoneshell Proof}
-  steps: [tap: {value: circle, or: [Incomplete], element: Button, within: Phoneshell Proof}]
+  row: {title: Probe Proof}
+  steps: [tap: {value: circle, or: [Incomplete], element: Button, within: Probe Proof}]
   then: {completed: "yes"}

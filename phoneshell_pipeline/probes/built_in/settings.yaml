@@ -90,3 +90,10 @@ restore:
     steps: [set_picker: "{value}"]
   - row: {value: ^(On|Off)$}
     steps: [tap: {value: "{row}", element: Switch}]
+proof:
+  row: {name: Reduce Motion}
+  steps:
+    - tap: {value: Accessibility, element: Cell}
+    - tap: {value: Motion, element: Cell}
+    - tap: {value: Reduce Motion, element: Switch, match: exact}
+  then: {name: Reduce Motion}

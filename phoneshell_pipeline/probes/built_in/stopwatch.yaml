@@ -15,3 +15,7 @@ transient: true
 restore:
   - {row: {state: running}, to: {state: stopped|reset}, steps: [tap: {value: Stop, element: Button, match: exact}]}
   - {row: {state: stopped}, to: {state: reset}, steps: [tap: {value: Reset, element: Button, match: exact}]}
+proof:
+  row: {name: Stopwatch, state: reset}
+  steps: [tap: {value: Start, element: Button, match: exact}, tap: {value: Lap, element: Button, match: exact}]
+  then: {state: running, laps: "1"}

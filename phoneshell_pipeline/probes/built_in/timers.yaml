@@ -26,3 +26,7 @@ delete:
 restore:
   - {row: {state: paused}, steps: [tap: {value: Resume, element: Button, match: exact}]}
   - {row: {state: running}, steps: [tap: {value: Pause, element: Button, match: exact}]}
+proof:
+  row: {length: 17 min}
+  steps: [tap: {value: Pause, element: Button, match: exact}]
+  then: {state: paused}

@@ -18,3 +18,5 @@ add:
 delete:
   - gesture: {value: swipe_row_left, on: "{row}"}
   - tap: {value: Delete, or: [trash, bin], element: Button, match: exact}
+proof:
+  row: {city: Cairo}
