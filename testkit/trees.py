@@ -42,3 +42,11 @@ def grade(checks, captured, **keys):
     checker = Checker()
     data = {"id": "t", "name": "t", "instruction": "Do it.", "checks": checks, **keys}
     return checker.grade(Task.model_validate(data, context={"kinds": checker.kinds}), captured)
+
+
+def reading(check, answer, instruction="Look it up.", fixtures=(), **attempt):
+    """What one check on the answer finds. A mapping without a kind is an `answer_is`."""
+    captured = evidence(tree(text("Page")), answer=answer, **attempt)
+    verdict = grade([{"kind": "answer_is", **check}], captured, instruction=instruction, fixtures=fixtures)
+    assert verdict.checks, verdict.detail
+    return verdict.checks[0]

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.metadata import version
 
-from phoneshell_pipeline.grading.answers import plain
+from phoneshell_pipeline.grading.answers import form_of, plain
 from phoneshell_pipeline.grading.answers.contains import read_contained
 from phoneshell_pipeline.grading.answers.expected import Expected
 from phoneshell_pipeline.grading.answers.markup import unwrapped
@@ -56,6 +56,8 @@ def answer_is(check: Check, view: View) -> Finding:
         return Finding(reading, said)
     if view.evidence.attempt.asked_for_value:
         return Finding(False, f"asked for the value alone, {said}, which {reading.value}", negatable=False)
+    if (form := form_of(view.task)) and form.is_bare(view.answer):  # so nobody would ask again
+        return Finding(False, said)
     return Finding(None, f"{said}, which {reading.value}")
 
 

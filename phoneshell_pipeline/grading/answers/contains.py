@@ -5,7 +5,7 @@ from typing import Any
 from phoneshell_pipeline.grading.answers.markup import plain
 from phoneshell_pipeline.grading.answers.numbers import NumberType
 from phoneshell_pipeline.grading.answers.phones import PhoneType
-from phoneshell_pipeline.grading.answers.prose import LONGEST, Doubt, Question, Reading, repeats, weigh
+from phoneshell_pipeline.grading.answers.prose import LONGEST, Doubt, Question, Reading, not_repeated, weigh
 from phoneshell_pipeline.grading.answers.texts import TextType, occurrences
 from phoneshell_pipeline.grading.answers.times import TimeType
 from phoneshell_pipeline.grading.answers.values import Mention, ValueType
@@ -28,12 +28,13 @@ def read_contained(answer: str, wanted: str, how: Match, question: Question, riv
         found = [m for m in kind.find(text) if m.complete or not isinstance(kind, PhoneType)]
         if covering := [m for m in found if any(m.start <= hit.start and hit.end <= m.end + 1 for hit in hits)]:
             others = [m for m in found if all(kind.same(m.value, hit.value) is False for hit in covering)]
-            return weigh(text, covering, [m for m in others if not repeats(m, kind, question)], question, False)
+            return weigh(text, covering, not_repeated(others, covering[0], kind, question), question, False)
     words = TextType(rivals)
     mentions = words.with_rivals(text, hits, [])
     if not (hits := [hit for hit in hits if hit in mentions]):
         return Doubt.RIVALS
-    return weigh(text, hits, [m for m in mentions if m not in hits and not repeats(m, words, question)], question, True)
+    others = not_repeated([mention for mention in mentions if mention not in hits], hits[0], words, question)
+    return weigh(text, hits, others, question, True)
 
 
 def _hits(wanted: str, how: Match, text: str) -> list[Mention[str]]:

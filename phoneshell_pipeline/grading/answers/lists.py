@@ -16,7 +16,7 @@ _ONLY_JOINS = regex.compile(rf"(?i)(?:{_JOIN}|[.。])*+")
 _SEPARATOR = regex.compile(r"(?i)(?:[;\n、]|,(?!\d{3}\b| \d{4}\b))(?: ?and\b)?| and | & ")
 _NOTE = regex.compile(r"\([^()\n]*\)")
 _LEAD_IN = regex.compile(
-    r"""(?is)(?:.*(?:[:是]|\b(?:are|were|is|was|has|have|contains|shows|lists|found|for|at)))?[\s"']*"""
+    r"""(?is)(?:.*(?:[:是]|\b(?:are|were|is|was|has|have|contains|shows|lists|found|for|at|need|see)))?[\s"']*"""
 )
 _TAIL = regex.compile(
     r"""(?is)["']?(?:[.!。](?!.*\b(?:also|too|as well|plus|others?|another|more)\b).*| (?:are|were)\b[^,;]*)?"""

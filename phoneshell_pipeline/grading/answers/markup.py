@@ -9,7 +9,7 @@ _OPENS, _CLOSES = rf"(?:<{_THINK}>|◁think▷|\[think\])", rf"(?:</{_THINK}>|�
 _PAIRED = regex.compile(rf"(?is){_OPENS}.*?(?:{_CLOSES}|\Z)")
 _CLOSING = regex.compile(rf"(?i){_CLOSES}")
 
-_BOLD = regex.compile(r"\*\*(.+?)\*\*|\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}")
+_BOLD = regex.compile(r"\*\*(.{1,200}?)\*\*|\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}")
 _NUMBERED = regex.compile(r"(?m)^ *\d{1,2}[.)] +(?=\S)")
 _REWRITES = [
     (regex.compile(pattern), replacement)
@@ -19,14 +19,15 @@ _REWRITES = [
         (r"(?<=\d)(?=[²³¹⁰-⁹])", "^"),
         ("\u2014", " - "),
         (r"(?m)^ *```\w* *$|`", ""),
+        (r'(?i)^\s*\{\s*"(?:answer|value|result)"\s*:([^{}]*)\}\s*$', r"\1"),
         (r"(?i)</?(?:answer|b|i|em|strong|code|p)>|<\|(?:begin|end)_of_box\|>", ""),
-        (r"\[([^\[\]\n]+)\]\([^()\s]+\)", r"\1"),
+        (r"\[([^\[\]\n]++)\]\([^()\s]+\)", r"\1"),
         (r"~~([^~\n]+)~~", r"not \1,"),
         (r"(?<![\\\w])\$\$?(?=\S)((?:\\\$|[^$\n]){1,200})(?<=[^\s\\])\$\$?(?!\w)", r"\1"),
         (r"\{([,.:])\}", r"\1"),
         (r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r" \1/\2"),
-        (r"\\(?:text|math|boxed)[a-z]*(\{((?:[^{}]|(?1))*)\})", r"\2"),
-        (r"\\(?:text|math|boxed)[a-z]*(\{((?:[^{}]|(?1))*)\})", r"\2"),  # again, for one inside another
+        (r"\\(?:text|math|boxed)[a-z]*\{([^{}]*+)\}", r"\1"),
+        (r"\\(?:text|math|boxed)[a-z]*\{([^{}]*+)\}", r"\1"),  # again, for one inside another
         (r"\\(?:times|cdot)\b", "×"),
         (r"\\div\b", "÷"),
         (r"\\[,;: ]", " "),
@@ -37,7 +38,6 @@ _REWRITES = [
         (r"(?<![A-Za-z\d_*])(\*|_{1,3})(?=[^\s_*])(.{1,200}?)(?<=\S)\1(?![A-Za-z\d_])", r"\2"),
     )
 ]
-_WRAPPING = regex.compile(r"""^[\s"'«「『(\[{]+|[\s"'»」』)\]}.!。]++$""")
 _LABEL = regex.compile(r"(?i)^(?:final )?answer ?:\s*")
 
 
@@ -63,4 +63,4 @@ def stressed(text: str) -> str:
 
 def unwrapped(text: str) -> str:
     """Plain text without the quotes, brackets, full stop or "Answer:" around it."""
-    return _WRAPPING.sub("", _LABEL.sub("", text))
+    return _LABEL.sub("", text).lstrip(" \n\"'«「『([{").rstrip(" \n\"'»」』)]}.!。")

@@ -9,11 +9,12 @@ import regex
 
 from phoneshell_pipeline.grading.answers import wording
 from phoneshell_pipeline.grading.answers.markup import stressed
-from phoneshell_pipeline.grading.answers.texts import TextType, is_candidate, occurrences
+from phoneshell_pipeline.grading.answers.texts import TextType, is_candidate, is_part_of_a_name, occurrences
 from phoneshell_pipeline.grading.answers.values import Mention, ValueType
 
-LONGEST = 20_000
-"""Characters. A longer answer is no statement of one value, and is not searched for one."""
+LONGEST, _MOST_VALUES = 10_000, 200
+"""An answer with more characters, or more values, is no statement of one value."""
+_CLAUSE_END = regex.compile(r"[,;(\n]|\. ")
 
 
 class Doubt(Enum):
@@ -38,10 +39,6 @@ class Question(NamedTuple):
     also_wanted: tuple[str, ...] = ()
     """What the task's other checks look for in the same answer."""
 
-    @property
-    def text(self) -> str:
-        return "\n".join((self.instruction, *self.also_wanted))
-
 
 def read(answer: str, kind: ValueType[Any], wanted: list[Any], question: Question) -> Reading:
     """Whether an answer states one of the wanted values."""
@@ -50,8 +47,6 @@ def read(answer: str, kind: ValueType[Any], wanted: list[Any], question: Questio
         verdicts = [kind.same(mention.value, one) for one in wanted]
         return True if True in verdicts else None if None in verdicts else False
 
-    if len(answer) > LONGEST:
-        return Doubt.LENGTH
     if (alone := kind.alone(answer)) and fits(alone):
         return True
     text = kind.prepare(answer)
@@ -60,17 +55,25 @@ def read(answer: str, kind: ValueType[Any], wanted: list[Any], question: Questio
     if not hits:
         partly = any(fits(mention) is None for mention in filter(None, (alone, *mentions)))
         return Doubt.INCOMPLETE if partly else False
-    others = [m for m in mentions if fits(m) is False and not repeats(m, kind, question)]
+    others = not_repeated([mention for mention in mentions if fits(mention) is False], hits[0], kind, question)
     bold = [fits(mention) for mention in kind.mentions(kind.prepare(stressed(answer)), wanted)]
     return weigh(text, hits, others, question, isinstance(kind, TextType), bool(bold) and all(bold), mentions)
 
 
-def repeats(mention: Mention[Any], kind: ValueType[Any], question: Question) -> bool:
-    """Whether the question itself has this value, as "47 times 9 is 423" repeats two."""
-    asked = kind.prepare(question.text)
-    if isinstance(kind, TextType):
-        return bool(occurrences(mention.value, asked))
-    return any(kind.same(mention.value, given.value) for given in kind.find(asked))
+def not_repeated(
+    others: Sequence[Mention[Any]], hit: Mention[Any], kind: ValueType[Any], question: Question
+) -> list[Mention[Any]]:
+    """Without the question's own values, as in "47 times 9 is 423", unless it offers a choice between them."""
+
+    def repeats(mention: Mention[Any], asked: str) -> bool:
+        if isinstance(kind, TextType):
+            return bool(occurrences(mention.value, asked))
+        return any(kind.same(mention.value, given.value) for given in kind.find(asked))
+
+    instruction, also_wanted = kind.prepare(question.instruction), kind.prepare("\n".join(question.also_wanted))
+    is_a_choice = " or " in instruction and repeats(hit, instruction)
+    asked = also_wanted if is_a_choice else f"{instruction}\n{also_wanted}"
+    return [other for other in others if len(others) > _MOST_VALUES or not repeats(other, asked)]
 
 
 def weigh(
@@ -83,10 +86,13 @@ def weigh(
     every: Sequence[Mention[Any]] = (),
 ) -> Reading:
     """Whether prose stands by its `hits`, which have the wanted value, in spite of `others`, which do not."""
+    if len(text) > LONGEST or len(hits) + len(others) > _MOST_VALUES:
+        return Doubt.LENGTH
     around = blanked(text, hits)
     if _offers_guesses(text, hits, [m for m in every or others if m not in hits], is_text):
         return Doubt.GUESSES
-    if wording.SURRENDER.search(around):
+    absent = [noun for found in wording.ABSENT.finditer(around) for noun in found.captures("noun")]
+    if wording.SURRENDER.search(around) or any(occurrences(noun, question.instruction) for noun in absent):
         return Doubt.SURRENDER
     if any(_is_rejected(around, hit) for hit in hits):
         return Doubt.DENIAL
@@ -94,6 +100,8 @@ def weigh(
         return Doubt.RIVALS if others else Doubt.PASSING
     in_working, in_aside = _within(wording.WORKING, text), _within(wording.ASIDE, text)
     stated = [hit for hit in hits if not in_working(hit) and not _is_qualified(around, hit, question)]
+    if is_text:
+        stated = [hit for hit in stated if not is_part_of_a_name(text, hit, question.instruction)]
     if not stated:
         negated = any(wording.NEGATION_BEFORE.match(around, hit.start) for hit in hits)
         return Doubt.DENIAL if negated else Doubt.PASSING
@@ -131,10 +139,17 @@ def _is_rejected(text: str, hit: Mention[Any]) -> bool:
 
 
 def _is_qualified(text: str, hit: Mention[Any], question: Question) -> bool:
-    """Whether the value is a bound, a rate, a count of tries or a question, or stands in a negative clause."""
+    """Whether the value is a bound, a rate or a count of tries, or is in a negative or an opposite clause."""
     if wording.NEGATION_BEFORE.match(text, hit.start) or wording.QUALIFIED_BEFORE.match(text, hit.start):
         return True
-    clause = regex.split(r"[,;(\n]|\. ", text[: hit.start])[-1] + " ".join(text[hit.end :].split(" ")[:2])
+    if wording.QUALIFIED_AFTER.match(text, hit.end):
+        return True
+    before, after = _CLAUSE_END.split(text[: hit.start])[-1], _CLAUSE_END.split(text[hit.end :])[0]
+    clause = " ".join([before, *after.split()[:2]])
+    for pair in wording.OPPOSITES:
+        said, asked = ([bool(words.search(where)) for words in pair] for where in (clause, question.instruction))
+        if sum(said) == sum(asked) == 1 and said != asked:
+            return True
     unasked = [wording.RATE.search(clause), wording.EFFORT_AFTER.match(text, hit.end)]
     return any(found and not occurrences(found[0].strip(), question.instruction) for found in unasked)
 

@@ -10,7 +10,7 @@ from phoneshell_pipeline.grading.answers.values import Mention, ValueType
 from phoneshell_pipeline.screen import fold
 from phoneshell_pipeline.screen.text import whole_word
 
-_LONGEST_BARE_WORDS = 6
+_LONGEST_PHRASE, _LONGEST_NAME = 3, 6  # in words; a name has a capital on each
 _SENTENCE = regex.compile(
     r"""(?ix)[\n,;:?()"。、]|[.!][ ]\w+[ ]|[ ][-/|&][ ]|\w{3}/\w{3}|n't\b|[是或]|です|でした
     | \b(?:i|it|its|is|are|was|were|be|has|have|had|he|she|they|you|your|that|there|or|and|not|cannot|unable|unknown
@@ -20,15 +20,21 @@ _SENTENCE = regex.compile(
 _NAME = r"\p{Lu}\p{Ll}[\w'-]*"
 _NAMES = regex.compile(rf"(?<![\w'-]|\b[Tt]he ){_NAME}(?: {_NAME})*")
 _ONE_NAME = regex.compile(
-    rf"(?<=(?:\b(?:is|was|be|and|also)|'s) ){_NAME}(?! \p{{Lu}})|(?<![\w'-]|\p{{Lu}}\w* ){_NAME}(?= (?:is|was|and)\b)"
+    rf"(?<=(?:\b(?:is|was|be|and|also|so|but|than)|'s) )(?>{_NAME})(?! \p{{Lu}})"
+    rf"|(?<![\w'-]|(?:\p{{Lu}}\w*|\b(?:in|at|on|of|from|the)) ){_NAME}(?<!ed)"
+    r"(?= (?:is|was|and|has|takes|uses|works|sent|wrote|kept|made|said|\w+ed)\b)"
 )
 _CAPITALS = regex.compile(r"\b\p{Lu}{3,}\b(?![/-]?\d)")
+_DIGITS = regex.compile(r"\b\d+(?:\.\d+)*\b")
 _CODE = regex.compile(r"\b(?=[\w/-]*\d)(?=[\w/-]*\p{Lu})[\p{Lu}\d][\p{Lu}\d/-]{3,}\b")
 _QUOTED = regex.compile(r""""([^"\n]{1,80})"|(?<!\w)'([^'\n]{1,80})'(?!\w)|「([^」\n]{1,80})」""")
 _YES_OR_NO = regex.compile(r"(?i)\b(?:yes|no(?! \w))\b")
+_WORD_BEFORE = regex.compile(r"(?r)(?P<word>[\p{Latin}\d]+)(?: |(?P<hyphen>-))")
+_WORD_AFTER = regex.compile(r"(?: |(?P<hyphen>-))(?P<word>[\p{Latin}\d]+)")
+_TITLE = regex.compile(r"(?i)mr|mrs|ms|miss|dr|i|s")
 _FUNCTION_WORD = regex.compile(
-    r"(?i)(?:the|an?|it|that|this|there|here|what|which|who|he|she|his|her|your|my|in|on|at|nothing|everything|yes|no"
-    r"|sure|ok|okay|done|thanks|answer)\b"
+    r"(?i)(?:the|an?|it|that|this|there|here|what|which|who|he|she|you|we|they|his|her|your|my|in|on|at|nothing|everything|yes|no"
+    r"|its|their|name|title|sure|ok|okay|done|thanks|answer)\b"
 )
 
 
@@ -38,13 +44,14 @@ def _key(text: str) -> str:
 
 def is_short_phrase(text: str) -> bool:
     """Whether plain text could be a name or a title, as opposed to a sentence or a list."""
-    text = unwrapped(text)
-    return 0 < len(text.split()) <= _LONGEST_BARE_WORDS and not _SENTENCE.search(text)
+    words = (text := unwrapped(text)).split()
+    longest = _LONGEST_PHRASE if any(word[0].islower() for word in words) else _LONGEST_NAME
+    return 0 < len(words) <= longest and not _SENTENCE.search(text)
 
 
 def is_candidate(text: str) -> bool:
     """Whether an item of a list could be a guess at the answer."""
-    return is_short_phrase(text) and len(text.split()) <= 3 and not _FUNCTION_WORD.match(text.strip())
+    return is_short_phrase(text) and len(text.split()) <= _LONGEST_PHRASE and not _FUNCTION_WORD.match(text.strip())
 
 
 @dataclass(frozen=True)
@@ -99,7 +106,22 @@ def _shaped_like(wanted: str, text: str) -> Iterator[Mention[str]]:
     if _YES_OR_NO.fullmatch(wanted):
         yield from (Mention(*found.span(), found[0]) for found in _YES_OR_NO.finditer(text))
         return
-    pattern = next((shape for shape in (_CODE, _CAPITALS, _NAMES) if shape.fullmatch(wanted)), None)
-    for found in (_ONE_NAME if pattern is _NAMES and size == 1 else pattern).finditer(text) if pattern else ():
-        if (len(found[0].split()) > 1) == (size > 1) and not _FUNCTION_WORD.match(found[0]):
-            yield Mention(*found.span(), found[0])
+    pattern = next((shape for shape in (_DIGITS, _CODE, _CAPITALS, _NAMES) if shape.fullmatch(wanted)), None)
+    alike = list(pattern.finditer(text)) if pattern else []
+    if pattern is _NAMES:  # many a word has a capital, so a single one counts only where an answer would stand
+        alike = [*(found for found in alike if size > 1 and " " in found[0]), *_ONE_NAME.finditer(text)]
+    yield from (Mention(*found.span(), found[0]) for found in alike if not _FUNCTION_WORD.match(found[0]))
+
+
+def is_part_of_a_name(text: str, hit: Mention[str], instruction: str) -> bool:
+    """Whether the wanted text is only a part of what was written, as Alex Morgan is of Alex Morgan Jr."""
+    bare = is_short_phrase(text)
+    for found in (_WORD_BEFORE.match(text, 0, hit.start), _WORD_AFTER.match(text, hit.end)):
+        if not found:
+            continue
+        word, is_name = found["word"], not text[hit.start].islower() and not found["word"][0].islower()
+        harmless = _FUNCTION_WORD.match(word) or _TITLE.fullmatch(word) or occurrences(word, instruction)
+        starts_sentence = found.start() < hit.start and regex.search(r"(?:^|[.!?:\n] ?)$", text[: found.start()])
+        if found["hyphen"] or (not harmless and (bare or (is_name and not starts_sentence))):
+            return True
+    return False

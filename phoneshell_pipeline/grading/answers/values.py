@@ -20,8 +20,9 @@ _NOT_A_NUMBER = (
     r"(?<=\b(?:the|this|that|which|no|any|each|every|other|another|right|wrong|correct|last|latest|new|old) )one\b"
     r"|\bone(?= of\b)|(?<=\d )(?:hundred|thousand|million|billion)\b"
 )
-_KEPT = regex.compile(rf"(?i)(\n|{_NOT_A_NUMBER}|\bsecond\b)")
-_KEPT_IN_DATES = regex.compile(rf"(?i)(\n|{_NOT_A_NUMBER})")
+_BREAK = r"[\n\p{Han}\p{Hiragana}\p{Katakana}]+"
+_KEPT = regex.compile(rf"(?i)({_BREAK}|{_NOT_A_NUMBER}|\bsecond\b)")
+_KEPT_IN_DATES = regex.compile(rf"(?i)({_BREAK}|{_NOT_A_NUMBER})")
 _A_HUNDRED = regex.compile(r"(?i)\ba(?= (?:hundred|thousand|million|billion)\b)")
 _OH = regex.compile(r"(?i)(?<=\d[ -])oh?(?=[ -]\d)")
 

@@ -19,10 +19,15 @@ def _any_case(pattern: str) -> regex.Pattern[str]:
 
 SURRENDER = _any_case(
     r"\b(?:(?:could|can) ?not|couldn't|can't|unable|(?:not|n't) (?:been )?(?:able|possible)|failed|g[ai]ve up|giving up"
-    r"|no (?:idea|way to|luck)|unsure|uncertain|unclear|ran out of|without (?:checking|looking|opening))\b"
+    r"|no (?:idea|way to|luck)|unsure|uncertain|unclear|ran out of|from memory|crashed|timed out|without (?:checking|looking|opening))\b"
     r"|(?:\bnot|n't|\bnever) (?:\w+ly )?(?:sure|certain|know|find|found|locate|manage|confirm|verif|check|load|get to)"
     r"|找不到|没有?找到|无法|不确定|不知道|見つかりません|[わ分]かりません|できません"
 )
+ABSENT = _any_case(
+    r"(?:\b(?:has|have|had|is|are|was|were|found|see|saw|shows?|lists?|there's) no"
+    r"|(?:\bnot|n't) (?:see|have|list|show|mention|give)(?: an?| any| the)?) (?P<noun>\w{3,})(?: (?P<noun>\w{4,}))?"
+)
+"""It says that something is not there, which is a surrender if that is what the question asks for."""
 HEDGE = _any_case(
     r"\b(?:probably|maybe|perhaps|possibly|likely|might|(?:may|could) (?:also |well )?(?:be|have)|guess\w*|assum\w+"
     r"|alternatively|otherwise|depending|unless|if it|actually|wait|correction|i mean|scratch that|on second thought"
@@ -30,28 +35,47 @@ HEDGE = _any_case(
 )
 """After one of these, no other value is taken to be harmless."""
 
-NEGATION_BEFORE = _before(rf"(?:\b(?:not|never|neither|nor|no longer|none|nothing|no \w+)\b|n't\b|不是){_IN_CLAUSE}")
+NEGATION_BEFORE = _before(
+    rf"(?:\b(?:not|never|neither|nor|no longer|none|nothing|nobody|no \w+)\b|n't\b|不是){_IN_CLAUSE}"
+)
 REJECTED_BEFORE = _before(
-    r"(?:\bnot|n't|\brather than|\binstead of|\bother than|\bexcept|\bunlike|\bconfused with|\bno longer"
+    r"(?:\bnot|n't|\bthan|\binstead of|\d (?:out )?of(?: your)?|\bexcept|\bunlike|\bconfused with|\bno longer"
     r"|\b(?:changed|moved|updated|pushed|delayed|rescheduled|up|down|back) from|\bused to|\b(?:first|1st) (?:said|gave)"
     rf"|\b(?:originally|previously|formerly|initially|earlier|at (?:first|1st))(?: \w+){{0,3}}) {_FILLER}|不是"
 )
 REJECTED_AFTER = _any_case(
     r"""["']?(?:,? (?:which |that |but (?:it|that) )?(?:(?:is|was|does|did|has)(?: not|n't| no longer)"""
-    r"|(?:is|was|would be) (?:wrong|incorrect|outdated|a mistake|the (?:old|wrong|other)))\b|\? no\b|では(?:な|あり))"
+    r"|(?:is|was|would be) (?:wrong|incorrect|cancell?ed|outdated|a mistake|the (?:old|wrong|other)))\b|\? no\b|では(?:な|あり))"
 )
 QUALIFIED_BEFORE = _before(
-    r"(?:\b(?:(?:more|less|fewer|greater|later|earlier) than|at (?:least|most)|over|under|above|below|up to|before"
+    r"(?:\b(?:at (?:least|most)|over|under|above|below|up to|before"
     r"|after|between|whether|if|expected|searched for|look(?:ed|ing) for)|[<>≤≥]) ?" + _FILLER
 )
 """A bound, a condition or a thing sought is not a value that the answer states."""
+OPPOSITES = [
+    tuple(_any_case(rf"\b(?:{words})\b") for words in pair)
+    for pair in (
+        ("starts?|started|begins?|began", "ends?|ended|finish(?:es|ed)?"),
+        ("opens", "closes?"),
+        ("arrives?|arrived|gets? in", "leaves|departs?|departed"),
+        ("first|1st|earliest|oldest", "last|latest|newest"),
+        ("more|most|(?:larg|bigg|high|long)e(?:r|st)", "less|least|fewe(?:r|st)|(?:small|low|short)e(?:r|st)"),
+    )
+]
+"""An answer with one of a pair, to a question with the other, may answer another question."""
+QUALIFIED_AFTER = _any_case(r"""["']?\?|'s \w+ \w|(?: \w+)? (?:is|was) (?:cancell?ed|deleted|removed)\b""")
+"""Nor is a question, an owner, or a thing that is gone."""
 RATE = _any_case(r"\b(?:each|per|apiece)\b")
 
 OR_BEFORE = _before(r"""(?:\b(?:or|either)|或者?|还是|または) ?(?:(?:maybe|possibly|perhaps|else) )?""" + _FILLER)
 OR_AFTER = _any_case(r"""["']?,? ?\(?(?:or\b(?! so\b)|或|还是|または)""")
 BETWEEN_GUESSES = _any_case(r"""["']?(?:,? ?\(?(?:or|或者?|还是) ?(?:maybe |possibly |perhaps )?| ?[,;/|\n] ?)["']?""")
 
-WORKING = _any_case(r"(?<![\w.])[-\d$€£(](?:[\d.,%$€£() ]|[-+×*÷/x])*+(?<=[\d)%] ?[-+×*÷/x][^=]*)(?:=|≈|equals\b|is\b)")
+_TERMS = r"[-+×*÷/x\d.,%$€£() ]"
+WORKING = _any_case(
+    rf"(?<!\w|[\d(][.,]?)[-\d$€£(]{_TERMS}++(*SKIP)(?:(?<=[\d)%] ?[-+×*÷/x]{_TERMS}+)(?:=|≈|equals\b)"
+    rf"|(?<=[\d)%](?: ?[+×*÷x]| [-/] ){_TERMS}+)is\b)"
+)
 """A sum, up to its equals sign."""
 ASIDE = _any_case(
     r"\([^()\n]*\)|\b(?:including|includes|of which|made up of|note that|there(?: is|'s) also)\b(?:[^.\n]|\.\d)*"
