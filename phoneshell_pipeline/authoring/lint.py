@@ -5,8 +5,11 @@ from collections.abc import Iterator
 
 from phoneshell_pipeline.base.yaml import Problem
 from phoneshell_pipeline.grading import ocr
+from phoneshell_pipeline.grading.answers.form import typed_checks
+from phoneshell_pipeline.grading.answers.numbers import NumberType
+from phoneshell_pipeline.grading.answers.times import DateType, TimeType
 from phoneshell_pipeline.screen import fold
-from phoneshell_pipeline.tasks import Catalog, Task
+from phoneshell_pipeline.tasks import Catalog, Check, Task
 from phoneshell_pipeline.tasks.template import FILLED
 
 _SHORT = 4
@@ -39,14 +42,26 @@ def _warnings(task: Task) -> Iterator[Problem]:
                 "open the page on a phone, run `phoneshell-pipeline devices inspect NAME`, and copy its fingerprint"
             )
             yield place, f"this is phoneshell's fingerprint, which will be ungradable; {advice}"
+        if check in typed_checks(task)[1:]:
+            yield place, "with a second `answer_is`, the agent is not told the form or asked again; use `type: list`"
+        if check.kind == "answer_is" and (better := _better_type(check)):
+            yield place, f'as text, "{check.value}" has to be spelt just so; add `type: {better}` if it is one'
         if check.kind not in _SUBSTRING_KINDS or check.match != "contains" or check.negate:
             continue
         if check.kind == "answer_contains":
-            yield place, "a list of guesses would pass this; add `match: word`, `exact` or `number`"
+            yield place, "a list of guesses would pass this; use `answer_is`, or add `match: word`, `exact` or `number`"
         elif len(fold(check.text)) <= _SHORT:
             yield place, f'"{check.text}" also matches inside longer words and numbers; add `match: word` or `exact`'
         elif _typed_by_the_agent(task, check.text) and check.in_field is None and not check.element:
             yield place, f'"{check.text}" also matches while it is only typed into a field; add `in_field: false`'
+
+
+def _better_type(check: Check) -> str:
+    """What a value looks like, where its author has named no type."""
+    types = (
+        {"number": NumberType(), "time": TimeType(), "date": DateType()} if "type" not in check.model_fields_set else {}
+    )
+    return next((name for name, kind in types.items() if kind.alone(check.value)), "")
 
 
 def _typed_by_the_agent(task: Task, text: str) -> bool:

@@ -10,6 +10,7 @@ from phoneshell_pipeline.agents.tools import TOOLS, Done
 from phoneshell_pipeline.errors import unknown_name_message
 from phoneshell_pipeline.evidence import Evidence, Frame, Phase, Step
 from phoneshell_pipeline.evidence.old_steps import arguments
+from phoneshell_pipeline.grading.answers import without_reasoning
 from phoneshell_pipeline.grading.causes import Cause
 from phoneshell_pipeline.grading.state import State
 from phoneshell_pipeline.probes import Probe, read_page
@@ -37,7 +38,7 @@ class JudgeInputs:
     def __init__(self, task: Task, evidence: Evidence, probes: Mapping[str, Probe]) -> None:
         self._evidence, self._probes, self._state = evidence, probes, State(probes, evidence, {})
         self.instruction = task.instruction
-        self.answer = evidence.attempt.answer[:_MAX_ANSWER] if asks_a_question(task) else None
+        self.answer = without_reasoning(evidence.attempt.answer)[:_MAX_ANSWER] if asks_a_question(task) else None
         # A call that was refused as malformed never reached the phone, and may hold anything, a claim included.
         self.steps = {
             step.step: step

@@ -10,6 +10,8 @@ import orjson
 
 from phoneshell_pipeline.evidence import CheckResult, Evidence, Frame, Phase, StateChange, Step
 from phoneshell_pipeline.grading import Checker, Finding, View
+from phoneshell_pipeline.grading.answer_checks import KINDS as ANSWER_KINDS
+from phoneshell_pipeline.grading.answers import plain
 from phoneshell_pipeline.grading.checker import CheckerError
 from phoneshell_pipeline.screen import Match, Screen, fold, matches
 from phoneshell_pipeline.tasks import Check, Task
@@ -18,6 +20,7 @@ HINT, PROOF = 1.0, 2.0
 """Points: one for a circumstance, two for something that shows the job done."""
 
 _ALIKE = 0.8
+_ROUNDING = "0.5%"
 _NEAREST = 3
 _SHORT = 3  # characters: "on", "off" and "no" are in many an instruction
 _TOO_SLOW = ("ocr_contains",)  # seconds for each frame
@@ -104,11 +107,15 @@ def _near_checks(check: Check, view: View, changes: Sequence[StateChange]) -> It
         return Check.model_construct(**{name: getattr(check, name) for name in Check.model_fields} | keys)
 
     screen, app = view.screen, view.frame.app
-    elsewhere = {"answer_contains": [view.answer], "tapped": [step.target for step in view.steps]}
+    elsewhere = {"tapped": [step.target for step in view.steps]} | {kind: [plain(view.answer)] for kind in ANSWER_KINDS}
     texts = elsewhere.get(check.kind, [text for element in screen.shown if element.depth for text in element.texts])
     for key in ("text", "app"):
         if app and fold(getattr(check, key)) == fold(app):
             yield but(**{key: app}), ""
+    if check.kind == "answer_is" and check.type == "number" and "." in check.value:
+        yield but(tolerance=_ROUNDING), f"the answer is within {_ROUNDING}, as if rounded"
+    if check.ordered:
+        yield but(ordered=False), "the answer has the right items in another order"
     if check.element:
         yield but(element=""), ""
     if check.match in ("exact", "word"):

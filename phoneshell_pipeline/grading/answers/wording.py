@@ -19,7 +19,8 @@ def _any_case(pattern: str) -> regex.Pattern[str]:
 
 SURRENDER = _any_case(
     r"\b(?:(?:could|can) ?not|couldn't|can't|unable|(?:not|n't) (?:been )?(?:able|possible)|failed|g[ai]ve up|giving up"
-    r"|no (?:idea|way to|luck)|unsure|uncertain|unclear|ran out of|from memory|crashed|timed out|without (?:checking|looking|opening))\b"
+    r"|no (?:idea|way to|luck)|unsure|uncertain|unclear|ran out of|from memory|crashed|timed out"
+    r"|without (?:checking|looking|opening))\b"
     r"|(?:\bnot|n't|\bnever) (?:\w+ly )?(?:sure|certain|know|find|found|locate|manage|confirm|verif|check|load|get to)"
     r"|找不到|没有?找到|无法|不确定|不知道|見つかりません|[わ分]かりません|できません"
 )
@@ -45,7 +46,8 @@ REJECTED_BEFORE = _before(
 )
 REJECTED_AFTER = _any_case(
     r"""["']?(?:,? (?:which |that |but (?:it|that) )?(?:(?:is|was|does|did|has)(?: not|n't| no longer)"""
-    r"|(?:is|was|would be) (?:wrong|incorrect|cancell?ed|outdated|a mistake|the (?:old|wrong|other)))\b|\? no\b|では(?:な|あり))"
+    r"|(?:is|was|would be) (?:wrong|incorrect|cancell?ed|outdated|a mistake|the (?:old|wrong|other)))\b"
+    r"|\? no\b|では(?:な|あり))"
 )
 QUALIFIED_BEFORE = _before(
     r"(?:\b(?:at (?:least|most)|over|under|above|below|up to|before"

@@ -1,0 +1,23 @@
+import pytest
+
+from phoneshell_pipeline.authoring.lint import lint
+
+
+@pytest.mark.parametrize(
+    ("checks", "warning"),
+    [
+        ([{"answer_is": "4:30 PM"}], "add `type: time`"),
+        ([{"answer_is": "1,200"}], "add `type: number`"),
+        ([{"answer_is": "Ana"}, {"answer_is": "Bo"}], "a second `answer_is`"),
+        ([{"answer_contains": "Ana"}], "use `answer_is`"),
+    ],
+)
+def test_an_answer_check_that_would_judge_badly(lab, checks, warning):
+    lab.task(checks=checks)
+    (found,) = lint(lab.project.catalog)
+    assert warning in found
+
+
+def test_digits_that_are_meant_as_text_get_no_warning(lab):
+    lab.task(checks=[{"kind": "answer_is", "type": "text", "value": "0042"}])
+    assert lint(lab.project.catalog) == []
