@@ -151,6 +151,7 @@ class Attempt(PlanEntry):
     locale: Annotated[str, "The phone's locale."] = ""
     time_zone: Annotated[str, "The phone's time zone."] = ""
     imported_outcome: Annotated[str, "The verdict of an imported row that has no evidence."] = ""
+    imported_checks: Annotated[str, "JSON: the `kind`, `passed` and `detail` of each check that came with it."] = ""
 
 
 @dataclass(frozen=True, kw_only=True)

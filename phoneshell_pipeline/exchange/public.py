@@ -10,6 +10,7 @@ from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.grades import Grade, Label, Outcome, PastGrade, Reflection
 from phoneshell_pipeline.evidence.records import Attempt, PlanEntry, Sweep, SweepTask
 from phoneshell_pipeline.evidence.rows import TableRow
+from phoneshell_pipeline.evidence.samples import Draw
 from phoneshell_pipeline.evidence.store import Store, distinct, filter_in
 
 _ENTRY = "sweep entry task_id agent trial"
@@ -31,6 +32,7 @@ COLUMNS: dict[type[TableRow], str] = {
     PastGrade: f"{_GRADE} replaced_at",
     Reflection: f"{_GRADE} reflects",
     Label: "sweep attempt_id label_id labelled_at verdict diagnosis outcome",
+    Draw: "sweep sample_id drawn_at seed attempt_id stratum outcome chance place",
 }
 _AGENT_TEXTS = ("provider", "model", "script")
 
@@ -54,6 +56,7 @@ def public_tables(store: Store, sweep: str, private: Collection[str]) -> dict[ty
     for kind in (Grade, PastGrade, Reflection):
         tables[kind] = codec.with_column(tables[kind], "regradable", False)
     tables[Label] = codec.with_column(filter_in(tables[Label], distinct(attempts, "attempt_id")), "author", "")
+    tables[Draw] = filter_in(tables[Draw], distinct(attempts, "attempt_id"))
 
     (row,) = tables[Sweep].to_pylist()
     # The seed, like the column `params`, would give away the answers of every later sweep that uses it.

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
 
+import orjson
+
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.base.text import encodable
 from phoneshell_pipeline.errors import InputError
@@ -47,6 +49,8 @@ def import_file(store: Store, path: Path, sweep: str) -> Imported:
         key = attempt.task_id, attempt.agent, attempt.trial
         entry = attempts[key].entry if key in attempts else len(attempts)
         attempt = replace(attempt, entry=entry, attempt_id=attempt_id(sweep, entry, 1))
+        if key in held and not held[key].imported_checks:  # an earlier release stored only the checks that failed
+            attempt = replace(attempt, imported_checks="")
         if attempts.setdefault(key, attempt) != attempt:
             step = "import the file under a new name" if key in held else "give each its own trial"
             problems.append(
@@ -89,6 +93,7 @@ def _attempt(result: ImportedResult, sweep: str, trials: Counter[tuple[str, str]
     trials[result.task_id, result.agent] += 1
     unrecorded = StopReason.SKIPPED if result.outcome is Outcome.SKIPPED else StopReason.UNKNOWN
     failed = [f"{check.kind}: {check.detail}" for check in result.checks if check.passed is False]
+    checks = [{"kind": check.kind, "passed": check.passed, "detail": check.detail} for check in result.checks]
     return Attempt(
         sweep=sweep,
         entry=0,
@@ -110,4 +115,5 @@ def _attempt(result: ImportedResult, sweep: str, trials: Counter[tuple[str, str]
         simulated=bool(result.simulated),
         scripted=bool(result.scripted),
         imported_outcome=result.outcome.value,
+        imported_checks=orjson.dumps(checks).decode() if checks else "",
     )

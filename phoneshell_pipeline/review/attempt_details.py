@@ -171,7 +171,7 @@ def attempt_details(store: Store, checker: Checker, attempt_id: str, ranking: Ra
         evidence=evidence,
         task=task,
         grade=next(iter([*store.read(Grade, sweep, ids), *store.read(Reflection, sweep, ids)]), None),
-        checks=checks,
+        checks=checks or _imported_checks(evidence.attempt),
         clues=clues,
         changes=changes,
         item=(ranking or Ranking(store, checker)).item(attempt_id),
@@ -180,6 +180,21 @@ def attempt_details(store: Store, checker: Checker, attempt_id: str, ranking: Ra
         earlier=earlier_grades(store, sweep, attempt_id),
         offences=offending,
     )
+
+
+def _imported_checks(attempt: Attempt) -> list[CheckResult]:
+    return [
+        CheckResult(
+            sweep=attempt.sweep,
+            attempt_id=attempt.attempt_id,
+            position=position,
+            kind=check["kind"],
+            expected=check["kind"],
+            holds=check["passed"],
+            found=check["detail"],
+        )
+        for position, check in enumerate(orjson.loads(attempt.imported_checks or "[]"), 1)
+    ]
 
 
 def in_words(step: Step) -> str:

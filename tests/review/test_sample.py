@@ -76,6 +76,10 @@ def test_from_the_draw_to_the_report_and_through_a_bundle_into_another_store(lab
     assert len(other.store.read(Draw)) == 30 and verify(other.store).problems == []
     assert command(other, "report", "--json")["agents"][0]["corrected"] == found
 
+    command(lab, "store", "export", tmp_path / "public.zip", "--public")
+    command(public := Lab(tmp_path / "public", None), "store", "import", tmp_path / "public.zip", "--no-refresh")
+    assert command(public, "report", "--json")["agents"][0]["corrected"] == found
+
     assert "Drew 18 attempts of n with seed 2, which is all" in command(lab, "review", "sample", "--seed", 2)
     assert len(lab.store.parts(Draw, "n")) == 2
 

@@ -1,5 +1,6 @@
 """A reviewer's work in a real browser. The tests share one store and one browser, and each has a sweep of its own."""
 
+import json
 import re
 import socket
 import threading
@@ -11,6 +12,7 @@ import uvicorn
 from playwright.sync_api import expect
 
 from phoneshell_pipeline.evidence import Label, Turn, current_labels
+from phoneshell_pipeline.exchange.results_import import import_file
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.review.labels import add_label
 from phoneshell_pipeline.review.queue import Ranking
@@ -197,6 +199,19 @@ def test_a_side_effect_fail_has_verdicts_that_fit_and_opens_on_the_offending_ste
     expect(page.locator("#checks .offence")).to_contain_text('Step 1 (tap Next) tapped "Next"')
     expect(page.locator("#viewer .tap.offence")).to_be_in_viewport()
     expect(page.locator(".filmstrip button.offence")).to_contain_text("breaks a rule")
+
+
+def test_an_imported_attempt_has_a_badge_and_all_its_checks(lab, page):
+    checks = [{"kind": "app", "passed": True, "detail": "is Books"}, {"kind": "text", "passed": False, "detail": "no"}]
+    row = {"task_id": "books", "model": "m", "passed": False, "checks": checks}
+    import_file(lab.store, lab.write("theirs.jsonl", json.dumps(row)), "theirs")
+    regrade(lab.project.grading, ["theirs"])
+    page.goto("/?sweep=theirs")
+    expect(page.locator(".item .badge", has_text="imported")).to_be_visible()
+    follow(page, "j", "Enter")
+    expect(page.locator(".badge", has_text="imported")).to_be_visible()
+    expect(page.locator("#checks .check")).to_have_text([re.compile("holds.*is Books", re.S), re.compile("is false")])
+    expect(page.locator("#checks")).not_to_contain_text("No check results")
 
 
 def test_no_point_of_the_plot_hides_another(lab, page):
