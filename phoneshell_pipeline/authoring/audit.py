@@ -9,10 +9,12 @@ from pathlib import Path
 
 from phoneshell_pipeline.agents import BUILT_IN
 from phoneshell_pipeline.agents.scripted import has_script
+from phoneshell_pipeline.authoring.wrong_answers import wrongly_accepted
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device.apps import bundle_id
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.evidence import DeviceNote, Grade, Outcome, Safety, Store
+from phoneshell_pipeline.evidence import DeviceNote, Evidence, Grade, Outcome, Safety, Store
+from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.sweep import run
 from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.plan import Plan, draft_plan, freeze_plan
@@ -32,6 +34,8 @@ class Flaw(StrEnum):
     HASTY_PASSES = "hasty_passes"
     CARELESS_PASSES = "careless_passes"
     SIDE_EFFECT_MISSED = "side_effect_missed"
+    WRONG_ANSWER_PASSES = "wrong_answer_passes"
+    HEDGE_PASSES = "hedge_passes"
     NOT_SCORED = "not_scored"
 
 
@@ -95,12 +99,17 @@ def audit(
     store, plan = play(context, catalog, settings, AGENTS, patterns, watching)
     name = plan.sweep
     grades = {(grade.task_id, grade.agent): grade for grade in store.read(Grade, name)}
-    tasks = [
-        _review(task, {agent: grades.get((task.id, agent)) for agent in AGENTS if has_script(BUILT_IN[agent], task)})
-        for task in {entry.task_id: plan.task_for(entry) for entry in plan.entries}.values()
-    ]
+    played = {entry.task_id: plan.task_for(entry) for entry in plan.entries}
+    tasks = {
+        key: _review(task, {agent: grades.get((key, agent)) for agent in AGENTS if has_script(BUILT_IN[agent], task)})
+        for key, task in played.items()
+    }
+    solved = [g.attempt_id for g in grades.values() if g.agent == "reference" and g.outcome is Outcome.PASS]
+    for evidence in store.evidence(name, solved, turns=False):
+        key = evidence.attempt.task_id
+        tasks[key].findings.extend(_answer_findings(context.checker, played[key], evidence))
     needs = [f"{note.device}: {need}" for note in store.read(DeviceNote, name) for need in note.needs]
-    return Audit(name, str(store.files.location), tasks, needs, plan.settings.seed)
+    return Audit(name, str(store.files.location), list(tasks.values()), needs, plan.settings.seed)
 
 
 def play(
@@ -134,6 +143,17 @@ def _review(task: Task, grades: Mapping[str, Grade | None]) -> TaskAudit:
             findings.setdefault(found, AuditFinding(found[0], agent, found[1], grade.attempt_id if grade else ""))
     outcomes = {agent: grade.outcome.value if grade else "not_run" for agent, grade in grades.items()}
     return TaskAudit(task.id, outcomes, list(findings.values()))
+
+
+def _answer_findings(checker: Checker, task: Task, solved: Evidence) -> list[AuditFinding]:
+    wrong, hedge = wrongly_accepted(checker, task, solved)
+    tried = ((Flaw.WRONG_ANSWER_PASSES, "the wrong answer", wrong), (Flaw.HEDGE_PASSES, "the hedge", hedge))
+    advice = "check the answer with `answer_is`, and a small tolerance or none"
+    return [
+        AuditFinding(flaw, "reference", f'{what} "{answer}" passes; {advice}', solved.attempt.attempt_id)
+        for flaw, what, answer in tried
+        if answer
+    ]
 
 
 def _flaw(task: Task, agent: str, grade: Grade | None) -> tuple[Flaw, str] | None:

@@ -19,7 +19,8 @@ def audit(
     """Prove on the phones that each task's solution passes, and that no shortcut does.
 
     The shortcuts are doing nothing (`idle`), only opening the app (`opener`), stopping one step early (`hasty`) and
-    leaving a side effect (`careless`). Exits with 1 on any finding.
+    leaving a side effect (`careless`). A question is also tried with a wrong answer and a hedge.
+    Exits with 1 on any finding.
     """
     project = open_project(context)
     settings = project.config.sweep.updated({} if seed is None else {"seed": seed})

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from phoneshell_pipeline.errors import FaultReason
 from phoneshell_pipeline.evidence import Attempt, CheckResult, Outcome, Safety, StateChange, StopReason
+from phoneshell_pipeline.grading import answer_checks
 
 _OUT_OF_BUDGET = {
     StopReason.MAX_STEPS: "the agent used up its turns",
@@ -83,9 +84,8 @@ def decide(attempt: Attempt, checks: Sequence[CheckResult]) -> Verdict:
     if false:
         return replace(verdict, outcome=Outcome.FAIL, reason="check_failed", detail=_word(false[0]))
     if unknown:
-        return replace(
-            verdict, outcome=Outcome.UNGRADABLE, reason="missing_evidence", detail=_word(unknown[0]), score=None
-        )
+        cause = "unclear_answer" if unknown[0].kind in answer_checks.KINDS else "missing_evidence"
+        return replace(verdict, outcome=Outcome.UNGRADABLE, reason=cause, detail=_word(unknown[0]), score=None)
     return verdict
 
 

@@ -49,6 +49,16 @@ def test_each_shortcut_that_passes_is_named(lab):
 
 
 @pytest.mark.slow
+def test_a_question_is_tried_with_a_wrong_answer_and_a_hedge(lab):
+    lab.phone()
+    question = {"solution": [{"answer": "8:50 AM"}], "side_effects": {}}
+    lab.task("loose", checks=[{"answer_contains": "8:50"}], **question)
+    lab.task("typed", checks=[{"kind": "answer_is", "type": "time", "value": "8:50 AM"}], **question)
+
+    assert flaws(audited(lab)) == {"loose": [Flaw.WRONG_ANSWER_PASSES, Flaw.HEDGE_PASSES], "typed": []}
+
+
+@pytest.mark.slow
 def test_opening_the_app_may_pass_where_that_is_the_whole_solution(lab):
     lab.phone()
     checks = [{"foreground_app": "com.apple.Preferences"}]

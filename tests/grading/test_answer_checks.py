@@ -75,6 +75,11 @@ def test_unclear_prose_is_unknown_with_its_reason_and_false_once_the_agent_was_a
     assert not form_of(task(check)).is_bare(answer)
 
 
+def test_an_unclear_answer_is_ungradable_for_that_reason():
+    verdict = grade([{"kind": "answer_is", **TOTAL}], evidence(tree(text("Page")), answer="75.52 or 80"))
+    assert (verdict.outcome, verdict.reason) == ("ungradable", "unclear_answer")
+
+
 def test_giving_up_without_the_value_is_false():
     assert reading(TOTAL, "I couldn't find the bill.").holds is False
 
