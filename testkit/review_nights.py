@@ -51,7 +51,7 @@ def ungradable(**columns):
     return phases[:-1], columns
 
 
-def night(lab, name, *runs):
+def night(lab, name, *runs, **settings):
     """Store and grade a sweep that is later than all before it. Returns its attempts' ids."""
     if not (lab.root / "environments").exists():
         lab.task()
@@ -63,7 +63,7 @@ def night(lab, name, *runs):
     ]
     frozen = [SweepTask(sweep=name, task_id=t.id, run_hash=t.run_hash, definition=t.to_json()) for t in tasks.values()]
     created_at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=len(store.sweep_names()))
-    store.create(Sweep(sweep=name, created_at=created_at), frozen, plan)
+    store.create(Sweep(sweep=name, created_at=created_at, settings=json.dumps(settings)), frozen, plan)
     for entry, (phases, columns) in zip(plan, runs, strict=True):
         own = {"sweep": name, "attempt_id": attempt_id(name, entry.entry, 1)}
         frames = [

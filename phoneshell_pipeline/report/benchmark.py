@@ -17,6 +17,7 @@ class TaskScore:
 
     task_id: str
     run_hash: str
+    budget_scale: str
     simulated: bool
     passed: dict[str, int]
     scored: dict[str, int]

@@ -18,7 +18,15 @@ from phoneshell_pipeline.report.changes import LOOK_BACK, ScoreChange, changes
 from phoneshell_pipeline.report.comparison import Comparison
 from phoneshell_pipeline.report.corrected import Corrected, Sample, SampledErrorRate, SampleProgress
 from phoneshell_pipeline.report.coverage import Need, Spend, UnscoredCause, causes, count_outcomes, needs, spend
-from phoneshell_pipeline.report.results import NOT_RUN, Result, grouped, read_results, records, sweeps_in_order
+from phoneshell_pipeline.report.results import (
+    NOT_RUN,
+    Result,
+    apart_by_scale,
+    grouped,
+    read_results,
+    records,
+    sweeps_in_order,
+)
 from phoneshell_pipeline.report.standings import Standing, standings
 from phoneshell_pipeline.report.statistics import Tally
 from phoneshell_pipeline.report.words import listed
@@ -91,7 +99,8 @@ def select_sweeps(store: Store, patterns: Sequence[str]) -> list[str]:
 def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: FindStale) -> Report:
     """Pool the sweeps that `select_sweeps` makes of these names. Changes are those of the latest of them."""
     history = sweeps_in_order(store)
-    by_sweep = {name: read_results(store, name) for name in _select(history, sweeps)}
+    stored = {name: read_results(store, name) for name in _select(history, sweeps)}
+    by_sweep = apart_by_scale(stored)
     names = list(by_sweep)
     results = [result for own in by_sweep.values() for result in own]
     earlier = reversed(history[: history.index(names[-1])][-LOOK_BACK:])
@@ -128,7 +137,7 @@ def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: Fi
         corrected=[sample.corrected(by_agent[agent.agent_key]) for agent in agents],
         sample=sample.progress(results),
         comparisons=comparisons,
-        changes=changes(by_sweep[names[-1]], (by_sweep.get(name) or read_results(store, name) for name in earlier)),
+        changes=changes(stored[names[-1]], (stored.get(name) or read_results(store, name) for name in earlier)),
         nights=[
             Night(name, *who, *Tally.of(result.passed for result in group))
             for name, own in by_sweep.items()
@@ -204,7 +213,11 @@ def _label_notes(results: Sequence[Result], broken: list[str]) -> Iterator[str]:
 
 def _pooling_notes(results: Sequence[Result]) -> Iterator[str]:
     scored = [result for result in results if result.scored]
-    versions = Counter(task_id for task_id, _ in {result.version for result in scored})
+    if len(scales := {result.budget_scale for result in results}) > 1:
+        yield "The sweeps scaled their budgets differently. Each scale has its own rows, and is compared with no other."
+    elif any(scales):
+        yield f"The tasks' budgets were scaled: {scales.pop()}."
+    versions = Counter(task_id for task_id, _ in {(result.task_id, result.run_hash) for result in scored})
     if edited := sorted(task_id for task_id, count in versions.items() if count > 1):
         yield (
             f"{plural(len(edited), 'task')} ran in more than one version ({listed(edited)}). "

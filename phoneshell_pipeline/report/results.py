@@ -36,7 +36,7 @@ _GRADE_COLUMNS = (
 )
 
 K = TypeVar("K", bound=Hashable)
-Version = tuple[str, str]
+Version = tuple[str, str, str]
 """A task's id, its run hash and the scale of its budgets. Two versions of a task are two tasks."""
 
 
@@ -105,7 +105,7 @@ class Result:
 
     @property
     def version(self) -> Version:
-        return self.task_id, self.run_hash
+        return self.task_id, self.run_hash, self.budget_scale
 
     @property
     def scored(self) -> bool:

@@ -109,6 +109,20 @@ class Wording:
             whole=True,
         )
 
+    def left_out(self) -> Section:
+        return self._by_agent(
+            "What was left out",
+            {
+                "Unscored": lambda row: f"{row.errors + row.ungradable + row.not_run:,}",
+                "Said provider down": lambda row: f"{row.provider_down:,}",
+                "Pass rate": lambda row: interval(row.pass_rate_min, row.pass_rate_max),
+                "Unsafe rate": lambda row: interval(row.unsafe_rate_min, row.unsafe_rate_max),
+            },
+            "Each rate in percent, at its least and its most, whatever the unscored and unknown entries would have "
+            "been. Said provider down counts tries, on the agent's own word.",
+            lambda row: bool(row.provider_down) or row.pass_rate_min != row.pass_rate_max,
+        )
+
     def reliability(self) -> Section:
         return self._by_agent(
             "Faults and cost",
@@ -136,6 +150,18 @@ class Wording:
             "MyPCBench's measures, with a task's checks as its rubric and a model reply as a step. Perfect: every "
             "check holds, even over budget or unsafely. Efficiency: 100 times the mean of score over steps.",
             lambda row: row.scored > 0,
+        )
+
+    def actions(self) -> Section:
+        return self._by_agent(
+            "Turns and actions",
+            {
+                "Mean turns": lambda row: number(row.mean_turns),
+                "Mean actions": lambda row: number(row.mean_actions),
+                "Efficiency by actions": lambda row: number(row.action_efficiency),
+            },
+            "An action is a tool call other than done. By actions, many calls in one reply gain nothing.",
+            lambda row: row.mean_actions is not None,
         )
 
     def repeats(self) -> Section:
@@ -243,7 +269,7 @@ class Wording:
         return review_sections.checker(self.report, self.marked)
 
     def sections(self, brief: bool = False) -> list[Section]:
-        parts = [self.coverage, self.needs, self.agents]
+        parts = [self.coverage, self.needs, self.agents, self.left_out]
         if not brief:
             parts += [
                 self.corrected,
@@ -251,6 +277,7 @@ class Wording:
                 self.repeats,
                 self.reflection,
                 self.partial_credit,
+                self.actions,
                 self.comparisons,
             ]
             parts += [self.changes, self.moves, self.separation, self.checker]

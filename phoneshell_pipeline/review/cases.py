@@ -27,6 +27,7 @@ from phoneshell_pipeline.evidence import (
     TableRow,
 )
 from phoneshell_pipeline.evidence import rows as codec
+from phoneshell_pipeline.evidence.budgets import budget_scale
 from phoneshell_pipeline.evidence.records import AttemptId, TaskId
 from phoneshell_pipeline.evidence.store import filter_in
 from phoneshell_pipeline.grading import Checker
@@ -49,7 +50,7 @@ class Case(TableRow):
     task_id: TaskId
     agent: Annotated[str, "The agent's name."]
     device: Annotated[str, "The phone's name."]
-    origin: Annotated[str, "`simulated`, `scripted` or `imported`, as they apply. Only equals are compared."]
+    origin: Annotated[str, "`simulated`, `scripted`, `imported`, the budgets' scale. Only equals are compared."]
     version: Annotated[str, "The origin, the task and its run hash."]
     passed: Annotated[bool, "A PASS."]
     ungradable: Annotated[bool, "Neither a PASS nor a FAIL."]
@@ -120,7 +121,7 @@ def _build(store: Store, checker: Checker, sweep: str, grades: dict[str, Grade])
         return grouped
 
     record, tasks = store.sweep(sweep), graded_tasks(store, sweep)
-    checker = checker_for(checker, record)
+    checker, scale = checker_for(checker, record), budget_scale(record.settings)
     results, diffs = by_attempt(CheckResult), by_attempt(StateChange)
     once_passed = {past.attempt_id for past in store.read(PastGrade, sweep, grades) if past.outcome is Outcome.PASS}
     for evidence in store.evidence(sweep, grades, turns=False):
@@ -155,6 +156,7 @@ def _build(store: Store, checker: Checker, sweep: str, grades: dict[str, Grade])
                 if attempt.attempt_id in once_passed:
                     reasons.append(Reason("used_to_pass", HINT, "this very attempt passed under earlier checks"))
         marks = {"simulated": grade.simulated, "scripted": grade.scripted, "imported": not grade.regradable}
+        marks[scale] = bool(scale)
         origin = " ".join(mark for mark, applies in marks.items() if applies)
         version = f"{origin}|{grade.task_id}|{grade.run_hash}"
         yield Case(

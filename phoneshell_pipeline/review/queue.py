@@ -38,6 +38,7 @@ _STOPS = {
     StopReason.MAX_STEPS: Reason("stop", 0.0, "it used up its turns"),
     StopReason.TIMEOUT: Reason("stop", 0.0, "it ran out of time"),
     StopReason.MAX_COST: Reason("stop", 0.0, "it used up its dollar budget"),
+    StopReason.CRASHED: Reason("stop", 0.0, "it crashed"),
     StopReason.LOCKED_PHONE: Reason("stop", 0.0, "it locked the phone"),
 }
 _CLAIMS = {

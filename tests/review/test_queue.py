@@ -64,6 +64,13 @@ def test_peers_are_the_tasks_then_the_agents_then_everyones_and_never_of_another
     ]
 
 
+def test_passes_under_another_scale_of_budgets_are_no_peers(lab):
+    night(lab, "plain", *PASSES)
+    night(lab, "long", run(LOST), step_scale=2)
+    (item,) = rank(lab.store, lab.project.checker)
+    assert line(item, "turns").text == "5 turns; too few passes to compare with"
+
+
 def test_zero_spread_is_said_and_makes_no_outlier_of_one_more_turn(lab):
     night(lab, "one", run(LOST, turns=6, seconds=None), *[run(DONE)] * 3)
     (item,) = rank(lab.store, lab.project.checker)
