@@ -58,10 +58,10 @@ def _warnings(task: Task) -> Iterator[Problem]:
 
 def _better_type(check: Check) -> str:
     """What a value looks like, where its author has named no type."""
-    types = (
-        {"number": NumberType(), "time": TimeType(), "date": DateType()} if "type" not in check.model_fields_set else {}
-    )
-    return next((name for name, kind in types.items() if kind.alone(check.value)), "")
+    if "type" in check.model_fields_set:
+        return ""
+    readers = {"number": NumberType().is_bare, "time": TimeType().is_bare, "date": DateType().is_bare}
+    return next((name for name, is_one in readers.items() if is_one(check.value)), "")
 
 
 def _typed_by_the_agent(task: Task, text: str) -> bool:
