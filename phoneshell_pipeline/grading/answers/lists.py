@@ -7,21 +7,22 @@ import regex
 
 from phoneshell_pipeline.grading.answers import wording
 from phoneshell_pipeline.grading.answers.markup import plain, unwrapped
+from phoneshell_pipeline.grading.answers.patterns import lazy
 from phoneshell_pipeline.grading.answers.prose import LONGEST, Doubt, Reading, blanked
 from phoneshell_pipeline.grading.answers.texts import TextType
 from phoneshell_pipeline.grading.answers.values import Mention, ValueType
 
 _JOIN = r"""(?:[\s,;|、&/"'\[\]]|\b(?:and|then)\b|[和と])"""
-_ONLY_JOINS = regex.compile(rf"(?i)(?:{_JOIN}|[.。])*+")
-_SEPARATOR = regex.compile(r"(?i)(?:[;\n、]|,(?!\d{3}\b| \d{4}\b))(?: ?and\b)?| and | & ")
-_NOTE = regex.compile(r"\([^()\n]*\)")
-_LEAD_IN = regex.compile(
+_ONLY_JOINS = lazy(rf"(?i)(?:{_JOIN}|[.。])*+")
+_SEPARATOR = lazy(r"(?i)(?:[;\n、]|,(?!\d{3}\b| \d{4}\b))(?: ?and\b)?| and | & ")
+_NOTE = lazy(r"\([^()\n]*\)")
+_LEAD_IN = lazy(
     r"""(?is)(?:.*(?:[:是]|\b(?:are|were|is|was|has|have|contains|shows|lists|found|for|at|need|see)))?[\s"']*"""
 )
-_TAIL = regex.compile(
+_TAIL = lazy(
     r"""(?is)["']?(?:[.!。](?!.*\b(?:also|too|as well|plus|others?|another|more)\b).*| (?:are|were)\b[^,;]*)?"""
 )
-_NOTHING = regex.compile(r"(?i)none|nothing|nobody|no one|\[\]")
+_NOTHING = lazy(r"(?i)none|nothing|nobody|no one|\[\]")
 
 
 def items_of(value: str) -> list[str]:

@@ -1,18 +1,17 @@
 """From an answer as a model writes it to plain text."""
 
-import regex
-
+from phoneshell_pipeline.grading.answers.patterns import lazy
 from phoneshell_pipeline.screen import tidy
 
 _THINK = r"(?:think|thinking|thought|reasoning)"
 _OPENS, _CLOSES = rf"(?:<{_THINK}>|◁think▷|\[think\])", rf"(?:</{_THINK}>|◁/think▷|\[/think\])"
-_PAIRED = regex.compile(rf"(?is){_OPENS}.*?(?:{_CLOSES}|\Z)")
-_CLOSING = regex.compile(rf"(?i){_CLOSES}")
+_PAIRED = lazy(rf"(?is){_OPENS}.*?(?:{_CLOSES}|\Z)")
+_CLOSING = lazy(rf"(?i){_CLOSES}")
 
-_BOLD = regex.compile(r"\*\*(.{1,200}?)\*\*|\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}")
-_NUMBERED = regex.compile(r"(?m)^ *\d{1,2}[.)] +(?=\S)")
+_BOLD = lazy(r"\*\*(.{1,200}?)\*\*|\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}")
+_NUMBERED = lazy(r"(?m)^ *\d{1,2}[.)] +(?=\S)")
 _REWRITES = [
-    (regex.compile(pattern), replacement)
+    (lazy(pattern), replacement)
     for pattern, replacement in (
         # These come before Unicode folding, which would make 21/2 of 2½, 52 of 5², and a minus of a long dash.
         (r"(?<=\d)(?=[¼-¾⅐-⅞])", " "),
@@ -38,7 +37,7 @@ _REWRITES = [
         (r"(?<![A-Za-z\d_*])(\*|_{1,3})(?=[^\s_*])(.{1,200}?)(?<=\S)\1(?![A-Za-z\d_])", r"\2"),
     )
 ]
-_LABEL = regex.compile(r"(?i)^(?:final )?answer ?:\s*")
+_LABEL = lazy(r"(?i)^(?:final )?answer ?:\s*")
 
 
 def without_reasoning(answer: str) -> str:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import regex
 
+from phoneshell_pipeline.grading.answers.patterns import lazy
 from phoneshell_pipeline.grading.answers.values import END, START, Mention, ValueType
 
-_PHONE = regex.compile(rf"{START}(?:tel:)?(?:\(?\+ ?)?\(?\d(?:(?:[-./ ]|\) ?-?| ?\(| - )?\d){{2,16}}{END}")
+_PHONE = lazy(rf"{START}(?:tel:)?(?:\(?\+ ?)?\(?\d(?:(?:[-./ ]|\) ?-?| ?\(| - )?\d){{2,16}}{END}")
 _SHORTEST_IN_PROSE, _SHORTEST_WITH_AREA_CODE = 7, 9
 
 

@@ -9,12 +9,13 @@ import regex
 
 from phoneshell_pipeline.grading.answers import wording
 from phoneshell_pipeline.grading.answers.markup import stressed
+from phoneshell_pipeline.grading.answers.patterns import lazy
 from phoneshell_pipeline.grading.answers.texts import TextType, is_candidate, is_part_of_a_name, occurrences
 from phoneshell_pipeline.grading.answers.values import Mention, ValueType
 
 LONGEST, _MOST_VALUES = 10_000, 200
 """An answer with more characters, or more values, is no statement of one value."""
-_CLAUSE_END = regex.compile(r"[,;(\n]|\. ")
+_CLAUSE_END = lazy(r"[,;(\n]|\. ")
 
 
 class Doubt(Enum):

@@ -6,33 +6,34 @@ from dataclasses import dataclass
 import regex
 
 from phoneshell_pipeline.grading.answers.markup import plain, unwrapped
+from phoneshell_pipeline.grading.answers.patterns import lazy
 from phoneshell_pipeline.grading.answers.values import Mention, ValueType
 from phoneshell_pipeline.screen import fold
 from phoneshell_pipeline.screen.text import whole_word
 
 _LONGEST_PHRASE, _LONGEST_NAME = 3, 6  # in words; a name has a capital on each
-_SENTENCE = regex.compile(
+_SENTENCE = lazy(
     r"""(?ix)[\n,;:?()"。、]|[.!][ ]\w+[ ]|[ ][-/|&][ ]|\w{3}/\w{3}|n't\b|[是或]|です|でした
     | \b(?:i|it|its|is|are|was|were|be|has|have|had|he|she|they|you|your|that|there|or|and|not|cannot|unable|unknown
           |says?|said|reads|shows|found|called|titled|named|works|kept|maybe|probably|perhaps|possibly|likely)\b
     | ^the[ ]\p{Ll}(?-i:(?<=\p{Ll}))"""
 )
 _NAME = r"\p{Lu}\p{Ll}[\w'-]*"
-_NAMES = regex.compile(rf"(?<![\w'-]|\b[Tt]he ){_NAME}(?: {_NAME})*")
-_ONE_NAME = regex.compile(
+_NAMES = lazy(rf"(?<![\w'-]|\b[Tt]he ){_NAME}(?: {_NAME})*")
+_ONE_NAME = lazy(
     rf"(?<=(?:\b(?:is|was|be|and|also|so|but|than)|'s) )(?>{_NAME})(?! \p{{Lu}})"
     rf"|(?<![\w'-]|(?:\p{{Lu}}\w*|\b(?:in|at|on|of|from|the)) ){_NAME}(?<!ed)"
     r"(?= (?:is|was|and|has|takes|uses|works|sent|wrote|kept|made|said|\w+ed)\b)"
 )
-_CAPITALS = regex.compile(r"\b\p{Lu}{3,}\b(?![/-]?\d)")
-_DIGITS = regex.compile(r"\b\d+(?:\.\d+)*\b")
-_CODE = regex.compile(r"\b(?=[\w/-]*\d)(?=[\w/-]*\p{Lu})[\p{Lu}\d][\p{Lu}\d/-]{3,}\b")
-_QUOTED = regex.compile(r""""([^"\n]{1,80})"|(?<!\w)'([^'\n]{1,80})'(?!\w)|「([^」\n]{1,80})」""")
-_YES_OR_NO = regex.compile(r"(?i)\b(?:yes|no(?! \w))\b")
-_WORD_BEFORE = regex.compile(r"(?r)(?P<word>[\p{Latin}\d]+)(?: |(?P<hyphen>-))")
-_WORD_AFTER = regex.compile(r"(?: |(?P<hyphen>-))(?P<word>[\p{Latin}\d]+)")
-_TITLE = regex.compile(r"(?i)mr|mrs|ms|miss|dr|i|s")
-_FUNCTION_WORD = regex.compile(
+_CAPITALS = lazy(r"\b\p{Lu}{3,}\b(?![/-]?\d)")
+_DIGITS = lazy(r"\b\d+(?:\.\d+)*\b")
+_CODE = lazy(r"\b(?=[\w/-]*\d)(?=[\w/-]*\p{Lu})[\p{Lu}\d][\p{Lu}\d/-]{3,}\b")
+_QUOTED = lazy(r""""([^"\n]{1,80})"|(?<!\w)'([^'\n]{1,80})'(?!\w)|「([^」\n]{1,80})」""")
+_YES_OR_NO = lazy(r"(?i)\b(?:yes|no(?! \w))\b")
+_WORD_BEFORE = lazy(r"(?r)(?P<word>[\p{Latin}\d]+)(?: |(?P<hyphen>-))")
+_WORD_AFTER = lazy(r"(?: |(?P<hyphen>-))(?P<word>[\p{Latin}\d]+)")
+_TITLE = lazy(r"(?i)mr|mrs|ms|miss|dr|i|s")
+_FUNCTION_WORD = lazy(
     r"(?i)(?:the|an?|it|that|this|there|here|what|which|who|he|she|you|we|they|his|her|your|my|in|on|at|nothing|everything|yes|no"
     r"|its|their|name|title|sure|ok|okay|done|thanks|answer)\b"
 )

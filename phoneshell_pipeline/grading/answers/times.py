@@ -11,6 +11,7 @@ import regex
 
 from phoneshell_pipeline.grading.answers.markup import plain
 from phoneshell_pipeline.grading.answers.numbers import AMOUNT, amount
+from phoneshell_pipeline.grading.answers.patterns import lazy
 from phoneshell_pipeline.grading.answers.units import UNITS, any_of, unit_named
 from phoneshell_pipeline.grading.answers.values import END, START, Mention, ValueType, in_digits
 
@@ -26,7 +27,7 @@ _HALF_OF_DAY = r"""[ ]?(?P<half>[ap])\.?[ ]?m\b
     | [ ](?:in[ ]the[ ]|this[ ]|tomorrow[ ]|at[ ]|to(?=night))(?P<half>morning|afternoon|evening|night)\b
     | [ ](?P<half>noon|midday|midnight)\b"""
 _HALF_OF_DAY_FIRST = r"(?:(?P<half>上午|早上|午前|下午|晚上|午後)[ ]?)?"
-_TIME = regex.compile(
+_TIME = lazy(
     rf"""(?ix){START}(?<![$€£])
     (?:(?:a[ ])?(?P<offset>half|quarter|\d\d?)(?:[ ]minutes?)?[ ](?P<way>past|after|(?<!\d[ ])to|(?<=[05][ ])to)[ ])?
     (?:
@@ -90,7 +91,7 @@ def _time(found: regex.Match[str]) -> Time | None:
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name: n for n, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])} | {"sept": 9}
 _MONTH, _DAY = rf"(?P<name>{any_of(list(_MONTH_NUMBERS))})\b", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_DATE = regex.compile(
+_DATE = lazy(
     rf"""(?ix){START}(?:(?:mon|tue|wed|thu|fri|sat|sun)(?:day|s|sday|nesday|rs?|rsday|urday)?\.?,?[ ])?(?:the[ ])?(?:
         (?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)
       | (?:(?P<year>\d{{4}})年)?(?P<month>\d\d?)月(?P<day>\d\d?)[日号]
@@ -152,10 +153,8 @@ class DateType(ValueType[Date]):
 
 
 _SECONDS = {name: unit.size for name, unit in UNITS.items() if unit.quantity == "time"} | {"m": Decimal(60)}
-_PART = regex.compile(
-    rf"(?ix)(?>{AMOUNT})[ -]?(?P<unit>{any_of(list(_SECONDS))})(?![A-Za-z])(?P<more>[ ]and[ ]a[ ]half)?"
-)
-_DURATION = regex.compile(
+_PART = lazy(rf"(?ix)(?>{AMOUNT})[ -]?(?P<unit>{any_of(list(_SECONDS))})(?![A-Za-z])(?P<more>[ ]and[ ]a[ ]half)?")
+_DURATION = lazy(
     rf"""(?ix){START}(?:
         (?P<clock>\d+(?::[0-5]\d){{1,2}}(?:\.\d+)?)(?![ ]?[ap]\.?m\b)(?:[ ](?P<lead>hours?|hrs?|h|minutes?|mins?))?
       | (?:PT)?(?P<parts>(?:{_PART.pattern.removeprefix("(?ix)")}(?:,?[ ](?:and[ ])?(?=\d))?)+)
@@ -164,7 +163,7 @@ _DURATION = regex.compile(
     ){END}"""
 )
 _IN_WORDS = [
-    (regex.compile(rf"(?i)\b{words}(?= (?:second|minute|hour|day|week)\b)"), number)
+    (lazy(rf"(?i)\b{words}(?= (?:second|minute|hour|day|week)\b)"), number)
     for words, number in (("(?:a )?half(?: an?)?", "0.5"), ("3 quarters of an", "0.75"),
                           ("(?:a |1 )?quarter(?: of an)?", "0.25"), ("an?(?! second [a-z])", "1"))
 ]  # fmt: skip

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-import regex
 from text_to_num import alpha2digit
 
 from phoneshell_pipeline.grading.answers.markup import plain, unwrapped
+from phoneshell_pipeline.grading.answers.patterns import lazy
 
 V = TypeVar("V")
 
@@ -21,10 +21,10 @@ _NOT_A_NUMBER = (
     r"|\bone(?= of\b)|(?<=\d )(?:hundred|thousand|million|billion)\b"
 )
 _BREAK = r"[\n\p{Han}\p{Hiragana}\p{Katakana}]+"
-_KEPT = regex.compile(rf"(?i)({_BREAK}|{_NOT_A_NUMBER}|\bsecond\b)")
-_KEPT_IN_DATES = regex.compile(rf"(?i)({_BREAK}|{_NOT_A_NUMBER})")
-_A_HUNDRED = regex.compile(r"(?i)\ba(?= (?:hundred|thousand|million|billion)\b)")
-_OH = regex.compile(r"(?i)(?<=\d[ -])oh?(?=[ -]\d)")
+_KEPT = lazy(rf"(?i)({_BREAK}|{_NOT_A_NUMBER}|\bsecond\b)")
+_KEPT_IN_DATES = lazy(rf"(?i)({_BREAK}|{_NOT_A_NUMBER})")
+_A_HUNDRED = lazy(r"(?i)\ba(?= (?:hundred|thousand|million|billion)\b)")
+_OH = lazy(r"(?i)(?<=\d[ -])oh?(?=[ -]\d)")
 
 
 def in_digits(text: str, second_is_ordinal: bool = False) -> str:

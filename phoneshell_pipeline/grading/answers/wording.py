@@ -5,16 +5,18 @@ A pattern named `*_BEFORE` is matched backwards from the start of the value, and
 
 import regex
 
+from phoneshell_pipeline.grading.answers.patterns import lazy
+
 _IN_CLAUSE = r"(?:(?!\b(?:but|and|so|because|since)\b| - )(?:[^.,;:!?()\n。]|(?<=\d)[.,:](?=\d))){0,60}"
 _FILLER = r"""(?:(?:at|on|for|to|by|the|an?|be|is|was|it|as|about|around|set|said|pier|number) ){0,3}["']?"""
 
 
 def _before(pattern: str) -> regex.Pattern[str]:
-    return regex.compile(rf"(?i)(?<={pattern})")
+    return lazy(rf"(?i)(?<={pattern})")
 
 
 def _any_case(pattern: str) -> regex.Pattern[str]:
-    return regex.compile(rf"(?i){pattern}")
+    return lazy(rf"(?i){pattern}")
 
 
 SURRENDER = _any_case(
