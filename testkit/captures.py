@@ -6,6 +6,7 @@ nothing is added. An element without a frame gets a box on screen, since the com
 """
 
 import json
+import re
 
 from phoneshell_pipeline.screen import Screen
 from testkit.trees import node
@@ -20,6 +21,7 @@ _TYPES = {
     "text-field": "TextField",
 }
 _COLUMNS = ("ref", "action", "role", "label", "value", "identifier")
+_OUTLINE = re.compile(r'( *)(\w+)(?: id=([^"]+?))?(?: "(.*?)")?(?: value="(.*)")?')
 
 
 def captured(corpus, name):
@@ -40,3 +42,16 @@ def _node(element):
     box = {"at": [frame[side] for side in ("x", "y", "width", "height")]} if frame else {}
     name = element.get("identifier") or label
     return node(_TYPES[element["role"]], label, name=name, value=element.get("value") or None, **box)
+
+
+def outlined(corpus, name):
+    """The source of a screen that was captured as an indented outline. It has no boxes, so each line gets its own."""
+    holders = {}
+    for number, line in enumerate((corpus / "screens" / name).read_text(encoding="utf-8").splitlines()[2:]):
+        plain = re.sub(r"\\u\{(\w+)\}", lambda found: chr(int(found[1], 16)), line)
+        indent, kind, identifier, label, value = _OUTLINE.fullmatch(plain).groups()
+        box = (0, 30 * number, 430, 28) if indent else (0, 0, 430, 932)
+        holders[len(indent)] = made = node(kind, label, name=identifier or label, value=value, at=box)
+        if indent:
+            holders[len(indent) - 2].setdefault("children", []).append(made)
+    return json.dumps(holders[0])

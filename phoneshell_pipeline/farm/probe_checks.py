@@ -33,6 +33,8 @@ class ProbeChecks:
 
     def check(self, probe: Probe) -> tuple[Severity, str, str]:
         """What was found, and the next step."""
+        if probe.keeps_nothing:
+            return Severity.OK, "its app keeps nothing to read", ""
         pages = self.tracker.pages_of(probe)
         if not can_be_proven(probe, self.tracker):
             return (

@@ -121,8 +121,8 @@ class Prover:
 
 
 def can_be_proven(probe: Probe, tracker: StateTracker) -> bool:
-    """An app that is not installed has nothing to prove."""
-    return not any(page.missing_app for page in tracker.pages_of(probe).values())
+    """An app that is not installed, or that keeps nothing, has nothing to prove."""
+    return not probe.keeps_nothing and not any(page.missing_app for page in tracker.pages_of(probe).values())
 
 
 def _recipe(probe: Probe, rows: list[Row]) -> ProofRecipe | None:

@@ -18,7 +18,7 @@ from phoneshell_pipeline.probes import (
     fits,
     read_page,
 )
-from phoneshell_pipeline.screen import Match
+from phoneshell_pipeline.screen import Match, tidy
 
 Readings = dict[tuple[str, ...], Reading]
 """Pages already read, by name and tree hashes. One attempt's after is often the next one's before."""
@@ -95,7 +95,7 @@ class State:
 
     def _taps_the_unseen(self, probe: Probe) -> bool:
         touches = (step for step in self.actions.touches if step.app == probe.app and step.changed)
-        return any(step.target.partition(",")[0] in probe.unseen for step in touches)
+        return any(tidy(step.target).partition(",")[0] in probe.unseen for step in touches)
 
     @cached_property
     def _taken(self) -> dict[tuple[str, Phase], Snapshot]:

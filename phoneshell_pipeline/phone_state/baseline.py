@@ -8,7 +8,7 @@ from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.evidence import Phase, Snapshot
 from phoneshell_pipeline.grading.actions import Actions
 from phoneshell_pipeline.grading.glimpses import glimpse
-from phoneshell_pipeline.phone_state.reader import PageRead, PageReader
+from phoneshell_pipeline.phone_state.reader import NOT_HERE, PageRead, PageReader
 from phoneshell_pipeline.probes import GLIMPSES, Probe, key_of
 from phoneshell_pipeline.screen import Match
 
@@ -19,7 +19,8 @@ class Baseline:
     def __init__(self, phone: Phone, probes: Mapping[str, Probe]) -> None:
         self.phone = phone
         # An app's probes together, ending on the page where it is to be left.
-        self.probes = dict(sorted(probes.items(), key=lambda item: (item[1].app, item[1].rest)))
+        reading = {name: probe for name, probe in probes.items() if not probe.keeps_nothing}
+        self.probes = dict(sorted(reading.items(), key=lambda item: (item[1].app, item[1].rest)))
         self.owners = {name: probe for probe in self.probes.values() for name in probe.pages}
         """The probe of each page."""
         self.reader = PageReader(phone, list(probes.values()))
@@ -76,6 +77,7 @@ class Baseline:
             recorder.snapshots.append(Snapshot(**place, phase=phase, frames=tuple(numbers), problem=problem))
 
         names = [name for name in probe.pages if name == probe.name or actions.anywhere or was_named(name)]
+        names = [name for name in names if before[name] != NOT_HERE]
         self.read(names)
         for name in names:
             for phase, capture in ((Phase.BEFORE, before[name]), (Phase.AFTER, self.pages[name])):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from phoneshell_pipeline.device import ActionFailed, LiveFrame, Phone, perform, verbs
 from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.phone import NotInstalled
-from phoneshell_pipeline.probes import Page, Probe, Reading, Row, is_at, read_page
+from phoneshell_pipeline.probes import Page, Probe, Reading, Row, is_at, key_of, read_page
 from phoneshell_pipeline.probes.pages import Window, window
 from phoneshell_pipeline.probes.rows import shows
 from phoneshell_pipeline.screen import Match, Screen, search, tidy
@@ -27,6 +27,10 @@ class PageRead:
     missing_app: bool = False
 
 
+NOT_HERE = PageRead((), [])
+"""For a `fallback` page whose rows this phone shows on another."""
+
+
 class PageReader:
     """It keeps an app open from one page to the next, so call `leave` before anything else uses the phone."""
 
@@ -36,15 +40,21 @@ class PageReader:
         self._app = ""
         self._page: Page | None = None
         self._probe: Probe | None = None
+        self._shown_on: dict[tuple[str, str], Page] = {}
+        """By probe and key, the first page on which each fixed row was read."""
         self._to_hide: dict[str, Probe] = {}
         """By app, the probe whose hidden rows we have shown."""
 
     def take(self, probe: Probe, page: Page) -> PageRead:
         """Never raises `ActionFailed`: a page that cannot be read, even from a restart, is an incomplete capture."""
+        if page.fallback and all(self._shown_on.get((probe.name, key), page) is not page for key in page.expect):
+            return NOT_HERE
         capture = self._take(probe, page)
         if capture.problem and not capture.missing_app:
             self.lose_place()
             capture = self._take(probe, page)
+        for row in capture.rows if page.expect else ():
+            self._shown_on.setdefault((probe.name, key_of(probe, row)[0]), page)
         return capture
 
     def go(self, probe: Probe, page: Page) -> None:

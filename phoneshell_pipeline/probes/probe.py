@@ -126,6 +126,8 @@ class Page(Model):
     rows: Readers
     expect: tuple[str, ...] = ()
     """Makes it a page of fixed rows, complete once it shows rows with these keys. Otherwise it is a list."""
+    fallback: bool = False
+    """For one of `more_pages`: it is visited only if no earlier page has shown the rows that it expects."""
     skip: Pattern = ""
     """Cells that are not rows. Any other cell of a list that cannot be read makes the snapshot incomplete."""
     headings: tuple[Reader, ...] = ()
@@ -193,6 +195,11 @@ class Probe(Page):
     """One kind of data in one app."""
 
     app: str
+    keeps_nothing: bool = False
+    """The app has no data worth guarding. The probe then reads nothing, and takes only `name`, `app` and `unseen`."""
+    title: Pattern = ""
+    """Matches the page's title or its chosen tab, which proves that it was reached."""
+    rows: tuple[Reader, ...] = ()
     key: tuple[str, ...] = ()
     """The fields that identify a row; all of them, if left out. A difference in any other is `changed`."""
     more_pages: tuple[Page, ...] = ()
@@ -226,6 +233,15 @@ class Probe(Page):
     """Leave the app on this page, since it reopens where it was left."""
 
     @pydantic.model_validator(mode="after")
+    def _reads_unless_it_keeps_nothing(self) -> Self:
+        if self.keeps_nothing:
+            if beyond := self.model_dump(exclude_defaults=True).keys() - {"name", "app", "keeps_nothing", "unseen"}:
+                raise ValueError(f"a probe with `keeps_nothing` reads nothing; remove `{min(beyond)}`")
+        elif not (self.title and self.rows):
+            raise ValueError(f'"{"rows" if self.title else "title"}" is missing')
+        return self
+
+    @pydantic.model_validator(mode="after")
     def _names_fit(self) -> Self:
         named = [*self.key, *filter(None, [self.typed]), *(name for r in self.restore for name in (*r.row, *r.to))]
         steps = (*self.add, *self.delete, *(step for move in self.restore for step in move.steps))
@@ -242,6 +258,8 @@ class Probe(Page):
             raise ValueError("`expect`, `glimpses`, `toggles` and `sent` need a `key`")
         if self.more_pages and not all(page.expect for page in self.pages.values()):
             raise ValueError("with `more_pages`, every page needs `expect`; give each list a probe of its own")
+        if self.fallback:
+            raise ValueError("only one of `more_pages` can be a `fallback`")
         if len({GLIMPSES, *(page.name for page in self.more_pages)}) <= len(self.more_pages):
             raise ValueError(f'each of `more_pages` needs a name of its own, other than "{GLIMPSES}"')
         return self
@@ -249,6 +267,8 @@ class Probe(Page):
     @cached_property
     def pages(self) -> dict[str, Page]:
         """By the name that their snapshots have."""
+        if self.keeps_nothing:
+            return {}
         return {self.name: self, **{f"{self.name}/{page.name}": page for page in self.more_pages}}
 
     @cached_property
@@ -284,6 +304,8 @@ class Probe(Page):
 
     def check_row(self, row: dict[str, str], literal: bool) -> None:
         """Raise `ValueError` if a task describes a row that this probe can never read."""
+        if self.keeps_nothing:
+            raise ValueError(f'the probe "{self.name}" has no rows, since its app keeps nothing')
         for name, value in row.items():
             if name not in self.fields:
                 raise ValueError(unknown_name_message(f'"{self.name}" field', name, self.fields))

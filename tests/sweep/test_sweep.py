@@ -38,7 +38,7 @@ def test_every_step_frame_and_screenshot_of_a_pass_is_kept_and_reads_in_pandas(l
 @pytest.mark.slow
 def test_phoneshells_suite_runs_to_the_end_with_no_error_and_idle_passes_nothing(lab, corpus):
     shutil.copytree(corpus / "phoneshell/environments", lab.root / "environments")
-    lab.phone()
+    lab.phone(ios=26)
     grades = lab.sweep(agents=["opener", "idle"])
     for agent in ("opener", "idle"):
         counts = Counter(grade.outcome for grade in grades if grade.agent == agent)

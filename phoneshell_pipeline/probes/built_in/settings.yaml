@@ -19,16 +19,17 @@ more_pages:
     expect: [Low Power Mode]
     rows: [*switches]
   - name: display
-    reach: [&display {tap: {value: Display & Brightness, element: Cell}}]
+    reach: [&display {tap: {value: com.apple.settings.displayAndBrightness, or: [Display & Brightness], element: Cell}}]
     title: ^Display & Brightness$
-    expect: [Appearance, Bold Text]
+    expect: [Bold Text]
     rows:
       - *switches
-      - element: Button
+      - &appearance
+        element: Button
         selected: true
         fields:
           name: {always: Appearance}
-          value: {read: label, pattern: ^(Light|Dark)$}
+          value: {read: label, pattern: '^(?:[\d:.]+(?: ?[AP]M)?,? )?(Light|Dark)$'}  # iOS 27 puts a sample time first
       - fields:
           name: {pattern: '^(Auto-Lock), '}
           value: {pattern: ', (.+)'}
@@ -41,6 +42,12 @@ more_pages:
         fields:
           name: {always: Text Size}
           value: {read: value}
+  - name: appearance
+    fallback: true  # iOS 27 moves Light and Dark here from Display & Brightness
+    reach: [tap: {value: com.apple.settings.appearance, or: [Appearance], element: Cell, match: exact}]
+    title: ^Appearance$
+    expect: [Appearance]
+    rows: [*appearance]
   - name: keyboard
     reach: [tap: {value: General, element: Cell}, tap: {value: Keyboard, element: Cell}]
     title: ^Keyboards?$
@@ -84,7 +91,9 @@ restore:
     steps: [tap: "{row}", tap: {value: "{name}", element: Switch, match: exact}]
   - row: {name: ^Auto-Lock$}
     steps: [tap: "{row}", tap: {value: "{value}", element: Cell, match: exact}, press: back]
-  - row: {name: ^(Appearance|Wi-Fi Network)$}
+  - row: {name: ^Appearance$}
+    steps: [tap: {value: "DBSDeviceAppearanceOption{value}", or: ["{value}"], element: Button, match: word}]
+  - row: {name: ^Wi-Fi Network$}
     steps: [tap: {value: "{value}", match: exact}]
   - row: {name: ^Text Size$}
     steps: [set_picker: "{value}"]
