@@ -3,6 +3,7 @@
 from functools import cache
 from importlib.metadata import version
 
+from phoneshell_pipeline.grading import row_answers
 from phoneshell_pipeline.grading.answers import form_of, plain
 from phoneshell_pipeline.grading.answers.contains import read_contained
 from phoneshell_pipeline.grading.answers.expected import Expected
@@ -28,7 +29,7 @@ def _said(view: View) -> str:
 
 def _question(check: Check, task: Task) -> Question:
     others = [other for other in task.checks if other.kind in KINDS and other != check and not other.negate]
-    return Question(task.instruction, tuple(other.value or other.text for other in others))
+    return Question(task.instruction, tuple(filter(None, (other.value or other.text for other in others))))
 
 
 def look_alikes(task: Task, wanted: str) -> tuple[str, ...]:
@@ -38,20 +39,24 @@ def look_alikes(task: Task, wanted: str) -> tuple[str, ...]:
     return tuple(plain(value) for probe, key, value in fields if (probe, key) in places and fold(value) != fold(wanted))
 
 
-def _has_a_value_of_its_type(check: Check) -> None:
-    Expected.of(check)
-
-
 @check_kind(
     "answer_is",
-    needs=("value",),
-    takes=("type", "tolerance", "unit", "accept", "of", "ordered"),
-    lint=_has_a_value_of_its_type,
+    needs=("value|probe",),
+    takes=("type", "tolerance", "unit", "accept", "of", "ordered", *row_answers.KEYS),
+    lint=row_answers.validate,
     version=_parsers,
 )
 def answer_is(check: Check, view: View) -> Finding:
-    said, expected = _said(view), Expected.of(check, look_alikes(view.task, check.value))
-    reading = expected.read(view.answer, _question(check, view.task))
+    said, question = _said(view), _question(check, view.task)
+    if check.probe:
+        if not view.answer.strip():
+            return Finding(False, said)
+        try:
+            check = row_answers.with_value(check, view)
+        except row_answers.NotKnown as why:
+            return Finding(None, f"{said}, and the right one is not known: {why}")
+        said += f', and the rows give "{", ".join(check.value.splitlines())}"'
+    reading = Expected.of(check, look_alikes(view.task, check.value)).read(view.answer, question)
     if not isinstance(reading, Doubt):
         return Finding(reading, said)
     if view.evidence.attempt.asked_for_value:

@@ -37,6 +37,8 @@ class StateTracker:
         self._attempt_undo: AttemptUndo | None = None
         self._unrecorded: Recorder | None = None
         """The attempt in hand, until its changes are in the undo log."""
+        self._asked_about: list[str] = []
+        """The pages whose rows give the answer to the task in hand."""
         self._used = False
         self._sessions_lost = 0
         self.disturbed: list[str] = []
@@ -74,6 +76,9 @@ class StateTracker:
         with self._at_work():
             judged = task.side_effects is not None or any(check.probe for check in task.checks)
             own = [name for name, probe in self._baseline.owners.items() if judged and probe.app in task.apps]
+            asked = {check.probe for check in task.checks if check.kind == "answer_is"}
+            self._asked_about = [name for name, probe in self._baseline.owners.items() if probe.name in asked]
+            self._baseline.forget(self._asked_about)  # a row may have changed by itself since it was last read
             self._baseline.fill(needed=[*own, *(fixture.probe for fixture in task.fixtures)])
             self._review_leftovers()
             opens_a_link = any(step.action is Action.OPEN_URL for step in task.setup)
@@ -138,6 +143,7 @@ class StateTracker:
                 recorder.attempt = replace(recorder.attempt, disturbed=True)
                 self.disturbed.append(recorder.attempt_id)
             self._attempt_undo.record_changes(recorder)
+            self._attempt_undo.record_before(self._asked_about, recorder)
         self._unrecorded = None
 
     def _record_if_it_acted(self) -> None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from phoneshell_pipeline.device import ActionFailed, health
 from phoneshell_pipeline.device.recorder import Recorder
+from phoneshell_pipeline.evidence import Phase, Snapshot
 from phoneshell_pipeline.grading.actions import Actions
 from phoneshell_pipeline.grading.state import State
 from phoneshell_pipeline.phone_state.baseline import Baseline
@@ -62,6 +63,16 @@ class AttemptUndo:
                 self._drift += plan.drift
         if self._due:
             log.save()
+
+    def record_before(self, names: Iterable[str], recorder: Recorder) -> None:
+        """Record these pages as the attempt found them, even if it never went near them."""
+        taken = {snapshot.probe for snapshot in recorder.snapshots if snapshot.phase is Phase.BEFORE}
+        for name in (name for name in names if name not in taken):
+            page, place = self._before[name], {"sweep": recorder.sweep, "attempt_id": recorder.attempt_id}
+            frames = tuple(recorder.add_frame(Phase.BEFORE, live) for live in page.frames)
+            recorder.snapshots.append(
+                Snapshot(**place, probe=name, phase=Phase.BEFORE, frames=frames, problem=page.problem)
+            )
 
     def record_changes_after_a_kill(self, held_awake: bool) -> None:
         baseline, log = self._baseline, self._undo_log

@@ -47,6 +47,13 @@ def _describes_its_rows(row: dict[str, str], info: pydantic.ValidationInfo) -> d
     return row
 
 
+def _names_a_field(name: str, info: pydantic.ValidationInfo) -> str:
+    if name and (probe := known_probe(info.data.get("probe", ""), info)):
+        probe.check_row({name: ""}, literal=False)
+    return name
+
+
+FieldName = Annotated[str, pydantic.AfterValidator(_names_a_field)]
 ProbeName = Annotated[str, pydantic.AfterValidator(_names_a_probe)]
 WantedRow = Annotated[dict[str, str], pydantic.AfterValidator(_describes_its_rows)]
 """It must come after `probe` and `match` in its model."""
@@ -112,6 +119,10 @@ class Check(Model):
     """The type of a list's items."""
     ordered: bool = False
     """A list must be in the order of `value`."""
+    field: FieldName = ""
+    """For `answer_is` with a `probe`: the answer is this field of the rows that fit. Without it, their count."""
+    sum_of: FieldName = ""
+    """For `answer_is` with a `probe`: the answer is the sum of this field."""
     options: FreeForm = pydantic.Field(default_factory=dict)
     """Anything else that a custom kind needs."""
 
@@ -150,7 +161,7 @@ class Check(Model):
     def in_words(self) -> str:
         shown = self.model_dump(mode="json", exclude_defaults=True, exclude={"kind", "negate", "note", "weight"})
         text = f' "{shown.pop("text")}"' if self.text else ""
-        if self.kind == "answer_is":
+        if self.kind == "answer_is" and self.value:
             text = ' "' + ", ".join(shown.pop("value", "").splitlines()) + '"'
         rest = "".join(f", {key}: {value}" for key, value in shown.items())
         return f"{'not ' if self.negate else ''}{self.kind}{text}{rest}"
