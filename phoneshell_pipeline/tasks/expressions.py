@@ -37,6 +37,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Value], range]] = {
     "abs": (lambda value: abs(as_number(value)), range(1, 2)),
     "min": (lambda *given: min(given, key=_order(given)), range(2, MAX_LENGTH)),
     "max": (lambda *given: max(given, key=_order(given)), range(2, MAX_LENGTH)),
+    "sorted": (lambda *given: "\n".join(map(as_text, sorted(given, key=_order(given)))), range(2, MAX_LENGTH)),
     "lower": (lambda value: as_text(value).lower(), range(1, 2)),
     "upper": (lambda value: as_text(value).upper(), range(1, 2)),
     "escape": (lambda value: re.escape(as_text(value)), range(1, 2)),
@@ -51,8 +52,8 @@ class Expression:
     names: frozenset[str]
     repeats: bool
     """It is `each(...)`, and `tree` is the argument."""
-    divides: bool
-    """It divides by something drawn, which could be zero."""
+    divisors: tuple[str, ...]
+    """What it divides by, constants aside."""
 
     def evaluate(self, known: Mapping[str, Value]) -> Value:
         """Raises `ValueError`."""
@@ -88,7 +89,7 @@ def parse(source: str) -> Expression:
     divisions = (
         n for n in ast.walk(tree) if isinstance(n, ast.BinOp) and isinstance(n.op, ast.Div | ast.FloorDiv | ast.Mod)
     )
-    return Expression(source, tree, names, repeats, any(_names(node.right) for node in divisions))
+    return Expression(source, tree, names, repeats, tuple(ast.unparse(n.right) for n in divisions if _names(n.right)))
 
 
 @lru_cache(maxsize=4096)

@@ -152,6 +152,10 @@ class Param(Model):
             return (high - low) // step + 1
         return len(self.one_of) if self.one_of else int(10 ** (self.digits or 0))
 
+    @property
+    def is_positive_range(self) -> bool:
+        return self.between is not None and self._range[0] > 0
+
     def nth(self, index: int) -> Value:
         if self.one_of:
             choice = self.one_of[index]
@@ -268,6 +272,11 @@ class Params(Model):
     @cached_property
     def _constrained(self) -> set[str]:
         return self.behind({name for name, param in self.params.items() if param.where})
+
+    def may_divide_by_zero(self, expression: Expression) -> bool:
+        """A divisor that is one parameter is safe if the extremes try all its choices, or its range is above 0."""
+        found = [self.params.get(divisor) for divisor in expression.divisors]
+        return not all(p and ((p.one_of and p.size <= _MAX_EXTREMES) or p.is_positive_range) for p in found)
 
     def samples(self) -> Iterator[Values]:
         return (self.draw(f"sample {n}") for n in count())

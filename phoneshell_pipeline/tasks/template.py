@@ -91,9 +91,10 @@ class Template:
 
     def try_divisions(self) -> None:
         """A divisor may be zero anywhere in a range, so its ends prove too little."""
-        risky = [(location, expression) for location, expression in self.placeholders(FILLED) if expression.divides]
+        is_risky = self.params.may_divide_by_zero
+        risky = [(location, expression) for location, expression in self.placeholders(FILLED) if is_risky(expression)]
         own = (expression for name in self.params.params for expression in self.params.expressions_of(name))
-        for drawn in islice(self.params.samples(), _SAMPLES if risky or any(e.divides for e in own) else 0):
+        for drawn in islice(self.params.samples(), _SAMPLES if risky or any(map(is_risky, own)) else 0):
             known = self.params.complete(drawn)
             for location, expression in risky:
                 self._text(expression, location, known)

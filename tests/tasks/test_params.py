@@ -113,6 +113,7 @@ max_steps: ${10 * n}
         ("${(at + 20).hour} ${(at + 20).minute} ${(at + 20).period} ${(at - 700).hour24}", "12 05 PM 00"),
         ("${city.name} ${lower(city.land)} ${city.fee} ${city.fee * 2}", "Oslo norway 18.50 37"),
         ("${'late' if at > '9:30 AM' and 5 < n < 10 else 'early'} ${city == city}", "late true"),
+        ("${sorted(10, n, 9)} ${sorted('b', 'C', 'a')}", "7\n9\n10 a\nb\nC"),
         ("${escape('a.b')} ${'$'}{n} ${'}'} {n} $5", r"a\.b ${n} } {n} $5"),
     ],
 )
