@@ -105,6 +105,8 @@ def capture(root, tasks, trials):
         lab = Lab(root, stack)
         if not lab.store.has_sweep(SWEEP):
             shutil.copytree(CHECKOUT / "environments", root / "environments")
+            for key, task in lab.project.catalog.tasks.items():  # the mutations below are of one instance's checks
+                lab.write(f"environments/{key}.yaml", task.without_params().to_json())
             lab.phone(device={"tags": ["sandbox", "demo-data"]})
             lab.sweep(SWEEP, agents=AGENTS, trials=trials, tasks=sorted(lab.project.catalog.tasks)[:tasks])
         regrade(lab.project.grading)
@@ -133,7 +135,7 @@ def spoil(lab, random):
                 loaded = Task.model_validate(task, context={"kinds": checker.kinds, "probes": checker.probes})
             except ValueError:  # the loader catches this mistake, so no sweep would run with it
                 continue
-            if checker.grade(loaded.grading, evidence).outcome is Outcome.FAIL:
+            if checker.grade(loaded, evidence).outcome is Outcome.FAIL:
                 tasks[task_id], mutated[task_id] = task, mutation.__name__
                 break
     shutil.rmtree(lab.root / "environments")

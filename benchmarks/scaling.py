@@ -42,7 +42,7 @@ def memory_megabytes(pids):
 def scaling(lab, phones, attempts_each, latency, embedded):
     shutil.copytree(CHECKOUT / "environments", lab.root / "environments")
     trials = -(-phones * attempts_each // len(lab.project.catalog.select(["tag:smoke"])))
-    lab.configure(sweep={"agents": ["reference"], "tasks": ["tag:smoke"], "trials": trials})
+    lab.configure(sweep={"agents": ["reference"], "tasks": ["tag:smoke"], "trials": trials, "seed": 0})
     calls = {}
     for name in (f"phone-{n:03d}" for n in range(phones)):
         if embedded:

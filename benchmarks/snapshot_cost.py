@@ -20,6 +20,7 @@ from testkit.lab import CHECKOUT, Lab
 
 def measure(lab, tasks="*"):
     shutil.copytree(CHECKOUT / "environments", lab.root / "environments", dirs_exist_ok=True)
+    lab.configure(sweep={"seed": 0})
     phone = lab.phone(device={"tags": ["sandbox", "demo-data"]})
     costs = defaultdict(list)
     running = []

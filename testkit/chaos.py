@@ -38,7 +38,7 @@ def chaos(root, attempts=1000, phones=8, kills=5, rate=0.015, tasks="tag:smoke")
             lab = Lab(root / name, stack)
             shutil.copytree(suite / "environments", lab.root / "environments")
             trials = -(-attempts // (len(AGENTS) * len(lab.project.catalog.select([tasks]))))
-            lab.configure(sweep={"agents": list(AGENTS), "tasks": [tasks], "trials": trials})
+            lab.configure(sweep={"agents": list(AGENTS), "tasks": [tasks], "trials": trials, "seed": 0})
             return lab, [lab.phone(f"phone-{n}", DEVICE, True, seed=n, faults=faults) for n in range(phones)]
 
         sound, _ = farm("sound", CHECKOUT, [])
