@@ -15,7 +15,7 @@ setup:
   - home
 checks:
   - {kind: element_exists, text: "${a * b}", match: exact}
-  - {kind: regex_on_screen, text: "^(${a} ?× ?${b}|${b} ?× ?${a})$", note: Keying in the result leaves no sum above it.}
+  - {kind: regex_on_screen, text: "^(${a} ?× ?${b}|${b} ?× ?${a})$", note: Keying in the result leaves no sum.}
 side_effects: {}
 solution:
   - open_app: Calculator
