@@ -1,8 +1,11 @@
 """The checker's version: a hash of the code that decides a grade. Grades stored under another version are stale."""
 
+from contextlib import suppress
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
+from phoneshell_pipeline.base.disk import replacing
 from phoneshell_pipeline.base.hashing import code_digest
 
 _DECIDES = (
@@ -20,4 +23,13 @@ def deciding_files(package: Path) -> list[Path]:
 
 @cache
 def checker_version(package: Path = Path(__file__).parents[1]) -> str:
-    return code_digest(path.read_bytes() for path in deciding_files(package))
+    """Parsing the code takes most of a second, so the result is kept beside Python's own cache."""
+    sources = [path.read_bytes() for path in deciding_files(package)]
+    whole = sha256(b"\0".join([*sources, (package / "base" / "hashing.py").read_bytes()])).hexdigest()
+    kept = package / "__pycache__" / f"checker-{whole[:32]}"
+    with suppress(OSError):
+        return kept.read_text(encoding="utf-8")
+    version = code_digest(sources)
+    with suppress(OSError), replacing(kept) as file:  # an installation may be read-only
+        file.write(version.encode())
+    return version
