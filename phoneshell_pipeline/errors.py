@@ -74,6 +74,7 @@ class FaultReason(StrEnum):
     )
     WDA_TIMEOUT = "wda_timeout", _restart(Answers.SCREENSHOTS, "WebDriverAgent hangs: stop it and start it again")
     WDA_ERROR = "wda_error", _restart(Answers.READS, _START_AGAIN)
+    WDA_BAD_REPLY = "wda_bad_reply", _restart(Answers.READS, _START_AGAIN)
     DEAD_INPUT = "dead_input", _restart(Answers.READS, "restart WebDriverAgent, and the phone if that does not help")
     UNREADABLE_SCREEN = "unreadable_screen", _restart(Answers.ACTIONS, _START_AGAIN)
     APP_MISSING = "app_missing", _restart(Answers.READS)

@@ -38,6 +38,7 @@ class _Wrapped:
         return partial(self._verbs[name], real) if name in self._verbs else real
 
 
-def phone_for(device):
-    """The phone that answers at the device's `url`."""
-    return Phone(device, WdaDriver(device, device.url))
+def phone_for(device, **verbs):
+    """The phone that answers at the device's `url`, with these verbs replaced as in `with_driver`."""
+    driver = WdaDriver(device, device.url)
+    return Phone(device, _Wrapped(driver, verbs) if verbs else driver)

@@ -4,10 +4,9 @@ from contextlib import suppress
 
 from phoneshell_pipeline.agents.tools import OpenApp, OpenUrl, Tool
 from phoneshell_pipeline.device import ActionFailed, Device, Phone
-from phoneshell_pipeline.device.apps import NAMES, SPRINGBOARD, bundle_id
+from phoneshell_pipeline.device.apps import NAMES, SPRINGBOARD, SYSTEM_APPS, bundle_id
 from phoneshell_pipeline.errors import FaultReason, RigFault
 
-_HOME = (SPRINGBOARD, "com.apple.Spotlight")
 _OPENS = {
     "http": "Safari", "https": "Safari", "sms": "Messages", "imessage": "Messages", "mailto": "Mail", "tel": "Phone",
     "facetime": "FaceTime", "prefs": "Settings", "app-prefs": "Settings", "maps": "Maps", "calshow": "Calendar",
@@ -19,7 +18,7 @@ def allows(device: Device, app: str) -> bool:
     """Whether an agent may enter the app with this bundle id."""
     if device.allowed_apps is None:
         return True
-    allowed = (*_HOME, *(bundle_id(name, device.apps) or name for name in device.allowed_apps))
+    allowed = (*SYSTEM_APPS, *(bundle_id(name, device.apps) or name for name in device.allowed_apps))
     return app.lower() in map(str.lower, allowed)
 
 

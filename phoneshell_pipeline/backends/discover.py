@@ -18,7 +18,6 @@ from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.errors import FaultReason, RigFault
 
 _LIST = ("usbmux", "list", "--usb")
-_LIST_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -52,14 +51,15 @@ class _Entry(pydantic.BaseModel):
         return Attached(self.udid, "".join(c if c.isprintable() else " " for c in words))
 
 
-def attached() -> list[Attached]:
+def attached(timeout_seconds: float = 60) -> list[Attached]:
     """Never empty: a missing tool, a failed one, unreadable output and no phones each raise their own `RigFault`."""
     try:
-        entries = _list()
+        entries = _list(timeout_seconds)
     except RigFault as fault:
         if fault.reason is not FaultReason.TOOL_FAILED:
             raise
-        entries = _list("--simple")  # the full list asks every phone, so one that is starting up fails it for all
+        # The full list asks every phone, so one that is starting up fails it for all.
+        entries = _list(timeout_seconds, "--simple")
     if not entries:
         raise RigFault(
             FaultReason.NO_PHONES,
@@ -107,16 +107,16 @@ def _key(udid: str) -> str:
     return udid.replace("-", "").lower()
 
 
-def _list(*options: str) -> list[_Entry]:
+def _list(seconds: float, *options: str) -> list[_Entry]:
     if not (tool := shutil.which(TOOL)):
         raise RigFault(FaultReason.TOOL_MISSING, MISSING_TOOL)
     command = f"`{' '.join((TOOL, *_LIST, *options))}`"
     daemon = "check that usbmuxd is running (on Linux it is a package of its own)"
     try:
         with child([tool, *_LIST, *options], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-            output, errors = process.communicate(timeout=_LIST_SECONDS)
+            output, errors = process.communicate(timeout=seconds)
     except subprocess.TimeoutExpired:
-        raise RigFault(FaultReason.TOOL_FAILED, f"{command} gave no answer in {_LIST_SECONDS:g} s; {daemon}") from None
+        raise RigFault(FaultReason.TOOL_FAILED, f"{command} gave no answer in {seconds:g} s; {daemon}") from None
     except OSError as error:
         raise RigFault(
             FaultReason.TOOL_MISSING, f"{tool} could not start ({error.strerror}); install it again"

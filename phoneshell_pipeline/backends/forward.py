@@ -83,7 +83,7 @@ def _keep_alive(device: Device, process: Popen[bytes], running: ExitStack, stop:
             except RigFault as fault:
                 running.close()
                 log.warning("%s: %s", device.name, fault.detail)
-                stop.wait(_RETRY_SECONDS)
+                stop.wait(min(_RETRY_SECONDS, device.recovery.pause_seconds))
 
 
 def _start(device: Device, running: ExitStack, stop: threading.Event) -> Popen[bytes]:
@@ -93,7 +93,7 @@ def _start(device: Device, running: ExitStack, stop: threading.Event) -> Popen[b
         raise RigFault(FaultReason.FORWARD_FAILED, f'a forward listens on this host; set "url" to http://{HOST}:PORT')
     if not (tool := shutil.which(TOOL)):
         raise RigFault(FaultReason.FORWARD_FAILED, MISSING_TOOL)
-    if not _comes_true(lambda: is_free(port), _LINGER_SECONDS, stop):
+    if not _comes_true(lambda: is_free(port), min(_LINGER_SECONDS, device.timeouts.effect_seconds), stop):
         raise RigFault(
             FaultReason.FORWARD_FAILED,
             f'port {port} is taken by something else; end it (`lsof -i :{port}` names it), give "url" another port, '

@@ -5,15 +5,18 @@ used. Most reads need no session and may be retried. An action is sent once, wha
 """
 
 import base64
+import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import orjson
+import pydantic
 from wda.usbmux import fetch
 from wda.usbmux.exceptions import HTTPError
 
+from phoneshell_pipeline.backends import wda_replies as replies
 from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.device.driver import (
     Battery,
@@ -26,19 +29,26 @@ from phoneshell_pipeline.device.driver import (
     Stroke,
 )
 from phoneshell_pipeline.device.targets import Point
-from phoneshell_pipeline.errors import FaultReason, RigFault
-from phoneshell_pipeline.screen import Element
+from phoneshell_pipeline.errors import FaultReason
+from phoneshell_pipeline.screen import Element, Screen
+from phoneshell_pipeline.screen.apps import is_bundle_id
+from phoneshell_pipeline.screen.parse import load_json
+
+T = TypeVar("T")
 
 _READ_TRIES = 3
 _RETRY_SECONDS = 0.2
 _UNUSED_ATTRIBUTES = "accessible,nativeAccessibilityElement"
 _RUN_STATES = {1: "not running", 2: "background", 3: "background", 4: "foreground"}
 _BUTTONS = {"volume_up": "volumeUp", "volume_down": "volumeDown"}
+_HOME_KEY = {"page": 12, "usage": 64, "duration": 0.05}
 _UNPLUGGED = 1
+_LONG_VALUE = re.compile(rb'"value":"(?:[^"\\]|\\.){509}')
+_TALLEST_WITH_A_HOME_BUTTON = 736
 
 
-class _NoAlert(Refused):
-    """No alert is showing."""
+class _Absent(Refused):
+    """There is no such alert or element."""
 
 
 class _Transient(Refused):
@@ -47,7 +57,7 @@ class _Transient(Refused):
 
 # By error code, because the messages change between versions.
 _REFUSALS: dict[str, type[Refused]] = {
-    "no such alert": _NoAlert,
+    **dict.fromkeys(("no such alert", "no such element"), _Absent),
     **dict.fromkeys(("invalid element state", "invalid argument"), NotPossible),
     **dict.fromkeys(("stale element reference", "unknown error", "unable to capture screen"), _Transient),
 }
@@ -61,15 +71,14 @@ class WdaDriver:
             # A running stopwatch is never idle, and we wait for the screen to settle ourselves.
             "waitForIdleTimeout": 1,
             "animationCoolOffTimeout": 1,
-            "respectSystemAlerts": True,
+            # Of several active apps, the one under this point is in front. By default it is where banners appear.
+            "activeAppDetectionPoint": "200,430",
         }
         self._session = ""
 
     def open_session(self) -> None:
         created = self._send("POST", "/session", {"capabilities": {}}, self._timeouts.action_seconds)
-        if not (isinstance(created, dict) and created.get("sessionId")):
-            raise self._not_wda("'sessionId'")
-        self._session = f"/session/{created['sessionId']}"
+        self._session = f"/session/{self._as(replies.Created, created, '/session').id}"
         self._ask("/appium/settings", {"settings": self.settings})
 
     def close_session(self) -> None:
@@ -80,71 +89,101 @@ class WdaDriver:
                 self._session = ""
 
     def version(self) -> str:
-        status = self._read("/status")
-        return str((status.get("build") or {}).get("version", "")) if isinstance(status, dict) else ""
+        match self._retrying(lambda: self._send("GET", "/status")):
+            case {"build": {"version": str(version)}}:
+                return version
+        return ""
 
     def info(self) -> DeviceInfo:
         # `/status` alone answers while WebDriverAgent's queue is stuck.
-        status, info, screen = (self._read(path) for path in ("/status", "/wda/device/info", "/wda/screen"))
-        try:
-            return DeviceInfo(
-                identity=info["uuid"],
-                name=info.get("name", ""),
-                ios_version=status["os"]["version"],
-                wda_version=status["build"].get("version", ""),
-                locale=info["currentLocale"],
-                time_zone=info["timeZone"],
-                simulated=bool(info["isSimulator"]),
-                thermal_state=info.get("thermalState", 0),
-                scale=screen["scale"],
-                status_bar_height=screen["statusBarSize"]["height"],
-            )
-        except (KeyError, TypeError) as error:
-            raise self._not_wda(str(error)) from None
+        status, about = self._read("/status", replies.Status), self._read("/wda/device/info", replies.About)
+        screen = self._read("/wda/screen", replies.ScreenFacts)
+        usual_height = 20 if 0 < screen.height <= _TALLEST_WITH_A_HOME_BUTTON else 54
+        return DeviceInfo(
+            identity=about.uuid,
+            **status.model_dump(),
+            **about.model_dump(exclude={"uuid"}),
+            scale=screen.scale,
+            status_bar_height=screen.status_bar_height or usual_height,  # it is 0 while SpringBoard shows none
+        )
 
     def foreground(self) -> str:
-        return str(self._read("/wda/activeAppInfo")["bundleId"])
+        def named() -> str:
+            match self._send("GET", "/wda/activeAppInfo"):
+                case {"bundleId": app} if is_bundle_id(app):
+                    return str(app)
+                case other:
+                    raise _Transient(f"the phone does not say which app is in front: {other!r:.120}")
+
+        return self._retrying(named)
 
     def run_state(self, app: str) -> str:
-        return _RUN_STATES.get(self._ask("/wda/apps/state", {"bundleId": app}), "unknown")
+        state = self._retrying(lambda: self._ask("/wda/apps/state", {"bundleId": app}))
+        return _RUN_STATES.get(self._as(int, state, "/wda/apps/state"), "unknown")
 
-    def source(self, visibility: bool) -> str:
+    def source(self, visibility: bool, xml: bool = False) -> str:
         excluded = _UNUSED_ATTRIBUTES if visibility else f"visible,{_UNUSED_ATTRIBUTES}"
-        source = self._read(f"/source?format=json&excluded_attributes={excluded}")
-        return source if isinstance(source, str) else orjson.dumps(source).decode()
+        path = f"/source?format={'xml' if xml else 'json'}&excluded_attributes={excluded}"
+        tree = self._retrying(lambda: self._send("GET", path))
+        if isinstance(tree, str):
+            return tree
+        try:
+            source = orjson.dumps(self._as(dict, tree, "/source"))
+        except orjson.JSONEncodeError as error:
+            raise NoReply(FaultReason.WDA_BAD_REPLY, f"the tree from {self.url} cannot be kept: {error}") from None
+        if _LONG_VALUE.search(source):
+            self._complete_values(tree, Screen(source.decode()))
+            source = orjson.dumps(tree)
+        return source.decode()
+
+    def focused_text(self) -> str | None:
+        with suppress(_Absent):
+            return self._retrying(lambda: self._text_of(self._focused()))
+        return None
+
+    def is_upright(self) -> bool:
+        return self._read("/orientation", str).upper() == "PORTRAIT"
 
     def alert_text(self) -> str:
-        with suppress(_NoAlert):
-            return str(self._read("/alert/text") or "")
+        with suppress(_Absent):
+            return self._as(str, self._retrying(lambda: self._send("GET", "/alert/text")) or "", "/alert/text")
         return ""
 
     def alert_buttons(self) -> list[str] | None:
-        with suppress(_NoAlert):
-            return list(self._ask("/wda/alert/buttons") or ())
+        with suppress(_Absent):
+            return self._as(list[str], self._retrying(lambda: self._ask("/wda/alert/buttons")), "/wda/alert/buttons")
         return None
 
     def handle_of(self, element: Element) -> str | None:
-        for found in self._ask("/elements", {"using": "class name", "value": f"XCUIElementType{element.type}"}):
-            box = self._ask(f"/element/{found['ELEMENT']}/rect")
-            if element.rect.holds(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2):
-                return str(found["ELEMENT"])
+        listed = self._ask("/elements", {"using": "class name", "value": f"XCUIElementType{element.type}"})
+        for found in self._as(list[replies.Found], listed, "/elements"):
+            if element.rect.holds(*self._as(replies.Frame, self._ask(f"/element/{found.handle}/rect"), "/rect").centre):
+                return found.handle
         return None
 
     def battery(self) -> Battery:
-        battery = self._ask("/wda/batteryInfo")
-        return Battery(battery["level"] if battery["level"] >= 0 else None, battery["state"] == _UNPLUGGED)
+        power = self._as(replies.Power, self._ask("/wda/batteryInfo"), "/wda/batteryInfo")
+        return Battery(power.level if power.level >= 0 else None, power.state == _UNPLUGGED)
 
     def locked(self) -> bool:
-        return bool(self._read("/wda/locked"))
+        return self._read("/wda/locked", bool)
 
     def screenshot(self) -> bytes:
-        return base64.b64decode(self._read("/screenshot"))
+        with suppress(ValueError):
+            if png := base64.b64decode(self._read("/screenshot", str)):
+                return png
+        raise NoReply(FaultReason.WDA_BAD_REPLY, f"/screenshot at {self.url} gave no picture")
 
     def launch(self, app: str) -> None:
         self._act("/wda/apps/launch", {"bundleId": app})
 
     def press(self, button: str) -> None:
-        self._act("/wda/pressButton", {"name": _BUTTONS.get(button, button)})
+        if button == "home_key":
+            return self._act("/wda/performIoHidEvent", _HOME_KEY)
+        try:
+            return self._act("/wda/pressButton", {"name": _BUTTONS.get(button, button)})
+        except _Transient as refusal:  # Xcode's simulators have no volume buttons, and say so with `unknown error`
+            raise (NotPossible if button in _BUTTONS else Refused)(refusal.detail) from None
 
     def touch(self, fingers: Sequence[Sequence[Stroke]]) -> None:
         pointer = {"type": "pointer", "parameters": {"pointerType": "touch"}}
@@ -170,6 +209,12 @@ class WdaDriver:
     def keys(self, text: str) -> None:
         self._act("/wda/keys", {"value": list(text)})
 
+    def clear_field(self) -> None:
+        try:
+            self._act(f"/element/{self._focused()}/clear")
+        except _Absent as refusal:
+            raise NotPossible(refusal.detail) from None
+
     def set_value(self, handle: str, value: str) -> None:
         self._act(f"/element/{handle}/value", {"value": [value]})
 
@@ -191,15 +236,40 @@ class WdaDriver:
     def unlock(self) -> None:
         self._send("POST", "/wda/unlock", None, self._timeouts.action_seconds)
 
-    def _read(self, path: str) -> Any:
-        for _ in range(_READ_TRIES - 1):
+    def _focused(self) -> str:
+        return self._as(replies.Found, self._ask("/element/active"), "/element/active").handle
+
+    def _text_of(self, handle: str) -> str:
+        return self._as(str, self._ask(f"/element/{handle}/text") or "", "/text")
+
+    def _complete_values(self, tree: dict[str, Any], screen: Screen) -> None:
+        """A tree holds 512 bytes of a value, and the element gives all of it. One that stays cut counts as unknown."""
+        nodes, pending = [], [tree]
+        while pending and not screen.problem:
+            nodes.append(node := pending.pop())
+            pending += reversed(node.get("children") or ())
+        for element in (e for e in screen.content if e.is_cut):
+            with suppress(NoSession, Refused):
+                whole = self._text_of(handle) if (handle := self.handle_of(element)) else ""
+                if whole.startswith(element.value[:-1]):
+                    nodes[element.number]["value"] = whole
+
+    def _read(self, path: str, shape: type[T]) -> T:
+        return self._retrying(lambda: self._as(shape, self._send("GET", path), path))
+
+    def _retrying(self, read: Callable[[], T]) -> T:
+        """Reads fail for a moment while an app starts or ends, so those get the time that an effect may take."""
+        deadline, tries = time.monotonic() + self._timeouts.effect_seconds, 0
+        while True:
             try:
-                return self._send("GET", path)
+                return read()
             except (NoReply, _Transient) as fault:
-                if fault.reason is FaultReason.WDA_TIMEOUT:  # the request is still in the queue; another would pile up
+                tries += 1
+                patient = isinstance(fault, _Transient) and time.monotonic() < deadline
+                # After a timeout the request is still in the queue, and another would pile up.
+                if fault.reason is FaultReason.WDA_TIMEOUT or (tries >= _READ_TRIES and not patient):
                     raise
-            time.sleep(_RETRY_SECONDS)
-        return self._send("GET", path)
+            time.sleep(min(_RETRY_SECONDS, self._timeouts.effect_seconds))
 
     def _ask(self, path: str, body: dict[str, Any] | None = None) -> Any:
         """A read that WebDriverAgent serves only inside a session."""
@@ -213,8 +283,14 @@ class WdaDriver:
             raise NoSession
         return self._session + path
 
-    def _not_wda(self, missing: str) -> RigFault:
-        return RigFault(FaultReason.WDA_ERROR, f"{self.url} does not answer as WebDriverAgent does: no {missing}")
+    def _as(self, shape: type[T], value: object, route: str) -> T:
+        try:
+            return cast(T, replies.adapter(cast(Any, shape)).validate_python(value))
+        except pydantic.ValidationError as error:
+            first = error.errors()[0]
+            what = f"{'.'.join(map(str, first['loc'])) or 'its value'}: {first['msg']}, in {value!r:.80}"
+            detail = f"{route} at {self.url} does not answer as WebDriverAgent does ({what})"
+            raise NoReply(FaultReason.WDA_BAD_REPLY, detail) from None
 
     def _send(self, method: str, path: str, body: dict[str, Any] | None = None, seconds: float | None = None) -> Any:
         seconds = seconds or self._timeouts.read_seconds
@@ -227,14 +303,15 @@ class WdaDriver:
                 raise NoReply(FaultReason.WDA_TIMEOUT, f"{call} got no answer in {seconds:g} s") from None
             raise NoReply(FaultReason.WDA_UNREACHABLE, f"{call} at {self.url}: {error.args[0]}") from None
         try:
-            value = orjson.loads(reply.content)["value"]
+            value = load_json(reply.content)["value"]
         except (ValueError, KeyError, TypeError):
             detail = f"{call}: HTTP {reply.status_code}, and not a WebDriverAgent reply"
-            raise NoReply(FaultReason.WDA_UNREACHABLE, detail) from None
-        if reply.status_code == 200:
-            return value
+            reason = FaultReason.WDA_BAD_REPLY if reply.status_code == 200 else FaultReason.WDA_UNREACHABLE
+            raise NoReply(reason, detail) from None
         failure = value if isinstance(value, dict) else {}
-        code = failure.get("error") or f"HTTP {reply.status_code}"
+        if reply.status_code == 200 and not failure.get("error"):
+            return value
+        code = str(failure.get("error") or f"HTTP {reply.status_code}")
         if code == "invalid session id":
             raise SessionLost(FaultReason.SESSION_LOST, f"the session ended before {route}")
         raise _REFUSALS.get(code, Refused)(f"{code}: " + f"{call}: {failure.get('message', '')}"[:300])
@@ -242,8 +319,13 @@ class WdaDriver:
 
 def _w3c(strokes: Sequence[Stroke]) -> Iterator[dict[str, Any]]:
     """One finger's strokes as W3C pointer actions."""
+    place = None
     for start, end, rest_seconds in strokes:
-        yield {"type": "pointerMove", "duration": 0, "x": start[0], "y": start[1]}
+        if place:
+            yield {"type": "pause", "duration": 100}
+        if start != place:  # WebDriverAgent adds a move to the touch before it, though that has lifted
+            yield {"type": "pointerMove", "duration": 0, "x": start[0], "y": start[1]}
+        place = end or start
         yield {"type": "pointerDown"}
         if end:
             yield {"type": "pointerMove", "duration": 300, "x": end[0], "y": end[1]}

@@ -2,8 +2,9 @@
 
 from phoneshell_pipeline.device.config import Device, load_pool
 from phoneshell_pipeline.device.driver import DeviceInfo, Driver
+from phoneshell_pipeline.device.frames import LiveFrame
 from phoneshell_pipeline.device.keep_awake import KeepAwake
-from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, LiveFrame, Phone
+from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, Phone
 from phoneshell_pipeline.device.steps import perform
 from phoneshell_pipeline.device.targets import Target
 

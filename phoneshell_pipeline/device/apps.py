@@ -3,20 +3,11 @@
 from collections.abc import Mapping
 
 from phoneshell_pipeline.screen import fold
+from phoneshell_pipeline.screen.apps import NAMES, SPRINGBOARD, SYSTEM_APPS
 
-SPRINGBOARD = "com.apple.springboard"
-SETTINGS = "com.apple.Preferences"
+__all__ = ["NAMES", "SETTINGS", "SPRINGBOARD", "SYSTEM_APPS", "bundle_id"]
 
-_APPLE = {
-    "App Store": "AppStore", "Books": "iBooks", "Calculator": "calculator", "Calendar": "mobilecal",
-    "Camera": "camera", "Clock": "mobiletimer", "Compass": "compass", "Contacts": "MobileAddressBook",
-    "FaceTime": "facetime", "Files": "DocumentsApp", "Health": "Health", "Home Screen": "springboard",
-    "Mail": "mobilemail", "Maps": "Maps", "Measure": "measure", "Messages": "MobileSMS", "Music": "Music",
-    "Notes": "mobilenotes", "Phone": "mobilephone", "Photos": "mobileslideshow", "Podcasts": "podcasts",
-    "Reminders": "reminders", "Safari": "mobilesafari", "Settings": "Preferences", "Shortcuts": "shortcuts",
-    "Stocks": "stocks", "Voice Memos": "VoiceMemos", "Wallet": "Passbook", "Weather": "weather",
-}  # fmt: skip
-NAMES = {name: f"com.apple.{app}" for name, app in _APPLE.items()}
+SETTINGS = NAMES["Settings"]
 
 
 def bundle_id(name: str, more: Mapping[str, str] | None = None) -> str | None:

@@ -10,6 +10,8 @@ from phoneshell_pipeline.base.yaml import FreeForm, Model, Name, Seconds, load_a
 from phoneshell_pipeline.device.apps import NAMES, bundle_id
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 
+_XCTEST_MAX_DEPTH = 62
+
 
 class Timeouts(Model):
     read_seconds: Seconds = 30
@@ -82,6 +84,11 @@ class Device(Model):
         if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.username):
             raise ValueError('"url" must look like http://127.0.0.1:8100')
         return url.rstrip("/")
+
+    @pydantic.field_validator("max_depth")
+    @classmethod
+    def _within_what_xctest_reads(cls, depth: int) -> int:
+        return min(depth, _XCTEST_MAX_DEPTH)
 
     @pydantic.model_validator(mode="after")
     def _reachable(self) -> Self:

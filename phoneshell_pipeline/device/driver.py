@@ -86,13 +86,19 @@ class Driver(Protocol):
         """Also the health probe, so it must fail on a phone that hangs."""
 
     def foreground(self) -> str:
-        """The bundle id of the app in front."""
+        """The bundle id of the app in front. It is a fault if the phone names none."""
 
     def run_state(self, app: str) -> str:
         """`foreground`, `background`, `not running` or `unknown`."""
 
-    def source(self, visibility: bool) -> str:
-        """The accessibility tree, in a form that `Screen` reads."""
+    def source(self, visibility: bool, xml: bool = False) -> str:
+        """The accessibility tree, in a form that `Screen` reads. Only doctor asks for `xml`, to time it."""
+
+    def focused_text(self) -> str | None:
+        """The whole text of the field that has the keyboard; None if none has."""
+
+    def is_upright(self) -> bool:
+        """Whether the screen is in portrait."""
 
     def alert_text(self) -> str:
         """Empty if there is no alert."""
@@ -108,10 +114,10 @@ class Driver(Protocol):
     def screenshot(self) -> bytes: ...
 
     def launch(self, app: str) -> None:
-        """Raises `NotPossible` if the app is not installed."""
+        """Raises `NotPossible` if the system refuses, as it does for an app that is not installed."""
 
     def press(self, button: str) -> None:
-        """`home`, `volume_up` or `volume_down`."""
+        """`home`, `volume_up`, `volume_down`, or `home_key`, which is Home as a hardware key's event."""
 
     def touch(self, fingers: Sequence[Sequence[Stroke]]) -> None:
         """The fingers move at the same time. It can take 19 s on a phone, so prefer any other verb."""
@@ -122,6 +128,7 @@ class Driver(Protocol):
     def drag(self, start: Point, end: Point, hold_seconds: float) -> None: ...
     def flick(self, direction: str) -> None: ...
     def keys(self, text: str) -> None: ...
+    def clear_field(self) -> None: ...
     def set_value(self, handle: str, value: str) -> None: ...
     def answer_alert(self, button: str) -> None: ...
     def open_url(self, url: str) -> None: ...

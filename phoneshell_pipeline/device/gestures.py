@@ -1,6 +1,5 @@
 """Named gestures."""
 
-import math
 from dataclasses import replace
 
 from phoneshell_pipeline.device import verbs
@@ -8,10 +7,10 @@ from phoneshell_pipeline.device.driver import Stroke
 from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, Phone
 from phoneshell_pipeline.device.targets import Point
 
-# From and to, as shares of the screen, and the seconds to hold first.
+# From and to, as shares of the screen, and the seconds to hold first. Only the very edge is known to work.
 _DRAGS = {
-    "notification_centre": ((0.2, 0.002), (0.2, 0.7), 0.05),
-    "control_centre": ((0.92, 0.002), (0.92, 0.6), 0.05),
+    "notification_centre": ((0.2, 0), (0.2, 0.7), 0.05),
+    "control_centre": ((0.92, 0), (0.92, 0.6), 0.05),
     "pull_to_refresh": ((0.5, 0.3), (0.5, 0.8), 0.05),
     "page_left": ((0.85, 0.5), (0.15, 0.5), 0.05),
     "page_right": ((0.15, 0.5), (0.85, 0.5), 0.05),
@@ -23,7 +22,10 @@ def gesture(phone: Phone, name: str, point: Point | None = None) -> ActionResult
     _, _, width, height = phone.screen().bounds
     if name in _DRAGS:
         (x0, y0), (x1, y1), hold = _DRAGS[name]
-        return phone.drag((x0 * width, math.ceil(y0 * height)), (x1 * width, y1 * height), hold)
+        dragged = phone.drag((x0 * width, y0 * height), (x1 * width, y1 * height), hold)
+        if name.startswith("page_") and not dragged.changed:  # a drag ends at rest, so the page may snap back
+            return phone.act(lambda driver: driver.flick(name.removeprefix("page_")))
+        return dragged
     if name == "edge_back":
         return verbs.edge_back(phone)
     if name == "spotlight":

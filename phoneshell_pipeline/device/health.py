@@ -13,10 +13,13 @@ from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.screen import matches
 
 _MAX_PROMPTS = 3
+NO_IDENTITY = "unknown"  # what any phone may say, so it tells none from another
 
 
 def verify_identity(name: str, info: DeviceInfo, folder: Path) -> None:
     """Pin a phone to its name on first contact, and from then on refuse any other. `folder` is the phone's own."""
+    if info.identity == NO_IDENTITY:
+        return
     # One at a time, or two device files that reach one new phone could both pin it.
     with FileLock(folder.parent / ".identities.lock"):
         _verify_pin(name, info, folder)
@@ -25,14 +28,14 @@ def verify_identity(name: str, info: DeviceInfo, folder: Path) -> None:
 def _verify_pin(name: str, info: DeviceInfo, folder: Path) -> None:
     pin = folder / "identity"
     for other in folder.parent.glob("*/identity"):
-        if other != pin and other.read_text(encoding="utf-8") == info.identity:
+        if other != pin and other.read_bytes() == info.identity.encode():
             raise RigFault(
                 FaultReason.WRONG_DEVICE, f'the url of "{name}" reaches the phone known as "{other.parent.name}"'
             )
     if not pin.exists():
         with replacing(pin) as file:
             file.write(info.identity.encode())
-    elif pin.read_text(encoding="utf-8") != info.identity:
+    elif pin.read_bytes() not in (info.identity.encode(), NO_IDENTITY.encode()):
         raise RigFault(
             FaultReason.WRONG_DEVICE,
             f'the url of "{name}" reaches another phone than before ("{info.name}"). If the phone was replaced or '
@@ -43,10 +46,12 @@ def _verify_pin(name: str, info: DeviceInfo, folder: Path) -> None:
 def clear_prompts(phone: Phone) -> None:
     """Dismiss system prompts by the device file's rules. Nothing is ever accepted blindly."""
     for _ in range(_MAX_PROMPTS):
-        if not (text := phone.alert()):
+        if not (text := _prompt(phone)):
             return
         rule = next((prompt for prompt in phone.device.prompts if matches(prompt.text, text)), None)
         if not rule:
+            if not phone.alert():  # a sheet with no text is nearly always an app's own
+                phone.home()
             break
         try:
             verbs.answer_alert(phone, rule.button)
@@ -56,8 +61,15 @@ def clear_prompts(phone: Phone) -> None:
     require_no_prompt(phone)
 
 
+def _prompt(phone: Phone) -> str:
+    """The text of the alert or sheet that is showing, or its buttons if it has no text."""
+    if (buttons := phone.ask(lambda driver: driver.alert_buttons())) is None:
+        return ""
+    return phone.alert() or ", ".join(buttons)
+
+
 def require_no_prompt(phone: Phone) -> None:
-    if text := phone.alert():
+    if text := _prompt(phone):
         raise RigFault(FaultReason.SYSTEM_PROMPT, f'a prompt is in the way: "{" ".join(text.split())}"')
 
 
@@ -71,7 +83,7 @@ def prove_input(phone: Phone) -> None:
     try:
         phone.home()
         require_no_prompt(phone)  # one that outlives the app was not the agent's doing
-        verbs.press(phone, "home")  # SpringBoard is also in front under Spotlight and Notification Centre
+        verbs.press(phone, "home")  # for an overlay that `home` does not know
         if not verbs.pull_down_spotlight(phone).changed:
             raise ActionFailed("a swipe on the home screen changed nothing")
         verbs.press(phone, "home")

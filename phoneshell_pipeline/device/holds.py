@@ -8,7 +8,7 @@ from phoneshell_pipeline.base.disk import replacing
 def held_by(folder: Path) -> str:
     """Who has borrowed the phone with this folder, and why; empty if nobody."""
     try:
-        return (folder / "hold").read_text(encoding="utf-8")
+        return (folder / "hold").read_text(encoding="utf-8", errors="replace")
     except FileNotFoundError:
         return ""
 

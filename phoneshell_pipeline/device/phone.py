@@ -1,30 +1,30 @@
 """Reading a phone, and the basic actions on it. WebDriverAgent answers 200 to a tap that did nothing, so every
 action reads its effect back."""
 
-import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
-from phoneshell_pipeline.base.clock import now
-from phoneshell_pipeline.device.apps import SPRINGBOARD
+from phoneshell_pipeline.device.apps import SPRINGBOARD, SYSTEM_APPS
 from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.device.driver import DeviceInfo, Driver, NoReply, NoSession, NotPossible, Refused, SessionLost
+from phoneshell_pipeline.device.frames import LiveFrame, stood_still
+from phoneshell_pipeline.device.frames import appearance as appearance
 from phoneshell_pipeline.device.sent import NotingDriver, Sent
 from phoneshell_pipeline.device.targets import Point, is_layered, under
 from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.screen import Element, Screen
+from phoneshell_pipeline.screen.apps import shows_an_overlay, shows_only_a_banner, shows_the_padlock
 
 T = TypeVar("T")
 DriverCall = Callable[[Driver], T]
 
 _POLL_SECONDS = 0.1
 _LATE_EFFECT_SHARE = 0.2
-_CLOCK = re.compile(r"\d+(?::\d\d)+(?:[.,]\d+)?(?!\s?[AaPp][Mm])")
-_DIGITS = re.compile(r"\d")
+_BANNER_SHARE = 2  # a banner stays for longer than an effect takes
+_STILL_MOVING = "a screen was still moving when it was read"
 
 
 class ActionFailed(Exception):
@@ -45,36 +45,6 @@ class ActionResult:
     point: Point | None = None
     confirmed: bool = True
     """False when the reply was lost, and only the screen shows that the action landed."""
-
-
-@dataclass(frozen=True)
-class LiveFrame:
-    """A frame that is not in the store yet."""
-
-    screen: Screen
-    app: str = ""
-    png: bytes | None = None
-    alert: str = ""
-    locked: bool = False
-    app_states: dict[str, str] = field(default_factory=dict)
-    taken_at: datetime = field(default_factory=now)
-
-
-def _layout(screen: Screen) -> list[tuple[object, ...]]:
-    """Stays the same while only a countdown ticks."""
-    return [
-        (e.type, e.rect.y, _DIGITS.sub("", e.label)) + (() if _DIGITS.search(e.label) else e.rect)
-        for e in screen.content
-    ]
-
-
-def appearance(screen: Screen) -> list[tuple[object, ...]]:
-    """Differs when anything in the tree does, apart from a running clock, and visibility, which not every read has."""
-    seen: list[tuple[object, ...]] = []
-    for element in screen.content:
-        texts, clocks = _CLOCK.subn("", f"{element.label}\n{element.name}\n{element.value}")
-        seen.append((element.type, texts, element.rect.y if clocks else element.rect, element.enabled, element.traits))
-    return seen
 
 
 class Phone:
@@ -152,7 +122,10 @@ class Phone:
         except Refused:  # reads can fail on a locked phone
             self._require_unlocked()
             raise
-        self._require_unlocked(screen)
+        self._require_unlocked()
+        if shows_the_padlock(screen):
+            self._unlock_by_button()
+            return self.screen(visibility)
         if screen.problem:
             raise RigFault(FaultReason.UNREADABLE_SCREEN, screen.problem)
         self._screen = screen
@@ -164,9 +137,17 @@ class Phone:
         self._screen = None
 
     def frame(self, visibility: bool = False, apps: Iterable[str] = ()) -> LiveFrame:
-        screen = self.screen(visibility)
-        states = {app: self.run_state(app) for app in apps}
-        return LiveFrame(screen, self.foreground(), self.screenshot(), self.alert(), app_states=states)
+        """Its parts are read one after another, so it is taken again until they agree, or else is a fault."""
+        apps, waits = list(apps), self.until(self.device.timeouts.effect_seconds * _BANNER_SHARE, at_least=2)
+        for _ in waits:
+            screen = self.screen(visibility)
+            states = {app: self.run_state(app) for app in apps}
+            frame = LiveFrame(screen, self.foreground(), self.screenshot(), self.alert(), app_states=states)
+            if not (frame.contradiction or shows_only_a_banner(screen)):
+                return frame
+            self.invalidate_screen()
+        problem = frame.contradiction or "a notification's banner hides the app in front; turn on Do Not Disturb"
+        raise RigFault(FaultReason.UNREADABLE_SCREEN, problem)
 
     def partial_frame(self) -> LiveFrame:
         """Whatever can still be seen of a phone in trouble. It gives up at the first call that fails."""
@@ -178,10 +159,11 @@ class Phone:
             seen["screen"] = self.read(visibility=True)
         return LiveFrame(**seen)
 
-    def until(self, seconds: float | None = None) -> Iterator[None]:
-        """Loop at least once, and again until the time for an effect to show has passed."""
+    def until(self, seconds: float | None = None, at_least: int = 1) -> Iterator[None]:
+        """Loop `at_least` times, and again until the time for an effect to show has passed."""
         deadline = time.monotonic() + (seconds or self.device.timeouts.effect_seconds)
-        yield
+        for _ in range(at_least):
+            yield
         while time.monotonic() < deadline:
             self.guard()
             time.sleep(_POLL_SECONDS)
@@ -216,10 +198,20 @@ class Phone:
         return self.act(lambda driver: driver.keys(text))
 
     def home(self) -> None:
-        def arrived() -> bool:
-            return self.foreground() == SPRINGBOARD
-
-        self._bring_about("the home screen did not appear", arrived, lambda driver: driver.home())
+        """Each way of going home can be accepted and do nothing, or leave an overlay up, so the next is tried."""
+        ways: list[DriverCall[None]] = [
+            lambda driver: driver.home(),
+            lambda driver: driver.press("home"),
+            lambda driver: driver.press("home_key"),
+        ]
+        for way in ways:
+            try:
+                return self._bring_about("", self._is_home, way, _LATE_EFFECT_SHARE)
+            except (ActionFailed, Refused):
+                self._require_unlocked()
+        _, _, width, height = self.screen().bounds
+        up = (width / 2, height - 1), (width / 2, height * 0.3), 0.05
+        return self._bring_about("the home screen did not appear", self._is_home, lambda driver: driver.drag(*up))
 
     def launch(self, app: str) -> None:
         """Bring an app to the front. One that is running stays where it was."""
@@ -229,16 +221,20 @@ class Phone:
         def arrived() -> bool:  # a permission prompt puts SpringBoard in front of the app
             return self.foreground() == app or (self.run_state(app) == "foreground" and bool(self.alert()))
 
-        try:
-            return self._bring_about(f"{app} did not come to the front", arrived, lambda driver: driver.launch(app))
-        except Refused as refusal:
-            self._require_unlocked()
-            if not isinstance(refusal, NotPossible):
-                raise
-        raise NotInstalled(f"{app} is not installed, or has been offloaded")
+        # WebDriverAgent reports every refused launch as it does a missing app, so only a repeated refusal counts.
+        for pause in (0, self.device.timeouts.effect_seconds * _LATE_EFFECT_SHARE):
+            time.sleep(pause)
+            try:
+                return self._bring_about(f"{app} did not come to the front", arrived, lambda d: d.launch(app))
+            except Refused as refusal:
+                self._require_unlocked()
+                if not isinstance(refusal, NotPossible):
+                    raise
+                said = refusal.detail
+        raise NotInstalled(f"{app} is not installed, or has been offloaded ({said})")
 
     def terminate(self, app: str) -> None:
-        if app == SPRINGBOARD:  # killing it would lock the phone
+        if app in SYSTEM_APPS:  # killing SpringBoard would lock the phone
             return self.home()
 
         def gone() -> bool:
@@ -258,23 +254,50 @@ class Phone:
             if self.locked():
                 raise RigFault(FaultReason.PASSCODE_NEEDED, "the phone stays locked")
 
-    def _settle(self, previous: Screen, visibility: bool) -> Screen:
-        for _ in self.until():
-            # Once layered, always: a read with visibility hides the very layers that called for it.
-            self._has_visibility = visibility = visibility or is_layered(previous)
-            screen = self.read(visibility)
-            if not screen.problem and _layout(screen) == _layout(previous):
-                break
-            previous = screen
-        return screen
+    def _is_home(self) -> bool:
+        if self.foreground() != SPRINGBOARD:
+            return False
+        if not shows_an_overlay(screen := self.read()) and not shows_the_padlock(screen):
+            return True
+        return not shows_an_overlay(self._fresh_screen())  # one that was put away may stay in the tree, invisible
 
-    def _require_unlocked(self, screen: Screen | None = None) -> None:
+    def _fresh_screen(self) -> Screen:
+        self.invalidate_screen()
+        return self.screen(visibility=True)
+
+    def _settle(self, previous: Screen, visibility: bool) -> Screen:
+        # Once layered, always: a read with visibility hides the very layers that called for it.
+        self._has_visibility = visibility or is_layered(previous)
+        if stood_still(previous, screen := self.read(self._has_visibility)):
+            return screen
+        for _ in self.until(at_least=2):  # one read with visibility can take all the time there is, so go without
+            previous, screen = screen, self.read()
+            self._has_visibility |= is_layered(screen)
+            if stood_still(previous, screen):
+                break
+        else:
+            if not screen.problem and _STILL_MOVING not in self.events:
+                self.events.append(_STILL_MOVING)
+        return self.read(visibility=True) if self._has_visibility else screen
+
+    def _require_unlocked(self) -> None:
         if self.locked():
             raise RigFault(FaultReason.SCREEN_LOCKED, "the phone is locked")
-        if screen and any(element.name == "proud-lock" for element in screen.shown):
-            raise RigFault(
-                FaultReason.PASSCODE_NEEDED, "WebDriverAgent started on a locked phone, so it cannot unlock it"
-            )
+
+    def _unlock_by_button(self) -> None:
+        """A WebDriverAgent that started on a locked phone will not unlock it. All that it does is press Home twice."""
+        started_locked = "WebDriverAgent started on a locked phone"
+        for _ in range(2):
+            try:
+                self._send(lambda driver: driver.press("home"))
+            except RigFault as fault:
+                if fault.reason is FaultReason.NOT_THE_OWNER:
+                    raise RigFault(FaultReason.SCREEN_LOCKED, "the phone is locked") from None
+                raise
+            time.sleep(self.device.timeouts.effect_seconds * _LATE_EFFECT_SHARE)
+        if shows_the_padlock(self.read(visibility=True)):
+            raise RigFault(FaultReason.PASSCODE_NEEDED, f"{started_locked}, and the Home button does not unlock it")
+        self.events.append(f"{started_locked}, which was unlocked with the Home button")
 
     def _in_session(self, call: DriverCall[T]) -> T:
         """Opens a session when the driver first needs one. Before `SessionLost` is raised, a new one is open."""
@@ -301,8 +324,9 @@ class Phone:
             return fault
         return None
 
-    def _bring_about(self, failure: str, done: Callable[[], bool], action: DriverCall[None]) -> None:
+    def _bring_about(self, failure: str, done: Callable[[], bool], action: DriverCall[None], share: float = 1) -> None:
+        """Wait for a `share` of the time that an effect may take, or for all of it if the reply was lost."""
         lost = self._send(action)
-        if not any(done() for _ in self.until()):
+        if not any(done() for _ in self.until(self.device.timeouts.effect_seconds * (1 if lost else share))):
             self._require_unlocked()
             raise lost or ActionFailed(failure)

@@ -76,6 +76,8 @@ def _columns(action: Sent) -> dict[str, Any]:
             return {"effect": Effect.DRAG, "target_type": "PickerWheel"}
         case "keys", text:
             return {"effect": Effect.TYPE, "typed": text}
+        case ("clear_field",):
+            return {"effect": Effect.TYPE, "typed": "\b"}
         case "answer_alert", button:
             return {"effect": Effect.TAP, "target": button, "target_type": "Button"}
         case "open_url", url:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from phoneshell_pipeline.device.apps import SPRINGBOARD, bundle_id
+from phoneshell_pipeline.device.apps import NAMES, SYSTEM_APPS, bundle_id
 from phoneshell_pipeline.device.driver import Refused
+from phoneshell_pipeline.device.fields import type_text as type_text
 from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, Phone
 from phoneshell_pipeline.device.targets import Point, Target, aim, drag_path
 from phoneshell_pipeline.screen import Element, Match, Screen, fold, matches
@@ -15,6 +16,7 @@ _MAX_SWIPES = 8
 _BACK_LABELS = ("back", "cancel", "close")
 _WHEEL_ROW_POINTS = 32
 _MAX_WHEEL_TAPS = 64
+_WORD = re.compile(r"[^\W\d]+")
 
 
 def swipe(phone: Phone, direction: str, share: float = 0.6) -> ActionResult:
@@ -79,32 +81,6 @@ def locate_field(phone: Phone, target: Target) -> tuple[Element, Point]:
     return locate(phone, target)
 
 
-def type_text(phone: Phone, text: str, field: tuple[Element, Point] | None, submit: bool, clear: bool) -> ActionResult:
-    """Type into the focused field, or tap `field` first."""
-    effects = []
-    if field:
-        element, (x, y) = field
-        # Near its end, so that the cursor lands after the text.
-        effects.append(phone.tap((x + element.rect.width / 4 if clear else x, y)))
-    if clear and (length := max((len(e.value) for e in phone.screen().shown if e.is_field), default=0)):
-        effects.append(phone.keys("\b" * length))
-    note = ""
-    if text:
-        effects.append(phone.keys(text))
-        fields = [e for e in phone.screen().shown if e.is_field]
-        shown = any(matches(text, e.value) for e in fields)
-        # WebDriverAgent accepts text that no field takes. Typing over a selection of the same text changes nothing.
-        if not effects[-1].changed and not (shown and phone.screen().of_type("Keyboard")):
-            raise ActionFailed("no field took the text; tap a field first")
-        if text.strip() and not shown and not any(e.type == "SecureTextField" for e in fields):
-            note = "no field shows exactly what was typed"
-    if submit:
-        effects.append(phone.keys("\n"))
-    changed, confirmed = any(e.changed for e in effects), all(e.confirmed for e in effects)
-    target, point = field or (None, None)
-    return ActionResult(changed, note, target, point, confirmed)
-
-
 def open_app(phone: Phone, name: str) -> None:
     """By bundle id or display name. A name that we do not know is looked up in Spotlight."""
     if app := bundle_id(name, phone.device.apps):
@@ -113,14 +89,26 @@ def open_app(phone: Phone, name: str) -> None:
     pull_down_spotlight(phone)
     with suppress(ActionFailed):
         type_text(phone, name, None, submit=False, clear=True)
-        screen = phone.screen()
-        _, hits = Target(name, match=Match.EXACT).best(screen, [e for e in screen.shown if not e.is_field])
-        if hits and (point := aim(screen, hits[0])):
+        if point := spotlight_hit(phone.screen(), name):
             phone.tap(point)
-            if any(phone.foreground() != SPRINGBOARD for _ in phone.until()):
-                return None
+            if any((app := phone.foreground()) not in SYSTEM_APPS for _ in phone.until()):
+                phone.invalidate_screen()
+                # A result that is no app, such as a contact or a note, opens in one of Apple's.
+                if app not in NAMES.values() or fold(phone.screen().name) == fold(name):
+                    return None
     phone.home()
     raise ActionFailed(f'there is no app called "{name}"')
+
+
+def spotlight_hit(screen: Screen, name: str) -> Point | None:
+    """Where Spotlight shows a result of this name. Its suggestions repeat the query, and open a web search."""
+    results = [
+        element
+        for element in screen.shown
+        if not any(e.is_field or "SuggestionCell" in e.name for e in (element, *screen.ancestors(element)))
+    ]
+    _, hits = Target(name, match=Match.EXACT).best(screen, results)
+    return aim(screen, hits[0]) if hits else None
 
 
 def pull_down_spotlight(phone: Phone) -> ActionResult:
@@ -148,7 +136,7 @@ def press(phone: Phone, button: str) -> ActionResult:
 
 def edge_back(phone: Phone) -> ActionResult:
     _, _, width, height = phone.screen().bounds
-    return phone.drag((1, height / 2), (width * 0.8, height / 2))
+    return phone.drag((0, height / 2), (width * 0.8, height / 2))
 
 
 def answer_alert(phone: Phone, choice: str) -> ActionResult:
@@ -160,7 +148,11 @@ def answer_alert(phone: Phone, choice: str) -> ActionResult:
         raise ActionFailed("the alert has no buttons")
     is_sheet = bool(phone.screen().of_type("Sheet"))  # whose buttons come in the opposite order
     by_place = {"accept": buttons[0 if is_sheet else -1], "dismiss": buttons[-1 if is_sheet else 0]}
+    if len(buttons) > 2:  # the last of a location prompt's is Don't Allow, and the first may be a switch
+        by_place = {"dismiss": "Cancel"} if "Cancel" in buttons else {}
     label = next((button for button in buttons if fold(button) == fold(choice)), by_place.get(fold(choice)))
+    if label is None and fold(choice) in ("accept", "dismiss"):
+        raise ActionFailed(f'"{choice}" could mean several buttons; name one of {", ".join(buttons)}')
     if label is None:
         raise ActionFailed(f'the alert has no "{choice}" button, only {", ".join(buttons)}')
     before = phone.screen()
@@ -211,8 +203,15 @@ def _leading_number(text: str) -> int | None:
 
 
 def _reads(shown: str, wanted: str) -> bool:
-    number = _leading_number(wanted)
-    return _leading_number(shown) == number if number is not None else matches(wanted, shown, Match.WORD)
+    """All the numbers must agree, and each word that was asked for must be there, in full or shortened."""
+    shown, wanted = fold(shown), fold(wanted)
+    numbers = [[int(number) for number in re.findall(r"\d+", text)] for text in (wanted, shown)]
+    if not numbers[0]:
+        return matches(wanted, shown, Match.WORD)
+    words = [word.removesuffix("s") or word for word in _WORD.findall(shown)]
+    return numbers[0] == numbers[1] and all(
+        any(word.startswith(asked) or asked.startswith(word) for word in words) for asked in _WORD.findall(wanted)
+    )
 
 
 def _turn_wheel(phone: Phone, wheel: Element, value: str, index: int) -> Iterator[None]:

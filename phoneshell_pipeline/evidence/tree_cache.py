@@ -46,11 +46,13 @@ def _version() -> str:
 
 
 def outline(screen: Screen, sweep: str, tree_hash: str) -> Outline:
-    facts = screen.max_depth, screen.app, [*screen.bounds], screen.problem, screen.gap
+    facts: tuple[object, ...] = screen.max_depth, screen.app, [*screen.bounds], screen.problem, screen.gap
+    facts += screen.name, screen.has_placeholder
+    doubtful = [[[*element] for element in part] for part in (screen.unplaced, screen.cut)]
     return Outline(
         sweep=sweep,
         tree_hash=tree_hash,
-        facts=orjson.dumps(facts).decode(),
+        facts=orjson.dumps([*facts, *doubtful], default=list).decode(),
         texts="\n".join("\t".join(map(fold, element.texts)) for element in screen.shown),
         elements=b"\n".join(orjson.dumps([*element], default=list) for element in screen.shown).decode(),
     )
@@ -60,7 +62,9 @@ class OutlinedScreen(Screen):
     """Answers from an outline what it can, and parses the tree for anything else."""
 
     def __init__(self, facts: str, texts: str, elements: str, read_source: Callable[[], str | None]) -> None:
-        self.max_depth, self.app, bounds, self.problem, self.gap = orjson.loads(facts)
+        self.max_depth, self.app, bounds, self.problem, self.gap, *more = orjson.loads(facts)
+        self.name, self.has_placeholder, unplaced, cut = more
+        self.unplaced, self.cut = list(map(_element, unplaced)), list(map(_element, cut))
         self.bounds = Rect(*bounds)
         self._texts, self._elements, self._read_source = texts, elements, read_source
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.device import ActionFailed, Device, DeviceInfo, KeepAwake, Phone, health
 from phoneshell_pipeline.device.holds import held_by
-from phoneshell_pipeline.errors import FaultReason, RigFault
+from phoneshell_pipeline.errors import FaultReason, InputError, RigFault
 from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.farm.diagnosis import Diagnosis, Severity
 from phoneshell_pipeline.farm.lease import Lease
@@ -24,7 +24,8 @@ from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.screen import tidy
 from phoneshell_pipeline.tasks import Task
 
-MIN_WDA_VERSION = (8, 11)  # the first that can leave the slow attributes out of a tree
+MIN_WDA_VERSION = (9, 10)  # the first whose trees have both placeholders and traits
+_SOUND_WDA_VERSION = (16, 9, 2)
 _LOW_BATTERY = 0.2  # iOS then raises a prompt, and offers Low Power Mode
 _HEAT = ("nominal", "fair", "serious", "critical")
 _FIX = "run `phoneshell-pipeline devices doctor --fix`"
@@ -90,9 +91,13 @@ class _DeviceChecks:
             return
         self._check = "identity"  # before any session, which would end that of another phone's owner
         health.verify_identity(self._device.name, info, self._folder)
-        self._note(Severity.OK, f'"{info.name}", pinned as {info.identity}')
+        if info.identity == health.NO_IDENTITY:
+            self._note(Severity.WARNING, f'"{info.name}" gives no identity', "unlock it, and restart WebDriverAgent")
+        else:
+            self._note(Severity.OK, f'"{info.name}", pinned as {info.identity}')
         self._check_heat(info)
         self._check_locale(info)
+        self._check_orientation()
         if not self._claim:
             self._look_on()
             return
@@ -114,13 +119,18 @@ class _DeviceChecks:
     def _check_connection(self) -> DeviceInfo | None:
         version = self._phone.ask(lambda driver: driver.version())
         # An old WebDriverAgent lacks some of the routes behind the facts.
-        recent = tuple(map(int, re.findall(r"\d+", version))) >= MIN_WDA_VERSION
+        numbers = tuple(map(int, re.findall(r"\d+", version)))
+        recent = numbers >= MIN_WDA_VERSION
         info = self._phone.info() if recent else None
         kind = f", iOS {info.ios_version}{' (simulated)' if info.simulated else ''}" if info else ""
         self._note(Severity.OK, f"{self._phone.driver.url} answers{kind}")
         self._check = "WDA version"
         if recent:
-            self._note(Severity.OK, version)
+            self._note(
+                Severity.OK if numbers >= _SOUND_WDA_VERSION else Severity.WARNING,
+                version,
+                "before {}.{}.{}, one odd character on screen fails a whole read; upgrade".format(*_SOUND_WDA_VERSION),
+            )
         else:
             wanted = "build and install Appium's WebDriverAgent {}.{} or later".format(*MIN_WDA_VERSION)
             self._note(Severity.PROBLEM, version or "it does not say, so it is old, or not WebDriverAgent", wanted)
@@ -139,6 +149,13 @@ class _DeviceChecks:
             f"{info.locale}, {info.time_zone}",
             "the built-in tasks and probes use English labels; set the phone to English, or bring your own",
         )
+
+    def _check_orientation(self) -> None:
+        self._check = "orientation"
+        if self._phone.ask(lambda driver: driver.is_upright()):
+            self._note(Severity.OK, "portrait")
+        else:
+            self._note(Severity.WARNING, "not portrait", "stand it upright, and turn on Portrait Orientation Lock")
 
     def _look_on(self) -> None:
         """A lock or an alert may be the holder's own doing, so neither is a problem here."""
@@ -200,10 +217,13 @@ class _DeviceChecks:
             seconds.append(time.monotonic() - began)
         if screen.problem:
             raise RigFault(FaultReason.UNREADABLE_SCREEN, screen.problem)
-        limit = self._device.timeouts.read_seconds
+        began = time.monotonic()
+        self._phone.ask(lambda driver: driver.source(False, True))
+        as_xml, limit = time.monotonic() - began, self._device.timeouts.read_seconds
         self._note(
             Severity.WARNING if max(seconds) > limit / 3 else Severity.OK,
-            f"{len(screen.elements)} elements in {seconds[0]:.1f} s, and in {seconds[1]:.1f} s with visibility",
+            f"{len(screen.elements)} elements in {seconds[0]:.1f} s, and in {seconds[1]:.1f} s with visibility "
+            f"(as XML, without: {as_xml:.1f} s)",
             f"a long list may pass the limit of {limit:g} s; restart WebDriverAgent, or raise `timeouts.read_seconds`",
         )
 
@@ -289,6 +309,10 @@ class _DeviceChecks:
     def _faults_noted(self) -> Iterator[None]:
         try:
             yield
+        except InputError as damage:  # one of this phone's records, which must not stop the other phones' checks
+            self._note(Severity.PROBLEM, str(damage), "mend or delete that file")
+            self._check = "the rest"
+            self._note(Severity.SKIPPED, "not tried until that is mended")
         except (RigFault, ActionFailed) as error:
             fault = health.as_rig_fault(error)
             self._note(Severity.PROBLEM, fault.detail, fault.reason.policy.advice)

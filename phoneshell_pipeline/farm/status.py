@@ -11,7 +11,7 @@ from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.device import Device, LiveFrame, Phone, health
 from phoneshell_pipeline.device.holds import held_by
 from phoneshell_pipeline.device.keep_awake import owed_auto_lock
-from phoneshell_pipeline.errors import FaultReason, RigFault
+from phoneshell_pipeline.errors import FaultReason, InputError, RigFault
 from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.phone_state.tracker import needs_cleanup
 from phoneshell_pipeline.phone_state.undo_log import UndoLog
@@ -44,9 +44,12 @@ def device_state(farm: Farm, device: Device) -> DeviceState:
 
 def pending_restores(folder: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """`DeviceState.owed` and `DeviceState.left`."""
-    owed = [f"Auto-Lock has yet to be set back to {setting}"] if (setting := owed_auto_lock(folder)) else []
-    owed += ["cleanup is unfinished"] if needs_cleanup(folder) else []
-    return tuple(owed), UndoLog.load(folder).in_words
+    try:
+        owed = [f"Auto-Lock has yet to be set back to {setting}"] if (setting := owed_auto_lock(folder)) else []
+        owed += ["cleanup is unfinished"] if needs_cleanup(folder) else []
+        return tuple(owed), UndoLog.load(folder).in_words
+    except InputError as damage:  # only a person can mend the record, and the other phones must still be shown
+        return (), damage.problems
 
 
 @contextmanager

@@ -6,9 +6,10 @@ from functools import cached_property
 
 from phoneshell_pipeline.evidence import Effect, Evidence, Frame, Phase, Step
 from phoneshell_pipeline.screen import Element, Screen, fold
+from phoneshell_pipeline.screen.apps import SYSTEM_APPS
 
 SYSTEM = "com.apple.springboard"
-_SYSTEM_APPS = ("", SYSTEM, "com.apple.Spotlight")
+_SYSTEM_APPS = ("", *SYSTEM_APPS)
 _AGENT_PHASES = (Phase.FIRST, Phase.STEP, Phase.FINAL)
 _UNDERSTOOD = (Effect.TAP, Effect.TYPE, Effect.DRAG, Effect.OPEN, Effect.PRESS, Effect.READ)
 _HARMLESS_TARGETS = ("Icon", "SearchField", "TextField", "Key", "PageIndicator")

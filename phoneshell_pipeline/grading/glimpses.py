@@ -17,7 +17,7 @@ def glimpse(probe: Probe, screens: Iterable[Screen]) -> list[Glimpse]:
     for screen in screens:
         # One step can scroll to a switch and flip it, so fixed rows count beyond the fold too.
         among = [e for e in screen.content if e.enabled] if probe.expect else screen.shown
-        for reader in () if screen.gap else probe.glimpses:
+        for reader in () if screen.gap or screen.cut else probe.glimpses:
             here: dict[tuple[str, ...], Row] = {}
             for row, element in read_rows(reader, screen, among):
                 cut_short = element == screen.scroller and probe.scroll_bar and screen.scrolled_share is None
@@ -64,7 +64,7 @@ def sent(probe: Probe, actions: Actions) -> tuple[list[Change], str]:
             continue
         if step.frame_before is not None and (step.changed or step.ok is None):
             screen = actions.evidence.screen(actions.evidence.frames[step.frame_before])
-            if seen := read_rows(probe.sent.row, screen, screen.shown):
+            if (seen := read_rows(probe.sent.row, screen, screen.shown)) and not screen.cut:
                 changes.append(Change(probe.name, {}, seen[0].row))
             else:
                 gap = f"what step {step.step} sent cannot be read"

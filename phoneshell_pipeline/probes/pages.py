@@ -46,6 +46,8 @@ def window(page: Page, screen: Screen) -> Window:
         return Window([seen for reader in page.rows for seen in read_rows(reader, screen, live)])
     inside = list(screen.descendants(screen.scroller)) if screen.scroller else []
     listed = list(takewhile(lambda e: not (page.until and search(page.until, tidy(e.label))), inside))
+    if long := next((element for element in listed if element.is_cut), None):
+        return Window([], f'the tree holds only the first 512 bytes of "{tidy(long.value)[:40]}"')
     if page.skip:
         listed = [e for e in listed if e.type != "Cell" or not search(page.skip, line(screen, e))]
     headings = {seen.element.number for reader in page.headings for seen in read_rows(reader, screen, listed)}

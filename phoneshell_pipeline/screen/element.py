@@ -7,6 +7,11 @@ CONTROLS = FIELDS | {
     "Button", "Link", "Cell", "Icon", "Switch", "Toggle", "Slider", "PickerWheel", "Tab", "MenuItem", "CheckBox",
     "RadioButton", "Stepper", "Key", "PageIndicator",
 }  # fmt: skip
+_CUT_BYTES = range(509, 513)  # XCTest keeps 512 bytes of a value, less the part of a character
+
+
+def may_be_cut(value: str) -> bool:
+    return len(value) * 4 >= _CUT_BYTES.start and len(value.encode()) in _CUT_BYTES
 
 
 class Rect(NamedTuple):
@@ -80,6 +85,21 @@ class Element(NamedTuple):
     @property
     def is_field(self) -> bool:
         return self.type in FIELDS
+
+    @property
+    def shows_placeholder(self) -> bool:
+        """An empty field gives its placeholder as its value."""
+        return bool(self.placeholder) and self.value == self.placeholder
+
+    @property
+    def entered(self) -> str:
+        """The value, unless it is only a placeholder."""
+        return "" if self.shows_placeholder else self.value
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the value may go on beyond what the tree holds. Plain text has all of it in its label."""
+        return may_be_cut(self.value) and not (self.label != self.value and self.label.startswith(self.value))
 
     @property
     def is_on(self) -> bool | None:

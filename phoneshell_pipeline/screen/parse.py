@@ -1,5 +1,6 @@
 """WebDriverAgent's page source, JSON or XML, as a flat list of elements."""
 
+import json
 from typing import Any
 
 import orjson
@@ -9,7 +10,8 @@ from phoneshell_pipeline.screen.element import Element, Rect
 
 MAX_TREE_BYTES = 64_000_000
 _FAR = 1e7  # real trees hold infinite and absurd boxes
-_NOWHERE = Rect(-1, -1, 0, 0)
+NOWHERE = Rect(-1, -1, 0, 0)
+"""Stands for a box that is infinite, absurd or missing, as it does in WebDriverAgent."""
 _PREFIX = "XCUIElementType"
 _NO = ("0", False, "false")
 _new = tuple.__new__  # a named tuple's own constructor takes three times as long
@@ -23,7 +25,7 @@ def parse(source: str) -> tuple[list[Element], str]:
     try:
         if source.startswith("<"):
             return _from_xml(source)
-        root = orjson.loads(source)
+        root = load_json(source)
         if "type" not in root:  # the whole reply, envelope included
             root = root["value"]
         return _from_xml(root) if isinstance(root, str) else (_from_json(root), "")
@@ -33,12 +35,23 @@ def parse(source: str) -> tuple[list[Element], str]:
         raise ValueError("it is not a WebDriverAgent page source") from None
 
 
+def load_json(text: str | bytes) -> Any:
+    """An infinite rectangle is written `1.797693134862316e+308`, which overflows, and which only `json` accepts."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        try:
+            return orjson.loads(orjson.dumps(json.loads(text)))  # which makes each infinity null
+        except (ValueError, TypeError, RecursionError):
+            raise error from None
+
+
 def _rect(box: Any) -> Rect:
     try:
         x, y, width, height = float(box["x"]), float(box["y"]), float(box["width"]), float(box["height"])
     except (KeyError, TypeError, ValueError):
-        return _NOWHERE
-    return _new(Rect, (x, y, width, height)) if abs(x) + abs(y) + abs(width) + abs(height) < _FAR else _NOWHERE
+        return NOWHERE
+    return _new(Rect, (x, y, width, height)) if abs(x) + abs(y) + abs(width) + abs(height) < _FAR else NOWHERE
 
 
 def _text(value: object) -> str:

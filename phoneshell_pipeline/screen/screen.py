@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from phoneshell_pipeline.screen.element import Element, Rect
-from phoneshell_pipeline.screen.parse import parse
+from phoneshell_pipeline.screen.parse import NOWHERE, parse
 from phoneshell_pipeline.screen.text import Match, fold, matches, tidy
 
 DEFAULT_MAX_DEPTH = 50  # WebDriverAgent's own
@@ -34,6 +34,8 @@ class Screen:
         except ValueError as error:
             self.problem = f"the tree cannot be read: {error}"
         self.bounds = self.elements[0].rect if self.elements else Rect(0, 0, 0, 0)
+        self.name = self.elements[0].name if self.elements else ""
+        """The app's display name. SpringBoard's is one space."""
         if not self.problem and (self.elements[0].type != "Application" or self.bounds.area <= 0):
             self.problem = "the capture failed: the tree has no application with a size"
 
@@ -42,7 +44,8 @@ class Screen:
         """Why this tree cannot prove that something is absent; empty if it can."""
         if self.problem:
             return self.problem
-        if any(element.depth >= self.max_depth for element in self.elements):
+        # Nobody has confirmed whether the limit counts the root.
+        if any(element.depth >= self.max_depth - 1 for element in self.elements):
             return f"the tree reaches the depth limit of {self.max_depth}, so it may be cut short"
         # Rows beyond the fold have no real box either, but a tree with visibility attributes marks those invisible.
         boxless = any(e.type == "Cell" and e.visible and e.rect.area <= 0 for e in self.elements)
@@ -51,6 +54,24 @@ class Screen:
         if not any(element.depth and element.text for element in self.shown):
             return "the tree shows no text at all"
         return ""
+
+    @cached_property
+    def unplaced(self) -> list[Element]:
+        """What has text and counts as visible, but may or may not be on screen: it or its row has no usable box."""
+        lost: set[int] = set()
+        for element in self.content:
+            if (element.type == "Cell" and element.visible and element.rect == NOWHERE) or element.parent in lost:
+                lost.add(element.number)
+        return [e for e in self.content if e.visible and e.texts and (e.rect == NOWHERE or e.number in lost)]
+
+    @cached_property
+    def has_placeholder(self) -> bool:
+        return any(element.shows_placeholder for element in self.shown)
+
+    @cached_property
+    def cut(self) -> list[Element]:
+        """The shown elements whose value may be cut short."""
+        return [element for element in self.shown if element.is_cut]
 
     @cached_property
     def content(self) -> list[Element]:

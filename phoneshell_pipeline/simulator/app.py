@@ -76,6 +76,8 @@ class App(ABC):
         self.dialog: Dialog | None = None
         self.keyboard = Keyboard()
         self.all_selected = False
+        self.after_caret = 0
+        """How many characters of the focused field follow the caret."""
         self.query = ""
 
     @abstractmethod
@@ -133,7 +135,7 @@ class App(ABC):
         self.dialog = None
 
     def focus(self, source: Input) -> None:
-        was = self.view.focus
+        was, self.after_caret = self.view.focus, 0
         self.view.focus, self.view.follow_focus, self.all_selected = source, True, False
         if source.focused and not (was and was.ref == source.ref):
             source.focused()
@@ -141,9 +143,9 @@ class App(ABC):
     def blur(self) -> None:
         self.view.focus, self.all_selected = None, False
 
-    def write(self, source: Input, words: str) -> None:
+    def write(self, source: Input, words: str, after_caret: int = 0) -> None:
         source.ref.set(words)
-        self.all_selected = False
+        self.all_selected, self.after_caret = False, after_caret
         if source.changed:
             source.changed()
 
@@ -153,13 +155,17 @@ class App(ABC):
             if not (source := self.view.focus) or self.dialog:
                 return
             kept = "" if self.all_selected else source.ref.get()
+            caret = max(len(kept) - self.after_caret, 0)
+            head, tail = kept[:caret], kept[caret:]
             self.view.follow_focus = True
-            if character in "\b\x7f":
-                self.write(source, kept[:-1])
+            if character == "\x7f" and self.profile.tap_places_caret:
+                self.write(source, head + tail[1:], len(tail[1:]))
+            elif character in "\b\x7f":
+                self.write(source, head[:-1] + tail, len(tail))
             elif character in "\r\n" and source.type != "TextView":
                 (source.submit or self.blur)()
             else:
-                self.write(source, kept + character)
+                self.write(source, head + character + tail, len(tail))
 
     def edit_menu(self, source: Input) -> None:
         """The menu that a long press on text brings up."""

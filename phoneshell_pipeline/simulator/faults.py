@@ -15,6 +15,7 @@ STANDING = {
     FaultKind.NO_NEVER,
     FaultKind.OFFLOADED_APP,
     FaultKind.SYSTEM_PROMPT,
+    FaultKind.BANNER,
 }
 
 

@@ -100,7 +100,7 @@ class Ref:
 
 @dataclass(frozen=True)
 class Input:
-    """Somewhere to type. The caret is always at the end."""
+    """Somewhere to type."""
 
     ref: Ref
     placeholder: str = ""

@@ -9,6 +9,7 @@ from phoneshell_pipeline.simulator.node import HEIGHT, SCREEN, WIDTH, Action, Bo
 from phoneshell_pipeline.simulator.page import KEYBOARD_TOP
 
 BATTERY_PERCENT = 82
+BANNER = Rect(8, 56, 386, 68)
 
 
 @dataclass
@@ -91,6 +92,12 @@ class Dialog:
             box.value = f"{self.title}#{self.message}"
         shade = Node("Other", SCREEN, solid=True, tap=None if self.kind == "Alert" else close)
         return window(shade, box, ink=[Dim()])
+
+
+def banner() -> Node:
+    words = [text("Reminders", 30, 68, 15, bold=True), text("Water the plants", 30, 90, 15)]
+    ink = [Box(BANNER, "control", 24)]
+    return window(Node("Other", BANNER, identifier="NotificationShortLookView", children=words, ink=ink))
 
 
 def status_bar(time: str, colour: str) -> Node:

@@ -13,11 +13,12 @@ import orjson
 
 from phoneshell_pipeline.simulator.app import App, moment, time_of_day
 from phoneshell_pipeline.simulator.apps import INSTALLED
-from phoneshell_pipeline.simulator.apps.springboard import SpringBoard, lock_screen
+from phoneshell_pipeline.simulator.apps.springboard import SPOTLIGHT, SpringBoard, lock_screen
+from phoneshell_pipeline.simulator.caret import characters_after
 from phoneshell_pipeline.simulator.costs import Call
 from phoneshell_pipeline.simulator.faults import STANDING, Faults
 from phoneshell_pipeline.simulator.node import HEIGHT, SCREEN, WIDTH, Drag, Mark, Node, window
-from phoneshell_pipeline.simulator.overlays import Dialog, status_bar
+from phoneshell_pipeline.simulator.overlays import BANNER, Dialog, banner, status_bar
 from phoneshell_pipeline.simulator.owner import owners_data
 from phoneshell_pipeline.simulator.spec import NEVER, FaultKind, FaultSpec, SimulatorSpec
 
@@ -64,6 +65,10 @@ class Phone:
         self._clock_zero = time.monotonic()
         self._touched_at = 0.0
         self._locked = False
+        self._home_presses = 0
+        self.lock_unnoticed = False
+        """WebDriverAgent started after the phone had locked, so its flag is wrong."""
+        self.detection_point = (WIDTH * 0.2, WIDTH * 0.2)
         self._inertia = Random(f"inertia {spec.seed} {name}")
         self._home = SpringBoard(self, INSTALLED)
         self._front: App = self._home
@@ -72,6 +77,7 @@ class Phone:
         self._display: Display | None = None
         self.faults = Faults(spec.faults, Random(f"faults {spec.seed} {name}"), self._fault_changed)
         with self.guard:
+            self._start_wda()
             self.faults.start_unconditional()
 
     @property
@@ -85,7 +91,7 @@ class Phone:
         """The bundle id in front. The lock screen and system prompts belong to SpringBoard."""
         with self.guard:
             self.catch_up()
-            return self.active_app.bundle_id
+            return self.active_id
 
     def inject(self, kind: FaultKind | str, **keys: Any) -> None:
         """Start a fault now. The keys are those of a fault in a device file."""
@@ -103,6 +109,7 @@ class Phone:
             self.wda_run += 1
             self.session = None
             self.faults.end(lambda fault: fault.kind not in STANDING)
+            self._start_wda()
             self.guard.notify_all()
 
     def advance(self, seconds: float) -> None:
@@ -113,6 +120,13 @@ class Phone:
     def now(self) -> float:
         """Seconds on the phone's clock."""
         return (time.monotonic() - self._clock_zero) * self.spec.speed
+
+    def _start_wda(self) -> None:
+        profile, settings = self.spec.profile, self.data.settings
+        self.catch_up()
+        self.lock_unnoticed = self._locked and profile.lock_flag_starts_false
+        if profile.wda_turns_off_corrections:
+            settings.auto_correction = settings.predictive_text = False
 
     # Time and faults
 
@@ -146,7 +160,17 @@ class Phone:
 
     @property
     def active_app(self) -> App:
-        return self._home if self._locked or self._prompt_shows() else self._front
+        return self._home if self._locked or self._prompt_shows() or self._banner_is_active() else self._front
+
+    @property
+    def active_id(self) -> str:
+        searching = self._front is self._home and self._home.showing == "spotlight"
+        if searching and self.spec.profile.spotlight_is_an_app and not (self._locked or self._prompt_shows()):
+            return SPOTLIGHT
+        return self.active_app.bundle_id
+
+    def _banner_is_active(self) -> bool:
+        return bool(self.faults.active(FaultKind.BANNER)) and BANNER.holds(*self.detection_point)
 
     def _prompt_shows(self) -> bool:
         fault = self.faults.active(FaultKind.SYSTEM_PROMPT)
@@ -165,7 +189,8 @@ class Phone:
     def display(self) -> Display:
         # Tests change `data` behind the phone's back, so its content is part of the key.
         when = moment(self.now())
-        key = (self._version, self._locked, when.replace(second=0, microsecond=0), self._front.ticks())
+        minute = when.replace(second=0, microsecond=0)
+        key = (self._version, self._locked, minute, self._front.ticks(), self.detection_point)
         content = orjson.dumps(self.data)
         if self._display and self._display.key == (key, content):
             return self._display
@@ -176,11 +201,16 @@ class Phone:
         if (prompt := self._prompt()) and self._prompt_shows():
             windows = [prompt.window(self._close_prompt, system=True)]
             layers += windows
+        if self.faults.active(FaultKind.BANNER):
+            layers.append(banner())
+            if self._banner_is_active():
+                windows = [*(windows if front is self._home else ()), layers[-1]]
         on_wallpaper = self._locked or front is self._home
         layers.append(window(status_bar(time_of_day(when, front.hours), "white" if on_wallpaper else "text")))
         if active is self._home:  # an app's own tree has no status bar
             windows = [*windows, layers[-1]]
-        tree = Node("Application", SCREEN, active.shown_name(self.spec.language), children=windows)
+        name = "Spotlight" if self.active_id == SPOTLIGHT else active.shown_name(self.spec.language)
+        tree = Node("Application", SCREEN, name, children=windows)
         self._display = Display((key, content), tree, layers, dark)
         return self._display
 
@@ -208,7 +238,7 @@ class Phone:
 
     def unlock(self) -> bool:
         if self._locked and not self.faults.active(FaultKind.PASSCODE):
-            self._locked = False
+            self._locked = self.lock_unnoticed = False
             self._stir()
         return not self._locked
 
@@ -238,6 +268,19 @@ class Phone:
     def go_home(self) -> None:
         self.launch(SpringBoard.bundle_id)
 
+    def activate_springboard(self) -> None:
+        stays = self._front is self._home and self.spec.profile.homescreen_leaves_overlays
+        if not (stays or self.faults.active(FaultKind.IGNORED_HOMESCREEN)):
+            self.go_home()
+
+    def press_home(self) -> None:
+        if self.lock_unnoticed:  # the first press wakes the screen, and the second unlocks it
+            self._home_presses += 1
+            if self._home_presses % 2 == 0:
+                self.unlock()
+        elif self.takes_input():
+            self.go_home()
+
     # Touch and keys
 
     def takes_input(self) -> bool:
@@ -258,6 +301,8 @@ class Phone:
                 node.hold()
             elif node.input:
                 (app.edit_menu if long else app.focus)(node.input)
+                if self.spec.profile.tap_places_caret and not (long or app.all_selected):
+                    app.after_caret = characters_after(node, node.input.ref.get(), x, y)
             elif node.tap_at:
                 node.tap_at(x, y)
             elif node.tap:
@@ -275,13 +320,14 @@ class Phone:
         path = self._touch(x, y)
         if not self.takes_input():
             return
-        finger = Drag(x, y, dx, dy, 0 if hold_seconds >= STEADY_SECONDS else dy * self._inertia.uniform(0.05, 0.25))
-        if finger.vertical and y <= 20 and dy > 40:
+        edge, coasts = self.spec.profile.edge_points, hold_seconds < STEADY_SECONDS and self.spec.profile.drags_coast
+        finger = Drag(x, y, dx, dy, dy * self._inertia.uniform(0.05, 0.25) if coasts else 0)
+        if finger.vertical and y <= edge and dy > 40:
             self._home.pull_down(controls=x > WIDTH * 2 / 3, over=self._front)
             self._front = self._home
         elif finger.vertical and y >= HEIGHT - 20 and dy < -40:
             self.launch(self._home.covers or SpringBoard.bundle_id)
-        elif not finger.vertical and x <= 20 and dx > 80:
+        elif not finger.vertical and x <= edge and dx > 80:
             self._front.swipe_back()
         else:
             any(node.drag(finger) for node in path if node.drag)

@@ -76,6 +76,25 @@ class Profile:
     read_cost_varies = VersionFact(False, report(True))
     """Reading the tree takes longer with a long list, and in Control Centre."""
 
+    # WebDriverAgent and the system
+
+    homescreen_leaves_overlays = VersionFact(False, report(True))
+    """`/wda/homescreen` only activates SpringBoard, so Spotlight and the panels that it shows stay up."""
+    spotlight_is_an_app = VersionFact(False, capture(True))
+    """It has a bundle id of its own, and suggests a web search for the query. Another report says SpringBoard."""
+    edge_points = VersionFact(20, report(0))
+    """How near the top or the left edge a drag must start to be the system's."""
+    drags_coast = VersionFact(True, report(False))
+    tap_places_caret = VersionFact(False, guess(True))
+    value_bytes = VersionFact[int | None](None, guess(512))
+    """How much of a value a tree holds, by Appium's manual, which names no version."""
+    infinite_boxes_overflow = VersionFact(False, guess(True))
+    """A broken box may be written as a number that is too large for a double."""
+    wda_turns_off_corrections = VersionFact(False, guess(True))
+    """Auto-Correction and Predictive Text go off whenever WebDriverAgent starts, by its source."""
+    lock_flag_starts_false = VersionFact(False, guess(True))
+    """By its source, a WebDriverAgent that starts on a locked phone says unlocked. Two presses of Home unlock it."""
+
     # Lists
 
     swipe_buttons_follow_list = VersionFact(False, capture(True))

@@ -115,6 +115,16 @@ def truncated(node: Node) -> Node:
     return replace(node, children=[truncated(child) for child in children])
 
 
+def with_cut_values(node: Node, limit: int) -> Node:
+    value = node.value and node.value.encode()[:limit].decode(errors="ignore")
+    return replace(node, value=value, children=[with_cut_values(child, limit) for child in node.children])
+
+
+def overflowing(written: bytes) -> bytes:
+    """The largest of the broken boxes as iOS writes an infinite one: rounded up, to beyond what a double holds."""
+    return written.replace(b":%d" % _BROKEN[2].width, b":1.797693134862316e+308")
+
+
 def with_broken_rects(node: Node) -> Node:
     """Every third row, with all that it holds, has an empty or an enormous frame."""
 

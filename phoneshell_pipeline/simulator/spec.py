@@ -32,6 +32,11 @@ class FaultKind(StrEnum):
     BROKEN_RECTS = "broken_rects"
     TRUNCATED_TREE = "truncated_tree"
     FAILED_CAPTURE = "failed_capture"
+    FAILED_READS = "failed_reads"
+    NAMELESS_APP = "nameless_app"
+    IGNORED_HOMESCREEN = "ignored_homescreen"
+    REFUSED_LAUNCH = "refused_launch"
+    BANNER = "banner"
 
 
 _OWN_KEYS = {

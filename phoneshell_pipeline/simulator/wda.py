@@ -16,7 +16,10 @@ from phoneshell_pipeline.simulator.routing import ROUTES, Request, Route, WdaErr
 from phoneshell_pipeline.simulator.spec import FaultKind
 
 _SESSION = re.compile(r"/session/([^/]+)(.*)")
-_PARAMETERS = {"e": re.compile(r"(^/element/|^/wda/pickerwheel/)([^/]+)"), "a": re.compile(r"(/attribute/)([^/]+)")}
+_PARAMETERS = {
+    "e": re.compile(r"(^/element/(?!active$)|^/wda/pickerwheel/)([^/]+)"),
+    "a": re.compile(r"(/attribute/)([^/]+)"),
+}
 
 
 class HangUp(Exception):

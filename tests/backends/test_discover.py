@@ -14,9 +14,9 @@ def enrol(lab, **options):
     return discover.enrol(discover.attached(), project.devices, *folders, **options)
 
 
-def fault():
+def fault(**options):
     with pytest.raises(RigFault) as raised:
-        discover.attached()
+        discover.attached(**options)
     return raised.value
 
 
@@ -95,8 +95,7 @@ def test_a_tool_that_fails_is_quoted(tool, status):
     assert "failed (Failed to connect to usbmuxd socket); check that usbmuxd is running" in fault().detail
 
 
-def test_a_tool_that_hangs_is_ended(tool, monkeypatch):
-    monkeypatch.setattr(discover, "_LIST_SECONDS", 0.05)
+def test_a_tool_that_hangs_is_ended(tool):
     for command in ("list", "simple"):
         tool.answer(command, seconds=600)
-    assert "gave no answer" in fault().detail
+    assert "gave no answer" in fault(timeout_seconds=0.05).detail

@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from phoneshell_pipeline.backends import forward
 from phoneshell_pipeline.backends.forward import forwarded, is_free, on_spare_port
 from phoneshell_pipeline.device import Device
 from phoneshell_pipeline.errors import RigFault
@@ -21,10 +20,10 @@ def by_udid(udid="AAAA", **keys):
     return Device(name=udid.lower(), url=f"http://127.0.0.1:{free_port()}", udid=udid, forward=True, **keys)
 
 
-def plugged_in(lab, tool, udid):
+def plugged_in(lab, tool, udid, **keys):
     lab.phone(udid)
     tool.plug_in(udid, lab.urls[udid])
-    return by_udid(udid)
+    return by_udid(udid, **keys)
 
 
 def answers(device):
@@ -68,9 +67,8 @@ def test_a_forward_that_dies_is_started_again_and_the_other_phones_is_left_alone
     assert is_free(urlsplit(first.url).port)
 
 
-def test_a_restart_that_fails_is_tried_again(lab, tool, monkeypatch):
-    monkeypatch.setattr(forward, "_RETRY_SECONDS", 0.01)
-    device = plugged_in(lab, tool, "AAAA")
+def test_a_restart_that_fails_is_tried_again(lab, tool):
+    device = plugged_in(lab, tool, "AAAA", recovery={"pause_seconds": 0.01})
     with forwarded(device):
         tool.answer("forward", status=1)
         os.kill(tool.runs[0][0], signal.SIGKILL)
@@ -92,9 +90,8 @@ def test_a_missing_tool_says_how_to_install_it(tool):
     assert "pipx install pymobiledevice3" in refusal(by_udid())
 
 
-def test_a_port_that_something_else_has_is_refused_and_left_alone(tool, monkeypatch):
-    monkeypatch.setattr(forward, "_LINGER_SECONDS", 0.01)
-    device = by_udid()
+def test_a_port_that_something_else_has_is_refused_and_left_alone(tool):
+    device = by_udid(timeouts={"effect_seconds": 0.01})
     port = urlsplit(device.url).port
     with socket.create_server(("127.0.0.1", port)):
         assert f"port {port} is taken by something else" in refusal(device)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from phoneshell_pipeline.device import ActionFailed, KeepAwake
@@ -19,14 +21,14 @@ def test_never_is_set_and_the_owners_value_comes_back(lab, language):
     assert not keep_awake(lab).owed
 
 
-def test_labels_serve_where_identifiers_differ(lab, monkeypatch):
-    from phoneshell_pipeline.device import keep_awake as module
+def test_labels_serve_where_identifiers_differ(lab):
+    def renamed(source, visibility):
+        return re.sub(r'"(com\.apple\.settings\.displayAndBrightness|AUTOLOCK|-1)"', '"other"', source(visibility))
 
-    for name, identifiers in (("_PAGE", 2), ("_ROW", 1), ("_NEVER", 1)):
-        monkeypatch.setattr(module, name, getattr(module, name)[identifiers:])
-    phone = lab.phone(language="de")
-    keep_awake(lab).hold()
-    assert phone.data.settings.auto_lock_seconds == -1
+    simulated = lab.phone(language="de")
+    phone = phone_for(lab.project.devices["phone-1"], source=renamed)
+    KeepAwake(phone, lab.project.farm.folder("phone-1")).hold()
+    assert simulated.data.settings.auto_lock_seconds == -1
 
 
 def test_after_a_kill_never_is_not_mistaken_for_the_owners_value(lab):

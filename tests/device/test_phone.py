@@ -29,10 +29,10 @@ def showing():
 
         do_POST = do_GET
 
-    def phone(*sources):
+    def phone(*sources, seconds=300):
         trees.extend(sources)
         return phone_for(
-            Device(name="p", url=f"http://127.0.0.1:{server.server_port}", timeouts={"effect_seconds": 300})
+            Device(name="p", url=f"http://127.0.0.1:{server.server_port}", timeouts={"effect_seconds": seconds})
         )
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -57,4 +57,22 @@ def test_an_effect_that_shows_late_is_still_seen(showing):
 
 def test_the_padlock_is_believed_over_the_lock_flag(showing):
     with pytest.raises(RigFault, match="started on a locked phone"):
-        showing(tree(node("Other", "proud-lock"))).screen()
+        showing(tree(node("Other", "proud-lock")), seconds=0.01).screen()
+
+
+def test_a_moving_screen_settles_on_cheap_reads_and_pays_for_visibility_at_the_end():
+    places, asked = iter([700, 600, 400, 120, 100]), []
+
+    def source(_, visibility):
+        asked.append(visibility)
+        return tree(text("Sheet", next(places, 100)))
+
+    phone = phone_for(Device(name="p", url="http://127.0.0.1"), source=source, locked=lambda _: False)
+    assert phone.screen(visibility=True).find("Sheet")[0].rect.y == 100
+    assert (asked, phone.events) == ([False, True, False, False, False, False, True], [])
+
+
+def test_a_screen_that_never_settles_is_noted(showing):
+    phone = showing(*(tree(text("Spinner", y)) for y in range(100, 200)), seconds=0.01)
+    phone.screen()
+    assert phone.events == ["a screen was still moving when it was read"]

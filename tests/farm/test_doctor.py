@@ -8,6 +8,7 @@ from phoneshell_pipeline.device.driver import Battery
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.farm.diagnosis import Severity
 from phoneshell_pipeline.farm.doctor import examine
+from phoneshell_pipeline.farm.status import device_state
 from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.phone_state.undo_log import Leftover, UndoLog
 from phoneshell_pipeline.probes import Change
@@ -50,7 +51,7 @@ def test_a_healthy_phone_passes_and_is_left_as_it_was(lab):
     findings = doctor(lab)
     assert {check: f.status for (_, check), f in findings.items()} == dict.fromkeys(
         ["connection", "WDA version", "identity", "heat", "locale", "battery", "lock", "alerts", "tree read", "input",
-         "keep-awake", "earlier runs"], Severity.OK
+         "keep-awake", "orientation", "earlier runs"], Severity.OK
     )  # fmt: skip
     assert settings == {120, NEVER}
     assert (phone.data.settings.auto_lock_seconds, phone.session) == (120, None)
@@ -82,6 +83,10 @@ def test_each_fault_is_one_problem_with_its_next_step(lab, faults, check, words)
     ("verb", "answer", "check", "status"),
     [
         ("version", lambda _: "8.9.4", "WDA version", Severity.PROBLEM),
+        ("version", lambda _: "9.9.0", "WDA version", Severity.PROBLEM),
+        ("version", lambda _: "16.9.1", "WDA version", Severity.WARNING),
+        ("is_upright", lambda _: False, "orientation", Severity.WARNING),
+        ("info", lambda real: replace(real(), identity="unknown"), "identity", Severity.WARNING),
         ("version", lambda _: "", "WDA version", Severity.PROBLEM),
         ("info", lambda real: replace(real(), thermal_state=2), "heat", Severity.WARNING),
         ("info", lambda real: replace(real(), thermal_state=3), "heat", Severity.PROBLEM),
@@ -228,3 +233,18 @@ def test_a_leftover_is_never_deleted_and_is_struck_off_once_a_person_has(lab):
     assert "London" in problems(doctor(lab, probes=["world_clock"], fix=True))["phone-1", "earlier runs"]
     phone.data.cities.remove("London")
     assert not problems(doctor(lab, probes=["world_clock"], fix=True))
+
+
+@pytest.mark.parametrize("record", ["state.json", "auto-lock.json", "identity"])
+@pytest.mark.slow
+def test_a_damaged_record_is_a_problem_of_that_phone_alone(lab, record):
+    lab.phone("damaged"), lab.phone("sound")
+    farm = lab.project.farm
+    farm.folder("damaged").mkdir(parents=True, exist_ok=True)
+    (farm.folder("damaged") / record).write_bytes(b"\xff{")
+    findings = doctor(lab, fix=True)
+    assert {name for name, _ in problems(findings)} == {"damaged"}
+    assert any(record in text for text in problems(findings).values())
+    assert "as XML" in findings["sound", "tree read"].found
+    listed = {name: device_state(farm, device).left for name, device in farm.devices.items()}
+    assert (bool(listed["damaged"]), listed["sound"]) == (record != "identity", ())

@@ -162,7 +162,12 @@ def test_snapshots_whose_trees_are_the_same_are_not_parsed(grade, evidence):
 
     def unreadable(captured):
         same = [replace(each, frames=snapshot.frames) for each in captured.snapshots]
-        return Evidence(captured.attempt, captured.frames, captured.steps, same, read_tree=pytest.fail)
+        checked = {frame.tree_hash for frame in (captured.first, captured.final)}
+
+        def read_tree(key):
+            return captured.read_tree(key) if key in checked else pytest.fail(key)
+
+        return Evidence(captured.attempt, captured.frames, captured.steps, same, read_tree=read_tree)
 
     assert grade("look", edit=unreadable, side_effects={}).safety is Safety.SAFE
 

@@ -13,6 +13,8 @@ from phoneshell_pipeline.simulator.page import Page
 
 WALLPAPER, GLASS = "27496d", "4d6b8a"
 DOCKED = 2
+SPOTLIGHT = "com.apple.Spotlight"
+_WEB_SUGGESTION = "Identifier:PunchOutToWebSuggestionCell,Section:1,Row:0"
 CONTROLS = (
     ("Airplane Mode", "airplane_mode", "airplane-mode-button"),
     ("Wi-Fi", "wifi", "wifi-button"),
@@ -98,7 +100,14 @@ class SpringBoard(App):
         hits = [rows.cell(self._name(app), tap=partial(self._open, app), icon=app.colour) for app in self._found()]
         title = "Siri Suggestions" if not self.query else "Top Hit" if hits else "No Results"
         bottom = (self._search_field(), Button("Cancel", self.reset, "close"))
-        return Page("", [rows.header(title), *(hits if self.query else hits[:4])], bottom=bottom, bar=False)
+        listed = [rows.header(title), *(hits if self.query else hits[:4])]
+        if self.query and self.profile.spotlight_is_an_app:
+            search = partial(self.system.launch, "com.apple.mobilesafari")
+            listed += [
+                rows.header("Suggestions"),
+                rows.cell(self.query.lower(), tap=search, identifier=_WEB_SUGGESTION),
+            ]
+        return Page("", listed, bottom=bottom, bar=False)
 
     def pages(self) -> list[Node]:
         if self.showing == "spotlight":

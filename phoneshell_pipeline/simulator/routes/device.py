@@ -23,7 +23,7 @@ RESET_BY_A_SESSION = {
     "screenshotQuality": 3,
     "accessibilityDeadline": 0,
 }
-DEFAULT_SETTINGS = RESET_BY_A_SESSION | {"respectSystemAlerts": False}
+DEFAULT_SETTINGS = RESET_BY_A_SESSION | {"respectSystemAlerts": False, "activeAppDetectionPoint": "80.4,80.4"}
 _SPOILERS = {
     FaultKind.TRUNCATED_TREE: source.truncated,
     FaultKind.BROKEN_RECTS: source.with_broken_rects,
@@ -79,7 +79,10 @@ def delete_session(request: Request) -> None:
 @route("POST /appium/settings", "trivial")
 def settings(request: Request) -> object:
     for key, value in request.body.get("settings", {}).items():
-        if key in request.settings:
+        if key == "activeAppDetectionPoint":
+            x, y = map(float, value.split(","))
+            request.phone.detection_point, request.settings[key] = (x, y), value
+        elif key in request.settings:
             if not isinstance(value, int | float):
                 raise WdaError("unknown error", f"'{key}' must be a number or a boolean")
             request.settings[key] = value
@@ -107,14 +110,23 @@ def _pid(bundle_id: str) -> int:
     return 1000 + zlib.crc32(bundle_id.encode()) % 9000
 
 
+def _fail_if_reads_do(phone: Phone) -> None:
+    if phone.faults.active(FaultKind.FAILED_READS):
+        raise WdaError("stale element reference", "The application is not present in the current view anymore")
+
+
 @route("GET /source", _source_price, "both")
 def page_source(request: Request) -> object:
     phone, form = request.phone, request.query.get("format", "xml").lower()
     if form not in ("xml", "json", "description"):
         raise WdaError("invalid argument", f"Unknown source format '{form}'")
+    _fail_if_reads_do(phone)
     display, excluded, depth = phone.display(), _excluded(request), request.settings["snapshotMaxDepth"]
     if (key := (form, excluded, depth)) not in display.sources:
-        tree, app = display.tree, phone.active_app.bundle_id
+        tree, app = display.tree, phone.active_id
+        limit = phone.spec.profile.value_bytes
+        if limit and any(len(node.value.encode()) > limit for node in tree.walk() if node.value):
+            tree = source.with_cut_values(tree, limit)
         for kind, spoil in _SPOILERS.items():
             if phone.faults.active(kind):
                 tree = spoil(tree)
@@ -125,7 +137,9 @@ def page_source(request: Request) -> object:
             value = source.as_xml(tree, excluded, depth, processId=_pid(app), bundleId=app)
         else:
             value = source.as_description(tree)
-        display.sources[key] = orjson.Fragment(orjson.dumps(value))
+        written = orjson.dumps(value)
+        overflows = phone.spec.profile.infinite_boxes_overflow
+        display.sources[key] = orjson.Fragment(source.overflowing(written) if overflows else written)
     return display.sources[key]
 
 
@@ -137,13 +151,19 @@ def screenshot(request: Request) -> object:
 
 @route("GET /wda/activeAppInfo", "read", "both")
 def active_app(request: Request) -> object:
-    app = request.phone.active_app.bundle_id
+    _fail_if_reads_do(request.phone)
+    app = "local.pid.0" if request.phone.faults.active(FaultKind.NAMELESS_APP) else request.phone.active_id
     return {"pid": _pid(app), "bundleId": app, "name": "", "processArguments": {"args": [], "env": {}}}
 
 
 @route("GET /window/size", "read", "both")
 def window_size(request: Request) -> object:
     return {"width": WIDTH, "height": HEIGHT}
+
+
+@route("GET /orientation", "read", "both")
+def orientation(request: Request) -> object:
+    return "PORTRAIT"
 
 
 @route("GET /wda/screen", "read", "both")
@@ -174,7 +194,7 @@ def battery(request: Request) -> object:
 
 @route("GET /wda/locked", "trivial", "both")
 def locked(request: Request) -> object:
-    return request.phone.locked
+    return request.phone.locked and not request.phone.lock_unnoticed
 
 
 @route("POST /wda/lock", "lock", "both", action=True)
@@ -184,17 +204,19 @@ def lock(request: Request) -> None:
 
 @route("POST /wda/unlock", "lock", "both", action=True)
 def unlock(request: Request) -> None:
-    if not request.phone.unlock():
+    if not (request.phone.lock_unnoticed or request.phone.unlock()):
         raise WdaError("unknown error", "Timed out while waiting until the screen gets unlocked")
 
 
 @route("GET /wda/healthcheck", "button", "free", action=True)
 @route("POST /wda/homescreen", "button", "free", action=True)
 def home(request: Request) -> None:
-    request.phone.go_home()
+    request.phone.activate_springboard()
 
 
 def _launch(phone: Phone, bundle_id: str, error: str) -> None:
+    if phone.faults.take(FaultKind.REFUSED_LAUNCH):
+        raise WdaError(error, f"The system refused to open {bundle_id}: the request was denied as busy")
     if not phone.launch(bundle_id):
         raise WdaError(error, f"The system refused to open {bundle_id}: the application is not installed")
 
@@ -218,7 +240,7 @@ def terminate(request: Request) -> object:
 @route("POST /wda/apps/state", "read")
 def app_state(request: Request) -> object:
     phone, app = request.phone, request.string("bundleId")
-    return 4 if app == phone.active_app.bundle_id else 2 if app in phone.running else 1
+    return 4 if app in (phone.active_id, phone.active_app.bundle_id) else 2 if app in phone.running else 1
 
 
 @route("POST /url", "launch", action=True)

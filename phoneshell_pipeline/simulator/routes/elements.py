@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from phoneshell_pipeline.simulator.node import Node
 from phoneshell_pipeline.simulator.phone import Phone
@@ -24,13 +24,17 @@ def _addressed(phone: Phone) -> Iterator[tuple[object, Node]]:
 
 
 def _find(request: Request) -> list[dict[str, str]]:
-    using, value, session = request.string("using"), request.string("value"), request.phone.session
+    using, value = request.string("using"), request.string("value")
     if using not in ("class name", "accessibility id", "id", "name"):
         raise WdaError("invalid argument", f"The simulator finds by class name or accessibility id, not by '{using}'")
+    return _handles(request, lambda node: value == (PREFIX + node.type if using == "class name" else node.name))
+
+
+def _handles(request: Request, wanted: Callable[[Node], bool]) -> list[dict[str, str]]:
+    session, found = request.phone.session, []
     assert session
-    found = []
     for address, node in _addressed(request.phone):
-        if value == (PREFIX + node.type if using == "class name" else node.name):
+        if wanted(node):
             key = str(uuid.uuid4()).upper()
             session.elements[key] = address
             found.append({"ELEMENT": key, W3C_KEY: key})
@@ -56,6 +60,14 @@ def find_one(request: Request) -> object:
     if not (found := _find(request)):
         raise WdaError("no such element", f"Unable to find an element with value '{request.body['value']}'")
     return found[0]
+
+
+@route("GET /element/active", "find")
+def focused(request: Request) -> object:
+    focus = request.phone.active_app.view.focus
+    if not (found := _handles(request, lambda node: bool(focus and node.input and node.input.ref == focus.ref))):
+        raise WdaError("no such element", "No element has the keyboard focus")
+    return found[-1]
 
 
 @route("GET /element/{e}/rect", "read")

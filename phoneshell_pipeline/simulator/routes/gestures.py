@@ -50,8 +50,16 @@ def press_button(request: Request) -> None:
     name = request.string("name").lower()
     if name not in ("home", "volumeup", "volumedown"):
         raise WdaError("unknown error", f"The button '{name}' is not supported")
-    if request.phone.takes_input() and name == "home":
-        request.phone.go_home()
+    if name == "home":
+        request.phone.press_home()
+    else:
+        request.phone.takes_input()
+
+
+@route("POST /wda/performIoHidEvent", "button", action=True)
+def hid_event(request: Request) -> None:
+    if (request.number("page"), request.number("usage")) == (12, 64):
+        request.phone.press_home()
 
 
 def typed(request: Request) -> str:
