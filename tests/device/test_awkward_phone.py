@@ -289,7 +289,7 @@ def test_what_a_restart_of_wda_switches_off_is_not_held_against_the_agent(lab, o
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("agent", ["reference", "noop"])
+@pytest.mark.parametrize("agent", ["reference", "idle"])
 def test_a_sideways_screenshot_is_an_error_whatever_the_agent_did(lab, agent):
     lab.phone(
         device={
