@@ -17,7 +17,7 @@ from phoneshell_pipeline.agents.listing import describe, listed
 from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Tool, ToolContext, WaitFor
 from phoneshell_pipeline.device import ActionFailed, LiveFrame, Phone
 from phoneshell_pipeline.device.driver import SessionLost
-from phoneshell_pipeline.device.phone import appearance
+from phoneshell_pipeline.device.frames import appearance
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.device.sent import Sent, step_columns
 from phoneshell_pipeline.errors import Fault, FaultReason, plural, unknown_name_message

@@ -10,8 +10,7 @@ from typing import Any, TypeVar, cast
 from phoneshell_pipeline.device.apps import SPRINGBOARD, SYSTEM_APPS
 from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.device.driver import DeviceInfo, Driver, NoReply, NoSession, NotPossible, Refused, SessionLost
-from phoneshell_pipeline.device.frames import LiveFrame, stood_still
-from phoneshell_pipeline.device.frames import appearance as appearance
+from phoneshell_pipeline.device.frames import LiveFrame, appearance, stood_still
 from phoneshell_pipeline.device.sent import NotingDriver, Sent
 from phoneshell_pipeline.device.targets import Point, is_layered, under
 from phoneshell_pipeline.errors import FaultReason, RigFault

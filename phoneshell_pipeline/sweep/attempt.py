@@ -12,7 +12,7 @@ import orjson
 from phoneshell_pipeline.agents import AgentFault, AttemptOver, Budget, ToolRunner, build_agent
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device import ActionFailed, DeviceInfo, LiveFrame, Phone, health, perform
-from phoneshell_pipeline.device.apps import SPRINGBOARD
+from phoneshell_pipeline.device.apps import SPRINGBOARD, SYSTEM_APPS
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.errors import Answers, Fault, FaultReason, Interrupted, RigFault
@@ -112,7 +112,7 @@ class AttemptRunner:
 
     def end_apps(self) -> None:
         """No attempt starts on a page, sheet or prompt that the last one left."""
-        entered = dict.fromkeys(frame.app for frame in self._recorder.frames if frame.app not in ("", SPRINGBOARD))
+        entered = dict.fromkeys(frame.app for frame in self._recorder.frames if frame.app not in ("", *SYSTEM_APPS))
         for app in entered:
             with suppress(ActionFailed):
                 self._phone.terminate(app)
