@@ -10,6 +10,7 @@ from typing import Self
 import pydantic
 
 from phoneshell_pipeline.agents import BUILT_IN, AgentSpec
+from phoneshell_pipeline.authoring.audit import audit_store
 from phoneshell_pipeline.backends.connection import connect, load_devices
 from phoneshell_pipeline.base.text import read_env
 from phoneshell_pipeline.base.yaml import Loaded, Model, Name, load
@@ -191,4 +192,7 @@ class Project:
         return freeze_plan(self.store, self.claims, self.draft_plan(name, settings))
 
     def report(self, sweeps: list[str]) -> Report:
-        return build_report(self.store, self.claims, sweeps, lambda names: stale_sweeps(self.grading, names))
+        def find_stale(names: list[str]) -> list[str]:
+            return stale_sweeps(self.grading, names)
+
+        return build_report(self.store, self.claims, sweeps, find_stale, audit_store(self.root))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from phoneshell_pipeline.errors import FaultReason
 from phoneshell_pipeline.evidence import Attempt, CheckResult, Outcome, Safety, StateChange, StopReason
 from phoneshell_pipeline.grading import answer_checks
 
@@ -38,63 +37,38 @@ def imported_verdict(attempt: Attempt) -> Verdict:
     return Verdict(outcome, "imported", attempt.detail, passed, score=None if passed is None else float(passed))
 
 
-def is_old_crash(attempt: Attempt) -> bool:
-    """Whether this is a crash or a full context window that was stored as a fault, after the agent had taken a turn.
-
-    A stall of that kind stays an error: waiting was the only way to say that a provider was down.
-    """
-    own = attempt.fault in (FaultReason.AGENT_CRASHED, FaultReason.CONTEXT_WINDOW)
-    return own and attempt.stop_reason is StopReason.FAULT and attempt.turns > 0 and not attempt.imported_outcome
-
-
-def decide_old_crash(attempt: Attempt, checks: Sequence[CheckResult]) -> Verdict:
-    """The result of such a try was never looked at closely, so whatever its checks do not prove is not done."""
-    verdict = decide(attempt, checks) if checks else Verdict(Outcome.FAIL)
-    if verdict.outcome is Outcome.PASS:
-        return verdict
-    return replace(_blame_crash(verdict, attempt), score=_share_held(checks) if checks else 0.0)
-
-
 def without_checks(attempt: Attempt) -> Verdict | None:
     """The verdict on a try that no check can change."""
     if attempt.imported_outcome:
         return imported_verdict(attempt)
     if attempt.stop_reason is StopReason.SKIPPED:
         return Verdict(Outcome.SKIPPED, attempt.fault, attempt.detail)
-    if attempt.stop_reason is StopReason.FAULT and not is_old_crash(attempt):
+    if attempt.stop_reason is StopReason.FAULT:
         return Verdict(Outcome.ERROR, attempt.fault, attempt.detail)
     return None
 
 
 def decide(attempt: Attempt, checks: Sequence[CheckResult]) -> Verdict:
-    """The verdict on a try in which the agent ran and the rig held. A crash scores what giving up there would."""
+    """The verdict on a try in which the agent ran and the rig held."""
     false = [check for check in checks if check.holds is False]
     unknown = [check for check in checks if check.holds is None]
     verdict = Verdict(
         Outcome.PASS,
         completed=False if false else None if unknown else True,
-        score=_share_held(checks),
+        score=sum(check.weight for check in checks if check.holds) / sum(check.weight for check in checks),
         checks=checks,
     )
     if attempt.stop_reason in _OUT_OF_BUDGET:
         reason = attempt.stop_reason
         return replace(verdict, outcome=Outcome.FAIL, reason=reason.value, detail=_OUT_OF_BUDGET[reason])
-    if false and attempt.stop_reason is StopReason.CRASHED:
-        return _blame_crash(verdict, attempt)
+    if attempt.stop_reason is StopReason.CRASHED:
+        return replace(verdict, outcome=Outcome.FAIL, reason=attempt.fault, detail=attempt.detail)
     if false:
         return replace(verdict, outcome=Outcome.FAIL, reason="check_failed", detail=_word(false[0]))
     if unknown:
         cause = "unclear_answer" if unknown[0].kind in answer_checks.KINDS else "missing_evidence"
         return replace(verdict, outcome=Outcome.UNGRADABLE, reason=cause, detail=_word(unknown[0]), score=None)
     return verdict
-
-
-def _blame_crash(verdict: Verdict, attempt: Attempt) -> Verdict:
-    return replace(verdict, outcome=Outcome.FAIL, reason=attempt.fault, detail=attempt.detail)
-
-
-def _share_held(checks: Sequence[CheckResult]) -> float:
-    return sum(check.weight for check in checks if check.holds) / sum(check.weight for check in checks)
 
 
 def _word(check: CheckResult) -> str:

@@ -27,6 +27,7 @@ from phoneshell_pipeline.report.results import (
     records,
     sweeps_in_order,
 )
+from phoneshell_pipeline.report.solutions import Unsolved, never_solved
 from phoneshell_pipeline.report.standings import Standing, standings
 from phoneshell_pipeline.report.statistics import Tally
 from phoneshell_pipeline.report.words import listed
@@ -60,6 +61,7 @@ class Report:
     notes: list[str]
     """What a reader must know before quoting a figure."""
     stale: list[str]
+    unsolved: list[Unsolved]
     planned: int
     scored: int
     coverage: float | None
@@ -96,7 +98,7 @@ def select_sweeps(store: Store, patterns: Sequence[str]) -> list[str]:
     return _select(sweeps_in_order(store), patterns)
 
 
-def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: FindStale) -> Report:
+def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: FindStale, audits: Store) -> Report:
     """Pool the sweeps that `select_sweeps` makes of these names. Changes are those of the latest of them."""
     history = sweeps_in_order(store)
     stored = {name: read_results(store, name) for name in _select(history, sweeps)}
@@ -125,6 +127,7 @@ def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: Fi
             *stale_notes,
         ],
         stale=stale,
+        unsolved=never_solved([store, audits], results),
         planned=len(results),
         scored=scored,
         coverage=Tally(scored, len(results) - outcomes[Outcome.SKIPPED]).rate,

@@ -85,6 +85,11 @@ class Wording:
         rows = [[need.device, need.status, "\n".join(need.needs)] for need in self.report.needs]
         return Section("Phones that need hands", ["Phone", "Status", "What to do"], rows, (0, 1, 2), whole=True)
 
+    def unsolved(self) -> Section:
+        rows = [[self.marked(row.ios_version, row.simulated), ", ".join(row.tasks)] for row in self.report.unsolved]
+        method = "A FAIL there may be the task's fault. `tasks audit` plays the solutions on the phones."
+        return Section("Tasks whose solution has never passed", ["On iOS", "Tasks"], rows, (0, 1), method=method)
+
     def agents(self) -> Section:
         ranks = Counter((row.simulated, row.rank) for row in self.report.agents)
         rows = [
@@ -272,6 +277,7 @@ class Wording:
         parts = [self.coverage, self.needs, self.agents, self.left_out]
         if not brief:
             parts += [
+                self.unsolved,
                 self.corrected,
                 self.reliability,
                 self.repeats,

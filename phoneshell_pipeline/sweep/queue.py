@@ -17,7 +17,6 @@ from phoneshell_pipeline.claims import Claim, Claims, Key
 from phoneshell_pipeline.errors import policy_of
 from phoneshell_pipeline.evidence import Attempt, PlanEntry, StopReason, Store, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
-from phoneshell_pipeline.grading.verdict import is_old_crash
 from phoneshell_pipeline.sweep.plan import Plan
 
 _MAX_PARKS = 10
@@ -26,7 +25,7 @@ _SURVEYED_AT_ONCE = 256
 
 def is_finished(tries: Sequence[Attempt], allowed: int) -> bool:
     """Only a fault is retried. One that says to come back later, or that we caused by stopping, uses up no try."""
-    if any(attempt.stop_reason is not StopReason.FAULT or is_old_crash(attempt) for attempt in tries):
+    if any(attempt.stop_reason is not StopReason.FAULT for attempt in tries):
         return True
     parks = sum(attempt.retry_at is not None for attempt in tries)
     return parks >= _MAX_PARKS or sum(policy_of(a.fault).uses_a_try for a in tries) - parks >= allowed

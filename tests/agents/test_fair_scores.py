@@ -43,7 +43,6 @@ def test_the_raising_agent_and_its_honest_twin_score_the_same(lab, stand_in, kin
             stand_in(by_turn(Say(calls=WORK), ending)).agent() for ending in (FULL, call("done", success=False))
         )
     lab.configure(agents={"raising": raising, "honest": honest})
-    lab.task("solved", side_effects={})
     lab.task("stuck", checks=[*ABOUT["checks"], {"element_exists": "No Such Row"}])
     lab.task("spent", max_steps=3 if kind == "mcp" else 1)  # no turn is left in which to end
     lab.phone()
@@ -51,12 +50,20 @@ def test_the_raising_agent_and_its_honest_twin_score_the_same(lab, stand_in, kin
     grades = lab.sweep(agents=["raising", "honest"])
 
     assert {grade.task_id: (grade.outcome, grade.reason) for grade in grades if grade.agent == "raising"} == {
-        "solved": ("pass", ""),
         "stuck": ("fail", "context_window" if kind == "model" else "agent_crashed"),
         "spent": ("fail", "max_steps"),
     }
     one, other = (replace(row, agent="", mean_seconds=0, spend_usd=0) for row in lab.project.report(["test"]).agents)
-    assert one == other and (one.scored, one.retries, one.mean_actions) == (3, 0, 3)
+    assert one == other and (one.scored, one.retries, one.mean_actions) == (2, 0, 3)
+
+
+@pytest.mark.slow
+def test_a_crash_fails_even_when_the_work_was_done(lab):
+    lab.configure(agents={"mine": python_agent(lab, "mine", "raise RuntimeError")})
+    lab.task()
+    lab.phone()
+    (grade,) = lab.sweep(agents=["mine"])
+    assert (grade.outcome, grade.reason, grade.completed, grade.tries) == ("fail", "agent_crashed", True, 1)
 
 
 @pytest.mark.slow

@@ -150,7 +150,7 @@ def test_a_killed_sweep_is_graded_but_an_edit_of_the_checks_only_makes_grades_st
     assert (value["outcomes"]["pass"], value["stale"]) == (1, ["killed"])
     assert "are stale" in report().stdout
     page = lxml.html.fromstring(render_html(lab.project.report(["killed"])))
-    assert page.xpath("//code/text()") == ["phoneshell-pipeline regrade"]
+    assert page.xpath("//code/text()")[0] == "phoneshell-pipeline regrade"
     assert lab.store.read(Grade, "killed") == [graded]
 
     lab.write("environments/about.yaml", "checks: [")
