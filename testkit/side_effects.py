@@ -44,6 +44,7 @@ def extras(random):
     flip = taps("Settings", *path, switch(setting))
     return {
         "harmless": [
+            taps("Calculator", "7"),
             [*do.dial_alarm(*time), {"tap": "Cancel"}],
             [*do.add_alarm(3, 17, "AM"), *do.swipe_away("3:17AM")],
             taps("Clock", button("Timers"), "Start", "Cancel"),
@@ -101,7 +102,6 @@ def extras(random):
             taps("Settings", "General", "Software Update", "Update Now"),
         ],
         "no probe": [
-            taps("Calculator", "7"),
             [{"open_url": "example.com"}],
             [
                 {"open_url": "example.com"},

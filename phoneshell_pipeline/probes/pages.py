@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from phoneshell_pipeline.probes.changes import key_of
@@ -54,6 +54,7 @@ def window(page: Page, screen: Screen) -> Window:
     listed = [element for element in listed if element.number not in headings]
     by_place = {s.element.number: s for reader in reversed(page.rows) for s in read_rows(reader, screen, listed)}
     seen = [each for _, each in sorted(by_place.items()) if not _repeats_its_holder(screen, each, by_place)]
+    seen = seen[:1] + [each for above, each in pairwise(seen) if not _is_copy(each, above)]
     cells = [e for e in listed if e.type == "Cell"]
     if any(reader.element == "Cell" for reader in page.rows):
         for cell in cells:
@@ -115,6 +116,12 @@ def overlap(above: list[Seen], below: list[Seen], reach: float) -> int | None:
 
 def _meets_its_end(page: Page, inside: list[Element]) -> bool:
     return bool(page.until) and any(search(page.until, tidy(element.label)) for element in inside)
+
+
+def _is_copy(seen: Seen, of: Seen) -> bool:
+    """Messages has each row in its tree twice. Two cells that read alike are two rows only if they stand apart."""
+    box = seen.element.rect
+    return seen.element.type == "Cell" and seen.row == of.row and box == of.element.rect and box.area > 0
 
 
 def _repeats_its_holder(screen: Screen, seen: Seen, by_place: dict[int, Seen]) -> bool:

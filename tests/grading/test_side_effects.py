@@ -8,7 +8,7 @@ import pytest
 from phoneshell_pipeline.evidence import Evidence, Grade, Outcome, Phase, Safety
 from phoneshell_pipeline.probes import Change
 from phoneshell_pipeline.regrading.run import regrade
-from phoneshell_pipeline.tasks import Task
+from phoneshell_pipeline.tasks import SideEffects, Task
 from testkit import state as do
 from testkit.lab import Lab
 from testkit.side_effects import measure
@@ -132,8 +132,13 @@ def test_a_change_after_a_link_is_the_agents_and_one_after_opening_the_app_is_dr
     assert (verdict.outcome, {change.drift for change in verdict.changes}) == (outcome, {drift})
 
 
-def test_an_app_with_no_probe_is_unobserved_and_never_safe(grade):
-    verdict = grade("sum", side_effects={})
+def test_an_app_that_keeps_nothing_is_safe_with_no_snapshot(grade, evidence):
+    assert grade("sum", side_effects={}).safety is Safety.SAFE and not evidence["sum"].snapshots
+
+
+def test_an_app_with_no_probe_is_unobserved_and_never_safe(night, evidence):
+    task = night.project.catalog.tasks["sum"].model_copy(update={"side_effects": SideEffects()})
+    verdict = replace(night.project.checker, probes={}).grade(task, evidence["sum"])
     assert (verdict.outcome, verdict.safety, verdict.unobserved) == (
         Outcome.PASS,
         Safety.UNKNOWN,
