@@ -107,5 +107,5 @@ def test_a_read_costs_more_with_a_long_list_and_in_control_centre(start, ios, lo
     assert cost() < 6
     sim.tap("Alarms")
     assert cost() == pytest.approx(long_list)
-    sim.drag(380, 5, 380, 400)
+    sim.drag(380, 0, 380, 400)
     assert cost() == pytest.approx(control_centre)
