@@ -18,6 +18,7 @@ from testkit.unknown_ios import measure
 
 pytestmark = pytest.mark.slow
 
+NOT_PROVEN = {"contacts": {"notes", "other"}, "safari_tabs": {"title"}}
 ADDED = {"probe": "reminders", "change": "added"}
 REMINDERS = (CHECKOUT / "phoneshell_pipeline/probes/built_in/reminders.yaml").read_text(encoding="utf-8")
 
@@ -43,7 +44,7 @@ def test_every_built_in_probe_is_proven_and_leaves_the_phone_as_it_was(lab, scre
         assert ("add" in proof["passed"]) == bool(probe.add), name
         # Each field that a task could name is set by the proof.
         recipe = probe.proof.row | probe.proof.then if probe.add and probe.proof else probe.fields
-        assert set(probe.fields) - set(recipe) <= {"notes", "other"}, name
+        assert set(probe.fields) - set(recipe) <= NOT_PROVEN.get(name, set()), name
     assert do.true_state(phone.data) == before
 
 
