@@ -122,7 +122,7 @@ def test_a_sweep_past_its_stop_time_starts_nothing_more_and_is_still_balanced(la
 def test_stop_times():
     start = datetime(2026, 1, 1, 23, 0)
     assert stop_time("6:30", start) == datetime(2026, 1, 2, 6, 30)
-    assert stop_time("90m", start) == datetime(2026, 1, 2, 0, 30)
+    assert stop_time("90m", start) == datetime(2026, 1, 2, 0, 30).astimezone()
     with pytest.raises(InputError, match="25:00"):
         stop_time("25:00", start)
 
