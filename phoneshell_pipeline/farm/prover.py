@@ -88,7 +88,8 @@ class Prover:
         with suppress(ActionFailed):
             self._phone.terminate(probe.app)  # it may be in the middle of a form
         tracker.clean(task, recorder.evidence)
-        left = [each for each in tracker.leftovers if each not in recorder.attempt.leftovers]
+        own = (each for each in tracker.leftovers if each.startswith((f"{probe.name}: ", f"{probe.name}/")))
+        left = [each for each in own if each not in recorder.attempt.leftovers]
         if probe.harmless:  # such a row is never listed as a leftover
             left += map(str, diff(probe, before, tracker.pages_of(probe)[probe.name].rows))
         if left:
