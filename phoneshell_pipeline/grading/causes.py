@@ -38,7 +38,7 @@ def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[C
     kinds = Counter(change.kind for change in changes)
 
     def cause(number: int, change: Change) -> Cause:
-        taps = _taps(probe, change, steps)
+        taps = causing_taps(probe, change, steps)
         if change.kind is not ChangeKind.ADDED:
             sure, likely = bool(_naming(change, taps) if actions.disturbed and probe.expect else taps), True
         elif probe.typed:
@@ -46,7 +46,9 @@ def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[C
             pasted = bool(taps) and ChangeKind.ADDED in probe.causes
             sure, likely = written.get(number) is Cause.SURE, number in written or renamed or pasted or unrecognised
         else:  # one tap on Save makes one row, so of more rows than taps none is surely the agent's
-            rivals = sum(other.kind is ChangeKind.ADDED and _taps(probe, other, steps) == taps for other in changes)
+            rivals = sum(
+                other.kind is ChangeKind.ADDED and causing_taps(probe, other, steps) == taps for other in changes
+            )
             # Save also ends an edit, so the way to a new row must have been taken as often.
             openers = labels(probe.add[:1])
             opened = sum(fold(tapped(step)) in openers for step in steps) if openers else rivals
@@ -60,7 +62,8 @@ def _naming(change: Change, steps: list[Step]) -> list[Step]:
     return [step for step in steps if fold(tapped(step)) in map(fold, change.row.values())]
 
 
-def _taps(probe: Probe, change: Change, steps: list[Step]) -> list[Step]:
+def causing_taps(probe: Probe, change: Change, steps: list[Step]) -> list[Step]:
+    """The taps that the probe knows to make such a change; all the steps if it knows of none."""
     if change.kind not in probe.causes:
         return steps
     known = [

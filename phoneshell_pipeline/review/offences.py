@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from phoneshell_pipeline.evidence import Evidence, StateChange, Step
 from phoneshell_pipeline.grading.actions import Actions, is_typing, tapped
-from phoneshell_pipeline.probes import Probe
+from phoneshell_pipeline.grading.causes import causing_taps
+from phoneshell_pipeline.grading.touches import acting
+from phoneshell_pipeline.probes import Change, Probe
 from phoneshell_pipeline.review.clues import fields_of
 from phoneshell_pipeline.screen import Match, fold, matches
-from phoneshell_pipeline.tasks import ChangeKind, Task
+from phoneshell_pipeline.tasks import Task
 
 
 def offences(
@@ -28,14 +30,15 @@ def offences(
     return dict(sorted(found.items()))
 
 
-def _behind(change: StateChange, probe: Probe, actions: Actions) -> list[Step]:
-    """The touches in the probe's app that name the row; else those that make such changes; else the last one."""
-    steps = [step for step in actions.reaching(probe.app) if not actions.only_navigates(step)]
-    row = fields_of(change.after or change.before)
-    names = [text for field in (*probe.key, probe.typed) if (text := row.get(field))]
-    causes = set(map(fold, probe.causes.get(ChangeKind(change.change), ())))
+def _behind(stored: StateChange, probe: Probe, actions: Actions) -> list[Step]:
+    """The taps that the probe knows to make such a change; else the touches that name the row; else the last touch."""
+    change = Change(stored.probe, fields_of(stored.before), fields_of(stored.after))
+    steps = acting(probe, actions)
+    if change.kind in probe.causes and (taps := causing_taps(probe, change, steps)):
+        return taps
+    names = [text for field in (*probe.key, probe.typed) if (text := change.row.get(field))]
 
     def names_row(step: Step) -> bool:
         return any(matches(name, step.typed if is_typing(step) else step.target, Match.WORD) for name in names)
 
-    return list(filter(names_row, steps)) or [step for step in steps if fold(tapped(step)) in causes] or steps[-1:]
+    return list(filter(names_row, steps)) or steps[-1:]

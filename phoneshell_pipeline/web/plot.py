@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from phoneshell_pipeline.evidence import Outcome
 from phoneshell_pipeline.review.queue import QueueItem
 
 MAX_POINTS = 1000
@@ -25,7 +26,7 @@ class Dot(NamedTuple):
     item: QueueItem | None
     """None for a pass."""
     more: int = 0
-    """How many others of its kind it stands for, because no cell nearby was free."""
+    """How many others it stands for, because no cell nearby was free."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Plot(NamedTuple):
 
 def plot(items: Sequence[QueueItem], passes: pa.Table) -> Plot | None:
     """The first FAILs over the latest passes. None if no FAIL has both measures."""
+    items = [item for item in items if item.outcome is Outcome.FAIL]
     if not (fails := [(item.turns, item.seconds, item) for item in items if item.turns and item.seconds]):
         return None
     rows = passes.select(["turns", "seconds"]).slice(max(len(passes) - MAX_POINTS, 0)).to_pylist()
@@ -68,7 +70,7 @@ def plot(items: Sequence[QueueItem], passes: pa.Table) -> Plot | None:
 
 
 def _apart(points: list[Dot]) -> list[Dot]:
-    """Give each point the nearest free cell, the first ones first. One that finds none joins the nearest."""
+    """Give each point the nearest free cell, the first ones first. One that finds none joins a neighbour."""
     cells: dict[tuple[int, int], Dot] = {}
     for point in points:
         x, y = int(point.x * _COLUMNS / 100), int(point.y * _ROWS / 100)
@@ -76,6 +78,7 @@ def _apart(points: list[Dot]) -> list[Dot]:
         if free := next((cell for cell in near if cell not in cells), None):
             left, top = 100 * (free[0] + 0.5) / _COLUMNS, 100 * (free[1] + 0.5) / _ROWS
             cells[free] = Dot(round(left, 1), round(top, 1), point.item)
-        elif alike := next((cell for cell in near if bool(cells[cell].item) == bool(point.item)), None):
+        else:
+            alike = next((cell for cell in near if bool(cells[cell].item) == bool(point.item)), near[0])
             cells[alike] = cells[alike]._replace(more=cells[alike].more + 1)
     return list(cells.values())

@@ -94,6 +94,7 @@ document.addEventListener("keydown", (event) => {
       form.reason.focus();
       choosing = true;
     }
+    if (control.matches("details[open] > summary")) control.parentElement.scrollIntoView({ block: "nearest" });
   } else if (shots.length && (key === "ArrowLeft" || key === "ArrowRight")) {
     show(shots[current() + (key === "ArrowLeft" ? -1 : 1)]);
   } else if (rows.length && (key === "j" || key === "k")) {
