@@ -1,6 +1,7 @@
 """What the served pages share: the project, its ranking, and how a page is sent."""
 
 import threading
+from functools import lru_cache
 from pathlib import Path
 
 from starlette.requests import Request
@@ -9,6 +10,7 @@ from starlette.responses import HTMLResponse, Response
 from phoneshell_pipeline.evidence import Grade, Label
 from phoneshell_pipeline.evidence.judgments import Judgment
 from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.regrading.context import GradingContext
 from phoneshell_pipeline.report.results import sweeps_in_order
 from phoneshell_pipeline.review.queue import FOLDER, QueueItem, Ranking
 from phoneshell_pipeline.review.regrades import Staleness
@@ -22,6 +24,7 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+_GRADING_FILES = ("pipeline.yaml", "environments/**/*", "environments-private/**/*", "checks/*.py", "probes/**/*")
 
 
 class Site:
@@ -68,7 +71,15 @@ class Site:
 
 
 def staleness(project: Project, sweeps: list[str]) -> Staleness:
-    return Staleness.of(lambda: project.grading, sweeps)
+    paths = sorted(path for pattern in _GRADING_FILES for path in project.root.glob(pattern) if path.is_file())
+    stamps = tuple((path, path.stat().st_mtime_ns, path.stat().st_size) for path in paths)
+    return Staleness.of(lambda: _grading(project.root, stamps), sweeps)
+
+
+@lru_cache(maxsize=1)
+def _grading(root: Path, stamps: object) -> GradingContext:
+    """Loading every task takes about a second, so it is done again only when one of the files has changed."""
+    return Project(root).grading
 
 
 def page(template: str, status: int = 200, **values: object) -> Response:
