@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
-from phoneshell_pipeline.report.estimator import Estimate, Stratum, difference, wrong_verdicts
+from phoneshell_pipeline.report.estimator import Count, Stratum, difference, wrong_verdicts
 from phoneshell_pipeline.report.statistics import wilson
 from testkit.lab import Lab
 from testkit.samples import Review, expert_runs
@@ -69,7 +69,7 @@ def simple_random_by_verdict(runs, size, seed):
             alike = [one for one in own if one.outcome == outcome]
             seen = [runs.truth[one.attempt_id] == (outcome == "fail") for one in alike if one in drawn]
             strata = [Stratum(len(alike), len(seen), fmean(seen), sum(seen), len(seen) - sum(seen))] if seen else []
-            wrong.append(wrong_verdicts(strata) if strata else Estimate(0, 0, len(alike)))
+            wrong.append(wrong_verdicts(strata) if strata else Count(0, 0, len(alike)))
         yield agent, *((len(alike) + count) / len(own) for count in difference(*wrong))
 
 

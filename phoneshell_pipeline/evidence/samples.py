@@ -9,6 +9,9 @@ from phoneshell_pipeline.evidence.grades import Outcome
 from phoneshell_pipeline.evidence.records import AttemptId
 from phoneshell_pipeline.evidence.rows import TableRow
 
+LEAST_LABELS = 2
+"""The labels that a stratum needs to speak for its other attempts."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Draw(TableRow):

@@ -196,16 +196,3 @@ class PageReader:
 def _stride(shown: Window, screen: Screen) -> float:
     """Two trees must share a row, whatever inertia adds. One that reaches far beyond the fold allows a long drag."""
     return 0.85 if shown.seen and shown.seen[-1].element.rect.y > 2 * screen.bounds.height else 0.5
-
-
-def read_probe(phone: Phone, probe: Probe) -> list[Row]:
-    """One probe's rows as they are now, with no baseline or journal. Raises `ActionFailed` unless all are read."""
-    reader, rows = PageReader(phone, [probe]), []
-    try:
-        for name, page in probe.pages.items():
-            if (capture := reader.take(probe, page)).problem:
-                raise ActionFailed(f"{name}: {capture.problem}")
-            rows += capture.rows
-    finally:
-        reader.leave()
-    return rows

@@ -8,13 +8,11 @@ from typing import NamedTuple
 
 from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import LabelVerdict, Outcome
-from phoneshell_pipeline.evidence.samples import Draw, first_draws, in_turn
-from phoneshell_pipeline.report.estimator import Estimate, Stratum, difference, wrong_verdicts
+from phoneshell_pipeline.evidence.samples import LEAST_LABELS, Draw, first_draws, in_turn
+from phoneshell_pipeline.report.estimator import Count, Stratum, difference, wrong_verdicts
 from phoneshell_pipeline.report.results import SCORED, Result, grouped
 from phoneshell_pipeline.report.words import listed
 
-_LEAST = 2
-"""The labels that a stratum needs to speak for its other attempts."""
 _MOST_UNCOVERED = 0.05
 """The share of attempts that may have neither a label nor a stratum that speaks for them."""
 
@@ -86,7 +84,7 @@ class Sample:
         groups, rest = [], []
         for key, members in grouped(results, self._stratum).items():
             sampled = self._sampled(key, members) if key else []
-            if len(sampled) >= min(_LEAST, len(members)):
+            if len(sampled) >= min(LEAST_LABELS, len(members)):
                 groups.append(_Group(self._first[members[0].attempt_id].outcome, members, sampled))
             else:
                 rest += members
@@ -190,6 +188,11 @@ class _Passes:
 
     @staticmethod
     def _read(groups: list[_Group], rest: list[Result], doubt: bool | None) -> tuple[int, list[Stratum], list[Stratum]]:
+        """The passes before correction, and the strata of FAILs and of PASSes.
+
+        `doubt` is whether an attempt that no label settles has passed; with None it keeps its verdict.
+        """
+
         def passed(result: Result, verdict: str) -> bool:
             if result.label and result.label.verdict.outcome:
                 return result.reviewed == Outcome.PASS
@@ -202,13 +205,13 @@ class _Passes:
         fails, passes = strata(Outcome.FAIL), strata(Outcome.PASS)
         return sum(one.size for one in passes) + sum(passed(r, r.outcome) for r in rest), fails, passes
 
-    def estimate(self, factor: float = 1.0) -> Estimate:
+    def estimate(self, factor: float = 1.0) -> Count:
         """With `factor` times the labels."""
         ends = []
         for end, (count, *verdicts) in enumerate(self._readings):
             fails, passes = (wrong_verdicts([one.grown(factor) for one in strata]) for strata in verdicts)
             ends.append(count + difference(fails, passes)[end])
-        return Estimate(ends[0], min(ends), max(ends))
+        return Count(ends[0], min(ends), max(ends))
 
     def labels_to_halve(self) -> int | None:
         def width(factor: float) -> float:

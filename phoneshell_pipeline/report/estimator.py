@@ -31,15 +31,15 @@ class Stratum(NamedTuple):
         return self._replace(sampled=min(self.size, self.sampled * factor))
 
 
-class Estimate(NamedTuple):
-    """A count and its 95% interval."""
+class Count(NamedTuple):
+    """An estimated count and its 95% interval."""
 
     value: float
     low: float
     high: float
 
 
-def wrong_verdicts(strata: Sequence[Stratum]) -> Estimate:
+def wrong_verdicts(strata: Sequence[Stratum]) -> Count:
     """The stratified (Horvitz-Thompson) total, with the modified Wilson interval at the effective sample size.
 
     That size is the lesser of Kish's and the one that the estimated variance gives, each with the finite population
@@ -48,7 +48,7 @@ def wrong_verdicts(strata: Sequence[Stratum]) -> Estimate:
     """
     certain = sum(_total(one) for one in strata if one.is_known)
     if not (strata := [one for one in strata if not one.is_known]):
-        return Estimate(certain, certain, certain)
+        return Count(certain, certain, certain)
     size = sum(one.size for one in strata)
     share = min(sum(one.size * one.share for one in strata) / size, 1.0)
     terms = [(one.size / size) ** 2 * (one.size - one.sampled) / (one.size - 1) / one.sampled for one in strata]
@@ -57,7 +57,7 @@ def wrong_verdicts(strata: Sequence[Stratum]) -> Estimate:
         effective = min(effective, share * (1 - share) / variance)
     least, most = sum(one.known_wrong for one in strata), size - sum(one.known_right for one in strata)
     shares = (share, *_modified_wilson(share * effective, effective))
-    return Estimate(*(certain + min(max(size * each, least), most) for each in shares))
+    return Count(*(certain + min(max(size * each, least), most) for each in shares))
 
 
 def _modified_wilson(hits: float, total: float) -> tuple[float, float]:
@@ -79,9 +79,9 @@ def _total(stratum: Stratum) -> float:
     return stratum.known_wrong if every_label else stratum.size * stratum.share
 
 
-def difference(first: Estimate, second: Estimate) -> Estimate:
+def difference(first: Count, second: Count) -> Count:
     """One independent estimate less another, with Newcombe's square-and-add interval."""
     value = first.value - second.value
     below = hypot(first.value - first.low, second.high - second.value)
     above = hypot(first.high - first.value, second.value - second.low)
-    return Estimate(value, value - below, value + above)
+    return Count(value, value - below, value + above)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Outcome, Store
-from phoneshell_pipeline.evidence.samples import Draw, first_draws, in_turn
+from phoneshell_pipeline.evidence.samples import LEAST_LABELS, Draw, first_draws, in_turn
 from phoneshell_pipeline.review.queue import Ranking
 
 # These guesses only share out the labels. A bad guess widens the interval, and does not bias the estimate.
@@ -25,7 +25,6 @@ _BANDS = {"all": 1.0, "high": 2.0, "low": 0.5}
 _HIGH_SHARE = 1 / 3
 _LABELS_TO_SPLIT = 6
 """A verdict's attempts are split into two bands only if they can expect this many labels."""
-_LEAST = 2
 
 
 class Candidate(NamedTuple):
@@ -53,8 +52,8 @@ class _Group:
 
     @property
     def need(self) -> tuple[float, int]:
-        """Neyman's allocation, one label at a time: the least goes first. Every stratum first gets two."""
-        if self.labels < _LEAST:
+        """Neyman's allocation, one label at a time: the lowest value gets the next. Every stratum first gets two."""
+        if self.labels < LEAST_LABELS:
             return -inf, self.labels
         return -self.weight / sqrt(self.labels * (self.labels + 1)), 0
 

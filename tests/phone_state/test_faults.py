@@ -8,13 +8,26 @@ from phoneshell_pipeline.device import ActionFailed
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Outcome, Safety, Snapshot
-from phoneshell_pipeline.phone_state.reader import read_probe
+from phoneshell_pipeline.phone_state.reader import PageReader
 from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.simulator.data import Alarm, Reminder, Timer
 from testkit import state as do
 from testkit.attempts import blank_attempt
 from testkit.phones import phone_for
 from testkit.state import button, switch, taps, true_state
+
+
+def read_probe(phone, probe):
+    """One probe's rows as they are now. Raises `ActionFailed` unless all are read."""
+    reader, rows = PageReader(phone, [probe]), []
+    try:
+        for name, page in probe.pages.items():
+            if (capture := reader.take(probe, page)).problem:
+                raise ActionFailed(f"{name}: {capture.problem}")
+            rows += capture.rows
+    finally:
+        reader.leave()
+    return rows
 
 
 def connected(lab):

@@ -5,7 +5,7 @@ from statistics import fmean
 import pytest
 
 from phoneshell_pipeline.evidence import LabelVerdict, Outcome
-from phoneshell_pipeline.report.estimator import Estimate, Stratum, difference, wrong_verdicts
+from phoneshell_pipeline.report.estimator import Count, Stratum, difference, wrong_verdicts
 from phoneshell_pipeline.report.statistics import wilson
 from testkit.samples import Review, expert_runs, population
 
@@ -34,7 +34,7 @@ def test_one_stratum_of_a_huge_sweep_has_wilsons_interval():
 
 
 def test_a_difference_has_the_interval_of_newcombes_own_example():
-    first, second = (Estimate(hits / total, *wilson(hits, total)) for hits, total in ((56, 70), (48, 80)))
+    first, second = (Count(hits / total, *wilson(hits, total)) for hits, total in ((56, 70), (48, 80)))
     assert difference(first, second) == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
 
 
