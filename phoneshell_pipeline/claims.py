@@ -124,7 +124,8 @@ class FileClaims:
             lock.acquire(blocking=False)
         except Timeout:
             try:
-                with self._asking(key):  # perhaps `holder` had it for an instant, which it cannot now
+                # `holder` takes the lock for an instant to test it. Try again while no such test can run.
+                with self._asking(key):
                     lock.acquire(blocking=False)
             except Timeout:
                 return None

@@ -61,6 +61,7 @@ def _another(task: Task, right: str, named_type: str) -> str:
         return f"{max(duration.value) * 2 + 60:f} seconds"
     if named_type in ("phone", "") and PhoneType().alone(right):
         digits = list(regex.finditer(r"\d", right))
-        digit = digits[-_LOCAL_DIGITS - 1] if len(digits) > _LOCAL_DIGITS else digits[0]  # the area code's last
+        # Change the last digit of the area code, which a loose check overlooks.
+        digit = digits[-_LOCAL_DIGITS - 1] if len(digits) > _LOCAL_DIGITS else digits[0]
         return f"{right[: digit.start()]}{int(digit[0]) % 9 + 1}{right[digit.end() :]}"
     return next(iter(look_alikes(task, right)), _SOME_OTHER_TEXT)

@@ -323,7 +323,8 @@ def _w3c(strokes: Sequence[Stroke]) -> Iterator[dict[str, Any]]:
     for start, end, rest_seconds in strokes:
         if place:
             yield {"type": "pause", "duration": 100}
-        if start != place:  # WebDriverAgent adds a move to the touch before it, though that has lifted
+        # Send no needless move: WebDriverAgent adds it to the previous touch, even after the finger has lifted.
+        if start != place:
             yield {"type": "pointerMove", "duration": 0, "x": start[0], "y": start[1]}
         place = end or start
         yield {"type": "pointerDown"}

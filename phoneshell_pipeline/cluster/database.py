@@ -66,7 +66,7 @@ class Database:
             try:
                 return self.ask_once(statement, **values)
             except Refused as refusal:
-                return refusal  # if raised, it would be waited out
+                return refusal  # `patience` would take an exception for an outage, and retry
 
         if isinstance(rows := self.patience.call(answer), Refused):
             raise rows

@@ -265,7 +265,7 @@ class Phone:
         return self.screen(visibility=True)
 
     def _settle(self, previous: Screen, visibility: bool) -> Screen:
-        # Once layered, always: a read with visibility hides the very layers that called for it.
+        # Go by the first read: one with visibility no longer shows the layers that made it necessary.
         self._has_visibility = visibility or is_layered(previous)
         if stood_still(previous, screen := self.read(self._has_visibility)):
             return screen

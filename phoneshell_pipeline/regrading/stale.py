@@ -94,7 +94,8 @@ class Surveyor:
     def _rules(self, checker: Checker, definition: str) -> Rules:
         stored = stored_task(definition)
         todays = self._context.tasks.get(stored.id, stored)
-        if todays.params and not stored.params:  # the file has gained them, and its defaults may be what ran
+        # The file has gained `params` since. Filled with its defaults, it may still be the version that ran.
+        if todays.params and not stored.params:
             todays = todays.without_params()
         task = todays if todays.run_hash == stored.run_hash else stored
         missing = frozenset(check.kind for check in task.checks if check.kind not in checker.kinds)

@@ -48,7 +48,7 @@ class Recovery:
     def after(self, fault: RigFault, phone: Phone) -> Next:
         phone.events.append(str(fault))
         if fault.reason is FaultReason.CLAIM_LOST:
-            self.leave()  # that claim has gone with the others
+            self.leave()  # a host loses all its claims at once, the one that marks this phone as present too
             return Next.NEW_LEASE
         settings, policy = self._device.recovery, fault.reason.policy
         self.faults_in_a_row += 1
