@@ -1,5 +1,6 @@
 """The command line. Commands are thin. Only those that use Dagster import it, since that takes seconds."""
 
+import gc
 import io
 import os
 import signal
@@ -15,6 +16,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.pop("DAGSTER_HOME", None)  # it would replace the project's dagster.yaml, and turn telemetry on
     allow_many_files()
+    gc.set_threshold(50_000)  # grading makes rows and elements by the million, and next to no cycles
     # Both must unwind, so that phones are given back; and a shell's background job starts with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)

@@ -1,12 +1,11 @@
 """Steps that were stored before `Step.effect` existed. This is the only place where a tool's name decides a grade."""
 
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import orjson
 
 from phoneshell_pipeline.evidence.records import Effect, Step
+from phoneshell_pipeline.evidence.rows import replaced
 
 _PRESSES = ("double_tap", "triple_tap", "two_finger_tap", "long_press", "force_touch")
 _SIDEWAYS = ("left", "right", "swipe_row_left", "swipe_row_right", "page_left", "page_right")
@@ -14,15 +13,16 @@ _SIDEWAYS = ("left", "right", "swipe_row_left", "swipe_row_right", "page_left", 
 
 def arguments(step: Step) -> dict[str, Any]:
     """Empty if the model sent something other than a JSON object."""
-    with suppress(orjson.JSONDecodeError):
-        if isinstance(given := orjson.loads(step.arguments), dict):
-            return given
-    return {}
+    try:
+        given = orjson.loads(step.arguments)
+    except orjson.JSONDecodeError:
+        return {}
+    return given if isinstance(given, dict) else {}
 
 
 def with_effect(step: Step) -> Step:
     """The step, with its effect worked out from its tool and arguments if none was recorded."""
-    return step if step.effect else replace(step, **_derived(step))
+    return step if step.effect else replaced(step, _derived(step))
 
 
 def _derived(step: Step) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Rows and Arrow tables. A record's annotations are its table's one schema, column descriptions included."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import MISSING, dataclass, fields
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
@@ -85,14 +85,32 @@ def storable(value: Any) -> Any:
 def from_arrow(row_type: type[R], table: pa.Table) -> list[R]:
     if not len(table):
         return []
-    columns = {name: _values(kind, table[name]) for name, (kind, _) in _columns(row_type).items()}
-    rows = []
-    for values in zip(*columns.values(), strict=True):
-        # A frozen dataclass's own __init__ is several times slower, and a re-grade builds millions of rows.
-        row = object.__new__(row_type)
-        vars(row).update(zip(columns, values, strict=True))
-        rows.append(row)
+    # A re-grade builds millions of rows. Most columns hold one value throughout, so each row starts as the first.
+    kinds = {name: kind for name, (kind, _) in _columns(row_type).items()}
+    first = {name: _values(kind, table[name][:1])[0] for name, kind in kinds.items()}
+    varying = {name: _values(kind, table[name]) for name, kind in kinds.items() if _varies(table[name])}
+    rows = [_made(row_type, first.copy()) for _ in range(len(table))]
+    states = list(map(vars, rows))
+    for name, values in varying.items():
+        for state, value in zip(states, values, strict=True):
+            state[name] = value
     return rows
+
+
+def replaced(row: R, changes: Mapping[str, Any]) -> R:
+    """As `dataclasses.replace`, for when rows are many."""
+    return _made(type(row), {**vars(row), **changes})
+
+
+def _made(row_type: type[R], values: dict[str, Any]) -> R:
+    """A frozen dataclass's own `__init__` is many times slower."""
+    row = object.__new__(row_type)
+    object.__setattr__(row, "__dict__", values)
+    return row
+
+
+def _varies(column: pa.ChunkedArray) -> bool:
+    return not column[1:].equals(column[:-1])
 
 
 def _values(kind: Any, column: pa.ChunkedArray) -> list[Any]:

@@ -105,7 +105,7 @@ def _from_csv(text: str, where: str) -> Iterator[FileRow]:
         for cells in reader:
             place, line = f"{where}:{line}", above + 2 + reader.line_num
             filled = [cell for cell in cells if cell.strip()]
-            if not filled or (len(filled) == 1 and filled[0].startswith("#")) or _columns(cells) == columns:
+            if not filled or (len(filled) == 1 and filled[0].startswith(("#", "```"))) or _columns(cells) == columns:
                 continue
             if any(cell.strip() for cell in cells[len(columns) :]):
                 raise InputError(

@@ -135,7 +135,8 @@ class ImportedResult(BaseModel):
         if passed := _given(values.get("passed")):
             return values | {"outcome": Outcome.PASS if passed in _TRUE else Outcome.FAIL}
         if not _given(values.get("outcome")):
-            raise InputError(f'"{"passed" if "passed" in values else "outcome"}" must give the verdict')
+            column = "passed" if "passed" in values else "outcome"
+            raise InputError(f'"{column}" must give the verdict; remove the row if it holds totals or units')
         return values
 
 

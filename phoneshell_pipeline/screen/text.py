@@ -36,6 +36,7 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+@lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """`tidy`, and fold letter case and variation selectors too."""
     return tidy(text if text.isascii() else _SELECTOR.sub("", text)).casefold()

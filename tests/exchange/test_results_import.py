@@ -29,6 +29,7 @@ FORMS = {
     "thousands.csv": CSV.replace("1240.5", '"1,240.5" '),
     "spaces.csv": CSV.replace(",", " ,\u00a0").replace("\n", "  \n").replace("1240", "1\u202f240"),
     "title and empty rows.csv": "Results, March\n\n" + CSV.replace("\n", "\n,,,,,\n# a comment\n\n"),
+    "pasted from Markdown.csv": f"```csv\n{CSV}```\n",
     "letter case.csv": CSV.replace("task_id,model", "Task ID,AGENT").replace("max_steps", "Max Steps"),
     "yes and no.csv": CSV.replace("true", "Yes").replace("false", "0").replace(",3,", ",3.0,").replace(",,", ",n/a,"),
     "decomposed accent.csv": CSV.replace("é", "e\u0301"),
