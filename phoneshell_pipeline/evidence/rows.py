@@ -89,7 +89,7 @@ def from_arrow(row_type: type[R], table: pa.Table) -> list[R]:
     kinds = {name: kind for name, (kind, _) in _columns(row_type).items()}
     first = {name: _values(kind, table[name][:1])[0] for name, kind in kinds.items()}
     varying = {name: _values(kind, table[name]) for name, kind in kinds.items() if _varies(table[name])}
-    rows = [_made(row_type, first.copy()) for _ in range(len(table))]
+    rows = [made(row_type, first.copy()) for _ in range(len(table))]
     states = list(map(vars, rows))
     for name, values in varying.items():
         for state, value in zip(states, values, strict=True):
@@ -99,11 +99,11 @@ def from_arrow(row_type: type[R], table: pa.Table) -> list[R]:
 
 def replaced(row: R, changes: Mapping[str, Any]) -> R:
     """As `dataclasses.replace`, for when rows are many."""
-    return _made(type(row), {**vars(row), **changes})
+    return made(type(row), {**vars(row), **changes})
 
 
-def _made(row_type: type[R], values: dict[str, Any]) -> R:
-    """A frozen dataclass's own `__init__` is many times slower."""
+def made(row_type: type[R], values: dict[str, Any]) -> R:
+    """A row from all its columns. A frozen dataclass's own `__init__` is many times slower."""
     row = object.__new__(row_type)
     object.__setattr__(row, "__dict__", values)
     return row

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from heapq import nlargest
 from typing import Annotated, Any
 
 import pyarrow as pa
@@ -86,26 +87,43 @@ class QueueItem(TableRow):
         return list(map(Reason, self.signals, self.points, self.reasons))
 
 
+class _Basis:
+    """What attempts are compared with: the scored ones, less the PASSes that are labelled false."""
+
+    def __init__(self, cases: pa.Table, unearned: set[str]) -> None:
+        self.unearned = unearned
+        self._sound = filter_in(cases, unearned, keep=False).filter(~pc.field("ungradable"))
+        self.peers = Peers(self._sound.filter(pc.field("passed")))
+        self.rows: dict[str, dict[str, Any]] = {}
+        """By attempt: its scored row while no label or judgment bears on it."""
+
+    @cached_property
+    def history(self) -> History:
+        return History(self._sound)
+
+
 class Ranking:
     """The store's verdicts as they stand now. Peers and history always come from every sweep."""
 
-    def __init__(self, store: Store, checker: Checker, cases: pa.Table | None = None) -> None:
-        """`cases` may be those of an earlier ranking, if no grade has changed since."""
-        self.cases = load_cases(store, checker) if cases is None else cases
+    def __init__(self, store: Store, checker: Checker, earlier: "Ranking | None" = None) -> None:
+        """An `earlier` ranking may be given if no grade has changed since. What new labels leave alone is reused."""
+        self.cases: pa.Table = earlier.cases if earlier else load_cases(store, checker)
         self.labels = current_labels(store.read(Label))
         self._judgments = current_judgments(store.read(Judgment))
-        unearned = [key for key, label in self.labels.items() if label.verdict is LabelVerdict.FALSE_PASS]
-        self._sound = filter_in(self.cases, unearned, keep=False).filter(~pc.field("ungradable"))
+        unearned = {key for key, label in self.labels.items() if label.verdict is LabelVerdict.FALSE_PASS}
+        kept = earlier._basis if earlier and earlier._basis.unearned == unearned else None
+        self._basis: _Basis = kept or _Basis(self.cases, unearned)
         labelled = row_tuples(filter_in(self.cases, self.labels), "attempt_id", "passed", "ungradable")
         self.contradicted = {key for key, *flags in labelled if self.labels[key].is_contradicted(_outcome(*flags))}
-        self._peers = Peers(self._sound.filter(pc.field("passed")))
+        self._peers = self._basis.peers
         self._queues: dict[tuple[frozenset[str] | None, Order], list[QueueItem]] = {}
+        self._passes: dict[frozenset[str] | None, list[QueueItem]] = {}
 
     def fails(self, sweeps: Collection[str] | None = None, order: Order = Order.LIKELY_WRONG) -> list[QueueItem]:
         """Every FAIL and ungradable attempt without a label, and all that contradict theirs. Of equals, the latest."""
         if (key := (None if sweeps is None else frozenset(sweeps), order)) not in self._queues:
             again = pc.field("attempt_id").isin(pa.array(list(self.contradicted), pa.string()))
-            rows = [self._row(case) for case in self._open(self.within(sweeps).filter(~pc.field("passed") | again))]
+            rows = self._rows(self._open(self.within(sweeps).filter(~pc.field("passed") | again)))
             rows.sort(key=lambda row: row["score"], reverse=True)
             if order == Order.OUTLIERS:
                 rows.sort(key=_strangeness, reverse=True)
@@ -114,6 +132,11 @@ class Ranking:
 
     def passes(self, sweeps: Collection[str] | None = None) -> list[QueueItem]:
         """The most suspicious PASSes, and a few of the latest sweep that are drawn at random."""
+        if (key := None if sweeps is None else frozenset(sweeps)) not in self._passes:
+            self._passes[key] = self._choose_passes(sweeps)
+        return self._passes[key]
+
+    def _choose_passes(self, sweeps: Collection[str] | None) -> list[QueueItem]:
         passes = self.within(sweeps).filter(pc.field("passed"))
         if not len(passes):
             return []
@@ -122,11 +145,23 @@ class Ranking:
         doubted = (pc.list_value_length(pc.field("signals")) > 0) | ~pc.field("claimed_success")
         ids = {*latest, *self._judgments, *passes.filter(doubted)["attempt_id"].to_pylist()}
         unlabelled = self._open(filter_in(passes, ids - self.contradicted))
-        rows = [self._pass(case, case.attempt_id in drawn) for case in unlabelled]
+        best = self._most_suspicious(filter_in(unlabelled, self._judgments, keep=False))
+        cases = codec.from_arrow(Case, filter_in(unlabelled, {*best, *drawn, *self._judgments}))
+        rows = [self._pass(case, case.attempt_id in drawn) for case in cases]
         rows.sort(key=lambda row: row["score"], reverse=True)
         return _numbered(
             [r for n, r in enumerate(rows) if r["attempt_id"] in drawn or (r["score"] and n < SUSPICIOUS_PASSES)]
         )
+
+    def _most_suspicious(self, passes: pa.Table) -> list[str]:
+        """Of PASSes that no judge has seen. Few columns decide their score, so one of each kind is scored."""
+        points = pc.binary_join(passes["points"].cast(pa.list_(pa.string())), " ").to_pylist()
+        kinds = list(zip(points, row_tuples(passes, "version", "turns", "claimed_success"), strict=True))
+        examples = {kind: number for number, kind in enumerate(kinds)}
+        cases = codec.from_arrow(Case, passes.take(pa.array(list(examples.values()), pa.int64())))
+        scores = {kind: self._pass(case, False)["score"] for kind, case in zip(examples, cases, strict=True)}
+        best = nlargest(SUSPICIOUS_PASSES, range(len(kinds)), key=lambda number: scores[kinds[number]])
+        return [passes["attempt_id"][number].as_py() for number in best]
 
     def item(self, attempt_id: str) -> QueueItem | None:
         """One attempt's score, labelled or not; None if the attempt takes no label."""
@@ -148,18 +183,24 @@ class Ranking:
         alike = filter_in(self.within(sweeps), [item.cause] if item.cause else [], "cause")
         copies = {label.attempt_id for label in copies_of(self.labels, item.attempt_id)}
         taken = (self.labels.keys() - self.contradicted - copies) | {item.attempt_id}
-        others = _numbered([self._row(case) for case in _latest_first(filter_in(alike, taken, keep=False))])
+        others = _numbered(self._rows(_latest_first(filter_in(alike, taken, keep=False))))
         return [other.attempt_id for other in others if keeps(other)]
 
     def within(self, sweeps: Collection[str] | None) -> pa.Table:
         return self.cases if sweeps is None else filter_in(self.cases, sweeps, "sweep")
 
-    def _open(self, cases: pa.Table) -> list[Case]:
+    def _open(self, cases: pa.Table) -> pa.Table:
         return _latest_first(filter_in(cases, self.labels.keys() - self.contradicted, keep=False))
 
-    @cached_property
-    def _history(self) -> History:
-        return History(self._sound)
+    def _rows(self, cases: pa.Table) -> list[dict[str, Any]]:
+        """A label or a judgment changes the score only of its own attempt, and of those with the same cause."""
+        own, plain = self.labels.keys() | self._judgments.keys(), self._basis.rows
+        pairs = list(row_tuples(cases, "attempt_id", "cause"))
+        touched = {key for key, cause in pairs if key in own or cause in self._precedents}
+        wanted = filter_in(cases, [key for key, _ in pairs if key in touched or key not in plain])
+        fresh = {case.attempt_id: self._row(case) for case in codec.from_arrow(Case, wanted)}
+        plain.update({key: row for key, row in fresh.items() if key not in touched})
+        return [fresh.get(key) or plain[key] for key, _ in pairs]
 
     @cached_property
     def _precedents(self) -> dict[str, Label]:
@@ -172,7 +213,7 @@ class Ranking:
         return self._pass(case, False) if case.passed else self._fail(case)
 
     def _fail(self, case: Case) -> dict[str, Any]:
-        history = [_UNGRADABLE] if case.ungradable else list(self._history.clues(case))
+        history = [_UNGRADABLE] if case.ungradable else list(self._basis.history.clues(case))
         said = {reason.signal for reason in history}
         clues = [*(reason for reason in case.clues if reason.signal not in said), *history, *self._opinions(case)]
         stop = _STOPS.get(case.stop_reason, _STOPS[StopReason.UNKNOWN])
@@ -208,16 +249,17 @@ class Ranking:
 
 
 def _row(case: Case, reasons: list[Reason], turns: Length, seconds: Length) -> dict[str, Any]:
+    signals, points, texts = zip(*reasons, strict=True) if reasons else ((), (), ())
     return {
         "sweep": case.sweep,
         "attempt_id": case.attempt_id,
         "task_id": case.task_id,
         "agent": case.agent,
         "device": case.device,
-        "score": round(sum([reason.points for reason in reasons], 0.0), 2),
-        "reasons": tuple([reason.text for reason in reasons]),
-        "points": tuple([reason.points for reason in reasons]),
-        "signals": tuple([reason.signal for reason in reasons]),
+        "score": round(sum(points, 0.0), 2),
+        "reasons": texts,
+        "points": points,
+        "signals": signals,
         "detail": case.detail,
         "turns": case.turns,
         "seconds": case.seconds,
@@ -229,7 +271,7 @@ def _row(case: Case, reasons: list[Reason], turns: Length, seconds: Length) -> d
         "scripted": "scripted" in case.origin,
         "imported": "imported" in case.origin,
         "outcome": _outcome(case.passed, case.ungradable),
-        "contradicted": any(reason.signal == "contradicted" for reason in reasons),
+        "contradicted": "contradicted" in signals,
     }
 
 
@@ -237,8 +279,8 @@ def _outcome(passed: bool, ungradable: bool) -> Outcome:
     return Outcome.UNGRADABLE if ungradable else Outcome.PASS if passed else Outcome.FAIL
 
 
-def _latest_first(cases: pa.Table) -> list[Case]:
-    return codec.from_arrow(Case, cases.sort_by([("swept_at", "descending")]))
+def _latest_first(cases: pa.Table) -> pa.Table:
+    return cases.sort_by([("swept_at", "descending")])
 
 
 def _strangeness(row: dict[str, Any]) -> tuple[bool, float]:
@@ -248,7 +290,7 @@ def _strangeness(row: dict[str, Any]) -> tuple[bool, float]:
 def _numbered(rows: list[dict[str, Any]]) -> list[QueueItem]:
     sizes = Counter(row["cause"] for row in rows)
     return [
-        QueueItem(**row, rank=rank, repeats=sizes[row["cause"]] - 1 if row["cause"] else 0)
+        codec.made(QueueItem, {**row, "rank": rank, "repeats": sizes[row["cause"]] - 1 if row["cause"] else 0})
         for rank, row in enumerate(rows, 1)
     ]
 

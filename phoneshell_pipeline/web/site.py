@@ -53,7 +53,7 @@ class Site:
             if not self._ranked or grades != self._grades:
                 self._ranked = Ranking(project.store, project.checker)
             elif opinions != self._opinions:
-                self._ranked = Ranking(project.store, project.checker, self._ranked.cases)
+                self._ranked = Ranking(project.store, project.checker, self._ranked)
             self._grades, self._opinions = grades, opinions
             return self._ranked
 

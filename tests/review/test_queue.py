@@ -182,6 +182,24 @@ def test_repeats_are_grouped_and_a_label_on_one_moves_the_others(lab):
     assert line(Ranking(lab.store, lab.project.checker).item(second), "precedent").points == 2
 
 
+def test_a_ranking_that_builds_on_an_earlier_one_is_the_same_as_a_fresh_one(lab):
+    first, _, other, passed, *_ = night(lab, "one", run(LOST), run(LOST), run(tree("Model Numbr")), *PASSES)
+    ranking = Ranking(lab.store, lab.project.checker)
+    for key, verdict in ((first, "broken_task"), (first, "withdrawn"), (passed, "false_pass"), (other, None)):
+        before = ranking.fails()
+        if verdict:
+            add_label(lab.store, key, verdict, "ada")
+        else:
+            judge(lab, key, completion=Completion.SUCCESS)
+        ranking, fresh = (Ranking(lab.store, lab.project.checker, earlier) for earlier in (ranking, None))
+        assert before != ranking.fails() == fresh.fails() and ranking.passes() == fresh.passes()
+
+
+def test_the_most_suspicious_pass_is_listed_however_many_come_before_it(lab):
+    *_, odd = night(lab, "one", *[run(DONE, claimed_success=False)] * 14, run(DONE, turns=1, claimed_success=False))
+    assert Ranking(lab.store, lab.project.checker).passes()[0].attempt_id == odd
+
+
 def judge(lab, attempt_id, **verdicts):
     judgment = Judgment(sweep="one", attempt_id=attempt_id, judged_at=now(), mode="evidence", model="j", **verdicts)
     lab.store.write(Judgment, "one", [judgment], attempt_id)
