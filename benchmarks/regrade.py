@@ -1,7 +1,7 @@
-"""CPU per further attempt: `regrade` against `inspect score`, on the same trees, all distinct.
+"""CPU per further attempt: a first grading and a re-grade against `inspect score`, on the same trees, all distinct.
 
-    python -m venv var/inspect && var/inspect/bin/pip install inspect-ai
-    python -m benchmarks.regrade --inspect-env var/inspect
+    make peers
+    python -m benchmarks.regrade --inspect-env var/peers
 
 Each side is its own command line, run on a small store or log and on a large one; the difference is what further
 attempts cost. An attempt has a first and a final tree, and both sides look at both.
@@ -16,32 +16,43 @@ import sys
 import tempfile
 from pathlib import Path
 
-from phoneshell_pipeline.evidence import Grade
+from phoneshell_pipeline.evidence import Grade, PastGrade
+from phoneshell_pipeline.evidence.store import DERIVED
+from phoneshell_pipeline.evidence.tree_cache import Outline
 from phoneshell_pipeline.project import Project
 from testkit.costs import measure
 from testkit.history import STEPS, TREE_BYTES, WANTED, attempt_trees, write_history, write_task
 
 TASKS = 10
+TARGETS = {"first grading": 8, "regrade": 60}
 
 
-def measure_regrade(root, expected):
+def measure_regrade(root, expected, counted="regraded"):
     command = sys.executable, "-m", "phoneshell_pipeline", "--project", root, "regrade", "--json", "--no-refresh"
     cost = measure(*command)
-    assert json.loads(cost.output)["regraded"] == expected, cost.output
+    assert json.loads(cost.output)[counted] == expected, cost.output
     return cost
 
 
 def ours(root, attempts, tree_bytes):
-    """Gives a function that edits every task's check and re-grades, and returns the CPU seconds and the passes."""
-    write_history(root, 1, TASKS, attempts // TASKS, tree_bytes)
+    """Gives two functions, to be called in turn, that return CPU seconds and passes.
 
-    def run(repeat):
+    One grades the store from nothing. The other edits every task's check and grades it again.
+    """
+    write_history(root, 1, TASKS, attempts // TASKS, tree_bytes, graded=False)
+
+    def grade(text, counted):
         for number in range(TASKS):
-            write_task(root, number, WANTED if repeat % 2 else WANTED.lower())
-        cost = measure_regrade(root, attempts)
+            write_task(root, number, text)
+        cost = measure_regrade(root, attempts, counted)
         return cost.cpu_seconds, Project(root).store.arrow(Grade)["outcome"].to_pylist().count("pass")
 
-    return run
+    def first(repeat):
+        for kind in (Grade, PastGrade, *DERIVED, Outline):
+            shutil.rmtree(root / "var" / "store" / kind.table, ignore_errors=True)
+        return grade(WANTED, "graded")
+
+    return first, lambda repeat: grade(WANTED.lower(), "regraded")
 
 
 def theirs(root, attempts, tree_bytes, environment):
@@ -72,15 +83,14 @@ def main():
     options = parser.parse_args()
     large, environment = max(2, options.attempts // TASKS) * TASKS, options.inspect_env.absolute()
     # Ours has more attempts because its cost per attempt would otherwise drown in the noise of starting Python.
-    sizes = {"regrade": (TASKS, 5 * large), "inspect score": (TASKS, large)}
+    sizes = dict.fromkeys(TARGETS, (TASKS, 5 * large)) | {"inspect score": (TASKS, large)}
     with tempfile.TemporaryDirectory() as folder:
-        runs = {
-            (side, size): ours(Path(folder, f"ours-{size}"), size, options.tree_bytes)
-            if side == "regrade"
-            else theirs(Path(folder, f"inspect-{size}"), size, options.tree_bytes, environment)
-            for side in sizes
-            for size in sizes[side]
-        }
+        runs = {}
+        for size in sizes["regrade"]:
+            both = ours(Path(folder, f"ours-{size}"), size, options.tree_bytes)
+            runs["first grading", size], runs["regrade", size] = both
+        for size in sizes["inspect score"]:
+            runs["inspect score", size] = theirs(Path(folder, f"inspect-{size}"), size, options.tree_bytes, environment)
         seconds = {key: [] for key in runs}
         for repeat in range(options.repeats):
             for (side, size), run in runs.items():
@@ -92,7 +102,8 @@ def main():
         fixed, full = statistics.median(seconds[side, few]), statistics.median(seconds[side, many])
         further[side] = (full - fixed) / (many - few)
         print(f"{side}: {further[side] * 1000:.2f} ms per further attempt ({few}: {fixed:.1f} s, {many}: {full:.1f} s)")
-    print(f"{further['inspect score'] / further['regrade']:.1f} times less CPU; the target is 20")
+    for side, target in TARGETS.items():
+        print(f"{side}: {further['inspect score'] / further[side]:.1f} times less CPU; the target is {target}")
 
 
 if __name__ == "__main__":

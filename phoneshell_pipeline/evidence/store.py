@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import orjson
 import pyarrow as pa
@@ -280,7 +280,7 @@ class Store:
             return found
         raise InputError(f'there is no attempt "{attempt_id}"; `phoneshell-pipeline review list` shows their ids')
 
-    def by_tree_hash(self, path: str, columns: list[str]) -> Callable[[str], list[str] | None]:
+    def by_tree_hash(self, path: str, columns: list[str]) -> Callable[[str], list[Any] | None]:
         """Looks up rows of a file too large to read whole. A row group is decompressed only when it is wanted."""
 
         @lru_cache(maxsize=1)
@@ -294,12 +294,12 @@ class Store:
             return file, dict(zip(hashes, places, strict=False))
 
         @lru_cache(maxsize=8)
-        def group(number: int) -> list[list[str]]:
+        def group(number: int) -> list[list[Any]]:
             with self._decoding(path):
                 table = index()[0].read_row_group(number, columns, use_threads=False)
                 return [table[column].to_pylist() for column in columns]
 
-        def find(tree_hash: str) -> list[str] | None:
+        def find(tree_hash: str) -> list[Any] | None:
             place = index()[1].get(tree_hash)
             return [column[place[1]] for column in group(place[0])] if place else None
 

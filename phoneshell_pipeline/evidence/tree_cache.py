@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import orjson
+import msgspec
 
 from phoneshell_pipeline import screen as screen_package
 from phoneshell_pipeline.evidence import rows as codec
@@ -21,11 +21,14 @@ from phoneshell_pipeline.evidence.evidence import Evidence
 from phoneshell_pipeline.evidence.records import Frame, Phase
 from phoneshell_pipeline.evidence.rows import TableRow
 from phoneshell_pipeline.evidence.store import Damaged, Store
-from phoneshell_pipeline.screen import Element, Match, Rect, Screen, fold
+from phoneshell_pipeline.screen import Element, Rect, Screen
 
 _PHASES = (Phase.FIRST, Phase.FINAL, Phase.SCROLL)  # a probe needs the whole tree of a snapshot
 _GROUP_ROWS = 32
 _MAX_NEW_CHARACTERS = 200_000_000  # the next re-grade goes on where this one stopped
+_FACTS = "max_depth", "app", "bounds", "problem", "gap", "name", "has_placeholder", "unplaced", "cut"
+_facts_decoder = msgspec.json.Decoder(tuple[int, str, Rect, str, str, str, bool, list[Element], list[Element]])
+_element_decoder, _encoder = msgspec.json.Decoder(Element), msgspec.json.Encoder()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +37,9 @@ class Outline(TableRow):
 
     table = "outlines"
     tree_hash: Annotated[str, "Its row in `trees`."]
-    facts: Annotated[str, "JSON: the depth limit it was read under, its app, its bounds, and why it may be incomplete."]
+    facts: Annotated[bytes, "JSON: its depth limit, its app, its bounds, and why it may be incomplete."]
     texts: Annotated[str, "A line for each element on screen: its folded texts."]
-    elements: Annotated[str, "A line for each element on screen: JSON."]
+    elements: Annotated[bytes, "A line for each element on screen: JSON."]
 
 
 @cache
@@ -46,27 +49,17 @@ def _version() -> str:
 
 
 def outline(screen: Screen, sweep: str, tree_hash: str) -> Outline:
-    facts: tuple[object, ...] = screen.max_depth, screen.app, [*screen.bounds], screen.problem, screen.gap
-    facts += screen.name, screen.has_placeholder
-    doubtful = [[[*element] for element in part] for part in (screen.unplaced, screen.cut)]
-    return Outline(
-        sweep=sweep,
-        tree_hash=tree_hash,
-        facts=orjson.dumps([*facts, *doubtful], default=list).decode(),
-        texts="\n".join("\t".join(map(fold, element.texts)) for element in screen.shown),
-        elements=b"\n".join(orjson.dumps([*element], default=list) for element in screen.shown).decode(),
-    )
+    facts = _encoder.encode([getattr(screen, name) for name in _FACTS])
+    elements = _encoder.encode_lines(screen.shown)
+    return Outline(sweep=sweep, tree_hash=tree_hash, facts=facts, texts=screen.folded, elements=elements)
 
 
 class OutlinedScreen(Screen):
     """Answers from an outline what it can, and parses the tree for anything else."""
 
-    def __init__(self, facts: str, texts: str, elements: str, read_source: Callable[[], str | None]) -> None:
-        self.max_depth, self.app, bounds, self.problem, self.gap, *more = orjson.loads(facts)
-        self.name, self.has_placeholder, unplaced, cut = more
-        self.unplaced, self.cut = list(map(_element, unplaced)), list(map(_element, cut))
-        self.bounds = Rect(*bounds)
-        self._texts, self._elements, self._read_source = texts, elements, read_source
+    def __init__(self, facts: bytes, texts: str, elements: bytes, read_source: Callable[[], str | None]) -> None:
+        vars(self).update(zip(_FACTS, _facts_decoder.decode(facts), strict=True))
+        self.folded, self._elements, self._read_source = texts, elements, read_source
 
     @cached_property
     def source(self) -> str:  # type: ignore[override]
@@ -80,20 +73,14 @@ class OutlinedScreen(Screen):
 
     @cached_property
     def shown(self) -> list[Element]:
-        return list(map(_element, orjson.loads("[" + self._elements.replace("\n", ",") + "]")))
+        return _element_decoder.decode_lines(self._elements)
 
-    def find(self, text: str, how: Match = Match.CONTAINS, among: list[Element] | None = None) -> list[Element]:
-        if how is Match.REGEX or not (among is None or among is vars(self).get("shown")):
-            return super().find(text, how, among)
-        if not (wanted := fold(text)) or wanted not in self._texts:
-            return []
-        lines = zip(self._texts.split("\n"), self._elements.split("\n"), strict=True)
-        return super().find(text, how, [_element(orjson.loads(line)) for texts, line in lines if wanted in texts])
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return self._elements.split(b"\n")
 
-
-def _element(values: list[Any], rect: int = Element._fields.index("rect")) -> Element:
-    values[rect] = tuple.__new__(Rect, values[rect])
-    return tuple.__new__(Element, values)
+    def _shown_at(self, number: int) -> Element:
+        return _element_decoder.decode(self._lines[number])
 
 
 class TreeCache:

@@ -7,6 +7,7 @@ import tempfile
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -24,7 +25,10 @@ _SCORER = "checks"
 
 def write_inspect(run: AgentRun, folder: Path) -> int:
     """Write an agent's log into a folder, and return how many samples it has."""
-    totals, log_id = _Totals(), digest([run.sweep.sweep, run.sweep.created_at.isoformat(), run.name])[:16]
+    totals, log_id = (
+        _Totals(run.sweep.created_at),
+        digest([run.sweep.sweep, run.sweep.created_at.isoformat(), run.name])[:16],
+    )
     agent = re.sub(r"[^A-Za-z0-9.]+", "-", run.name)[:60]
     path = folder / f"{run.sweep.created_at:%Y-%m-%dT%H-%M-%S}_{agent}_{log_id}.eval"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as log, tempfile.TemporaryFile() as listed:
@@ -46,17 +50,20 @@ def write_inspect(run: AgentRun, folder: Path) -> int:
 class _Totals:
     """What the header says of all the samples."""
 
-    def __init__(self) -> None:
+    def __init__(self, began_at: datetime) -> None:
         self.samples = self.epochs = 0
         self.passes: dict[str, list[bool]] = defaultdict(list)
         """By task: each scored trial."""
         self.usage = Counter[str]()
         self.tags: set[str] = set()
+        self.ended_at = began_at
 
     def add(self, trajectory: Trajectory) -> None:
         attempt, outcome = trajectory.attempt, trajectory.grade.outcome
         self.samples, self.epochs = self.samples + 1, max(self.epochs, attempt.trial)
         self.passes[attempt.task_id] += [outcome is Outcome.PASS] * outcome.scored
+        if trajectory.final and trajectory.final.taken_at:
+            self.ended_at = max(self.ended_at, trajectory.final.taken_at)
         self.usage.update(_attempt_usage(trajectory))
         self.tags |= {tag for tag in ("simulated", "scripted") if getattr(attempt, tag)}
 
@@ -90,7 +97,11 @@ def _header(run: AgentRun, log_id: str, totals: _Totals) -> dict[str, Any]:
             "metadata": {"settings": orjson.loads(sweep.settings), "tools": run.tools},
         },
         "results": {"total_samples": totals.samples, "completed_samples": scored, "scores": [score]},
-        "stats": {"started_at": sweep.created_at, "model_usage": {run.model: totals.usage} if totals.usage else {}},
+        "stats": {
+            "started_at": sweep.created_at,
+            "completed_at": totals.ended_at,
+            "model_usage": {run.model: totals.usage} if totals.usage else {},
+        },
     }
 
 

@@ -1,10 +1,13 @@
 """WebDriverAgent's page source, JSON or XML, as a flat list of elements."""
 
 import json
+from math import hypot
 from typing import Any
 
+import msgspec
 import orjson
 from lxml import etree
+from msgspec.structs import astuple
 
 from phoneshell_pipeline.screen.element import Element, Rect
 
@@ -17,6 +20,32 @@ _NO = ("0", False, "false")
 _new = tuple.__new__  # a named tuple's own constructor takes three times as long
 
 
+class _Box(msgspec.Struct, gc=False):
+    x: Any = None
+    y: Any = None
+    width: Any = None
+    height: Any = None
+
+
+class _Node(msgspec.Struct, gc=False, rename="camel"):
+    """The keys that are read. Skipping the others is most of what makes a tree quick to decode."""
+
+    type: Any = None
+    label: Any = None
+    name: Any = None
+    raw_identifier: Any = None
+    value: Any = None
+    placeholder_value: Any = None
+    traits: Any = None
+    rect: _Box | list[Any] | str | float | bool | None = None
+    is_visible: Any = None
+    is_enabled: Any = None
+    children: "list[_Node] | None" = None
+
+
+_decode = msgspec.json.Decoder(_Node).decode
+
+
 def parse(source: str) -> tuple[list[Element], str]:
     """The elements, parents first, and the app's bundle id if the source names it. Raises `ValueError`."""
     if len(source) > MAX_TREE_BYTES:
@@ -25,13 +54,18 @@ def parse(source: str) -> tuple[list[Element], str]:
     try:
         if source.startswith("<"):
             return _from_xml(source)
-        root = load_json(source)
-        if "type" not in root:  # the whole reply, envelope included
-            root = root["value"]
-        return _from_xml(root) if isinstance(root, str) else (_from_json(root), "")
+        try:
+            root = _decode(source)
+        except (msgspec.DecodeError, RecursionError, UnicodeError):  # an infinite box, or not a tree at all
+            root = msgspec.convert(load_json(source), _Node)
+        if root.type is None:  # the whole reply, envelope included
+            if isinstance(root.value, str):
+                return _from_xml(root.value)
+            root = msgspec.convert(root.value, _Node)
+        return _from_json(root), ""
     except (etree.XMLSyntaxError, orjson.JSONDecodeError) as error:
         raise ValueError(f"it is not well-formed XML or JSON: {error}") from None
-    except (AttributeError, KeyError, TypeError, IndexError):
+    except (AttributeError, TypeError, IndexError, RecursionError, msgspec.ValidationError):
         raise ValueError("it is not a WebDriverAgent page source") from None
 
 
@@ -46,12 +80,12 @@ def load_json(text: str | bytes) -> Any:
             raise error from None
 
 
-def _rect(box: Any) -> Rect:
+def _rect(x: Any, y: Any, width: Any, height: Any) -> Rect:
     try:
-        x, y, width, height = float(box["x"]), float(box["y"]), float(box["width"]), float(box["height"])
-    except (KeyError, TypeError, ValueError):
+        box = float(x), float(y), float(width), float(height)
+    except (TypeError, ValueError, OverflowError):
         return NOWHERE
-    return _new(Rect, (x, y, width, height)) if abs(x) + abs(y) + abs(width) + abs(height) < _FAR else NOWHERE
+    return _new(Rect, box) if hypot(*box) < _FAR else NOWHERE
 
 
 def _text(value: object) -> str:
@@ -60,31 +94,30 @@ def _text(value: object) -> str:
     return "" if value is None else str(int(value) if isinstance(value, bool) else value)
 
 
-def _from_json(root: dict[str, Any]) -> list[Element]:
+def _from_json(root: _Node) -> list[Element]:
     elements: list[Element] = []
     stack = [(iter([root]), -1)]
     while stack:
-        siblings, parent = stack[-1]
+        (siblings, parent), depth = stack[-1], len(stack) - 1
         for node in siblings:
-            get, number = node.get, len(elements)
-            label, name, value = get("label"), get("name") or get("rawIdentifier"), get("value")
-            placeholder, traits = get("placeholderValue"), get("traits")
+            kind, label, name, identifier, value, placeholder, traits, box, visible, enabled, children = astuple(node)
+            name, number = name or identifier, len(elements)
             fields = (
                 number,
                 parent,
-                len(stack) - 1,
-                node["type"].removeprefix(_PREFIX),
+                depth,
+                kind.removeprefix(_PREFIX),
                 label if type(label) is str else _text(label),
                 name if type(name) is str else _text(name),
                 "" if value is None else _text(value),
                 "" if placeholder is None else _text(placeholder),
-                _rect(get("rect")),
-                get("isVisible") not in _NO,
-                get("isEnabled") not in _NO,
+                _rect(box.x, box.y, box.width, box.height) if type(box) is _Box else NOWHERE,
+                visible == "1" or visible not in _NO,
+                enabled == "1" or enabled not in _NO,
                 traits if type(traits) is str else _text(traits),
             )
             elements.append(_new(Element, fields))
-            if children := get("children"):
+            if children:
                 stack.append((iter(children), number))
                 break
         else:
@@ -112,7 +145,7 @@ def _from_xml(source: str) -> tuple[list[Element], str]:
                 get("name", ""),
                 get("value", ""),
                 get("placeholderValue", ""),
-                _rect(node.attrib),
+                _rect(get("x"), get("y"), get("width"), get("height")),
                 get("visible") != "false",
                 get("enabled") != "false",
                 get("traits", ""),

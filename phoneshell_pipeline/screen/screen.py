@@ -58,6 +58,8 @@ class Screen:
     @cached_property
     def unplaced(self) -> list[Element]:
         """What has text and counts as visible, but may or may not be on screen: it or its row has no usable box."""
+        if NOWHERE not in [element.rect for element in self.elements]:
+            return []
         lost: set[int] = set()
         for element in self.content:
             if (element.type == "Cell" and element.visible and element.rect == NOWHERE) or element.parent in lost:
@@ -66,12 +68,12 @@ class Screen:
 
     @cached_property
     def has_placeholder(self) -> bool:
-        return any(element.shows_placeholder for element in self.shown)
+        return any(element.shows_placeholder for element in self.shown if element.placeholder)
 
     @cached_property
     def cut(self) -> list[Element]:
         """The shown elements whose value may be cut short."""
-        return [element for element in self.shown if element.is_cut]
+        return [element for element in self.shown if element.value and element.is_cut]
 
     @cached_property
     def content(self) -> list[Element]:
@@ -80,9 +82,10 @@ class Screen:
             return []
         chrome: set[int] = set()
         for element in self.elements:
-            if element.type in ("StatusBar", "ScrollBar") or element.parent in chrome or _is_scroll_bar(element):
+            is_bar = element.type in ("StatusBar", "ScrollBar") or ("%" in element.value and _is_scroll_bar(element))
+            if is_bar or element.parent in chrome:
                 chrome.add(element.number)
-        return [element for element in self.elements if element.number not in chrome]
+        return [element for element in self.elements if element.number not in chrome] if chrome else self.elements
 
     @cached_property
     def shown(self) -> list[Element]:
@@ -99,6 +102,19 @@ class Screen:
             elif inside and element.visible:
                 shown.append(element)
         return shown
+
+    @cached_property
+    def folded(self) -> str:
+        """A line for each shown element, with its folded texts."""
+        return "\n".join([f"{fold(e.label)}\t{fold(e.name)}\t{fold(e.value)}" for e in self.shown])
+
+    def _holding(self, wanted: str) -> list[Element]:
+        """The shown elements whose line in `folded` has this folded text."""
+        lines = self.folded.split("\n") if wanted and wanted in self.folded else ()
+        return [self._shown_at(number) for number, line in enumerate(lines) if wanted in line]
+
+    def _shown_at(self, number: int) -> Element:
+        return self.shown[number]
 
     @cached_property
     def reading_order(self) -> list[Element]:
@@ -207,15 +223,12 @@ class Screen:
 
     def find(self, text: str, how: Match = Match.CONTAINS, among: list[Element] | None = None) -> list[Element]:
         """The shown elements (or those `among`) that match, best first: the shortest text, then the highest."""
-        candidates = self.shown if among is None else among
-        wanted = "" if how is Match.REGEX else fold(text)
-        found = [
-            element
-            for element in candidates
-            if element.depth  # the app's name is not something on its screen
-            and wanted in fold(f"{element.label}\n{element.name}\n{element.value}")
-            and any(matches(text, own, how) for own in element.texts)
-        ]
+        if among is None:
+            among = self.shown if how is Match.REGEX else self._holding(fold(text))
+        if not among:
+            return []
+        # The app's name is not something on its screen.
+        found = [e for e in among if e.depth and any(matches(text, own, how) for own in e.texts)]
         return sorted(found, key=lambda element: (len(element.text), element.rect.y))
 
     def ancestors(self, element: Element) -> Iterator[Element]:
