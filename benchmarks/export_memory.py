@@ -44,9 +44,7 @@ def main():
                 cost = measure(sys.executable, "-m", "phoneshell_pipeline", "--project", root, *export)
                 written = json.loads(cost.output)
                 assert written["trajectories"] == attempts
-                print(
-                    f"{form}, {attempts:,} attempts: {written['bytes'] / 1e6:.0f} MB written, peak {cost.peak_mb:.0f} MB"
-                )
+                print(f"{form}, {attempts:,} attempts: {written['bytes'] / 1e6:.0f} MB out, peak {cost.peak_mb:.0f} MB")
 
 
 if __name__ == "__main__":
