@@ -4,6 +4,7 @@ Each night is a copy of one. Its clues are already kept, as they are once Dagste
 """
 
 import argparse
+import gc
 import re
 import tempfile
 import time
@@ -15,6 +16,7 @@ from statistics import median
 import pyarrow.compute as pc
 from starlette.testclient import TestClient
 
+from phoneshell_pipeline.cli import GC_THRESHOLD
 from phoneshell_pipeline.evidence import TABLES, Sweep
 from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.project import Project
@@ -71,6 +73,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nights", type=int, default=10, help="in the small store")
     nights = parser.parse_args().nights
+    gc.set_threshold(GC_THRESHOLD)  # as the command line does
     with tempfile.TemporaryDirectory() as folder:
         roots = [Path(folder, "small"), Path(folder, "large")]
         for root, count in zip(roots, (nights, 10 * nights), strict=True):

@@ -10,13 +10,16 @@ from phoneshell_pipeline.base.processes import allow_many_files
 from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.errors import InputError
 
+GC_THRESHOLD = 50_000
+"""Grading and ranking make rows by the million and next to no cycles, so collecting often only costs time."""
+
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label in another script must not end a command under LANG=C
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.pop("DAGSTER_HOME", None)  # it would replace the project's dagster.yaml, and turn telemetry on
     allow_many_files()
-    gc.set_threshold(50_000)  # grading makes rows and elements by the million, and next to no cycles
+    gc.set_threshold(GC_THRESHOLD)
     # Both must unwind, so that phones are given back; and a shell's background job starts with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
