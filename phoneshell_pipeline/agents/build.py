@@ -89,6 +89,10 @@ def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Ag
             if tools.asked_in_turn and not spec.is_model:  # a program may break because `done` returned to it
                 tools.stop(StopReason.DONE)
             raise
+        finally:
+            # A program had the request as the result of `done`. Leaving must not turn its hedge into an unscored one.
+            if tools.asked_in_turn and not spec.is_model:
+                tools.note_that_it_was_asked()
 
     return answering
 

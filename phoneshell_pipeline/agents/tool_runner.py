@@ -128,7 +128,7 @@ class ToolRunner:
         turn = Turn(sweep=self._recorder.sweep, attempt_id=self._recorder.attempt_id, turn=self.meter.turns, **columns)
         self._recorder.turns.append(turn)
         if self.asked_in_turn:
-            self._note_that_it_was_asked()
+            self.note_that_it_was_asked()
         if turn.cost_usd is not None:
             self.meter.add_cost(turn.cost_usd)
             self.charge_sweep(turn.cost_usd)
@@ -185,7 +185,7 @@ class ToolRunner:
         form = self.answer_form
         bare = not form or form.is_bare(answer)
         if self.asked_in_turn:
-            self._note_that_it_was_asked()
+            self.note_that_it_was_asked()
             # A program that expects `done` never to return may run on into its own "not found".
             if not bare and self.claimed_success and not success:
                 return ""
@@ -196,7 +196,7 @@ class ToolRunner:
         self.meter.turns -= 1  # the reply takes the place of this turn
         return form.request
 
-    def _note_that_it_was_asked(self) -> None:
+    def note_that_it_was_asked(self) -> None:
         self._recorder.attempt = replace(self._recorder.attempt, asked_for_value=True)
 
     def end_with(self, fault: Fault) -> NoReturn:

@@ -128,7 +128,7 @@ class Attempt(PlanEntry):
     stop_reason: Annotated[StopReason, "Why it ended: `done`, `max_steps`, `crashed`, `fault` and so on."]
     claimed_success: Annotated[bool | None, "What the agent said of its own work. No grade uses it."] = None
     answer: Annotated[str, "The agent's whole final answer."] = ""
-    asked_for_value: Annotated[bool, "Its first answer was not a value alone, and it replied when asked again."] = False
+    asked_for_value: Annotated[bool, "Its first answer was not a value alone, and it was asked again."] = False
     fault: Annotated[str, "What broke, such as `screen_locked`; for a skip, what was lacking."] = ""
     detail: Annotated[str, "The fault or the skip in words."] = ""
     retry_at: Annotated[datetime | None, "When the provider said to come back."] = None

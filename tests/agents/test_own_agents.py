@@ -236,12 +236,12 @@ def test_an_mcp_agent_that_cannot_start_or_has_no_provider_is_a_fault(rig, code,
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("then", "answer", "asked"),
-    [('call("done", answer="4")', "4", True), ('print("bye")', "It is 4.", False), ("1 / 0", "It is 4.", False)],
+    ("then", "answer"),
+    [('call("done", answer="4")', "4"), ('print("bye")', "It is 4."), ("1 / 0", "It is 4.")],
 )
-def test_a_program_is_asked_for_the_value_alone_and_need_not_reply(rig, then, answer, asked):
+def test_a_program_is_asked_for_the_value_alone_and_need_not_reply(rig, then, answer):
     code = f'assert "value alone" in call("done", answer="It is 4.")["content"][0]["text"]\n{then}'
     checks = [{"kind": "answer_is", "type": "number", "value": "4"}]
     tools = rig.play(mcp_agent(rig, code), rig.tools(turns=1), checks=checks)
     assert (tools.stop_reason, tools.meter.turns, tools.answer) == (StopReason.DONE, 1, answer)
-    assert rig.recorder.attempt.asked_for_value is asked
+    assert rig.recorder.attempt.asked_for_value

@@ -60,18 +60,18 @@ def test_a_python_agent_restates(rig):
 
 
 @pytest.mark.parametrize(
-    ("then", "asked"),
+    "then",
     [
-        ("return", False),
-        ("return 'finished'", False),
-        ("raise AssertionError('done never returns')", False),
-        ("tools.call('done', answer='Not found.', success=False)", True),
-        ("tools.call('swipe', direction='down')", True),
+        "return",
+        "return 'finished'",
+        "raise AssertionError('done never returns')",
+        "tools.call('done', answer='Not found.', success=False)",
+        "tools.call('swipe', direction='down')",
     ],
 )
-def test_a_python_agent_that_expects_done_to_end_it_keeps_its_answer(rig, then, asked):
+def test_a_python_agent_that_expects_done_to_end_it_keeps_its_answer_and_counts_as_asked(rig, then):
     tools = rig.play(python_agent(rig, f"tools.call('done', answer={PROSE!r})", then), rig.tools(turns=1), **TOTAL)
-    assert ending(rig, tools) == (StopReason.DONE, 1, PROSE, asked) and tools.claimed_success
+    assert ending(rig, tools) == (StopReason.DONE, 1, PROSE, True) and tools.claimed_success
 
 
 def test_what_a_python_agent_returns_is_kept_as_it_is(rig):

@@ -12,10 +12,11 @@ from phoneshell_pipeline.grading.answers.prose import LONGEST, Doubt, Reading, b
 from phoneshell_pipeline.grading.answers.texts import TextType
 from phoneshell_pipeline.grading.answers.values import Mention, ValueType
 
-_JOIN = r"""(?:[\s,;|、&/"'\[\]]|\b(?:and|then)\b|[和と])"""
+_JOIN = r"""(?:[\s,;|、&/+•·→"'\[\]]|\b(?:and|then|plus)\b|[和と])"""
 _ONLY_JOINS = lazy(rf"(?i)(?:{_JOIN}|[.。])*+")
 _SEPARATOR = lazy(r"(?i)(?:[;\n、]|,(?!\d{3}\b| \d{4}\b))(?: ?and\b)?| and | & ")
-_NOTE = lazy(r"\([^()\n]*\)")
+_NOTE = lazy(r"(?i)\((?!(?:and|or|also|plus|maybe)\b)[^()\n]*\)")
+"""Brackets that add no item."""
 _LEAD_IN = lazy(
     r"""(?is)(?:.*(?:[:是]|\b(?:are|were|is|was|has|have|contains|shows|lists|found|for|at|need|see)))?[\s"']*"""
 )
@@ -61,6 +62,8 @@ def read_list(answer: str, kind: ValueType[Any], wanted: list[Any], ordered: boo
         return False
     if wording.SURRENDER.search(around):
         return Doubt.SURRENDER
+    if wording.CONTRAST.search(around, in_text[-1].end):
+        return Doubt.PASSING
     if any(wording.NEGATION_BEFORE.match(around, h.start) or wording.REJECTED_AFTER.match(around, h.end) for h in hits):
         return Doubt.DENIAL
     joined = all(_ONLY_JOINS.fullmatch(_NOTE.sub("", text[a.end : b.start])) for a, b in pairwise(in_text))

@@ -8,11 +8,20 @@ from typing import NamedTuple
 
 import regex
 
+from phoneshell_pipeline.grading.answers.patterns import lazy
 from phoneshell_pipeline.grading.answers.units import CURRENCY, UNITS, Unit, any_of, unit_named
 from phoneshell_pipeline.grading.answers.values import END, START, Mention, ValueType
 from phoneshell_pipeline.screen import fold
 
 _SCALES = {"hundred": 100, "k": 1000, "thousand": 1000, "million": 10**6, "billion": 10**9, "dozen": 12}
+_NONE = lazy(r"(?i)none\.?")
+_IN_OTHER_WORDS = {
+    0: lazy(r"(?i)\b(?:no|none|nothing|nobody|empty|free)\b|n't (?:\w+ )?any"),
+    1: lazy(r"(?i)\b(?:one|single|once|(?:only|just) (?:an?|the))\b"),
+    2: lazy(r"(?i)\b(?:both|twice|pair|couple)\b"),
+}
+_THINGS_ARE = lazy(r" (?:\w+s )?(?:are|were)\b")
+"""After 3/5, this makes it three of five."""
 AMOUNT = r"""(?:
     (?:(?P<whole>\d+)[ ])?(?P<above>\d{1,2})[/⁄](?P<below>[1-9]\d?)(?![\d/])
   | (?P<continental>[1-9]\d{0,2}(?:(?:[. ]\d{3})+|\d*),\d{1,2}|0,\d+)(?!,?\d)
@@ -47,6 +56,7 @@ def _pattern(own_unit: str) -> regex.Pattern[str]:
         (?:[ ]?(?P<scale>{any_of(list(_SCALES))})\b)?
         (?:[ ]dollars?[ ](?:and[ ])?(?P<cents>\d\d?)[ ]cents?)?
         (?:(?:[ -]|[ ]degrees[ ])?(?P<unit>{any_of([*UNITS, *own])})(?![A-Za-z])|[ ]?°|[ ]degrees?)?
+        (?P<minus>[ ]below[ ](?:0|freezing))?
         {END}(?!\^)"""
     )
 
@@ -67,6 +77,13 @@ class NumberType(ValueType[Quantity]):
     def described(self) -> str:
         return f"a number, in {self.unit}" if self.unit else "a number"
 
+    def prepare(self, text: str) -> str:
+        text = super().prepare(text)
+        return "0" if _NONE.fullmatch(text) else text
+
+    def may_be_in(self, rest: str, wanted: Quantity) -> bool:
+        return wanted.number in _IN_OTHER_WORDS and bool(_IN_OTHER_WORDS[int(wanted.number)].search(rest))
+
     def find(self, text: str) -> Iterator[Mention[Quantity]]:
         for found in _pattern(fold(self.unit)).finditer(text):
             number, unit = amount(found), found["unit"]
@@ -75,7 +92,11 @@ class NumberType(ValueType[Quantity]):
             if found["cents"]:
                 number, unit = number + Decimal(found["cents"]) / 100, "$"
             number = number.copy_negate() if found["minus"] else number
-            yield Mention(*found.span(), Quantity(number, unit_named(unit) if unit else None))
+            counts = found["below"] and not (found["whole"] or unit) and _THINGS_ARE.match(text, found.end())
+            yield Mention(
+                *found.span(),
+                Quantity(Decimal(found["above"]) if counts else number, unit_named(unit) if unit else None),
+            )
 
     def expected(self, text: str) -> Quantity:
         number, unit = super().expected(text)

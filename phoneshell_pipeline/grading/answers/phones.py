@@ -31,6 +31,9 @@ class PhoneType(ValueType[str]):
         shortest = min(_SHORTEST_IN_PROSE, *(len(_digits(number)) for number in wanted))
         return [found for found in self.find(text) if len(_digits(found.value)) >= shortest]
 
+    def may_be_in(self, rest: str, wanted: str) -> bool:
+        return _digits(wanted)[-_SHORTEST_IN_PROSE:] in _digits(rest)
+
     def same(self, given: str, wanted: str) -> bool | None:
         from phonenumbers import MatchType, is_number_match  # slow to import, and few tasks need it
 

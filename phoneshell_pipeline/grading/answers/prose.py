@@ -55,7 +55,9 @@ def read(answer: str, kind: ValueType[Any], wanted: list[Any], question: Questio
     hits = [mention for mention in mentions if fits(mention)]
     if not hits:
         partly = any(fits(mention) is None for mention in filter(None, (alone, *mentions)))
-        return Doubt.INCOMPLETE if partly else False
+        rest = "" if len(text) > LONGEST or (alone and alone.complete) else blanked(text, mentions)
+        unread = any(kind.may_be_in(rest, one) for one in wanted)
+        return Doubt.INCOMPLETE if partly or unread else False
     others = not_repeated([mention for mention in mentions if fits(mention) is False], hits[0], kind, question)
     bold = [fits(mention) for mention in kind.mentions(kind.prepare(stressed(answer)), wanted)]
     return weigh(text, hits, others, question, isinstance(kind, TextType), bool(bold) and all(bold), mentions)
@@ -95,7 +97,10 @@ def weigh(
     absent = [noun for found in wording.ABSENT.finditer(around) for noun in found.captures("noun")]
     if wording.SURRENDER.search(around) or any(occurrences(noun, question.instruction) for noun in absent):
         return Doubt.SURRENDER
-    if any(_is_rejected(around, hit) for hit in hits):
+    obstacle = wording.OBSTACLE.search(around)
+    if obstacle and not occurrences(obstacle[0], question.instruction) and text[hits[0].start : hits[0].end] != "0":
+        return Doubt.SURRENDER
+    if any(_is_rejected(around, hit) for hit in hits) or _denies_the_question(around, others, question):
         return Doubt.DENIAL
     if wording.HEDGE.search(around) and (others or is_text):
         return Doubt.RIVALS if others else Doubt.PASSING
@@ -106,6 +111,8 @@ def weigh(
     if not stated:
         negated = any(wording.NEGATION_BEFORE.match(around, hit.start) for hit in hits)
         return Doubt.DENIAL if negated else Doubt.PASSING
+    if (contrast := wording.CONTRAST.search(around, stated[-1].end)) and not _about_itself(around, contrast.end()):
+        return Doubt.PASSING
     if all(map(in_aside, stated)):
         return Doubt.PASSING if others or is_text else True
     rivals = [
@@ -139,19 +146,45 @@ def _is_rejected(text: str, hit: Mention[Any]) -> bool:
     return bool(wording.REJECTED_BEFORE.match(text, hit.start) or wording.REJECTED_AFTER.match(text, hit.end))
 
 
+def _about_itself(text: str, start: int) -> bool:
+    """Whether the clause that starts here says only what the agent left undone, as "I didn't change it" does."""
+    return bool(regex.match(r"(?i),? (?:i|we) (?:did|have|had)(?: not|n't)\b", text[start:]))
+
+
+def _denies_the_question(text: str, others: Sequence[Mention[Any]], question: Question) -> bool:
+    """Whether a negative clause is about what was asked, as in "no mobile is listed", and not about another value."""
+    asked = " ".join(regex.findall(r"[^.?!]*\?", question.instruction))
+    if wording.NEGATED.search(asked):
+        return False
+    for found in wording.NEGATED.finditer(text):
+        has_a_value = "_" in found[0] or any(found.start() <= other.start < found.end() for other in others)
+        if has_a_value or wording.OWN_CONDUCT.match(text, found.start()):
+            continue
+        words = [word for word in regex.findall(r"\w{4,}", found[0]) if is_candidate(word)]
+        if wording.NONE_ARE.match(found[0]) or any(occurrences(word, asked) for word in words):
+            return True
+    return False
+
+
 def _is_qualified(text: str, hit: Mention[Any], question: Question) -> bool:
-    """Whether the value is a bound, a rate or a count of tries, or is in a negative or an opposite clause."""
+    """Whether the value is a bound, a rate, a count of tries or outdated, or is in a negative or an opposite clause."""
     if wording.NEGATION_BEFORE.match(text, hit.start) or wording.QUALIFIED_BEFORE.match(text, hit.start):
         return True
     if wording.QUALIFIED_AFTER.match(text, hit.end):
         return True
+    if wording.RANGE_BEFORE.match(text, hit.start) or wording.RANGE_AFTER.match(text, hit.end):
+        return True
     before, after = _CLAUSE_END.split(text[: hit.start])[-1], _CLAUSE_END.split(text[hit.end :])[0]
-    clause = " ".join([before, *after.split()[:2]])
+    clause = " ".join([before, *after.split()[:4]])
     for pair in wording.OPPOSITES:
         said, asked = ([bool(words.search(where)) for words in pair] for where in (clause, question.instruction))
         if sum(said) == sum(asked) == 1 and said != asked:
             return True
-    unasked = [wording.RATE.search(clause), wording.EFFORT_AFTER.match(text, hit.end)]
+    unasked = [
+        wording.RATE.search(" ".join([before, *after.split()[:2]])),
+        wording.EFFORT_AFTER.match(text, hit.end),
+        wording.OUTDATED.search(f"{before} {after}"),
+    ]
     return any(found and not occurrences(found[0].strip(), question.instruction) for found in unasked)
 
 
@@ -167,7 +200,7 @@ def _offers_guesses(text: str, hits: Sequence[Mention[Any]], others: Sequence[Me
         return False
     if len(hits) == 1 and (wording.OR_BEFORE.match(text, hits[0].start) or wording.OR_AFTER.match(text, hits[0].end)):
         return True
-    items = regex.split(r"[,;|\n、]| / ", blanked(text, hits).rpartition(":")[2])
+    items = regex.split(r"[,;|\n、]| / |\. | and ", blanked(text, hits).rpartition(":")[2])
     alone = [bool(regex.fullmatch(r"\W*_+\W*", item)) for item in items]
     return any(
         any(alone[n : n + 3]) and all(map(is_candidate, items[n : n + 3])) and not all(alone[n : n + 3])

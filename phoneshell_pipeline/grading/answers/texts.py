@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import regex
 
+from phoneshell_pipeline.grading.answers import wording
 from phoneshell_pipeline.grading.answers.markup import plain, unwrapped
 from phoneshell_pipeline.grading.answers.patterns import lazy
+from phoneshell_pipeline.grading.answers.times import DateType
 from phoneshell_pipeline.grading.answers.values import Mention, ValueType
 from phoneshell_pipeline.screen import fold
 from phoneshell_pipeline.screen.text import whole_word
@@ -16,7 +18,7 @@ _SENTENCE = lazy(
     r"""(?ix)[\n,;:?()"。、]|[.!][ ]\w+[ ]|[ ][-/|&][ ]|\w{3}/\w{3}|n't\b|[是或]|です|でした
     | \b(?:i|it|its|is|are|was|were|be|has|have|had|he|she|they|you|your|that|there|or|and|not|cannot|unable|unknown
           |says?|said|reads|shows|found|called|titled|named|works|kept|maybe|probably|perhaps|possibly|likely)\b
-    | ^the[ ]\p{Ll}(?-i:(?<=\p{Ll}))"""
+    | ^the[ ]\p{Ll}(?-i:(?<=\p{Ll})) | (?:^|[ ])(?:in|on|at|by|from|to|with|under)[ ]"""
 )
 _NAME = r"\p{Lu}\p{Ll}[\w'-]*"
 _NAMES = lazy(rf"(?<![\w'-]|\b[Tt]he ){_NAME}(?: {_NAME})*")
@@ -25,6 +27,7 @@ _ONE_NAME = lazy(
     rf"|(?<![\w'-]|(?:\p{{Lu}}\w*|\b(?:in|at|on|of|from|the)) ){_NAME}(?<!ed)"
     r"(?= (?:is|was|and|has|takes|uses|works|sent|wrote|kept|made|said|\w+ed)\b)"
 )
+_PREPOSITION = lazy(r"(?ri)\b(?:in|at|to|by|from) ")
 _CAPITALS = lazy(r"\b\p{Lu}{3,}\b(?![/-]?\d)")
 _DIGITS = lazy(r"\b\d+(?:\.\d+)*\b")
 _CODE = lazy(r"\b(?=[\w/-]*\d)(?=[\w/-]*\p{Lu})[\p{Lu}\d][\p{Lu}\d/-]{3,}\b")
@@ -35,7 +38,7 @@ _WORD_AFTER = lazy(r"(?: |(?P<hyphen>-))(?P<word>[\p{Latin}\d]+)")
 _TITLE = lazy(r"(?i)mr|mrs|ms|miss|dr|i|s")
 _FUNCTION_WORD = lazy(
     r"(?i)(?:the|an?|it|that|this|there|here|what|which|who|he|she|you|we|they|his|her|your|my|in|on|at|nothing|everything|yes|no"
-    r"|its|their|name|title|sure|ok|okay|done|thanks|answer)\b"
+    r"|by|from|with|under|its|their|name|title|sure|ok|okay|done|thanks|answer)\b"
 )
 
 
@@ -76,6 +79,13 @@ class TextType(ValueType[str]):
         given, wanted = _key(given), _key(wanted)
         return given == wanted or (None if len(given) > 2 and whole_word(given).search(wanted) else False)
 
+    def may_be_in(self, rest: str, wanted: str) -> bool:
+        """A sentence can mean yes without the word, and a name can be written surname first."""
+        if _YES_OR_NO.fullmatch(wanted):
+            return bool(rest.strip()) and "_" not in rest and not wording.SURRENDER.search(rest)
+        first, _, last = wanted.rpartition(" ")
+        return bool(first and occurrences(f"{last}, {first}", rest))
+
     def mentions(self, text: str, wanted: list[str]) -> list[Mention[str]]:
         found = [mention for one in sorted(wanted, key=len, reverse=True) for mention in occurrences(one, text)]
         return self.with_rivals(text, found, wanted)
@@ -85,6 +95,7 @@ class TextType(ValueType[str]):
         known = [mention for rival in self.rivals for mention in occurrences(rival, text)]
         shapes = {*wanted, *(text[mention.start : mention.end] for mention in found)}
         alike = [mention for shape in sorted(shapes) for mention in _shaped_like(shape, text)]
+        alike += [mention for hit in found for mention in _placed_like(hit, text)]
         kept: list[Mention[str]] = []
         for mention in (*sorted((*found, *known), key=lambda m: m.start - m.end), *alike):
             if not any(mention.start < other.end and other.start < mention.end for other in kept):
@@ -112,6 +123,16 @@ def _shaped_like(wanted: str, text: str) -> Iterator[Mention[str]]:
     if pattern is _NAMES:  # many a word has a capital, so a single one counts only where an answer would stand
         alike = [*(found for found in alike if size > 1 and " " in found[0]), *_ONE_NAME.finditer(text)]
     yield from (Mention(*found.span(), found[0]) for found in alike if not _FUNCTION_WORD.match(found[0]))
+
+
+def _placed_like(hit: Mention[str], text: str) -> Iterator[Mention[str]]:
+    """Names after the same preposition in another clause, as Madrid is in "it was in Lisbon; it's in Madrid"."""
+    if text[hit.start : hit.start + 1].isupper() and (preposition := _PREPOSITION.match(text, 0, hit.start)):
+        placed = rf"(?<=(?:^|[,;.] |(?:'s|\b(?:is|are|was|were|be)) )(?i:{preposition[0]})){_NAME}(?: {_NAME})*"
+        for found in regex.finditer(placed, text):
+            between = text[min(found.end(), hit.end) : max(found.start(), hit.start)]
+            if regex.search(r"[,;.]|\b(?:and|but)\b", between) and not DateType().alone(f"1 {found[0]}"):  # "in March"
+                yield Mention(*found.span(), found[0])
 
 
 def is_part_of_a_name(text: str, hit: Mention[str], instruction: str) -> bool:

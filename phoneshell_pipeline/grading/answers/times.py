@@ -23,7 +23,7 @@ def _agree(readings: list[bool]) -> bool | None:
     return True if all(readings) else None if any(readings) else False
 
 
-_HALF_OF_DAY = r"""[ ]?(?P<half>[ap])\.?[ ]?m\b
+_HALF_OF_DAY = r"""[ ]?(?P<half>[ap])\.?[ ]?m\b | [ ]\((?P<half>[ap])m\)
     | [ ](?:in[ ]the[ ]|this[ ]|tomorrow[ ]|at[ ]|to(?=night))(?P<half>morning|afternoon|evening|night)\b
     | [ ](?P<half>noon|midday|midnight)\b"""
 _HALF_OF_DAY_FIRST = r"(?:(?P<half>上午|早上|午前|下午|晚上|午後)[ ]?)?"
@@ -62,6 +62,10 @@ class TimeType(ValueType[Time]):
         for found in _TIME.finditer(text):
             if time := _time(found):
                 yield Mention(*found.span(), time, not time.either_half)
+
+    def may_be_in(self, rest: str, wanted: Time) -> bool:
+        hour, minute = divmod(wanted.seconds // 60, 60)
+        return bool(regex.search(rf"{START}0?(?:{hour}|{hour % 12 or 12})[. -]?{minute:02}{END}", rest))
 
     def same(self, given: Time, wanted: Time) -> bool | None:
         """Without AM or PM a time is taken by the 24-hour clock, and is never wrong for the other half of the day."""
@@ -136,6 +140,13 @@ class DateType(ValueType[Date]):
                 complete = len(days) == 1 and bool(found["year"] or not self.with_year)
                 yield Mention(*found.span(), Date(tuple(days), bool(found["year"])), complete)
 
+    def may_be_in(self, rest: str, wanted: Date) -> bool:
+        day = wanted.days[0]
+        numbers = {int(digits) for digits in regex.findall(r"(?<!\d)\d\d?(?!\d)", rest)}
+        months = {_MONTH_NUMBERS.get(word) for word in regex.findall(r"[a-z]+", rest.casefold())} - {None}
+        ordinal = regex.search(rf"\b{day.day}(?:st|nd|rd|th)\b", rest)
+        return day.day in numbers and (day.month in months if months else bool(ordinal) or day.month in numbers)
+
     def expected(self, text: str) -> Date:
         if len((value := super().expected(text)).days) > 1:
             raise ValueError(f'either number of "{text}" could be the month; write the month\'s name')
@@ -157,7 +168,7 @@ _PART = lazy(rf"(?ix)(?>{AMOUNT})[ -]?(?P<unit>{any_of(list(_SECONDS))})(?![A-Za
 _DURATION = lazy(
     rf"""(?ix){START}(?:
         (?P<clock>\d+(?::[0-5]\d){{1,2}}(?:\.\d+)?)(?![ ]?[ap]\.?m\b)(?:[ ](?P<lead>hours?|hrs?|h|minutes?|mins?))?
-      | (?:PT)?(?P<parts>(?:{_PART.pattern.removeprefix("(?ix)")}(?:,?[ ](?:and[ ])?(?=\d))?)+)
+      | (?:PT)?(?P<parts>(?:{_PART.pattern.removeprefix("(?ix)")}(?:,?[ ](?:(?:and|&)[ ])?(?=\d))?)+)
         (?:(?<=(?:h|hours?)[ ]?)(?P<minutes>[0-5]\d))?
       | (?P<number>(?>{AMOUNT}))
     ){END}"""

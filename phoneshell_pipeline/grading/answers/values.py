@@ -61,6 +61,10 @@ class ValueType(ABC, Generic[V]):
     def same(self, given: V, wanted: V) -> bool | None:
         """None when `given` leaves too much open to tell."""
 
+    def may_be_in(self, rest: str, wanted: V) -> bool:
+        """Whether text in which no value was found could still spell this one, in a way that `find` does not know."""
+        return False
+
     def prepare(self, text: str) -> str:
         return in_digits(plain(text))
 

@@ -1,4 +1,4 @@
-"""Answers as models write them. The answers in `natural.tsv` and their labels are model-labelled."""
+"""Answers as models write them. The answers in the TSV files are model-written and model-labelled."""
 
 import csv
 from pathlib import Path
@@ -8,8 +8,13 @@ import yaml
 
 from testkit.trees import reading
 
-with Path(__file__).with_name("natural.tsv").open(encoding="utf-8") as file:
-    ROWS = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+def rows_of(name):
+    with Path(__file__).with_name(name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+ROWS, MISLEADING = rows_of("natural.tsv"), rows_of("misleading.tsv")
 
 
 def holds(row):
@@ -17,7 +22,7 @@ def holds(row):
     return reading(check, row["answer"].replace("\\n", "\n"), row["instruction"]).holds
 
 
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["answer"][:40])
+@pytest.mark.parametrize("row", ROWS + MISLEADING, ids=lambda row: row["answer"][:40])
 def test_no_verdict_is_false(row):
     assert holds(row) in (row["label"] == "right", None)
 
@@ -25,3 +30,8 @@ def test_no_verdict_is_false(row):
 def test_nine_in_ten_right_answers_are_decided():
     right = [holds(row) for row in ROWS if row["label"] == "right"]
     assert right.count(None) <= len(right) / 10
+
+
+def test_four_in_five_right_answers_in_odd_wording_are_decided():
+    right = [holds(row) for row in MISLEADING if row["label"] == "right"]
+    assert right.count(None) <= len(right) / 5
