@@ -134,7 +134,7 @@ def test_what_another_check_wants_is_no_rival():
 @pytest.mark.parametrize(
     ("check", "message"),
     [
-        ({"type": "number"}, "needs `value`"),
+        ({"type": "number"}, "needs `probe` or `value`"),
         ({"type": "number", "value": "lots"}, '"lots" is not a number'),
         ({"type": "number", "value": "1", "accept": ["x"]}, '"x" is not a number'),
         ({"type": "number", "value": "1", "tolerance": "-1"}, "like 0.01 or 2%"),
