@@ -1,6 +1,7 @@
 """Answers as models write them. The answers in the TSV files are model-written and model-labelled."""
 
 import csv
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,10 @@ def test_nine_in_ten_right_answers_are_decided():
 def test_four_in_five_right_answers_in_odd_wording_are_decided():
     right = [holds(row) for row in MISLEADING if row["label"] == "right"]
     assert right.count(None) <= len(right) / 5
+
+
+def test_the_held_out_answers_give_the_published_figures():
+    """No rule may be written for these answers. If a change moves the counts, update docs/figures.md."""
+    counts = Counter((row["label"], holds(row)) for row in rows_of("held_out.tsv"))
+    assert [counts["right", verdict] for verdict in (True, False, None)] == [22, 1, 8]
+    assert [counts["wrong", verdict] for verdict in (False, True, None)] == [8, 6, 15]
