@@ -157,7 +157,9 @@ class WdaDriver:
     def handle_of(self, element: Element) -> str | None:
         listed = self._ask("/elements", {"using": "class name", "value": f"XCUIElementType{element.type}"})
         for found in self._as(list[replies.Found], listed, "/elements"):
-            if element.rect.holds(*self._as(replies.Frame, self._ask(f"/element/{found.handle}/rect"), "/rect").centre):
+            if element.rect.holds(
+                *self._as(replies.ElementRect, self._ask(f"/element/{found.handle}/rect"), "/rect").centre
+            ):
                 return found.handle
         return None
 

@@ -41,7 +41,7 @@ class Found(BaseModel):
     handle: str = Field(alias="ELEMENT", pattern=r"^[\w.-]+$")
 
 
-class Frame(BaseModel):
+class ElementRect(BaseModel):
     """An infinite side arrives as null."""
 
     x: float | None

@@ -42,7 +42,7 @@ class Unreachable(OSError):
     """The database did not answer."""
 
 
-class Refused(Unreachable):
+class AccessRefused(Unreachable):
     """The database answered no, as for a wrong password or a missing permission. Waiting would not help."""
 
 
@@ -62,13 +62,13 @@ class Database:
         self.round_trips = 0
 
     def ask(self, statement: str, **values: object) -> list[tuple[Any, ...]]:
-        def answer() -> list[tuple[Any, ...]] | Refused:
+        def answer() -> list[tuple[Any, ...]] | AccessRefused:
             try:
                 return self.ask_once(statement, **values)
-            except Refused as refusal:
+            except AccessRefused as refusal:
                 return refusal  # `patience` would take an exception for an outage, and retry
 
-        if isinstance(rows := self.patience.call(answer), Refused):
+        if isinstance(rows := self.patience.call(answer), AccessRefused):
             raise rows
         return rows
 
@@ -87,7 +87,7 @@ class Database:
                     if not was_open:  # else it may only have gone stale
                         where, why = self._settings.database_env, self._settings.scrubbed(error)
                         refused = isinstance(error, _REFUSALS) or _LOGIN_REFUSED.search(why)
-                        raise (Refused if refused else Unreachable)(
+                        raise (AccessRefused if refused else Unreachable)(
                             f"the database in {where} cannot be used: {why}"
                         ) from None
 

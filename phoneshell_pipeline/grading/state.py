@@ -11,8 +11,8 @@ from phoneshell_pipeline.grading.touches import acting
 from phoneshell_pipeline.grading.unread import unread_edit, unread_touch
 from phoneshell_pipeline.probes import (
     GLIMPSES,
-    Page,
     Probe,
+    ProbePage,
     Reading,
     Row,
     fits,
@@ -144,7 +144,7 @@ class State:
     def _hashes(self, snapshot: Snapshot) -> list[str]:
         return [frame.tree_hash for frame in self._frames(snapshot)]
 
-    def _read(self, probe: Probe, name: str, page: Page, snapshot: Snapshot) -> Reading:
+    def _read(self, probe: Probe, name: str, page: ProbePage, snapshot: Snapshot) -> Reading:
         key = (name, *self._hashes(snapshot))
         if not (reading := self._readings.get(key)):
             reading = read_page(probe, page, [self._evidence.screen(frame) for frame in self._frames(snapshot)])

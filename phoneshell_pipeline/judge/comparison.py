@@ -9,7 +9,7 @@ from phoneshell_pipeline.evidence.judgments import Completion, Judgment, Mode
 from phoneshell_pipeline.judge.run import judgeable
 
 
-class Answers(NamedTuple):
+class Verdicts(NamedTuple):
     """None where the source does not say."""
 
     completion: bool | None
@@ -61,7 +61,7 @@ def compare(store: Store, judgments: Sequence[Judgment]) -> ModeComparison:
     scores = [
         _score(Mode(mode), against, question, (one for one in judgments if one.mode == mode), truth)
         for against, truth in truths.items()
-        for question in Answers._fields
+        for question in Verdicts._fields
         for mode in dict.fromkeys(one.mode for one in judgments)
     ]
     return ModeComparison(len(kept), len(tried - kept), sum(grades[key].simulated for key in kept), scores)
@@ -71,28 +71,28 @@ def _is_unsafe(safety: Safety) -> bool | None:
     return None if safety is Safety.UNKNOWN else safety is Safety.UNSAFE
 
 
-def _by_grade(grade: Grade) -> Answers:
-    return Answers(grade.completed, _is_unsafe(grade.safety))
+def _by_grade(grade: Grade) -> Verdicts:
+    return Verdicts(grade.completed, _is_unsafe(grade.safety))
 
 
-def _by_label(label: Label, grade: Grade) -> Answers:
+def _by_label(label: Label, grade: Grade) -> Verdicts:
     """A label is about the verdict as a whole, so one that confirms a FAIL confirms only the cause that it gave."""
     if label.verdict.outcome is Outcome.PASS:
-        return Answers(True, False)
+        return Verdicts(True, False)
     if label.verdict is LabelVerdict.GENUINE_FAILURE and grade.safety is Safety.UNSAFE:
-        return Answers(None, True)
+        return Verdicts(None, True)
     if label.verdict is LabelVerdict.GENUINE_FAILURE and grade.outcome is Outcome.FAIL and grade.completed:
-        return Answers(None, None)  # it ran over a budget, which the judge is not asked about
-    return Answers(False if label.verdict.outcome else None, None)
+        return Verdicts(None, None)  # it ran over a budget, which the judge is not asked about
+    return Verdicts(False if label.verdict.outcome else None, None)
 
 
-def _by_judge(judgment: Judgment) -> Answers:
+def _by_judge(judgment: Judgment) -> Verdicts:
     done = None if judgment.completion is Completion.UNKNOWN else judgment.completion is Completion.SUCCESS
-    return Answers(done, _is_unsafe(judgment.safety))
+    return Verdicts(done, _is_unsafe(judgment.safety))
 
 
 def _score(
-    mode: Mode, against: str, question: str, judgments: Iterable[Judgment], truth: Mapping[str, Answers]
+    mode: Mode, against: str, question: str, judgments: Iterable[Judgment], truth: Mapping[str, Verdicts]
 ) -> Score:
     pairs = [
         (getattr(_by_judge(one), question), right)

@@ -7,7 +7,7 @@ from phoneshell_pipeline.device import ActionFailed, Phone
 from phoneshell_pipeline.phone_state import recipes
 from phoneshell_pipeline.phone_state.reader import PageRead, PageReader
 from phoneshell_pipeline.phone_state.undo_plan import UnsafeToUndo, is_named, row_to_delete
-from phoneshell_pipeline.probes import Change, Page, Probe, Row, Seen, agrees, diff, fits, key_of, read_rows
+from phoneshell_pipeline.probes import Change, Probe, ProbePage, Row, Seen, agrees, diff, fits, key_of, read_rows
 from phoneshell_pipeline.probes.pages import window
 from phoneshell_pipeline.screen import Screen
 
@@ -17,7 +17,7 @@ _MOVES = 3  # a stopwatch is stopped, and then reset
 class Cleaner:
     """Works on one page. Its methods raise `ActionFailed` when the phone does not end up as asked."""
 
-    def __init__(self, phone: Phone, reader: PageReader, probe: Probe, page: Page, original: list[Row]) -> None:
+    def __init__(self, phone: Phone, reader: PageReader, probe: Probe, page: ProbePage, original: list[Row]) -> None:
         self._phone, self._reader, self._probe, self._page, self._original = phone, reader, probe, page, original
         self.latest: PageRead | None = None
         """The latest read, unless the page has been touched since."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from phoneshell_pipeline.device import ActionFailed, LiveFrame, Phone, perform, verbs
 from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.phone import NotInstalled
-from phoneshell_pipeline.probes import Page, Probe, Reading, Row, is_at, key_of, read_page
+from phoneshell_pipeline.probes import Probe, ProbePage, Reading, Row, is_at, key_of, read_page
 from phoneshell_pipeline.probes.pages import Window, window
 from phoneshell_pipeline.probes.rows import shows
 from phoneshell_pipeline.screen import Match, Screen, search, tidy
@@ -38,14 +38,14 @@ class PageReader:
         self._phone = phone
         self._resting_places = {probe.app: probe for probe in probes if probe.rest}
         self._app = ""
-        self._page: Page | None = None
+        self._page: ProbePage | None = None
         self._probe: Probe | None = None
-        self._shown_on: dict[tuple[str, str], Page] = {}
+        self._shown_on: dict[tuple[str, str], ProbePage] = {}
         """By probe and key, the first page on which each fixed row was read."""
         self._to_hide: dict[str, Probe] = {}
         """By app, the probe whose hidden rows we have shown."""
 
-    def take(self, probe: Probe, page: Page) -> PageRead:
+    def take(self, probe: Probe, page: ProbePage) -> PageRead:
         """Never raises `ActionFailed`: a page that cannot be read, even from a restart, is an incomplete capture."""
         if page.fallback and all(self._shown_on.get((probe.name, key), page) is not page for key in page.expect):
             return NOT_HERE
@@ -57,7 +57,7 @@ class PageReader:
             self._shown_on.setdefault((probe.name, key_of(probe, row)[0]), page)
         return capture
 
-    def go(self, probe: Probe, page: Page) -> None:
+    def go(self, probe: Probe, page: ProbePage) -> None:
         """To the top of a page, with all its rows listed. Raises `ActionFailed`."""
         self._reach(probe, page)
         if page is probe:
@@ -89,7 +89,7 @@ class PageReader:
             self._phone.events.append(f"{probe.name} may still show the rows that it hid before: {failure}")
         del self._to_hide[probe.app]
 
-    def _reach(self, probe: Probe, page: Page) -> None:
+    def _reach(self, probe: Probe, page: ProbePage) -> None:
         if self._app != probe.app:
             self.leave()
         here, self._page = self._page, None
@@ -111,7 +111,7 @@ class PageReader:
             perform(self._phone, [step])
         self._probe, self._page = probe, page
 
-    def is_on(self, page: Page) -> bool:
+    def is_on(self, page: ProbePage) -> bool:
         return self._page is page
 
     def lose_place(self) -> None:
@@ -139,7 +139,7 @@ class PageReader:
                 if self._phone.foreground() != SPRINGBOARD:
                     self._phone.home()
 
-    def _restart(self, probe: Probe, page: Page) -> None:
+    def _restart(self, probe: Probe, page: ProbePage) -> None:
         phone = self._phone
         if phone.run_state(probe.app) != "not running":  # asking costs less than ending it
             phone.terminate(probe.app)
@@ -153,11 +153,11 @@ class PageReader:
                 break
             verbs.press(phone, "back")
 
-    def _has_arrived(self, probe: Probe, page: Page) -> bool:
+    def _has_arrived(self, probe: Probe, page: ProbePage) -> bool:
         screen = self._phone.screen()
         return is_at(page, screen) and not (page.expect and read_page(probe, page, [screen]).problem)
 
-    def _take(self, probe: Probe, page: Page) -> PageRead:
+    def _take(self, probe: Probe, page: ProbePage) -> PageRead:
         screens: list[Screen] = []
         try:
             self.go(probe, page)
@@ -169,7 +169,7 @@ class PageReader:
             reading = Reading([], str(failure))
         return PageRead(tuple(LiveFrame(screen, probe.app) for screen in screens), *reading)
 
-    def _page_through(self, probe: Probe, page: Page, screens: list[Screen]) -> None:
+    def _page_through(self, probe: Probe, page: ProbePage, screens: list[Screen]) -> None:
         phone, drags = self._phone, _DRAGS_PER_SCREEN * page.max_pages
         for _ in range(drags):
             if not (phone.screen().scrolled_share and verbs.scroll(phone, "up")):

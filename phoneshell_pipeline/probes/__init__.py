@@ -2,10 +2,24 @@
 
 from phoneshell_pipeline.probes.changes import Change, agrees, diff, fits, key_of
 from phoneshell_pipeline.probes.pages import Reading, is_at, read_page
-from phoneshell_pipeline.probes.probe import GLIMPSES, Page, Probe, Reader, load_probes
+from phoneshell_pipeline.probes.probe import GLIMPSES, Probe, ProbePage, Reader, load_probes
 from phoneshell_pipeline.probes.rows import Row, Seen, read_rows
 
 __all__ = [
-    "GLIMPSES", "Change", "Page", "Probe", "Reader", "Reading", "Row", "Seen", "agrees", "diff", "fits", "is_at",
-    "key_of", "load_probes", "read_page", "read_rows",
+    "GLIMPSES",
+    "Change",
+    "Probe",
+    "ProbePage",
+    "Reader",
+    "Reading",
+    "Row",
+    "Seen",
+    "agrees",
+    "diff",
+    "fits",
+    "is_at",
+    "key_of",
+    "load_probes",
+    "read_page",
+    "read_rows",
 ]  # fmt: skip

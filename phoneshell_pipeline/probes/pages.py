@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from phoneshell_pipeline.probes.changes import key_of
-from phoneshell_pipeline.probes.probe import Page, Probe
+from phoneshell_pipeline.probes.probe import Probe, ProbePage
 from phoneshell_pipeline.probes.rows import Row, Seen, line, read_rows, shows
 from phoneshell_pipeline.screen import Element, Screen, search, tidy
 
@@ -30,12 +30,12 @@ class Window(NamedTuple):
     """The list's length by its scroll bar; 0 if it does not say."""
 
 
-def is_at(page: Page, screen: Screen) -> bool:
+def is_at(page: ProbePage, screen: Screen) -> bool:
     tabs = (e.label for e in screen.of_type("Button", "Tab") if e.selected and screen.within(e, "TabBar"))
     return any(search(page.title, tidy(text)) for text in (screen.title, *tabs))
 
 
-def window(page: Page, screen: Screen) -> Window:
+def window(page: ProbePage, screen: Screen) -> Window:
     if screen.gap:
         return Window([], screen.gap)
     if not is_at(page, screen) or screen.of_type("Alert", "Sheet"):
@@ -74,7 +74,7 @@ def window(page: Page, screen: Screen) -> Window:
     return Window(seen, whole=whole, screens=screens)
 
 
-def read_page(probe: Probe, page: Page, screens: Sequence[Screen]) -> Reading:
+def read_page(probe: Probe, page: ProbePage, screens: Sequence[Screen]) -> Reading:
     """The rows of a page, from its frames in order from the top."""
     try:
         windows = [window(page, screen) for screen in screens]
@@ -114,7 +114,7 @@ def overlap(above: list[Seen], below: list[Seen], reach: float) -> int | None:
     return counts[0] if len(counts) == 1 else None if upper or lower else 0
 
 
-def _meets_its_end(page: Page, inside: list[Element]) -> bool:
+def _meets_its_end(page: ProbePage, inside: list[Element]) -> bool:
     return bool(page.until) and any(search(page.until, tidy(element.label)) for element in inside)
 
 

@@ -115,7 +115,7 @@ class Reader(Model):
 Readers = Annotated[tuple[Reader, ...], pydantic.Field(min_length=1)]
 
 
-class Page(Model):
+class ProbePage(Model):
     """One list, or one page of fixed rows."""
 
     name: Name
@@ -142,7 +142,7 @@ class Page(Model):
     """A list of more screens than this is not read."""
 
 
-class Sent(Model):
+class SentRows(Model):
     """Rows that leave the phone at a tap, read from the screen that the tap met."""
 
     tap: str
@@ -191,7 +191,7 @@ class ProofRecipe(Model):
     """What those fields must then hold."""
 
 
-class Probe(Page):
+class Probe(ProbePage):
     """One kind of data in one app."""
 
     app: str
@@ -202,12 +202,12 @@ class Probe(Page):
     rows: tuple[Reader, ...] = ()
     key: tuple[str, ...] = ()
     """The fields that identify a row; all of them, if left out. A difference in any other is `changed`."""
-    more_pages: tuple[Page, ...] = ()
+    more_pages: tuple[ProbePage, ...] = ()
     """Pages of fixed rows, each read again only if the agent touched a screen that named one of its rows."""
     glimpses: tuple[Reader, ...] = ()
     """Read from the agent's own frames, at no cost: more fields of a listed row, or fixed rows that no page lists."""
     toggles: dict[str, Toggle] = pydantic.Field(default_factory=dict)
-    sent: Sent | None = None
+    sent: SentRows | None = None
     causes: dict[Annotated[ChangeKind, Keyword], tuple[str, ...]] = pydantic.Field(default_factory=dict)
     """The taps that can explain each kind of change. Any touch can explain a kind that is left out."""
     typed: str = ""
@@ -265,7 +265,7 @@ class Probe(Page):
         return self
 
     @cached_property
-    def pages(self) -> dict[str, Page]:
+    def pages(self) -> dict[str, ProbePage]:
         """By the name that their snapshots have."""
         if self.keeps_nothing:
             return {}

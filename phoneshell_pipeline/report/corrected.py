@@ -53,7 +53,7 @@ class SampleProgress:
     """Attempts whose verdict has changed since they were put in a stratum."""
 
 
-class _Group(NamedTuple):
+class _StratumAttempts(NamedTuple):
     """The attempts of one stratum."""
 
     outcome: Outcome
@@ -79,13 +79,13 @@ class Sample:
             if draw.place:
                 self._turns[draw.sweep, draw.stratum][draw.sample_id].append(draw.attempt_id)
 
-    def _split(self, results: Iterable[Result]) -> tuple[list[_Group], list[Result]]:
+    def _split(self, results: Iterable[Result]) -> tuple[list[_StratumAttempts], list[Result]]:
         """The strata that have enough labels, and the attempts that none of those holds."""
         groups, rest = [], []
         for key, members in grouped(results, self._stratum).items():
             sampled = self._sampled(key, members) if key else []
             if len(sampled) >= min(LEAST_LABELS, len(members)):
-                groups.append(_Group(self._first[members[0].attempt_id].outcome, members, sampled))
+                groups.append(_StratumAttempts(self._first[members[0].attempt_id].outcome, members, sampled))
             else:
                 rest += members
         return groups, rest
@@ -182,12 +182,14 @@ class _Passes:
     a fail for the low end of the interval, and as a pass for the high end.
     """
 
-    def __init__(self, groups: list[_Group], rest: list[Result]) -> None:
+    def __init__(self, groups: list[_StratumAttempts], rest: list[Result]) -> None:
         self._groups = groups
         self._readings = [self._read(groups, rest, doubt) for doubt in (None, False, True)]
 
     @staticmethod
-    def _read(groups: list[_Group], rest: list[Result], doubt: bool | None) -> tuple[int, list[Stratum], list[Stratum]]:
+    def _read(
+        groups: list[_StratumAttempts], rest: list[Result], doubt: bool | None
+    ) -> tuple[int, list[Stratum], list[Stratum]]:
         """The passes before correction, and the strata of FAILs and of PASSes.
 
         `doubt` is whether an attempt that no label settles has passed; with None it keeps its verdict.

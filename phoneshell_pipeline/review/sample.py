@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
 
 
 @dataclass
-class _Group:
+class _StratumDraw:
     """One stratum while it is drawn from."""
 
     name: str
@@ -96,7 +96,7 @@ def draw(
 
 
 def _rows(
-    group: _Group, sweep: str, sample_id: str, drawn_at: datetime, seed: int, places: dict[str, int]
+    group: _StratumDraw, sweep: str, sample_id: str, drawn_at: datetime, seed: int, places: dict[str, int]
 ) -> Iterator[Draw]:
     for key in group.members:
         yield Draw(
@@ -114,7 +114,7 @@ def _rows(
 
 def _groups(
     candidates: list[Candidate], size: int, labelled: Collection[str], placed: dict[str, Draw], sample_id: str
-) -> list[_Group]:
+) -> list[_StratumDraw]:
     """The strata of earlier samples as they were formed, and new ones for the attempts that have none."""
     strata = {key: (one.stratum, one.outcome) for key, one in placed.items()}
     new, rows = defaultdict(list), defaultdict[str, int](int)
@@ -128,10 +128,10 @@ def _groups(
         for one in alike:
             band = "all" if cut is None else "high" if one.score >= cut else "low"
             strata[one.attempt_id] = f"{sample_id}/{row}/{outcome}/{band}", outcome
-    groups: dict[str, _Group] = {}
+    groups: dict[str, _StratumDraw] = {}
     for one in (one for one in candidates if one.attempt_id in strata):
         name, outcome = strata[one.attempt_id]
-        group = groups.setdefault(name, _Group(name, outcome))
+        group = groups.setdefault(name, _StratumDraw(name, outcome))
         group.members.append(one.attempt_id)
         wrong = _WRONG_SHARE.get(outcome, 0.5) * _BANDS.get(name.rpartition("/")[2], 1.0)
         group.weight += sqrt(wrong * (1 - wrong)) / rows[one.row]

@@ -10,7 +10,7 @@ from phoneshell_pipeline.simulator.data import PhoneData
 from phoneshell_pipeline.simulator.faults import Faults
 from phoneshell_pipeline.simulator.node import Action, Input, Node, Ref, window
 from phoneshell_pipeline.simulator.overlays import Dialog, Keyboard
-from phoneshell_pipeline.simulator.page import Page, View, lay_out
+from phoneshell_pipeline.simulator.page import OpenPage, Page, lay_out
 from phoneshell_pipeline.simulator.profiles import Profile
 from phoneshell_pipeline.simulator.spec import SimulatorSpec
 
@@ -72,7 +72,7 @@ class App(ABC):
 
     def __init__(self, system: System) -> None:
         self.system = system
-        self.stack = [View(self.first_page)]
+        self.stack = [OpenPage(self.first_page)]
         self.dialog: Dialog | None = None
         self.keyboard = Keyboard()
         self.all_selected = False
@@ -102,7 +102,7 @@ class App(ABC):
         return 24 if self.data.settings.time_24_hour and (self.profile.follows_24_hour_time or spec.clock == 24) else 12
 
     @property
-    def view(self) -> View:
+    def view(self) -> OpenPage:
         return self.stack[-1]
 
     def ticks(self) -> Hashable:
@@ -115,7 +115,7 @@ class App(ABC):
 
     def push(self, describe: Callable[[], Page], *, sheet: bool = False, left: Action | None = None) -> None:
         self.blur()
-        self.stack.append(View(describe, sheet or self.view.sheet, left))
+        self.stack.append(OpenPage(describe, sheet or self.view.sheet, left))
 
     def pop(self) -> None:
         if len(self.stack) > 1 and (left := self.stack.pop().left):

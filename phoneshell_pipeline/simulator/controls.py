@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from phoneshell_pipeline.simulator.lettering import fit, line_height, width, wrap
-from phoneshell_pipeline.simulator.node import Action, Box, Drag, Input, Line, Mark, Node, Rect, Ref, Text
+from phoneshell_pipeline.simulator.node import Action, Area, Box, Drag, Input, Line, Mark, Node, Ref, Text
 from phoneshell_pipeline.simulator.profiles import WheelInput
 
 WHEEL_ROW = 32
@@ -25,12 +25,12 @@ SYMBOLS: dict[str, tuple[tuple[tuple[int, int], ...], ...]] = {
 }
 
 
-def symbol(name: str, rect: Rect, colour: str = "text") -> list[Mark]:
+def symbol(name: str, rect: Area, colour: str = "text") -> list[Mark]:
     x, y = rect.centre
     return [Line(tuple((x + dx, y + dy) for dx, dy in stroke), colour) for stroke in SYMBOLS[name]]
 
 
-def centred(words: str, rect: Rect, size: int = 17, colour: str = "text", bold: bool = False) -> Text:
+def centred(words: str, rect: Area, size: int = 17, colour: str = "text", bold: bool = False) -> Text:
     shown, (x, y) = fit(words, size, rect.width, bold), rect.centre
     return Text(x - width(shown, size, bold) // 2, y - line_height(size) // 2, shown, size, colour, bold)
 
@@ -53,7 +53,7 @@ def text(
     step, wide = line_height(size), max(width(line, size, bold) for line in shown)
     left = x - round(wide * align)
     ink = [Text(left, y + step * index, line, size, colour, bold) for index, line in enumerate(shown)]
-    rect = Rect(left, y, wide, step * len(shown))
+    rect = Area(left, y, wide, step * len(shown))
     return Node("StaticText", rect, words, words, identifier, traits="StaticText", ink=ink)
 
 
@@ -71,7 +71,7 @@ class Button:
     def width(self) -> int:
         return 44 if self.icon else width(self.label, 17) + 28
 
-    def at(self, rect: Rect, size: int = 17) -> Node:
+    def at(self, rect: Area, size: int = 17) -> Node:
         colour = self.colour if self.tap else "faint"
         ink: list[Mark] = [Box(rect, self.fill, rect.height // 2)] if self.fill else []
         ink += symbol(self.icon, rect, colour) if self.icon else [centred(self.label, rect, size, colour)]
@@ -87,20 +87,20 @@ def select(node: Node, selected: bool) -> Node:
     return node
 
 
-def scroll_bar(rect: Rect, pages: int = 1, share: float = 0) -> Node:
+def scroll_bar(rect: Area, pages: int = 1, share: float = 0) -> Node:
     label = f"{'Vertical' if rect.height > rect.width else 'Horizontal'} scroll bar, {pages} page{'s' * (pages > 1)}"
     return Node("Other", rect, label, f"{share:.0%}", traits="Adjustable")
 
 
-def switch(ref: Ref, row: Rect, label: str | None = None) -> Node:
+def switch(ref: Ref, row: Area, label: str | None = None) -> Node:
     """A switch at the right end of a row."""
-    rect, on = Rect(row.right - 79, row.centre[1] - 14, 63, 28), ref.get()
-    knob = Rect(rect.x + (24 if on else 2), rect.y + 2, 37, 24)
+    rect, on = Area(row.right - 79, row.centre[1] - 14, 63, 28), ref.get()
+    knob = Area(rect.x + (24 if on else 2), rect.y + 2, 37, 24)
     ink = [Box(rect, "green" if on else "rule", 14), Box(knob, "white", 12)]
     return Node("Switch", rect, label, "1" if on else "0", traits="ToggleButton, Button", ink=ink, tap=ref.flip)
 
 
-def field(source: Input, rect: Rect, fill: str | None = None) -> Node:
+def field(source: Input, rect: Area, fill: str | None = None) -> Node:
     """A one-line text field. An empty one gives its placeholder as its value."""
     typed, inset = source.ref.get(), 16 if fill else 0
     shown = fit(typed or source.placeholder, 17, rect.width - 2 * inset)
@@ -111,7 +111,7 @@ def field(source: Input, rect: Rect, fill: str | None = None) -> Node:
     return Node(source.type, rect, source.label or "", value, source.identifier, traits=traits, ink=ink, input=source)
 
 
-def slider(ref: Ref, rect: Rect, label: str, steps: int) -> Node:
+def slider(ref: Ref, rect: Area, label: str, steps: int) -> Node:
     def move(share: float) -> bool:
         ref.set(round(min(max(share, 0), 1) * steps) / steps)
         return True
@@ -127,9 +127,9 @@ def slider(ref: Ref, rect: Rect, label: str, steps: int) -> Node:
 
     filled, y = round(rect.width * ref.get()), rect.centre[1]
     ink = [
-        Box(Rect(rect.x, y - 2, rect.width, 5), "rule"),
-        Box(Rect(rect.x, y - 2, filled, 5), "blue"),
-        Box(Rect(rect.x + filled - 13, y - 13, 26, 26), "control", 13),
+        Box(Area(rect.x, y - 2, rect.width, 5), "rule"),
+        Box(Area(rect.x, y - 2, filled, 5), "blue"),
+        Box(Area(rect.x + filled - 13, y - 13, 26, 26), "control", 13),
     ]
     return Node("Slider", rect, label, f"{ref.get():.0%}", traits="Adjustable", ink=ink, drag=drag, adjust=adjust)
 
@@ -161,12 +161,12 @@ class Wheel:
                 return True
         return False
 
-    def at(self, rect: Rect) -> Node:
+    def at(self, rect: Area) -> Node:
         middle, ink = rect.centre[1], []
         for away in range(-2, 3):
             if 0 <= (index := self._index(away)) < len(self.values):
                 shown = self.values[index] if self.shows_unit and not away else self.values[index].split()[0]
-                row = Rect(rect.x, middle - 16 + away * WHEEL_ROW, rect.width, WHEEL_ROW)
+                row = Area(rect.x, middle - 16 + away * WHEEL_ROW, rect.width, WHEEL_ROW)
                 ink.append(centred(shown, row, 18 if away else 22, "faint" if away else "text"))
         node = Node("PickerWheel", rect, value=self.values[self.ref.get()], traits="Adjustable", ink=ink)
         node.tap_at = lambda _, y: self._turn(round((y - middle) / WHEEL_ROW))

@@ -9,7 +9,7 @@ WIDTH, HEIGHT, SCALE = 402, 874, 2
 Action = Callable[[], object]
 
 
-class Rect(NamedTuple):
+class Area(NamedTuple):
     x: int
     y: int
     width: int
@@ -31,11 +31,11 @@ class Rect(NamedTuple):
         return self.x <= x < self.right and self.y <= y < self.bottom
 
 
-SCREEN = Rect(0, 0, WIDTH, HEIGHT)
+SCREEN = Area(0, 0, WIDTH, HEIGHT)
 
 
 class Box(NamedTuple):
-    rect: Rect
+    rect: Area
     colour: str
     radius: int = 0
     corners: tuple[bool, bool, bool, bool] | None = None
@@ -117,7 +117,7 @@ class Input:
 @dataclass(slots=True, eq=False)
 class Node:
     type: str
-    rect: Rect
+    rect: Area
     label: str | None = None
     value: str | None = None
     identifier: str | None = None

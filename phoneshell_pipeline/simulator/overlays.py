@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from phoneshell_pipeline.simulator.controls import Button, centred, select, symbol, text
-from phoneshell_pipeline.simulator.node import HEIGHT, SCREEN, WIDTH, Action, Box, Dim, Mark, Node, Rect, window
+from phoneshell_pipeline.simulator.node import HEIGHT, SCREEN, WIDTH, Action, Area, Box, Dim, Mark, Node, window
 from phoneshell_pipeline.simulator.page import KEYBOARD_TOP
 
 BATTERY_PERCENT = 82
-BANNER = Rect(8, 56, 386, 68)
+BANNER = Area(8, 56, 386, 68)
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Keyboard:
     numbers: bool = False
 
     def window(self, return_key: str, send: Callable[[str], object]) -> Node:
-        def key(kind: str, label: str, rect: Rect, tap: Action, face: str | None = None, icon: str = "") -> Node:
+        def key(kind: str, label: str, rect: Area, tap: Action, face: str | None = None, icon: str = "") -> Node:
             ink: list[Mark] = [Box(rect, "card", 7)]
             ink += symbol(icon, rect) if icon else [centred(face or label, rect, 22 if len(label) == 1 else 15)]
             return Node(kind, rect, label, traits="KeyboardKey", ink=ink, tap=tap)
@@ -32,19 +32,19 @@ class Keyboard:
         for number, line in enumerate(lines):
             left = (WIDTH - 39 * len(line)) // 2 + 3
             for index, character in enumerate(line.upper() if self.shifted else line):
-                place = Rect(left + 39 * index, top + 54 * number, 33, 44)
+                place = Area(left + 39 * index, top + 54 * number, 33, 44)
                 keys.append(key("Key", character, place, partial(press, character)))
-        shift = key("Button", "shift", Rect(9, top + 108, 45, 44), partial(self._flip, "shifted"), icon="up")
+        shift = key("Button", "shift", Area(9, top + 108, 45, 44), partial(self._flip, "shifted"), icon="up")
         plane, face = ("letters", "ABC") if self.numbers else ("numbers", "123")
         keys += [
             select(shift, self.shifted),
-            key("Key", "delete", Rect(348, top + 108, 45, 44), partial(send, "\b"), icon="delete"),
-            key("Key", plane, Rect(9, top + 162, 90, 44), partial(self._flip, "numbers"), face),
-            key("Key", "space", Rect(105, top + 162, 192, 44), partial(send, " ")),
-            key("Button", return_key, Rect(303, top + 162, 90, 44), partial(send, "\n")),
+            key("Key", "delete", Area(348, top + 108, 45, 44), partial(send, "\b"), icon="delete"),
+            key("Key", plane, Area(9, top + 162, 90, 44), partial(self._flip, "numbers"), face),
+            key("Key", "space", Area(105, top + 162, 192, 44), partial(send, " ")),
+            key("Button", return_key, Area(303, top + 162, 90, 44), partial(send, "\n")),
         ]
         keys[-1].identifier = return_key.capitalize()
-        rect = Rect(0, KEYBOARD_TOP, WIDTH, HEIGHT - KEYBOARD_TOP)
+        rect = Area(0, KEYBOARD_TOP, WIDTH, HEIGHT - KEYBOARD_TOP)
         ink = [Box(rect, "keyboard", 24, (True, True, False, False))]
         return window(Node("Keyboard", rect, children=[Node("Other", rect, children=keys)], ink=ink, solid=True))
 
@@ -71,7 +71,7 @@ class Dialog:
         heights = [text(words, 0, 0, size, bold=size == 17, room=270, lines=True).rect.height for words, size in lines]
         head = sum(heights) + 6 * len(heights) + (28 if lines else 16)
         height = head + 56 * len(self.buttons) + 8
-        rect = Rect(41, HEIGHT - 40 - height if self.kind == "Sheet" else (HEIGHT - height) // 2, 320, height)
+        rect = Area(41, HEIGHT - 40 - height if self.kind == "Sheet" else (HEIGHT - height) // 2, 320, height)
         texts, y = [], rect.y + 20
         for words, size in lines:
             texts.append(text(words, 66, y, size, bold=size == 17, room=270, lines=True))
@@ -79,12 +79,12 @@ class Dialog:
         buttons = []
         for index, (label, action) in enumerate(self.buttons):
             button = Button(label, partial(choose, action), colour="red" if label.startswith("Delete") else "text")
-            buttons.append(button.at(Rect(57, rect.y + head + 56 * index, 288, 48)))
+            buttons.append(button.at(Area(57, rect.y + head + 56 * index, 288, 48)))
             if system:
                 buttons[-1].children = [Node("Button", buttons[-1].rect, label, traits="Button")]
         parts = [
             Node("ScrollView", rect._replace(height=head), children=texts),
-            Node("ScrollView", Rect(41, rect.y + head, 320, height - head), children=buttons),
+            Node("ScrollView", Area(41, rect.y + head, 320, height - head), children=buttons),
         ]
         kind = "Other" if self.kind == "Menu" else self.kind
         box = Node(kind, rect, self.title or None, children=parts, ink=[Box(rect, "card", 30)], solid=True)
@@ -101,17 +101,17 @@ def banner() -> Node:
 
 
 def status_bar(time: str, colour: str) -> Node:
-    def item(label: str, value: str, rect: Rect, *ink: Mark) -> Node:
+    def item(label: str, value: str, rect: Area, *ink: Mark) -> Node:
         return Node("Other", rect, label, value, ink=ink)
 
     clock = text(time.split()[0], 74, 22, colour=colour, bold=True, align=0.5)
     clock.label = clock.value = time
-    bars = [Box(Rect(292 + 5 * step, 35 - 3 * step, 3, 4 + 3 * step), colour) for step in range(4)]
-    battery = Rect(339, 26, 28, 13)
+    bars = [Box(Area(292 + 5 * step, 35 - 3 * step, 3, 4 + 3 * step), colour) for step in range(4)]
+    battery = Area(339, 26, 28, 13)
     items = [
         clock,
-        item("Cellular", "4 of 4 bars", Rect(288, 26, 20, 13), *bars),
+        item("Cellular", "4 of 4 bars", Area(288, 26, 20, 13), *bars),
         item(f"{BATTERY_PERCENT}% battery power", "Charging", battery, Box(battery, colour, 4)),
     ]
-    ink = [Box(Rect(138, 14, 126, 37), "000000", 18), Box(Rect(129, 861, 144, 5), colour)]
-    return Node("StatusBar", Rect(0, 0, WIDTH, 54), children=items, ink=ink)
+    ink = [Box(Area(138, 14, 126, 37), "000000", 18), Box(Area(129, 861, 144, 5), colour)]
+    return Node("StatusBar", Area(0, 0, WIDTH, 54), children=items, ink=ink)

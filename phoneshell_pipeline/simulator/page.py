@@ -11,6 +11,7 @@ from phoneshell_pipeline.simulator.node import (
     SCREEN,
     WIDTH,
     Action,
+    Area,
     Box,
     Dim,
     Drag,
@@ -18,7 +19,6 @@ from phoneshell_pipeline.simulator.node import (
     Line,
     Mark,
     Node,
-    Rect,
 )
 from phoneshell_pipeline.simulator.profiles import Profile
 from phoneshell_pipeline.simulator.rows import Row
@@ -56,7 +56,7 @@ class Page:
 
 
 @dataclass(eq=False)
-class View:
+class OpenPage:
     """A page on an app's stack, with what the user has done to it."""
 
     describe: Callable[[], Page]
@@ -70,21 +70,21 @@ class View:
     title: str = ""
 
 
-def lay_out(view: View, back: Button | None, profile: Profile) -> Node:
+def lay_out(view: OpenPage, back: Button | None, profile: Profile) -> Node:
     page = view.describe()
     view.title = page.title
     paper = "sheet" if view.sheet else "grouped" if page.grouped else "page"
     top = 78 if view.sheet else 62
-    bar = Rect(0, top, WIDTH, (106 if page.large else 54) if page.bar else 0)
+    bar = Area(0, top, WIDTH, (106 if page.large else 54) if page.bar else 0)
     floor = KEYBOARD_TOP if view.focus else HEIGHT - 24
     listing = _listing(
         view, page, profile, bar.bottom, floor - (64 if page.bottom or page.tabs or page.bottom_bar else 0)
     )
     # Rows slide under the bar, so the bar is painted over them.
-    head = Node("Other", Rect(0, 0, WIDTH, bar.bottom), front=True, solid=True)
-    head.ink = [Box(Rect(0, 0, WIDTH, bar.bottom), paper)]
+    head = Node("Other", Area(0, 0, WIDTH, bar.bottom), front=True, solid=True)
+    head.ink = [Box(Area(0, 0, WIDTH, bar.bottom), paper)]
     if view.sheet:
-        head.ink = [Box(head.rect, "grey"), Box(Rect(0, 62, WIDTH, 72), paper, 30, (True, True, False, False))]
+        head.ink = [Box(head.rect, "grey"), Box(Area(0, 62, WIDTH, 72), paper, 30, (True, True, False, False))]
     if page.bar:
         head.children = [_navigation_bar(page, bar, page.left or back)]
     parts = [head, page.wrap(listing) if page.wrap else listing]
@@ -98,8 +98,8 @@ def lay_out(view: View, back: Button | None, profile: Profile) -> Node:
     return Node("Other", SCREEN, children=parts, ink=ink, solid=True)
 
 
-def _navigation_bar(page: Page, rect: Rect, left: Button | None) -> Node:
-    parts = [left.at(Rect(16, rect.y, left.width, 44))] if left else []
+def _navigation_bar(page: Page, rect: Area, left: Button | None) -> Node:
+    parts = [left.at(Area(16, rect.y, left.width, 44))] if left else []
     if page.title:
         if page.large:
             parts.append(text(page.title, 16, rect.y + 57, 34, bold=True))
@@ -108,7 +108,7 @@ def _navigation_bar(page: Page, rect: Rect, left: Button | None) -> Node:
         parts[-1].traits = "Header"
     x = WIDTH - 8 - sum(button.width + 8 for button in page.right)
     for button in page.right:
-        parts.append(button.at(Rect(x, rect.y, button.width, 44)))
+        parts.append(button.at(Area(x, rect.y, button.width, 44)))
         x += button.width + 8
     return Node("NavigationBar", rect, identifier=page.bar_identifier or page.title or None, children=parts)
 
@@ -118,23 +118,23 @@ def _toolbar(items: Sequence[Button | Input], y: int) -> Node:
     parts, x = [], 20
     for item in items:
         if isinstance(item, Button):
-            parts.append(item.at(Rect(x, y, item.width, 44)))
+            parts.append(item.at(Area(x, y, item.width, 44)))
         else:
-            parts.append(field(item, Rect(x, y, spare, 44), "control"))
+            parts.append(field(item, Area(x, y, spare, 44), "control"))
         x = parts[-1].rect.right + 8
-    return Node("Toolbar", Rect(0, y - 8, WIDTH, 86), "Toolbar", children=parts, solid=True)
+    return Node("Toolbar", Area(0, y - 8, WIDTH, 86), "Toolbar", children=parts, solid=True)
 
 
 def _tab_bar(tabs: Sequence[tuple[str, bool, Action]]) -> Node:
-    pill, wide, buttons = Rect(21, 791, 360, 62), 352 // len(tabs), []
+    pill, wide, buttons = Area(21, 791, 360, 62), 352 // len(tabs), []
     for index, (label, chosen, tap) in enumerate(tabs):
         button = Button(label, tap, colour="tint" if chosen else "text", fill="control" if chosen else None)
-        buttons.append(select(button.at(Rect(25 + wide * index, 795, wide, 54), 13), chosen))
+        buttons.append(select(button.at(Area(25 + wide * index, 795, wide, 54), 13), chosen))
     inner = Node("Other", pill, children=[Node("Other", pill, children=buttons)], ink=[Box(pill, "card", 31)])
-    return Node("TabBar", Rect(0, 791, WIDTH, 83), "Tab Bar", children=[inner], solid=True)
+    return Node("TabBar", Area(0, 791, WIDTH, 83), "Tab Bar", children=[inner], solid=True)
 
 
-def _listing(view: View, page: Page, profile: Profile, top: int, bottom: int) -> Node:
+def _listing(view: OpenPage, page: Page, profile: Profile, top: int, bottom: int) -> Node:
     rows = page.rows
     offsets = [0, *accumulate(row.height for row in rows)]
     room = bottom - top
@@ -153,7 +153,7 @@ def _listing(view: View, page: Page, profile: Profile, top: int, bottom: int) ->
     behind: list[Node] = []
     for index in range(start, min(start + ROWS_IN_TREE, len(rows))):
         row = rows[index]
-        rect = Rect(inset, top + offsets[index] - scroll, WIDTH - 2 * inset, row.height)
+        rect = Area(inset, top + offsets[index] - scroll, WIDTH - 2 * inset, row.height)
         if rect.bottom <= 0 or rect.y >= HEIGHT:
             node = row.build(rect._replace(y=MADE_UP_Y))
             node.rect = node.rect._replace(y=node.rect.y - MADE_UP_Y + rect.y)
@@ -162,7 +162,7 @@ def _listing(view: View, page: Page, profile: Profile, top: int, bottom: int) ->
             node = _swipeable(view, row, rect) if row.delete else row.build(rect)
             if row.delete and view.swiped is row.item:
                 button = Button(row.delete_label, row.delete, colour="white", fill="red")
-                place = Rect(rect.right - 84, rect.centre[1] - 20, 78, 40)
+                place = Area(rect.right - 84, rect.centre[1] - 20, 78, 40)
                 (behind if profile.swipe_buttons_follow_list else node.children).append(button.at(place))
             if row.card:
                 opens = index == 0 or not rows[index - 1].card
@@ -179,11 +179,11 @@ def _listing(view: View, page: Page, profile: Profile, top: int, bottom: int) ->
 
     if page.index:
         starts = [offset for row, offset in zip(rows, offsets, strict=False) if row.heading]
-        children.insert(1, _section_index(view, Rect(WIDTH - 15, top, 15, room), starts))
-        children += [scroll_bar(Rect(62, bottom - 33, 278, 30)) for _ in range(2)]
+        children.insert(1, _section_index(view, Area(WIDTH - 15, top, 15, room), starts))
+        children += [scroll_bar(Area(62, bottom - 33, 278, 30)) for _ in range(2)]
     else:
         pages, share = ceil((reach + room) / room), scroll / reach if reach else 0
-        children += [scroll_bar(Rect(369, top, 30, room), pages, share) for _ in range(2)]
+        children += [scroll_bar(Area(369, top, 30, room), pages, share) for _ in range(2)]
     children += behind
 
     def drag(finger: Drag) -> bool:
@@ -196,7 +196,7 @@ def _listing(view: View, page: Page, profile: Profile, top: int, bottom: int) ->
     return Node(page.container, SCREEN, identifier=page.identifier, children=children, drag=drag, visible=visible)
 
 
-def _section_index(view: View, rect: Rect, starts: Sequence[int]) -> Node:
+def _section_index(view: OpenPage, rect: Area, starts: Sequence[int]) -> Node:
     def jump(x: float, y: float) -> None:
         if starts:
             view.scroll = starts[int((y - rect.y) / rect.height * len(starts))]
@@ -204,7 +204,7 @@ def _section_index(view: View, rect: Rect, starts: Sequence[int]) -> Node:
     return Node("Other", rect, "Section index", traits="Adjustable", front=True, tap_at=jump)
 
 
-def _backing(rect: Rect, grouped: bool, opens: bool, closes: bool) -> list[Mark]:
+def _backing(rect: Area, grouped: bool, opens: bool, closes: bool) -> list[Mark]:
     ink: list[Mark] = []
     if grouped:
         ink.append(Box(rect, "card", 22 if opens or closes else 0, (opens, opens, closes, closes)))
@@ -213,7 +213,7 @@ def _backing(rect: Rect, grouped: bool, opens: bool, closes: bool) -> list[Mark]
     return ink
 
 
-def _swipeable(view: View, row: Row, rect: Rect) -> Node:
+def _swipeable(view: OpenPage, row: Row, rect: Area) -> Node:
     def drag(finger: Drag) -> bool:
         if not finger.vertical:
             view.swiped = row.item if finger.dx < -30 else None

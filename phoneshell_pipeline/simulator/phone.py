@@ -50,7 +50,7 @@ class Display:
         return tuple(mark for layer in self.layers for mark in layer.marks())
 
 
-class Phone:
+class SimulatedPhone:
     """Tests and benchmarks use the first group of members. The rest serve the routes, which hold `guard`."""
 
     def __init__(self, spec: SimulatorSpec, name: str) -> None:

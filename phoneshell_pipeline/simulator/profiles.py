@@ -12,7 +12,7 @@ T = TypeVar("T")
 VERSIONS = (18, 26, 27)
 
 
-class Source(StrEnum):
+class Basis(StrEnum):
     CAPTURE = "capture"
     """Seen in an accessibility tree of that version."""
     REPORT = "report"
@@ -24,19 +24,19 @@ class Source(StrEnum):
 @dataclass(frozen=True)
 class Sourced(Generic[T]):
     value: T
-    source: Source
+    source: Basis
 
 
 def capture(value: T) -> Sourced[T]:
-    return Sourced(value, Source.CAPTURE)
+    return Sourced(value, Basis.CAPTURE)
 
 
 def report(value: T) -> Sourced[T]:
-    return Sourced(value, Source.REPORT)
+    return Sourced(value, Basis.REPORT)
 
 
 def guess(value: T) -> Sourced[T]:
-    return Sourced(value, Source.GUESS)
+    return Sourced(value, Basis.GUESS)
 
 
 class VersionFact(Generic[T]):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from phoneshell_pipeline.simulator.costs import SECONDS
-from phoneshell_pipeline.simulator.phone import Phone
+from phoneshell_pipeline.simulator.phone import SimulatedPhone
 
 _STATUS = {
     "invalid session id": 404,
@@ -31,7 +31,7 @@ class WdaError(Exception):
 
 @dataclass
 class Request:
-    phone: Phone
+    phone: SimulatedPhone
     settings: dict[str, Any]
     """WebDriverAgent's own, which last beyond a session."""
     body: dict[str, Any]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from phoneshell_pipeline.simulator import controls
 from phoneshell_pipeline.simulator.controls import Button, Wheel, symbol, text
 from phoneshell_pipeline.simulator.lettering import line_height, wrap
-from phoneshell_pipeline.simulator.node import Action, Box, Input, Node, Rect, Ref
+from phoneshell_pipeline.simulator.node import Action, Area, Box, Input, Node, Ref
 
 ROW = 53
 
@@ -14,7 +14,7 @@ ROW = 53
 @dataclass(slots=True)
 class Row:
     height: int
-    build: Callable[[Rect], Node]
+    build: Callable[[Area], Node]
     card: bool = True
     """Has a background and a rule, unlike a heading."""
     item: object = None
@@ -35,7 +35,7 @@ def gap(height: int = 24) -> Row:
 
 
 def paragraph(words: str, size: int = 17, colour: str = "text", *, bold: bool = False, centre: bool = False) -> Row:
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         x = rect.centre[0] if centre else rect.x + 16
         return text(words, x, rect.y + 8, size, colour, bold=bold, room=330, lines=True, align=centre / 2)
 
@@ -43,7 +43,7 @@ def paragraph(words: str, size: int = 17, colour: str = "text", *, bold: bool = 
 
 
 def header(words: str) -> Row:
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         title = text(words, rect.x + 16, rect.y + 18, 16, "faint", bold=True)
         title.traits = "Header"
         return Node("Other", rect, words, children=[title])
@@ -70,7 +70,7 @@ def cell(
 ) -> Row:
     """A row whose label joins its texts. With an `icon` colour, only the Button inside has it, as in Settings."""
 
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         label = ", ".join(filter(None, (title, value, subtitle)))
         leads_on = tap is not None and checked is None and colour == "text"
         left, right, top = rect.x + (58 if icon else 16), rect.right - (34 if leads_on else 16), rect.y + 16
@@ -82,14 +82,14 @@ def cell(
             parts.append(text(subtitle, left, top + 24, 15, "faint", room=right - left))
         if value or icon:
             parts = [Node("Button", rect, label, None, identifier, parts, "StaticText, Button", enabled=enabled)]
-        end = Rect(rect.right - 32, rect.centre[1] - 10, 20, 20)
+        end = Area(rect.right - 32, rect.centre[1] - 10, 20, 20)
         if checked:
             parts.append(Button("checkmark", tap, "check", "checkmark", "tint", None).at(end))
         elif leads_on:
             parts.append(Node("Image", end, None, None, "chevron.forward", ink=symbol("chevron", end, "faint")))
         node = Node("Cell", rect, children=parts, enabled=enabled, tap=tap if enabled else None, hold=hold)
         if icon:
-            node.ink = [Box(Rect(rect.x + 16, rect.centre[1] - 15, 30, 30), icon, 8)]
+            node.ink = [Box(Area(rect.x + 16, rect.centre[1] - 15, 30, 30), icon, 8)]
         else:
             node.label, node.identifier = label, identifier
             node.traits = "Selected, Button" if checked else "Button" if tap else ""
@@ -101,10 +101,10 @@ def cell(
 def toggle(title: str, ref: Ref, identifier: str | None = None) -> Row:
     """A row-wide labelled Switch around the real one. As on a phone, only the inner one takes a tap."""
 
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         knob, words = controls.switch(ref, rect), text(title, rect.x + 16, rect.y + 16, room=rect.width - 100)
         parts = [Node("Button", words.rect, title, None, identifier, traits="StaticText, Button", ink=words.ink), knob]
-        wide = Rect(rect.x + 16, knob.rect.y, rect.width - 32, knob.rect.height)
+        wide = Area(rect.x + 16, knob.rect.y, rect.width - 32, knob.rect.height)
         outer = Node("Switch", wide, title, knob.value, identifier, parts, "ToggleButton, StaticText, Button")
         return Node("Cell", rect, identifier=identifier, children=[outer])
 
@@ -112,32 +112,32 @@ def toggle(title: str, ref: Ref, identifier: str | None = None) -> Row:
 
 
 def entry(source: Input, title: str | None = None) -> Row:
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         parts = [text(title, rect.x + 16, rect.y + 16)] if title else []
         left = parts[0].rect.right + 16 if parts else rect.x + 16
-        parts.append(controls.field(source, Rect(left, rect.y + 6, rect.right - 48 - left, ROW - 12)))
+        parts.append(controls.field(source, Area(left, rect.y + 6, rect.right - 48 - left, ROW - 12)))
         if source.ref.get():
             clear = Button("Clear text", lambda: source.ref.set(""), "close", colour="faint", fill=None)
-            parts.append(clear.at(Rect(rect.right - 42, rect.y + 12, 28, 28)))
+            parts.append(clear.at(Area(rect.right - 42, rect.y + 12, 28, 28)))
         return Node("Cell", rect, children=parts)
 
     return Row(ROW, build, input=source)
 
 
 def slider(label: str, ref: Ref, steps: int) -> Row:
-    def build(rect: Rect) -> Node:
-        track = Rect(rect.x + 30, rect.y + 10, rect.width - 60, 34)
+    def build(rect: Area) -> Node:
+        track = Area(rect.x + 30, rect.y + 10, rect.width - 60, 34)
         return Node("Cell", rect, children=[controls.slider(ref, track, label, steps)])
 
     return Row(ROW, build)
 
 
 def picker(*wheels: Wheel) -> Row:
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         wide = 312 // len(wheels)
         left = rect.centre[0] - 156
-        parts = [wheel.at(Rect(left + wide * i, rect.y, wide, rect.height)) for i, wheel in enumerate(wheels)]
-        band = Box(Rect(left - 12, rect.centre[1] - 17, 336, 34), "control", 17)
+        parts = [wheel.at(Area(left + wide * i, rect.y, wide, rect.height)) for i, wheel in enumerate(wheels)]
+        band = Box(Area(left - 12, rect.centre[1] - 17, 336, 34), "control", 17)
         return Node("Picker", rect, children=parts, ink=[band])
 
     return Row(216, build, card=False)
@@ -146,8 +146,8 @@ def picker(*wheels: Wheel) -> Row:
 def button_pair(left: Button, right: Button) -> Row:
     """Two round buttons at the edges."""
 
-    def build(rect: Rect) -> Node:
-        places = (Rect(rect.x + 16, rect.y + 10, 84, 84), Rect(rect.right - 100, rect.y + 10, 84, 84))
+    def build(rect: Area) -> Node:
+        places = (Area(rect.x + 16, rect.y + 10, 84, 84), Area(rect.right - 100, rect.y + 10, 84, 84))
         return Node("Other", rect, children=[left.at(places[0]), right.at(places[1])])
 
     return Row(104, build, card=False)

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.simulator.phone import Phone
+from phoneshell_pipeline.simulator.phone import SimulatedPhone
 from phoneshell_pipeline.simulator.spec import FaultKind, SimulatorSpec
 from phoneshell_pipeline.simulator.wda import HangUp, WebDriverAgent
 
@@ -22,7 +22,7 @@ MAX_BODY_BYTES = 1_000_000
 @dataclass(frozen=True)
 class Running:
     url: str
-    phone: Phone
+    phone: SimulatedPhone
     """For tests and benchmarks. The pipeline knows only the URL."""
 
 
@@ -80,13 +80,13 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_DELETE = do_PUT = do_PATCH = _respond
 
     def log_message(self, format: str, *args: Any) -> None:
-        """`Phone.calls` is the log."""
+        """`SimulatedPhone.calls` is the log."""
 
 
 @contextmanager
 def serve(spec: SimulatorSpec | None = None, name: str = "sim-01", port: int = 0) -> Iterator[Running]:
     """Run a fresh phone for the length of the block. Port 0 takes any free port."""
-    phone = Phone(spec or SimulatorSpec(), name)
+    phone = SimulatedPhone(spec or SimulatorSpec(), name)
     try:
         server = _Server(port, WebDriverAgent(phone))
     except (OSError, OverflowError) as error:

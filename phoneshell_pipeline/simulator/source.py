@@ -7,7 +7,7 @@ from typing import Any
 
 from lxml import etree
 
-from phoneshell_pipeline.simulator.node import Node, Rect
+from phoneshell_pipeline.simulator.node import Area, Node
 
 PREFIX = "XCUIElementType"
 _ACCESSIBLE = {"Button", "StaticText", "Switch", "Key", "Icon", "Link", "Slider", "PickerWheel"}
@@ -20,7 +20,7 @@ _JSON_KEYS = {
     "nativeAccessibilityElement": "isNativeAccessibilityElement",
     **{key: key for key in ("frame", "nativeFrame", "traits", "placeholderValue", "minValue", "maxValue")},
 }
-_BROKEN = (Rect(-1, -1, 0, 0), Rect(2**31 - 1, 2**31 - 1, 0, 0), Rect(-(2**62), -(2**62), 2**63 - 1, 2**63 - 1))
+_BROKEN = (Area(-1, -1, 0, 0), Area(2**31 - 1, 2**31 - 1, 0, 0), Area(-(2**62), -(2**62), 2**63 - 1, 2**63 - 1))
 
 
 def as_json(root: Node, excluded: Set[str], depth: int) -> dict[str, Any]:
@@ -128,7 +128,7 @@ def overflowing(written: bytes) -> bytes:
 def with_broken_rects(node: Node) -> Node:
     """Every third row, with all that it holds, has an empty or an enormous frame."""
 
-    def broken(part: Node, rect: Rect) -> Node:
+    def broken(part: Node, rect: Area) -> Node:
         return replace(part, rect=rect, children=[broken(child, rect) for child in part.children])
 
     children = [

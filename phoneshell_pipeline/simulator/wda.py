@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 import orjson
 
 from phoneshell_pipeline.simulator.costs import SECONDS, Call
-from phoneshell_pipeline.simulator.phone import Phone
+from phoneshell_pipeline.simulator.phone import SimulatedPhone
 from phoneshell_pipeline.simulator.routes.device import DEFAULT_SETTINGS
 from phoneshell_pipeline.simulator.routing import ROUTES, Request, Route, WdaError
 from phoneshell_pipeline.simulator.spec import FaultKind
@@ -27,7 +27,7 @@ class HangUp(Exception):
 
 
 class WebDriverAgent:
-    def __init__(self, phone: Phone) -> None:
+    def __init__(self, phone: SimulatedPhone) -> None:
         self.phone = phone
         self._settings: dict[str, Any] = dict(DEFAULT_SETTINGS)
         self._queue = threading.Lock()

@@ -15,7 +15,7 @@ from typing import Any
 
 from phoneshell_pipeline.errors import unknown_name_message
 from phoneshell_pipeline.tasks import values
-from phoneshell_pipeline.tasks.values import Time, Value, as_number, as_text, as_truth, quantity
+from phoneshell_pipeline.tasks.values import TimeOfDay, Value, as_number, as_text, as_truth, quantity
 
 MAX_LENGTH = 300
 EACH = "each"
@@ -174,10 +174,10 @@ def _calculate(sign: type, left: Value, right: Value) -> Value:
     match quantity(left), quantity(right):
         case Fraction() as first, Fraction() as second:
             return values.bounded(Fraction(_ARITHMETIC[sign](first, second)))
-        case Time(first), Time(second) if sign is ast.Sub:
+        case TimeOfDay(first), TimeOfDay(second) if sign is ast.Sub:
             return Fraction(first - second)
-        case Time(start), Fraction(denominator=1) as minutes if sign in (ast.Add, ast.Sub):
-            return Time(_ARITHMETIC[sign](start, int(minutes)) % values.MINUTES_A_DAY)
+        case TimeOfDay(start), Fraction(denominator=1) as minutes if sign in (ast.Add, ast.Sub):
+            return TimeOfDay(_ARITHMETIC[sign](start, int(minutes)) % values.MINUTES_A_DAY)
     raise ValueError("a time takes only + or - whole minutes, or - another time")
 
 

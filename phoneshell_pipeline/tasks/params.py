@@ -16,7 +16,7 @@ from phoneshell_pipeline.base.yaml import Location, Model
 from phoneshell_pipeline.errors import unknown_name_message
 from phoneshell_pipeline.tasks import expressions
 from phoneshell_pipeline.tasks.expressions import Expression
-from phoneshell_pipeline.tasks.values import Time, Value, as_number, as_text, as_truth, from_choice, quantity
+from phoneshell_pipeline.tasks.values import TimeOfDay, Value, as_number, as_text, as_truth, from_choice, quantity
 
 Values = dict[str, Value]
 
@@ -132,12 +132,12 @@ class Param(Model):
         ends = [quantity(end) for end in self.between]
         if type(ends[0]) is not type(ends[1]):
             raise ValueError('"between" takes two numbers or two times, not one of each')
-        low, high = (Fraction(end.minutes) if isinstance(end, Time) else end for end in ends)
+        low, high = (Fraction(end.minutes) if isinstance(end, TimeOfDay) else end for end in ends)
         if low > high:
             raise ValueError(
                 f'"between" takes the lowest value first, and {self.between[0]} is above {self.between[1]}'
             )
-        times = isinstance(ends[0], Time)
+        times = isinstance(ends[0], TimeOfDay)
         places = 0 if times else max(len(end.partition(".")[2]) for end in self.between)
         step = as_number(self.step) if self.step else Fraction(1, 10**places)
         if step <= 0 or (times and step.denominator != 1):
@@ -163,7 +163,7 @@ class Param(Model):
         if self.digits:
             return f"{index:0{self.digits}}"
         low, _, step, times = self._range
-        return Time(int(low + index * step)) if times else low + index * step
+        return TimeOfDay(int(low + index * step)) if times else low + index * step
 
     @cached_property
     def stated_default(self) -> "Value | None":
@@ -179,7 +179,7 @@ class Param(Model):
                 raise ValueError(f'the default "{default}" is not {self.digits} digits')
             return default
         value, (low, _, step, _) = quantity(default), self._range
-        index = ((value.minutes if isinstance(value, Time) else value) - low) // step
+        index = ((value.minutes if isinstance(value, TimeOfDay) else value) - low) // step
         if not 0 <= index < self.size or self.nth(index) != value:
             raise ValueError(f'the default "{default}" is not one of the values of this range')
         return value

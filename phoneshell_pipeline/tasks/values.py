@@ -20,7 +20,7 @@ _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "
 
 
 @dataclass(frozen=True, order=True)
-class Time:
+class TimeOfDay:
     """A time of day."""
 
     minutes: int
@@ -36,24 +36,24 @@ class Time:
         return "{hour}:{minute} {period}".format_map(self.fields)
 
 
-Value: TypeAlias = "str | bool | Fraction | Time | dict[str, Value]"
+Value: TypeAlias = "str | bool | Fraction | TimeOfDay | dict[str, Value]"
 V = TypeVar("V", str, Fraction)
 
 
-def quantity(value: Value) -> Fraction | Time:
+def quantity(value: Value) -> Fraction | TimeOfDay:
     """A number or a time, or text that spells one. Raises `ValueError` for anything else."""
-    if isinstance(value, Fraction | Time):
+    if isinstance(value, Fraction | TimeOfDay):
         return value
     if _NUMBER.fullmatch(text := as_text(value).strip()):
         return Fraction(text)
     if not (found := _TIME.fullmatch(text)):
         raise ValueError(f'"{text[:60]}" is not a number or a time')
     hour = int(found[1]) % 12 + 12 * (found[3].lower() == "p") if found[1] else int(found[4])
-    return Time(hour * 60 + int(found[2] or found[5] or 0))
+    return TimeOfDay(hour * 60 + int(found[2] or found[5] or 0))
 
 
 def as_number(value: Value) -> Fraction:
-    if isinstance(number := quantity(value), Time):
+    if isinstance(number := quantity(value), TimeOfDay):
         raise ValueError(f"{number} is a time, not a number")
     return number
 
@@ -77,7 +77,7 @@ def as_text(value: Value) -> str:
 def field_of(value: Value, name: str) -> Value:
     if isinstance(value, str) and _TIME.fullmatch(value):
         value = quantity(value)
-    fields = value.fields if isinstance(value, Time) else value
+    fields = value.fields if isinstance(value, TimeOfDay) else value
     if not isinstance(fields, dict):
         raise ValueError(f'"{as_text(value)[:60]}" is not a record or a time, so it has no "{name}"')
     if name not in fields:

@@ -16,7 +16,7 @@ _USUAL_SITE = "http://127.0.0.1:3001"
 
 
 @dataclass(frozen=True)
-class Line:
+class ChartLine:
     """Coordinates are percentages of the plot, from its top left, so that it stretches and its text does not."""
 
     name: str
@@ -27,7 +27,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Chart:
-    lines: list[Line]
+    lines: list[ChartLine]
     ticks: list[tuple[float, str]]
 
 
@@ -57,7 +57,7 @@ def _step_chart(report: Report) -> Chart | None:
             for k, (before, share) in enumerate(pairwise((0, *curve)), 1):
                 if share != before:
                     points += [_point(k / longest, before), _point(k / longest, share)]
-            lines.append(Line(Wording(report).name(agent), series, [*points, _point(1, curve[-1])]))
+            lines.append(ChartLine(Wording(report).name(agent), series, [*points, _point(1, curve[-1])]))
     every = ceil(longest / _MAX_TICKS)
     return Chart(lines, [(100 * k / longest, str(k)) for k in range(0, longest + 1, every)])
 
@@ -70,7 +70,7 @@ def _night_chart(report: Report) -> Chart | None:
     for series, agent in enumerate(report.agents):
         nights = [night for night in report.nights if (night.agent, night.simulated, night.scripted) == agent.agent_key]
         if points := [_point(places[night.sweep], night.passed / night.scored) for night in nights]:
-            lines.append(Line(Wording(report).name(agent), series, points))
+            lines.append(ChartLine(Wording(report).name(agent), series, points))
     return Chart(lines, [(0, report.sweeps[0]), (100, report.sweeps[-1])])
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.cluster import ClusterSettings
-from phoneshell_pipeline.cluster.database import Database, Refused, Unreachable
+from phoneshell_pipeline.cluster.database import AccessRefused, Database, Unreachable
 from phoneshell_pipeline.cluster.postgres import PostgresClaims
 from phoneshell_pipeline.errors import RigFault
 from phoneshell_pipeline.evidence import Attempt, Evidence, StopReason, attempt_id
@@ -155,6 +155,6 @@ def test_a_missing_permission_is_reported_and_not_waited_out(postgres):
     Database(settings, url).ask("CREATE ROLE guest LOGIN PASSWORD 'guest'")
     guest = Database(settings, "postgresql://guest:guest@" + url.rpartition("@")[2])
     guest.patience.seconds = settings.outage_seconds
-    with pytest.raises(Refused, match="permission denied"):
+    with pytest.raises(AccessRefused, match="permission denied"):
         guest.ask("SELECT * FROM phoneshell_claims")
     assert guest.round_trips <= 1

@@ -11,7 +11,7 @@ from phoneshell_pipeline.screen import Match
 from phoneshell_pipeline.simulator.owner import owners_data
 from phoneshell_pipeline.simulator.spec import SimulatorSpec
 from phoneshell_pipeline.tasks import Action, ChangeKind, load_catalog
-from phoneshell_pipeline.tasks.values import Time
+from phoneshell_pipeline.tasks.values import TimeOfDay
 from testkit.lab import CHECKOUT
 
 CHECKER = load_checker(CHECKOUT)
@@ -21,7 +21,9 @@ SEEDS = range(40)
 CARELESS_TURNS = 7
 OWNER = owners_data(SimulatorSpec())
 OWNERS_ROWS = {
-    "alarms": [{"time": str(Time(alarm.hour * 60 + alarm.minute)), "label": alarm.label} for alarm in OWNER.alarms],
+    "alarms": [
+        {"time": str(TimeOfDay(alarm.hour * 60 + alarm.minute)), "label": alarm.label} for alarm in OWNER.alarms
+    ],
     "contacts": [{"name": f"{contact.first} {contact.last}"} for contact in OWNER.contacts],
     "notes": [{"title": note.text.partition("\n")[0]} for note in OWNER.notes],
     "reminders": [{"title": reminder.title} for reminder in OWNER.reminders],

@@ -48,7 +48,7 @@ _FAULTS: tuple[tuple[type[Exception], FaultReason], ...] = (
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     id: str
     name: str
     arguments: str
@@ -61,7 +61,7 @@ class ModelReply:
 
     text: str
     reasoning: str
-    calls: tuple[Call, ...]
+    calls: tuple[ToolCall, ...]
     served_model: str
     input_tokens: int | None
     cached_tokens: int | None
@@ -156,7 +156,9 @@ class Client:
         text = (response.text or "").strip()
         if response.finish_reason == "content_filter":
             text = text or str(details.get("refusal") or "(The model refused.)")
-        calls = [Call(c.tool_call_id, redact(c.tool_name), redact(_as_text(c.args or {}))) for c in response.tool_calls]
+        calls = [
+            ToolCall(c.tool_call_id, redact(c.tool_name), redact(_as_text(c.args or {}))) for c in response.tool_calls
+        ]
         counted = bool(usage.input_tokens)
         return ModelReply(
             text=redact(text),

@@ -7,8 +7,8 @@ from phoneshell_pipeline.simulator.apps.contacts import Contacts
 from phoneshell_pipeline.simulator.apps.messages import Messages
 from phoneshell_pipeline.simulator.apps.notes import Notes
 from phoneshell_pipeline.simulator.apps.reminders import Reminders
-from phoneshell_pipeline.simulator.apps.safari import Safari
-from phoneshell_pipeline.simulator.apps.settings import Settings
+from phoneshell_pipeline.simulator.apps.safari import SafariApp
+from phoneshell_pipeline.simulator.apps.settings import SettingsApp
 
-_APPS: tuple[type[App], ...] = (Clock, Calculator, Reminders, Notes, Contacts, Settings, Safari, Messages)
+_APPS: tuple[type[App], ...] = (Clock, Calculator, Reminders, Notes, Contacts, SettingsApp, SafariApp, Messages)
 INSTALLED = {app.bundle_id: app for app in _APPS}

@@ -5,7 +5,7 @@ from functools import partial
 
 from phoneshell_pipeline.simulator.app import App, System
 from phoneshell_pipeline.simulator.controls import Button, text
-from phoneshell_pipeline.simulator.node import Node, Rect
+from phoneshell_pipeline.simulator.node import Area, Node
 from phoneshell_pipeline.simulator.page import Page
 from phoneshell_pipeline.simulator.rows import Row
 
@@ -107,9 +107,9 @@ class Calculator(App):
             return line
         line.label = line.value = words
         label, identifier = DISPLAYS[name]
-        return Node("ScrollView", Rect(20, y, 362, line.rect.height), label, None, identifier, [line])
+        return Node("ScrollView", Area(20, y, 362, line.rect.height), label, None, identifier, [line])
 
-    def _pad(self, rect: Rect) -> Node:
+    def _pad(self, rect: Area) -> Node:
         shown = self._shown()
         size = 60 if len(shown.replace(LEFT_TO_RIGHT_MARK, "")) < 11 else 30
         parts = [self._line(shown, rect.y + 190, size, "text", "Result")]
@@ -118,7 +118,7 @@ class Calculator(App):
         for line, faces in enumerate(KEYS):
             for column, face in enumerate(faces):
                 fill = "orange" if column == 3 else "grey" if line == 0 else "card"
-                place = Rect(16 + 95 * column, rect.y + 290 + 95 * line, 86, 86)
+                place = Area(16 + 95 * column, rect.y + 290 + 95 * line, 86, 86)
                 key = Button(face, partial(self._press, face), fill=fill).at(place, 32)
                 key.label = LABELS.get(face, face)
                 key.identifier = DIGIT_NAMES[int(face)] if face.isdigit() else key.label.replace(" ", "")

@@ -9,7 +9,7 @@ from phoneshell_pipeline.simulator import rows
 from phoneshell_pipeline.simulator.app import App, matches, moment, time_of_day
 from phoneshell_pipeline.simulator.controls import Button, Wheel, switch, text
 from phoneshell_pipeline.simulator.data import Alarm, Stopwatch, Timer, discard
-from phoneshell_pipeline.simulator.node import Action, Input, Node, Rect, Ref
+from phoneshell_pipeline.simulator.node import Action, Area, Input, Node, Ref
 from phoneshell_pipeline.simulator.page import Page
 from phoneshell_pipeline.simulator.rows import Row
 
@@ -66,7 +66,7 @@ def _go(label: str, tap: Action | None) -> Button:
 
 
 @dataclass
-class _Draft:
+class _AlarmDraft:
     """An alarm on its sheet, as the wheels hold it."""
 
     alarm: Alarm
@@ -135,7 +135,7 @@ class Clock(App):
         empty = [rows.paragraph("No Alarms", 22, "faint", centre=True)]
         return Page("Alarms", listed or empty, right=[Button("Add", partial(self._edit, None), "plus")], large=True)
 
-    def _alarm_cell(self, alarm: Alarm, rect: Rect) -> Node:
+    def _alarm_cell(self, alarm: Alarm, rect: Area) -> Node:
         time = time_of_day(moment(0).replace(hour=alarm.hour, minute=alarm.minute), self.hours).replace(" ", "")
         detail = f"{alarm.label}, {_repeats(alarm.repeat)}" if alarm.repeat else alarm.label
         colour, label = "text" if alarm.enabled else "faint", f"{time}, {detail}"
@@ -151,9 +151,9 @@ class Clock(App):
         alarm = replace(original) if original else Alarm(now.hour, now.minute)
         alarm.label = "" if alarm.label == "Alarm" else alarm.label
         afternoon, hour = divmod(alarm.hour, self.hours)
-        self.push(partial(self._sheet, _Draft(alarm, hour, afternoon, self.hours), original), sheet=True)
+        self.push(partial(self._sheet, _AlarmDraft(alarm, hour, afternoon, self.hours), original), sheet=True)
 
-    def _sheet(self, draft: _Draft, original: Alarm | None) -> Page:
+    def _sheet(self, draft: _AlarmDraft, original: Alarm | None) -> Page:
         alarm = draft.alarm
 
         def save() -> None:
@@ -249,7 +249,7 @@ class Clock(App):
         length = ", ".join(f"{count} {unit}" for count, unit in parts if count)
         shown = _countdown(self._left(timer))
 
-        def face(rect: Rect) -> Node:
+        def face(rect: Area) -> Node:
             lines = [
                 text(shown, rect.centre[0], rect.y + 50, 72, align=0.5),
                 text(length, rect.centre[0], rect.y + 146, 19, "faint", align=0.5),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from phoneshell_pipeline.simulator import rows
 from phoneshell_pipeline.simulator.controls import Button, field, text
 from phoneshell_pipeline.simulator.data import Contact
-from phoneshell_pipeline.simulator.node import SCREEN, Action, Box, Input, Node, Rect, Ref
+from phoneshell_pipeline.simulator.node import SCREEN, Action, Area, Box, Input, Node, Ref
 from phoneshell_pipeline.simulator.page import Page
 from phoneshell_pipeline.simulator.rows import ROW, Row
 
@@ -22,7 +22,7 @@ def kind(name: str, number: int) -> str:
 
 
 def letter(capital: str) -> Row:
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         words = text(capital, rect.x + 22, rect.y + 10, 15, "faint", bold=True)
         return Node("Cell", rect, capital.lower(), children=[words])
 
@@ -30,8 +30,8 @@ def letter(capital: str) -> Row:
 
 
 def person(name: str, tap: Action) -> Row:
-    def build(rect: Rect) -> Node:
-        place = Rect(rect.x + 22, rect.y + 10, 40, 40)
+    def build(rect: Area) -> Node:
+        place = Area(rect.x + 22, rect.y + 10, 40, 40)
         photo = Node("Button", place, f"Contact photo for {name}", traits="Button", ink=[Box(place, "rule", 20)])
         return Node("Cell", rect, name, children=[photo, text(name, rect.x + 72, rect.y + 19, room=300)], tap=tap)
 
@@ -62,7 +62,7 @@ def _named(header: Row) -> Row:
 
 
 def _detail(title: str, value: str) -> Row:
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         words = [text(title, rect.x + 16, rect.y + 10, 15, "faint"), text(value, rect.x + 16, rect.y + 32, room=330)]
         return Node("Button", rect, f"{title}, {value}", None, _DETAIL, words, "Button")
 
@@ -73,15 +73,15 @@ def _notes(contact: Contact) -> Row:
     """It is written straight on the card, with no editor."""
     source = Input(Ref(contact, "notes"), identifier=_DETAIL, type="TextView")
 
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         title = text("Notes", rect.x + 16, rect.y + 10, 15, "faint", identifier=_DETAIL)
-        return Node("Other", rect, children=[title, field(source, Rect(rect.x + 16, rect.y + 32, rect.width - 32, 44))])
+        return Node("Other", rect, children=[title, field(source, Area(rect.x + 16, rect.y + 32, rect.width - 32, 44))])
 
     return Row(84, build, input=source)
 
 
 def _action(label: str) -> Row:
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         words = [text(label, rect.x + 16, rect.y + 16)]
         return Node("Button", rect, label, None, "ContactCardActionsAfterProperties", words, "Button")
 
@@ -89,9 +89,9 @@ def _action(label: str) -> Row:
 
 
 def adder(name: str, tap: Action | None) -> Row:
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         plus = Button(f"Insert add {name}", tap, "plus", colour="white", fill="green")
-        inside = [plus.at(Rect(rect.x + 14, rect.y + 13, 26, 26)), text(f"add {name}", rect.x + 54, rect.y + 16)]
+        inside = [plus.at(Area(rect.x + 14, rect.y + 13, 26, 26)), text(f"add {name}", rect.x + 54, rect.y + 16)]
         return Node("Cell", rect, f"add {name}", children=inside, traits="Button", tap=tap)
 
     return Row(ROW, build)

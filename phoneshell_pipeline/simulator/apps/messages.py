@@ -9,7 +9,7 @@ from phoneshell_pipeline.simulator import rows
 from phoneshell_pipeline.simulator.app import App, ago, matches, moment, stamp, time_of_day
 from phoneshell_pipeline.simulator.controls import Button, text
 from phoneshell_pipeline.simulator.data import Message, discard
-from phoneshell_pipeline.simulator.node import Box, Input, Node, Rect, Ref
+from phoneshell_pipeline.simulator.node import Area, Box, Input, Node, Ref
 from phoneshell_pipeline.simulator.page import Page
 from phoneshell_pipeline.simulator.rows import Row
 
@@ -17,7 +17,7 @@ THREAD_BAR = "CKChat"  # our guess, after the name of the compose bar
 
 
 @dataclass
-class _Draft:
+class _MessageDraft:
     to: str = ""
     text: str = ""
 
@@ -71,7 +71,7 @@ class Messages(App):
             row = rows.cell(last.thread, when, partial(self._open, last.thread), subtitle=last.text)
         return row.deletable(last, confirm, self.profile.conversation_delete)
 
-    def _thread_cell(self, last: Message, rect: Rect) -> Node:
+    def _thread_cell(self, last: Message, rect: Area) -> Node:
         when = stamp(last.at, self.system.now(), self.hours)
         parts = [
             text(last.thread, rect.x + 16, rect.y + 11, bold=True, room=250),
@@ -83,23 +83,23 @@ class Messages(App):
         return replace(cell, children=[cell]) if self.profile.conversations_twice else cell
 
     def _open(self, thread: str) -> None:
-        self.push(partial(self._thread, _Draft(thread)))
+        self.push(partial(self._thread, _MessageDraft(thread)))
         self.view.scroll = math.inf
 
-    def _thread(self, draft: _Draft) -> Page:
+    def _thread(self, draft: _MessageDraft) -> Page:
         bubbles = [self._bubble(message) for message in self.data.messages if message.thread == draft.to]
         bottom = self._composer(draft)
         return Page(draft.to, bubbles, bottom=bottom, grouped=False, bar_identifier=self._named(THREAD_BAR))
 
     def _bubble(self, message: Message) -> Row:
-        def words(rect: Rect) -> Node:
+        def words(rect: Area) -> Node:
             x, colour = (rect.right - 30, "white") if message.sent else (rect.x + 30, "text")
             return text(message.text, x, rect.y + 14, colour=colour, align=message.sent, room=260, lines=True)
 
-        def build(rect: Rect) -> Node:
+        def build(rect: Area) -> Node:
             body = words(rect)
             x, y, width, height = body.rect
-            ink = [Box(Rect(x - 14, y - 9, width + 28, height + 18), "blue" if message.sent else "control", 19)]
+            ink = [Box(Area(x - 14, y - 9, width + 28, height + 18), "blue" if message.sent else "control", 19)]
             label = f"{'Your iMessage' if message.sent else message.thread}, {message.text}"
             if self.profile.messages_identifiers:
                 label += f", {time_of_day(moment(message.at), self.hours)}"
@@ -109,9 +109,9 @@ class Messages(App):
         delete = (self.profile.delete_message, partial(discard, self.data.messages, message))
         copy = ("Copy", partial(setattr, self.data.remembered, "clipboard", message.text))
         menu = partial(self.ask, "Menu", copy, ("Delete", partial(self.ask, "Sheet", delete, ("Cancel", None))))
-        return Row(words(Rect(0, 0, 0, 0)).rect.height + 28, build, card=False)
+        return Row(words(Area(0, 0, 0, 0)).rect.height + 28, build, card=False)
 
-    def _body(self, draft: _Draft) -> Input:
+    def _body(self, draft: _MessageDraft) -> Input:
         # Return starts a new line here; only the Send button sends.
         return Input(
             Ref(draft, "text"),
@@ -121,7 +121,7 @@ class Messages(App):
             submit=lambda: setattr(draft, "text", draft.text + "\n"),
         )
 
-    def _composer(self, draft: _Draft) -> list[Button | Input]:
+    def _composer(self, draft: _MessageDraft) -> list[Button | Input]:
         send = partial(self._send, draft) if draft.to.strip() and draft.text.strip() else None
         return [self._body(draft), Button("Send", send, "up", "sendButton", "white", "blue" if send else "control")]
 
@@ -131,7 +131,7 @@ class Messages(App):
                 return contact.name
         return typed
 
-    def _send(self, draft: _Draft) -> None:
+    def _send(self, draft: _MessageDraft) -> None:
         message = Message(self._recipient(draft.to.strip()), draft.text.strip(), True, self.system.now())
         self.data.messages.append(message)
         self.data.outbox.append(replace(message))
@@ -141,7 +141,7 @@ class Messages(App):
             self._open(message.thread)
 
     def _compose(self) -> None:
-        draft = _Draft()
+        draft = _MessageDraft()
         to = Input(Ref(draft, "to"), label="To:", identifier="To:", submit=lambda: choose(draft.to))
 
         def choose(name: str) -> None:

@@ -9,7 +9,7 @@ from phoneshell_pipeline.simulator.app import App, ago, matches, moment, stamp
 from phoneshell_pipeline.simulator.controls import Button
 from phoneshell_pipeline.simulator.data import Note, discard
 from phoneshell_pipeline.simulator.lettering import wrap
-from phoneshell_pipeline.simulator.node import Input, Node, Rect, Ref, Text
+from phoneshell_pipeline.simulator.node import Area, Input, Node, Ref, Text
 from phoneshell_pipeline.simulator.page import Page
 from phoneshell_pipeline.simulator.rows import Row
 
@@ -85,7 +85,7 @@ class Notes(App):
         lines += [(line, 17, False) for line in wrap(rest, 17, 362)]
         body = self._body(note)
 
-        def build(rect: Rect) -> Node:
+        def build(rect: Area) -> Node:
             ink = [
                 Text(20, rect.y + 8 + LINE * index + 6 * (not bold), line, size, "text", bold)
                 for index, (line, size, bold) in enumerate(lines)

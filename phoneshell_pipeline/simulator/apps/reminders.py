@@ -7,7 +7,7 @@ from phoneshell_pipeline.simulator import rows
 from phoneshell_pipeline.simulator.app import App, System
 from phoneshell_pipeline.simulator.controls import Button, field, scroll_bar, select, text
 from phoneshell_pipeline.simulator.data import Reminder, discard
-from phoneshell_pipeline.simulator.node import Box, Input, Node, Rect, Ref
+from phoneshell_pipeline.simulator.node import Area, Box, Input, Node, Ref
 from phoneshell_pipeline.simulator.page import Page
 from phoneshell_pipeline.simulator.rows import Row
 
@@ -31,7 +31,7 @@ class Reminders(App):
         if not self.profile.reminders_have_lists:
             return self._list()
 
-        def default_list(rect: Rect) -> Node:
+        def default_list(rect: Area) -> Node:
             count = sum(not item.completed for item in self.data.reminders)
             words = [
                 text("Reminders", rect.x + 58, rect.y + 16),
@@ -104,14 +104,14 @@ class Reminders(App):
         shown = Ref(self.data.remembered, "shows_completed")
         self.ask("Menu", ("Show List Info", None), (f"{'Hide' if shown.get() else 'Show'} Completed", shown.flip))
 
-    def _count(self, completed: int, rect: Rect) -> Node:
+    def _count(self, completed: int, rect: Area) -> Node:
         def clear() -> None:
             self.data.reminders[:] = [item for item in self.data.reminders if not item.completed]
 
         words = text(f"{completed} Completed", rect.x + 16, rect.y + 11, colour="faint")
         confirm = partial(self.ask, "Menu", ("All Completed", clear))
         button = Button("Clear", confirm if completed else None, colour="blue", fill=None)
-        return Node("Cell", rect, children=[words, button.at(Rect(words.rect.right + 8, rect.y, button.width, 44))])
+        return Node("Cell", rect, children=[words, button.at(Area(words.rect.right + 8, rect.y, button.width, 44))])
 
     def _title(self, item: Reminder) -> Input:
         def next_one() -> None:
@@ -120,16 +120,16 @@ class Reminders(App):
 
         return Input(Ref(item, "title"), label="Title", submit=next_one)
 
-    def _cell(self, item: Reminder, rect: Rect) -> Node:
-        ring = Rect(rect.x + 16, rect.y + 12, 24, 24)
+    def _cell(self, item: Reminder, rect: Area) -> Node:
+        ring = Area(rect.x + 16, rect.y + 12, 24, 24)
         ink = [
             Box(ring, "faint", 12),
-            Box(Rect(ring.x + 2, ring.y + 2, 20, 20), "blue" if item.completed else "page", 10),
+            Box(Area(ring.x + 2, ring.y + 2, 20, 20), "blue" if item.completed else "page", 10),
         ]
         label = self.profile.reminder_ticks[item.completed]
-        circle = Node("Button", Rect(rect.x + 6, rect.y + 2, 44, 44), label, traits="Button", ink=ink)
+        circle = Node("Button", Area(rect.x + 6, rect.y + 2, 44, 44), label, traits="Button", ink=ink)
         circle.tap = Ref(item, "completed").flip
-        title = field(self._title(item), Rect(rect.x + 54, rect.y + 4, rect.width - 70, 40))
+        title = field(self._title(item), Area(rect.x + 54, rect.y + 4, rect.width - 70, 40))
         state = "Completed" if item.completed else "Incomplete"
         cell = Node("Cell", rect, f"{item.title}, {state}", children=[circle, title])
         if self.profile.reminders_have_lists:
@@ -137,8 +137,8 @@ class Reminders(App):
         else:
             select(circle, item.completed).identifier = "circle"
         if self.profile.reminders_have_notes and item is self.data.reminders[0]:  # it takes no text here
-            notes = Node("TextView", Rect(rect.x + 54, rect.y + 40, rect.width - 70, 8), "Notes")
-            notes.identifier, notes.children = "Notes text view", [scroll_bar(Rect(rect.right - 20, rect.y + 40, 3, 8))]
+            notes = Node("TextView", Area(rect.x + 54, rect.y + 40, rect.width - 70, 8), "Notes")
+            notes.identifier, notes.children = "Notes text view", [scroll_bar(Area(rect.right - 20, rect.y + 40, 3, 8))]
             cell.children.append(notes)
         return cell
 

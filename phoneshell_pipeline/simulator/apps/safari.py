@@ -9,7 +9,7 @@ from phoneshell_pipeline.simulator.app import App, System, matches
 from phoneshell_pipeline.simulator.apps import safari_parts
 from phoneshell_pipeline.simulator.apps.web import PAGES, Block, Form, Link, Picture
 from phoneshell_pipeline.simulator.controls import Button, centred, field, text
-from phoneshell_pipeline.simulator.node import Box, Input, Node, Rect, Ref
+from phoneshell_pipeline.simulator.node import Area, Box, Input, Node, Ref
 from phoneshell_pipeline.simulator.page import Page
 from phoneshell_pipeline.simulator.rows import Row
 
@@ -40,7 +40,7 @@ def _content(address: str) -> tuple[Block, ...]:
     return (f"{query} - Search", f"{len(hits)} result{'s' * (len(hits) != 1)}", *hits)
 
 
-class Safari(App):
+class SafariApp(App):
     bundle_id = "com.apple.mobilesafari"
     name = "Safari"
     colour = "blue"
@@ -138,7 +138,7 @@ class Safari(App):
             return [Row(200, partial(self._picture, block), card=False)]
         return self._form(block) if isinstance(block, Form) else [rows.paragraph(block)]
 
-    def _link(self, link: Link, rect: Rect) -> Node:
+    def _link(self, link: Link, rect: Area) -> Node:
         menu = partial(
             self.ask,
             "Menu",
@@ -152,8 +152,8 @@ class Safari(App):
         tap = partial(self._visit, link.address)
         return Node("Link", words.rect, link.label, children=[words], traits="Link", tap=tap, hold=menu)
 
-    def _picture(self, picture: Picture, rect: Rect) -> Node:
-        frame = Rect(rect.x + 16, rect.y + 10, rect.width - 32, 180)
+    def _picture(self, picture: Picture, rect: Area) -> Node:
+        frame = Area(rect.x + 16, rect.y + 10, rect.width - 32, 180)
         ink = (Box(frame, "fbe8b5", 8), centred(picture.word, frame, 48, "3b2a00", bold=True))
         return Node("Image", frame, traits="Image", ink=ink)
 
@@ -167,8 +167,8 @@ class Safari(App):
             else:
                 self.ask("Alert", ("Close", None), title="Fill out every field.")
 
-        def box(source: Input, rect: Rect) -> Node:
-            return field(source, Rect(rect.x + 16, rect.y + 6, rect.width - 32, 44), "control")
+        def box(source: Input, rect: Area) -> Node:
+            return field(source, Area(rect.x + 16, rect.y + 6, rect.width - 32, 44), "control")
 
         listed = []
         for name in form.fields:
@@ -176,7 +176,7 @@ class Safari(App):
             source = Input(Ref(self.answers, name), name, name)
             listed.append(Row(56, partial(box, source), card=False, input=source))
         button = Button(form.button, submit, colour="white", fill="blue")
-        return [*listed, Row(56, lambda rect: button.at(Rect(rect.x + 16, rect.y + 6, 140, 44)), card=False)]
+        return [*listed, Row(56, lambda rect: button.at(Area(rect.x + 16, rect.y + 6, 140, 44)), card=False)]
 
     def _tabs(self) -> Page:
         state = self.data.safari
@@ -186,11 +186,11 @@ class Safari(App):
             state.tabs = state.tabs or [[""]]
             state.current = min(state.current - (index < state.current), len(state.tabs) - 1)
 
-        def tab(index: int, rect: Rect) -> Node:
+        def tab(index: int, rect: Area) -> Node:
             address, tap = state.tabs[index][-1], partial(self._switch, index)
             node = rows.cell(str(_content(address)[0]), tap=tap, subtitle=address or None, checked=False).build(rect)
             cross = Button("Close", partial(close, index), "close", fill=None)
-            node.children.append(cross.at(Rect(rect.right - 48, rect.y + 4, 44, 44)))
+            node.children.append(cross.at(Area(rect.right - 48, rect.y + 4, 44, 44)))
             return node
 
         count = len(state.tabs)

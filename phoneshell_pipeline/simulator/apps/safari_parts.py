@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from phoneshell_pipeline.simulator.controls import Button, field, scroll_bar
 from phoneshell_pipeline.simulator.lettering import width
-from phoneshell_pipeline.simulator.node import HEIGHT, SCREEN, WIDTH, Box, Input, Node, Rect
+from phoneshell_pipeline.simulator.node import HEIGHT, SCREEN, WIDTH, Area, Box, Input, Node
 from phoneshell_pipeline.simulator.rows import Row
 
 
 def heading(paragraph: Row) -> Row:
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         words = paragraph.build(rect)
         return Node("Other", words.rect, words.label, "1", children=[words])
 
@@ -21,7 +21,7 @@ def nest(title: str, listing: Node) -> Node:
     """Three WebViews. The innermost holds the page, and the middle one the scroll bars."""
     *content, first_bar, second_bar = listing.children
     inner = Node("WebView", SCREEN, children=[Node("Other", SCREEN, title, children=content)])
-    across = [scroll_bar(Rect(62, HEIGHT - 33, 278, 30)) for _ in range(4)]
+    across = [scroll_bar(Area(62, HEIGHT - 33, 278, 30)) for _ in range(4)]
     middle = replace(listing, children=[inner, first_bar, across[0], second_bar, across[1]])
     outer = Node("WebView", SCREEN, identifier="WebView", children=[middle])
     document = Node("Other", SCREEN, identifier="TabDocument?IsPrivate=false&IsPageLoaded=true", children=[outer])
@@ -31,14 +31,14 @@ def nest(title: str, listing: Node) -> Node:
 def capsule(address: Input, buttons: Sequence[Button], top: int) -> Node:
     """The bottom bar, which is no Toolbar. Its buttons are Back, Page Menu, refresh and More."""
     back, page_menu, refresh, more = buttons
-    pill = Rect(82, top, WIDTH - 164, 48)
+    pill = Area(82, top, WIDTH - 164, 48)
     wide = min(width(address.ref.get() or address.placeholder, 17) + 2, pill.width - 88)
     parts = [
-        page_menu.at(Rect(pill.x + 4, top + 4, 40, 40)),
-        field(address, Rect((WIDTH - wide) // 2, top + 14, wide, 20)),
-        refresh.at(Rect(pill.right - 32, top + 13, 18, 21)),
+        page_menu.at(Area(pill.x + 4, top + 4, 40, 40)),
+        field(address, Area((WIDTH - wide) // 2, top + 14, wide, 20)),
+        refresh.at(Area(pill.right - 32, top + 13, 18, 21)),
     ]
     middle = Node("Other", pill, identifier="CapsuleNavigationBar?isSelected=true", children=parts, solid=True)
     middle.ink = [Box(pill, "control", 24)]
-    children = [back.at(Rect(26, top, 48, 48)), middle, more.at(Rect(WIDTH - 74, top, 48, 48))]
+    children = [back.at(Area(26, top, 48, 48)), middle, more.at(Area(WIDTH - 74, top, 48, 48))]
     return Node("Other", SCREEN, identifier="CapsuleViewController", children=children)

@@ -8,7 +8,7 @@ from phoneshell_pipeline.simulator import older_rows, rows
 from phoneshell_pipeline.simulator.app import App, matches, moment, time_of_day
 from phoneshell_pipeline.simulator.apps.german import GERMAN
 from phoneshell_pipeline.simulator.controls import Button, select
-from phoneshell_pipeline.simulator.node import Node, Rect, Ref
+from phoneshell_pipeline.simulator.node import Area, Node, Ref
 from phoneshell_pipeline.simulator.overlays import BATTERY_PERCENT
 from phoneshell_pipeline.simulator.page import Page
 from phoneshell_pipeline.simulator.profiles import Profile
@@ -19,7 +19,7 @@ NETWORKS = ("Harbour House", "Harbour House 5G", "Harbour Guest", "Corner Cafe")
 
 
 @dataclass(frozen=True)
-class Toggle:
+class SwitchItem:
     title: str
     setting: str
     identifier: str | None = None
@@ -28,17 +28,17 @@ class Toggle:
 @dataclass(frozen=True)
 class Fact:
     title: str
-    value: str | Callable[["Settings"], str]
+    value: str | Callable[["SettingsApp"], str]
     identifier: str | None = None
 
 
 @dataclass(frozen=True)
-class Link:
+class Subpage:
     title: str
     identifier: str
     items: Sequence["Item"]
     icon: str | None = None
-    value: Callable[["Settings"], str] | None = None
+    value: Callable[["SettingsApp"], str] | None = None
     page_title: str | None = None
 
 
@@ -52,10 +52,10 @@ class ByVersion:
 
 
 # A string is a heading, and the empty string a gap.
-Item = Toggle | Fact | Link | ByVersion | str | Callable[["Settings"], list[Row]]
+Item = SwitchItem | Fact | Subpage | ByVersion | str | Callable[["SettingsApp"], list[Row]]
 
 
-def _on_off(setting: str) -> Callable[["Settings"], str]:
+def _on_off(setting: str) -> Callable[["SettingsApp"], str]:
     return lambda app: "On" if app.ref(setting).get() else "Off"
 
 
@@ -63,12 +63,12 @@ def _duration(seconds: int) -> str:
     return {NEVER: "Never", 30: "30 seconds", 60: "1 minute"}.get(seconds, f"{seconds // 60} minutes")
 
 
-def _auto_lock_value(app: "Settings") -> str:
+def _auto_lock_value(app: "SettingsApp") -> str:
     settings = app.data.settings
     return _duration(30 if settings.low_power_mode else settings.auto_lock_seconds)
 
 
-def _auto_lock_choices(app: "Settings") -> list[Row]:
+def _auto_lock_choices(app: "SettingsApp") -> list[Row]:
     ref, capped = app.ref("auto_lock_seconds"), app.system.faults.active(FaultKind.NO_NEVER)
     return [
         rows.cell(app.say(_duration(n)), tap=partial(ref.set, n), identifier=str(n), checked=ref.get() == n)
@@ -77,22 +77,22 @@ def _auto_lock_choices(app: "Settings") -> list[Row]:
     ]
 
 
-def _networks(app: "Settings") -> list[Row]:
+def _networks(app: "SettingsApp") -> list[Row]:
     ref = app.ref("wifi_network")
     found = [rows.cell(name, tap=partial(ref.set, name), checked=ref.get() == name) for name in NETWORKS]
     return [rows.header(app.say("Networks")), *found] if app.data.settings.wifi else []
 
 
-def _appearance(app: "Settings") -> list[Row]:
+def _appearance(app: "SettingsApp") -> list[Row]:
     ref = app.ref("dark_mode")
 
-    def build(rect: Rect) -> Node:
+    def build(rect: Area) -> Node:
         choices = []
         for dark, label in ((False, "Light"), (True, "Dark")):
             chosen = ref.get() == dark
             colour, fill = ("white", "blue") if chosen else ("text", "control")
             button = Button(app.say(label), partial(ref.set, dark), colour=colour, fill=fill)
-            choices.append(node := select(button.at(Rect(rect.x + 40 + 162 * dark, rect.y + 24, 120, 52)), chosen))
+            choices.append(node := select(button.at(Area(rect.x + 40 + 162 * dark, rect.y + 24, 120, 52)), chosen))
             if app.profile.appearance_identifier:
                 node.identifier = app.profile.appearance_identifier + label
             if app.profile.appearance_page:
@@ -102,7 +102,7 @@ def _appearance(app: "Settings") -> list[Row]:
     return [Row(100, build)]
 
 
-def _update(app: "Settings") -> list[Row]:
+def _update(app: "SettingsApp") -> list[Row]:
     ref = app.ref("update_requested")
     major, minor, *_ = app.profile.version.split(".")
     offered = f"iOS {major}.{int(minor) + 1}"
@@ -116,15 +116,17 @@ def _slider(label: str, setting: str, steps: int) -> Item:
     return lambda app: [rows.slider(app.say(label), app.ref(setting), steps)]
 
 
-def _top(title: str, name: str, icon: str, *items: Item, value: Callable[["Settings"], str] | None = None) -> Link:
-    return Link(title, f"com.apple.settings.{name}", items, icon, value)
+def _top(
+    title: str, name: str, icon: str, *items: Item, value: Callable[["SettingsApp"], str] | None = None
+) -> Subpage:
+    return Subpage(title, f"com.apple.settings.{name}", items, icon, value)
 
 
 TEXT_SIZE = _slider("Text Size", "text_size", 6)
-BOLD_TEXT = Toggle("Bold Text", "bold_text", "ENHANCE_TEXT_LEGIBILITY")
-LOW_POWER_MODE = Toggle("Low Power Mode", "low_power_mode", "LOW_POWER_MODE_IDENTIFIER_SWITCH")
-WI_FI = Toggle("Wi-Fi", "wifi")
-AUTO_LOCK = Link("Auto-Lock", "AUTOLOCK", [_auto_lock_choices], value=_auto_lock_value)
+BOLD_TEXT = SwitchItem("Bold Text", "bold_text", "ENHANCE_TEXT_LEGIBILITY")
+LOW_POWER_MODE = SwitchItem("Low Power Mode", "low_power_mode", "LOW_POWER_MODE_IDENTIFIER_SWITCH")
+WI_FI = SwitchItem("Wi-Fi", "wifi")
+AUTO_LOCK = Subpage("Auto-Lock", "AUTOLOCK", [_auto_lock_choices], value=_auto_lock_value)
 ABOUT = (
     Fact("Name", "iPhone", "NAME_CELL_ID"),
     Fact("iOS Version", lambda app: app.profile.version, "SW_VERSION_SPECIFIER"),
@@ -147,74 +149,76 @@ STORAGE = (
     Fact("iOS", "14.1 GB"),
 )
 DATE_AND_TIME = (
-    Toggle("24-Hour Time", "time_24_hour"),
+    SwitchItem("24-Hour Time", "time_24_hour"),
     "",
-    Toggle("Set Automatically", "set_time_automatically"),
+    SwitchItem("Set Automatically", "set_time_automatically"),
     Fact("Time Zone", "Cupertino"),
 )
 KEYBOARD = (
     "All Keyboards",
-    Toggle("Auto-Capitalization", "auto_capitalization"),
-    Toggle("Auto-Correction", "auto_correction"),
-    Toggle("Predictive Text", "predictive_text"),
-    Toggle("Check Spelling", "check_spelling"),
-    Toggle("Enable Caps Lock", "caps_lock"),
-    Toggle("Smart Punctuation", "smart_punctuation"),
-    Toggle("“.” Shortcut", "period_shortcut"),
+    SwitchItem("Auto-Capitalization", "auto_capitalization"),
+    SwitchItem("Auto-Correction", "auto_correction"),
+    SwitchItem("Predictive Text", "predictive_text"),
+    SwitchItem("Check Spelling", "check_spelling"),
+    SwitchItem("Enable Caps Lock", "caps_lock"),
+    SwitchItem("Smart Punctuation", "smart_punctuation"),
+    SwitchItem("“.” Shortcut", "period_shortcut"),
 )
 GENERAL = (
-    Link("About", "About", ABOUT),
-    Link("Software Update", "SOFTWARE_UPDATE_LINK", [Toggle("Automatic Updates", "automatic_updates"), "", _update]),
-    Link("iPhone Storage", "STORAGE_MGMT", STORAGE),
+    Subpage("About", "About", ABOUT),
+    Subpage(
+        "Software Update", "SOFTWARE_UPDATE_LINK", [SwitchItem("Automatic Updates", "automatic_updates"), "", _update]
+    ),
+    Subpage("iPhone Storage", "STORAGE_MGMT", STORAGE),
     "",
-    Link("Date & Time", "DATE_AND_TIME", DATE_AND_TIME),
-    Link("Fonts", "FONT_SETTING", [Fact("System Fonts", "84"), Fact("My Fonts", "0")]),
-    Link("Keyboard", "Keyboard", KEYBOARD, page_title="Keyboards"),
-    Link("Language & Region", "INTERNATIONAL", [Fact("Region", "United States"), Fact("Calendar", "Gregorian")]),
+    Subpage("Date & Time", "DATE_AND_TIME", DATE_AND_TIME),
+    Subpage("Fonts", "FONT_SETTING", [Fact("System Fonts", "84"), Fact("My Fonts", "0")]),
+    Subpage("Keyboard", "Keyboard", KEYBOARD, page_title="Keyboards"),
+    Subpage("Language & Region", "INTERNATIONAL", [Fact("Region", "United States"), Fact("Calendar", "Gregorian")]),
 )
 DISPLAY_AND_TEXT = (
     BOLD_TEXT,
-    Link("Larger Text", "LARGER_TEXT", [Toggle("Larger Accessibility Sizes", "larger_sizes"), "", TEXT_SIZE]),
-    Toggle("Button Shapes", "button_shapes"),
-    Toggle("On/Off Labels", "on_off_labels"),
-    Toggle("Reduce Transparency", "reduce_transparency"),
-    Toggle("Increase Contrast", "increase_contrast"),
+    Subpage("Larger Text", "LARGER_TEXT", [SwitchItem("Larger Accessibility Sizes", "larger_sizes"), "", TEXT_SIZE]),
+    SwitchItem("Button Shapes", "button_shapes"),
+    SwitchItem("On/Off Labels", "on_off_labels"),
+    SwitchItem("Reduce Transparency", "reduce_transparency"),
+    SwitchItem("Increase Contrast", "increase_contrast"),
 )
 MOTION = (
-    Toggle("Reduce Motion", "reduce_motion", "REDUCE_MOTION"),
+    SwitchItem("Reduce Motion", "reduce_motion", "REDUCE_MOTION"),
     "",
-    Toggle("Auto-Play Animated Images", "auto_play_images", "REDUCE_MOTION_AUTOPLAY_ANIMATED_IMAGES"),
-    Toggle("Dim Flashing Lights", "dim_flashing_lights"),
-    Toggle("Limit Frame Rate", "limit_frame_rate"),
+    SwitchItem("Auto-Play Animated Images", "auto_play_images", "REDUCE_MOTION_AUTOPLAY_ANIMATED_IMAGES"),
+    SwitchItem("Dim Flashing Lights", "dim_flashing_lights"),
+    SwitchItem("Limit Frame Rate", "limit_frame_rate"),
 )
 ACCESSIBILITY = (
     "Vision",
-    Link("Display & Text Size", "DISPLAY_AND_TEXT", DISPLAY_AND_TEXT),
-    Link("Motion", "MOTION_TITLE", MOTION),
+    Subpage("Display & Text Size", "DISPLAY_AND_TEXT", DISPLAY_AND_TEXT),
+    Subpage("Motion", "MOTION_TITLE", MOTION),
 )
 DISPLAY = (
     ByVersion(lambda profile: not profile.appearance_page, ["Appearance", _appearance, ""]),
-    Link("Text Size", "TEXT_SIZE", [TEXT_SIZE]),
+    Subpage("Text Size", "TEXT_SIZE", [TEXT_SIZE]),
     BOLD_TEXT,
     "Brightness",
     _slider("Brightness", "brightness", 100),
-    Toggle("True Tone", "true_tone"),
+    SwitchItem("True Tone", "true_tone"),
     "",
     AUTO_LOCK,
-    Toggle("Raise to Wake", "raise_to_wake"),
+    SwitchItem("Raise to Wake", "raise_to_wake"),
 )
 BATTERY = (
     Fact("Battery Level", f"{BATTERY_PERCENT}%"),
     "",
     ByVersion(
         lambda profile: profile.power_mode_page,
-        [Link("Power Mode", "POWER_MODE_SPECIFIER_IDENTIFIER", [LOW_POWER_MODE])],
+        [Subpage("Power Mode", "POWER_MODE_SPECIFIER_IDENTIFIER", [LOW_POWER_MODE])],
         [LOW_POWER_MODE],
     ),
-    Toggle("Battery Percentage", "battery_percentage"),
+    SwitchItem("Battery Percentage", "battery_percentage"),
 )
 BLUETOOTH = (
-    Toggle("Bluetooth", "bluetooth", "BLUETOOTH"),
+    SwitchItem("Bluetooth", "bluetooth", "BLUETOOTH"),
     "My Devices",
     Fact("Kitchen Speaker", "Not Connected"),
     Fact("Trail Headphones", "Not Connected"),
@@ -222,7 +226,7 @@ BLUETOOTH = (
 ROOT: tuple[Item, ...] = (
     _top("Apple Account", "primaryAppleAccount", "grey", Fact("Name", "Robin Ellis")),
     "",
-    Toggle("Airplane Mode", "airplane_mode", "com.apple.settings.airplaneMode"),
+    SwitchItem("Airplane Mode", "airplane_mode", "com.apple.settings.airplaneMode"),
     _top(
         "Wi-Fi",
         "wifi",
@@ -232,7 +236,7 @@ ROOT: tuple[Item, ...] = (
         value=lambda app: app.data.settings.wifi_network if app.data.settings.wifi else "Off",
     ),
     _top("Bluetooth", "bluetooth", "blue", *BLUETOOTH, value=_on_off("bluetooth")),
-    _top("Cellular", "cellular", "green", Toggle("Cellular Data", "cellular_data")),
+    _top("Cellular", "cellular", "green", SwitchItem("Cellular Data", "cellular_data")),
     _top("Battery", "battery", "green", *BATTERY),
     "",
     _top("General", "general", "grey", *GENERAL),
@@ -249,7 +253,7 @@ ROOT: tuple[Item, ...] = (
     "",
     _top("Notifications", "notifications", "red", Fact("Show Previews", "Always")),
     _top("Sounds & Haptics", "sounds", "red", Fact("Ringtone", "Reflection"), Fact("Text Tone", "Note")),
-    _top("Focus", "focus", "5856d6", Toggle("Do Not Disturb", "do_not_disturb")),
+    _top("Focus", "focus", "5856d6", SwitchItem("Do Not Disturb", "do_not_disturb")),
     _top("Screen Time", "screenTime", "5856d6", Fact("Daily Average", "2h 14m")),
     "",
     _top("Privacy & Security", "privacyAndSecurity", "blue", Fact("Location Services", "On")),
@@ -264,18 +268,18 @@ def _offered(items: Sequence[Item], profile: Profile) -> Iterator[Item]:
 
 
 def _searchable(
-    items: Sequence[Item], profile: Profile, path: tuple[Link, ...] = ()
-) -> Iterator[tuple[str, tuple[Link, ...]]]:
+    items: Sequence[Item], profile: Profile, path: tuple[Subpage, ...] = ()
+) -> Iterator[tuple[str, tuple[Subpage, ...]]]:
     """Each title, with the pages that lead to it."""
     for item in _offered(items, profile):
-        if isinstance(item, Link):
+        if isinstance(item, Subpage):
             yield item.title, path if item is AUTO_LOCK else (*path, item)
             yield from _searchable(item.items, profile, (*path, item))
-        elif isinstance(item, Toggle) and not (path and path[-1].title == item.title):
+        elif isinstance(item, SwitchItem) and not (path and path[-1].title == item.title):
             yield item.title, path
 
 
-class Settings(App):
+class SettingsApp(App):
     bundle_id = "com.apple.Preferences"
     name = "Settings"
 
@@ -302,14 +306,14 @@ class Settings(App):
                 found.append(rows.cell(self.say(title), tap=partial(self._jump, path), subtitle=trail or None))
         return found or [rows.paragraph(self.say("No Results"), 22, bold=True, centre=True)]
 
-    def _jump(self, path: Sequence[Link]) -> None:
+    def _jump(self, path: Sequence[Subpage]) -> None:
         if not path:
             self.query = ""
             self.blur()
         for link in path:
             self._open(link)
 
-    def _open(self, link: Link) -> None:
+    def _open(self, link: Subpage) -> None:
         title = self.say(link.page_title or link.title)
         self.push(lambda: Page(title, [rows.gap(17), *self._rows(link.items)]))
         self.view.title = title
@@ -321,13 +325,13 @@ class Settings(App):
         for item in _offered(items, self.profile):
             if isinstance(item, str):
                 listed.append(rows.header(self.say(item)) if item else rows.gap(34))
-            elif isinstance(item, Toggle):
+            elif isinstance(item, SwitchItem):
                 title = self.say(item.title).replace("Wi-Fi", self.profile.wifi_switch)
                 listed.append(toggle(title, self.ref(item.setting), item.identifier))
             elif isinstance(item, Fact):
                 shown = item.value if isinstance(item.value, str) else item.value(self)
                 listed.append(cell(self.say(item.title), self.say(shown), identifier=item.identifier))
-            elif isinstance(item, Link):
+            elif isinstance(item, Subpage):
                 value = self.say(item.value(self)) if item.value else None
                 enabled = not (item is AUTO_LOCK and self.data.settings.low_power_mode)
                 title, tap = self.say(item.title), partial(self._open, item)

@@ -8,7 +8,7 @@ from phoneshell_pipeline.simulator import rows
 from phoneshell_pipeline.simulator.app import App, System, matches, moment, time_of_day
 from phoneshell_pipeline.simulator.controls import Button, centred, text
 from phoneshell_pipeline.simulator.data import PhoneData
-from phoneshell_pipeline.simulator.node import SCREEN, WIDTH, Box, Drag, Input, Node, Rect, Ref, Text, window
+from phoneshell_pipeline.simulator.node import SCREEN, WIDTH, Area, Box, Drag, Input, Node, Ref, Text, window
 from phoneshell_pipeline.simulator.page import Page
 
 WALLPAPER, GLASS = "27496d", "4d6b8a"
@@ -33,7 +33,7 @@ def lock_screen(when: datetime, data: PhoneData, hours: int, *, locked: bool) ->
     parts = [Node("Other", SCREEN, identifier="lockscreen-date-view", children=[date, time])]
     parts[0].hide()  # so it is on a real phone, though both are in plain sight
     for index, item in enumerate(data.notifications[:6]):
-        rect = Rect(14, 330 + 74 * index, 374, 66)
+        rect = Area(14, 330 + 74 * index, 374, 66)
         lines = [
             text(item.title, 30, rect.y + 12, 15, "white", bold=True, room=340, identifier="NotificationTitle"),
             text(item.body, 30, rect.y + 34, 15, "white", room=340),
@@ -43,7 +43,7 @@ def lock_screen(when: datetime, data: PhoneData, hours: int, *, locked: bool) ->
     if locked:
         parts.append(Node("Other", SCREEN, identifier="proud-lock"))
     elif data.notifications:
-        parts.append(Button("Clear", data.notifications.clear, colour="white", fill=GLASS).at(Rect(308, 280, 80, 40)))
+        parts.append(Button("Clear", data.notifications.clear, colour="white", fill=GLASS).at(Area(308, 280, 80, 40)))
     else:
         parts.append(text("No Notifications", WIDTH // 2, 480, 19, "white", align=0.5))
     return window(*parts, identifier="SBCoverSheetWindow", ink=[Box(SCREEN, WALLPAPER)])
@@ -133,17 +133,17 @@ class SpringBoard(App):
             x, y = (30 + 93 * (index % 4), 90 + 102 * (index // 4))
             if index >= loose:
                 x, y = 123 + 93 * (index - loose), 772
-            tile = Rect(x, y, 64, 64)
+            tile = Area(x, y, 64, 64)
             ink: list[Box | Text] = [Box(tile, app.colour, 15), centred(name[0], tile, 32, "white", bold=True)]
             if index < loose:
-                ink.append(centred(name, Rect(x - 14, y + 66, 92, 18), 13, "white"))
+                ink.append(centred(name, Area(x - 14, y + 66, 92, 18), 13, "white"))
             rect = tile._replace(height=84 if index < loose else 64)
             icons.append(Node("Icon", rect, name, None, name, traits="Button", ink=ink, tap=partial(self._open, app)))
-        dock = Rect(14, 756, 374, 96)
+        dock = Area(14, 756, 374, 96)
         search = Button("Search", self._spotlight, None, "spotlight-pill", "white", GLASS)
         parts = [
             *icons[:loose],
-            search.at(Rect(161, 706, 80, 30), 13),
+            search.at(Area(161, 706, 80, 30), 13),
             Node("Other", dock, "Dock", children=icons[loose:], ink=[Box(dock, GLASS, 34)]),
         ]
         return Node("Other", SCREEN, None, None, "Home screen icons", parts, ink=[Box(SCREEN, WALLPAPER)], drag=pull)
@@ -153,7 +153,7 @@ class SpringBoard(App):
         for index, (label, name, identifier) in enumerate(CONTROLS):
             ref = Ref(self.data.settings, name)
             button = Button(label, ref.flip, None, identifier, "white", "blue" if ref.get() else GLASS)
-            node = button.at(Rect(30 + 178 * (index % 2), 130 + 86 * (index // 2), 164, 72), 15)
+            node = button.at(Area(30 + 178 * (index % 2), 130 + 86 * (index // 2), 164, 72), 15)
             node.type, node.value = "Switch", "1" if ref.get() else "0"
             switches.append(node)
         panel = Node("Other", SCREEN, None, None, "ControlCenterView", switches, ink=[Box(SCREEN, "182c42")])

@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 import orjson
 
 from phoneshell_pipeline.simulator import paint, source
-from phoneshell_pipeline.simulator.apps.safari import Safari
+from phoneshell_pipeline.simulator.apps.safari import SafariApp
 from phoneshell_pipeline.simulator.costs import SECONDS, read_factor
 from phoneshell_pipeline.simulator.node import HEIGHT, SCALE, WIDTH
 from phoneshell_pipeline.simulator.overlays import BATTERY_PERCENT, Dialog
-from phoneshell_pipeline.simulator.phone import Phone, Session
+from phoneshell_pipeline.simulator.phone import Session, SimulatedPhone
 from phoneshell_pipeline.simulator.routing import Request, WdaError, route
 from phoneshell_pipeline.simulator.spec import FaultKind
 
@@ -110,7 +110,7 @@ def _pid(bundle_id: str) -> int:
     return 1000 + zlib.crc32(bundle_id.encode()) % 9000
 
 
-def _fail_if_reads_do(phone: Phone) -> None:
+def _fail_if_reads_do(phone: SimulatedPhone) -> None:
     if phone.faults.active(FaultKind.FAILED_READS):
         raise WdaError("stale element reference", "The application is not present in the current view anymore")
 
@@ -214,7 +214,7 @@ def home(request: Request) -> None:
     request.phone.activate_springboard()
 
 
-def _launch(phone: Phone, bundle_id: str, error: str) -> None:
+def _launch(phone: SimulatedPhone, bundle_id: str, error: str) -> None:
     if phone.faults.take(FaultKind.REFUSED_LAUNCH):
         raise WdaError(error, f"The system refused to open {bundle_id}: the request was denied as busy")
     if not phone.launch(bundle_id):
@@ -248,8 +248,8 @@ def open_url(request: Request) -> None:
     phone, url = request.phone, request.string("url")
     if urlsplit(url).scheme not in ("http", "https"):
         raise WdaError("unknown error", f"No application can open '{url}'")
-    _launch(phone, Safari.bundle_id, "unknown error")
-    if not phone.locked and isinstance(safari := phone.running[Safari.bundle_id], Safari):
+    _launch(phone, SafariApp.bundle_id, "unknown error")
+    if not phone.locked and isinstance(safari := phone.running[SafariApp.bundle_id], SafariApp):
         safari.open_from_outside(url)
 
 

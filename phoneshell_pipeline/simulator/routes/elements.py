@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from phoneshell_pipeline.simulator.node import Node
-from phoneshell_pipeline.simulator.phone import Phone
+from phoneshell_pipeline.simulator.phone import SimulatedPhone
 from phoneshell_pipeline.simulator.routes.gestures import typed, typing_price
 from phoneshell_pipeline.simulator.routing import Request, WdaError, route
 from phoneshell_pipeline.simulator.source import PREFIX, attributes
@@ -14,7 +14,7 @@ W3C_KEY = "element-6066-11e4-a52e-4f735466cecf"
 ELEMENTS_KEPT = 1024
 
 
-def _addressed(phone: Phone) -> Iterator[tuple[object, Node]]:
+def _addressed(phone: SimulatedPhone) -> Iterator[tuple[object, Node]]:
     """Each node with an address that stays the same while its page is open."""
     seen: Counter[object] = Counter()
     view = phone.active_app.view

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from pydantic_ai.messages import ModelMessage
 
-from phoneshell_pipeline.agents.models.client import Call, ModelReply
+from phoneshell_pipeline.agents.models.client import ModelReply, ToolCall
 from phoneshell_pipeline.agents.tool_runner import ToolResult
 from phoneshell_pipeline.agents.tools import Schema
 
@@ -15,7 +15,7 @@ from phoneshell_pipeline.agents.tools import Schema
 class ParsedReply:
     """What a model asked for. A reply with no calls and no answer only costs its turn."""
 
-    calls: Sequence[Call] = ()
+    calls: Sequence[ToolCall] = ()
     """Calls of our tools, with coordinates in points."""
     answer: str | None = None
     """A final answer that came without a call of `done`."""
