@@ -18,11 +18,13 @@ from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.errors import Answers, Fault, FaultReason, Interrupted, RigFault
 from phoneshell_pipeline.evidence import (
     Attempt,
+    Effect,
     Evidence,
     Outcome,
     Phase,
     PlanEntry,
     ScrollPass,
+    Step,
     StopReason,
     attempt_id,
 )
@@ -107,7 +109,7 @@ class AttemptRunner:
             log.exception("%s broke", self._recorder.attempt.attempt_id)
             self.fault = RigFault(FaultReason.INTERNAL_ERROR, f"{type(error).__name__}: {error}")
         if self.fault and not self._is_decided_in_spite_of(self.fault):
-            self._salvage(self.fault)
+            self._record_fault(self.fault)
         self._note(events=self._phone.take_events())
 
     def end_apps(self) -> None:
@@ -200,7 +202,7 @@ class AttemptRunner:
         final = self._frame(Phase.FINAL)
         self._rule_out_what_the_frames_show(final)
         # A gesture that did nothing, be it the agent's or ours, may have met a dead phone.
-        ignored = any(not step.changed for step in self._recorder.steps if step.tool not in ("done", "observe"))
+        ignored = any(not step.changed for step in self._recorder.steps if _tried_the_phone(step))
         self._result_stands = not (ignored or final.alert)
         on_screen = [check for check in self.verdict().checks if self.task.checks[check.position - 1].probe == ""]
         scrolls = any(map(reads_whole_page, self.task.checks)) or not all(check.holds for check in on_screen)
@@ -252,7 +254,7 @@ class AttemptRunner:
             self._phone.events.append(f"after the final frame: {fault}")
         return decided
 
-    def _salvage(self, fault: Fault) -> None:
+    def _record_fault(self, fault: Fault) -> None:
         retry_at = (fault.retry_at or (now() if fault.fatal else None)) if isinstance(fault, AgentFault) else None
         self._note(stop_reason=StopReason.FAULT, fault=fault.reason.value, detail=fault.detail, retry_at=retry_at)
         answers = fault.reason.policy.answers
@@ -265,3 +267,8 @@ class AttemptRunner:
             with suppress(Fault, Interrupted):
                 self._phone.unlock()
                 self._take_snapshots()
+
+
+def _tried_the_phone(step: Step) -> bool:
+    """It sent an action, or it failed on the phone before it could."""
+    return step.effect is not Effect.READ or (step.ok is False and step.frame_after is not None)
