@@ -34,7 +34,7 @@ class Host:
         project.claims = self.claims = PostgresClaims(settings, settings.database_url)
         self.queue, self.journal = Queue(project.store, project.claims, plan), Journal(project.store, plan.sweep)
         self.leases = [self.claims.take(f"{kind}/{phone}") for phone in phones for kind in ("device", "present")]
-        self.tickets = deque((phone, self.queue.take(phone, bool)) for phone in phones)
+        self.claimed_entries = deque((phone, self.queue.take(phone, bool)) for phone in phones)
         self.take_trips, self.finished = [], []
 
     def heartbeat_seconds(self):
@@ -43,8 +43,8 @@ class Host:
         return time.perf_counter() - began
 
     def work(self):
-        while self.tickets:
-            phone, claimed = self.tickets.popleft()
+        while self.claimed_entries:
+            phone, claimed = self.claimed_entries.popleft()
             attempt = Attempt(
                 **vars(claimed.entry),
                 attempt_id=attempt_id(claimed.entry.sweep, claimed.entry.entry, claimed.try_number),
@@ -60,7 +60,7 @@ class Host:
             before = self.claims.database.round_trips
             if isinstance(claimed := self.queue.take(phone, bool), EntryClaim):
                 self.take_trips.append(self.claims.database.round_trips - before)
-                self.tickets.append((phone, claimed))
+                self.claimed_entries.append((phone, claimed))
 
 
 def main():

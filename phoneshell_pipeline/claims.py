@@ -1,4 +1,4 @@
-"""Exclusive claims on phones, plan entries and a sweep's tables, and the ledger behind a spending cap."""
+"""Exclusive claims on phones, plan entries and a sweep's tables, and the running total behind a spending cap."""
 
 import os
 import socket
@@ -30,7 +30,7 @@ class Key(StrEnum):
     JUDGE = auto()
     """A sweep: the right to write its judgments."""
     SPEND = auto()
-    """A sweep: its account, for `Claims.spend`."""
+    """A sweep: what it has spent, for `Claims.spend`."""
     LAUNCH = auto()
     """The id of a run's launch: the command that started it is alive."""
     RUN = auto()
@@ -74,8 +74,8 @@ class Claims(Protocol):
     def reopen(self, prefix: str) -> None:
         """Forget which of these keys were finished."""
 
-    def spend(self, account: str, usd: float) -> float:
-        """Durably add to an account, and return its total."""
+    def spend(self, key: str, usd: float) -> float:
+        """Durably add to what was spent under this key, and return the total."""
 
 
 @contextmanager
@@ -149,17 +149,17 @@ class FileClaims:
     def reopen(self, prefix: str) -> None:
         """Nothing is kept of a lock that was released."""
 
-    def spend(self, account: str, usd: float) -> float:
+    def spend(self, key: str, usd: float) -> float:
         with (
-            FileLock(self._path(account, "usd.lock")),
-            self._path(account, "usd").open("a+", encoding="utf-8") as ledger,
+            FileLock(self._path(key, "usd.lock")),
+            self._path(key, "usd").open("a+", encoding="utf-8") as charges,
         ):
             if usd:
-                ledger.write(f"\n{usd:.9f}")  # the line break first, so that a line cut short spoils no other
-                ledger.flush()
-                os.fsync(ledger.fileno())
-            ledger.seek(0)
-            return sum(map(float, ledger.read().replace("\0", " ").split()))
+                charges.write(f"\n{usd:.9f}")  # the line break first, so that a line cut short spoils no other
+                charges.flush()
+                os.fsync(charges.fileno())
+            charges.seek(0)
+            return sum(map(float, charges.read().replace("\0", " ").split()))
 
     def _path(self, key: str, suffix: str) -> Path:
         kind, _, rest = key.partition("/")

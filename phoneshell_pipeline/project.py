@@ -1,4 +1,4 @@
-"""A project: the one place that reads the folder with `pipeline.yaml`, and wires the parts together."""
+"""A project: the one place that loads the folder with `pipeline.yaml`, and wires the parts together."""
 
 import os
 import re

@@ -74,7 +74,7 @@ def enrol(
     """Give each phone that the pool lacks a name, a free port and a file in `folder`. Nothing that is there changes.
 
     `remembered` has a folder for each phone that was ever used. A new phone must not inherit such a name, and with
-    it another phone's identity and debts.
+    it another phone's identity and pending restores.
     """
     known = {_key(device.udid): device for device in pool.values() if device.udid}
     used = {name.lower() for name in (*pool, *(path.stem for path in (*folder.glob("*"), *remembered.glob("*"))))}

@@ -101,8 +101,8 @@ def hold(
     if not now.held_by:
         _fail(f"the hold on {name} was released while this waited")
     out.print(f"{name} is yours until `phoneshell-pipeline devices release {name}`.", soft_wrap=True)
-    for debt in (*now.owed, *now.left):
-        say(f"From an earlier run: {debt}")
+    for change in (*now.owed, *now.left):
+        say(f"From an earlier run: {change}")
 
 
 @app.command()

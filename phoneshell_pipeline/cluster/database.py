@@ -12,7 +12,7 @@ from phoneshell_pipeline.cluster.settings import ClusterSettings
 from phoneshell_pipeline.errors import InputError
 
 # A server that has just started gives everyone a whole term: nobody could renew while it was down.
-STANDS = "greatest(c.renewed_at, pg_postmaster_start_time()) + c.term > clock_timestamp()"
+UNEXPIRED = "greatest(c.renewed_at, pg_postmaster_start_time()) + c.term > clock_timestamp()"
 """Whether the row `c` has yet to expire. Only the database's clock has a say."""
 
 _TABLES = """
@@ -57,7 +57,7 @@ class Database:
             raise InputError(f"{settings.database_env} holds an option or an escape that PostgreSQL refuses") from None
         self._connection: Any = None
         self._lock = threading.Lock()
-        self.patience = OutageRetry()
+        self.retry = OutageRetry()
         """None by default: a person at a terminal is told at once."""
         self.round_trips = 0
 
@@ -66,9 +66,9 @@ class Database:
             try:
                 return self.ask_once(statement, **values)
             except AccessRefused as refusal:
-                return refusal  # `patience` would take an exception for an outage, and retry
+                return refusal  # `retry` would take an exception for an outage, and wait
 
-        if isinstance(rows := self.patience.call(answer), AccessRefused):
+        if isinstance(rows := self.retry.call(answer), AccessRefused):
             raise rows
         return rows
 

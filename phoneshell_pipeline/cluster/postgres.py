@@ -1,4 +1,4 @@
-"""Claims across hosts: rows that expire by the database's clock, and that fence what is committed under them."""
+"""Claims across hosts: rows that expire by the database's clock. A commit under an expired one is refused."""
 
 import threading
 import time
@@ -10,7 +10,7 @@ from datetime import timedelta
 from functools import cache
 
 from phoneshell_pipeline.claims import Claim, Write, describe_holder
-from phoneshell_pipeline.cluster.database import STANDS, Database, Unreachable
+from phoneshell_pipeline.cluster.database import UNEXPIRED, Database, Unreachable
 from phoneshell_pipeline.cluster.settings import ClusterSettings
 from phoneshell_pipeline.errors import FaultReason, RigFault
 
@@ -18,7 +18,7 @@ _HEARTBEATS_PER_TERM = 6
 _TRUSTED_SHARE = 0.75
 """Of a term. The rest is for the action that was checked to reach the phone."""
 
-_HELD = f"c.token IS NOT NULL AND {STANDS}"
+_HELD = f"c.token IS NOT NULL AND {UNEXPIRED}"
 _OURS = "c.key = %(key)s AND c.token = %(token)s"
 _TAKE = f"""
 INSERT INTO phoneshell_claims AS c (key, token, holder, renewed_at, term)
@@ -30,10 +30,10 @@ RETURNING path, content
 """
 _RENEW = f"""
 UPDATE phoneshell_claims c SET renewed_at = clock_timestamp()
-WHERE key = ANY(%(keys)s) AND token = ANY(%(tokens)s) AND {STANDS} RETURNING token
+WHERE key = ANY(%(keys)s) AND token = ANY(%(tokens)s) AND {UNEXPIRED} RETURNING token
 """
 _COMMIT = (
-    f"UPDATE phoneshell_claims c SET path = %(path)s, content = %(content)s WHERE {_OURS} AND {STANDS} RETURNING 1"
+    f"UPDATE phoneshell_claims c SET path = %(path)s, content = %(content)s WHERE {_OURS} AND {UNEXPIRED} RETURNING 1"
 )
 _WRITTEN = f"UPDATE phoneshell_claims c SET path = NULL, content = NULL WHERE {_OURS}"
 _RELEASE = f"""
@@ -71,7 +71,7 @@ class _Claim:
         # A loop, because the process may freeze between the database's answer and the reading of it.
         while not self.lost and any(now - then > trusted for now, then in zip(_clocks(), self.renewed, strict=True)):
             try:
-                self._database.patience.call(lambda: self._claims.renew([self]))
+                self._database.retry.call(lambda: self._claims.renew([self]))
             except Unreachable as error:
                 raise RigFault(
                     FaultReason.CLAIM_LOST, f"the claim on {self.key} could not be renewed: {error}"
@@ -117,7 +117,7 @@ class PostgresClaims:
 
     def outlast_outages(self) -> None:
         """For a process that runs unattended."""
-        self.database.patience.seconds = self.settings.outage_seconds
+        self.database.retry.seconds = self.settings.outage_seconds
 
     def take(self, key: str, purpose: str = "") -> Claim | None:
         claim, term = _Claim(self, key), timedelta(seconds=self.settings.expiry_seconds)
@@ -144,12 +144,12 @@ class PostgresClaims:
     def reopen(self, prefix: str) -> None:
         self.database.ask(_REOPEN, prefix=prefix)
 
-    def spend(self, account: str, usd: float) -> float:
+    def spend(self, key: str, usd: float) -> float:
         """Each process keeps a running total of its own, so a statement that is sent twice charges once."""
         with self._lock:
-            paid = self._paid[account] = self._paid[account] + usd
+            paid = self._paid[key] = self._paid[key] + usd
         statement = _PAY + _TOTAL if usd else _TOTAL
-        return float(self.database.ask(statement, account=account, payer=self._payer, usd=paid)[0][0])
+        return float(self.database.ask(statement, account=key, payer=self._payer, usd=paid)[0][0])
 
     def renew(self, claims: Sequence[_Claim]) -> None:
         sent = _clocks()

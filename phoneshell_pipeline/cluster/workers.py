@@ -9,7 +9,7 @@ from datetime import timedelta
 import orjson
 
 from phoneshell_pipeline.claims import describe_holder
-from phoneshell_pipeline.cluster.database import STANDS, Unreachable
+from phoneshell_pipeline.cluster.database import UNEXPIRED, Unreachable
 from phoneshell_pipeline.cluster.postgres import PostgresClaims
 
 Code = dict[str, str]
@@ -20,7 +20,7 @@ INSERT INTO phoneshell_workers AS c
 VALUES (%(host)s, %(token)s, %(holder)s, clock_timestamp(), %(term)s, %(code)s, %(steps)s)
 ON CONFLICT (host) DO UPDATE SET (token, holder, renewed_at, term, code, steps) =
     (excluded.token, excluded.holder, excluded.renewed_at, excluded.term, excluded.code, excluded.steps)
-WHERE c.token = excluded.token OR NOT ({STANDS})
+WHERE c.token = excluded.token OR NOT ({UNEXPIRED})
 RETURNING 1
 """
 
@@ -39,7 +39,7 @@ class WorkerInfo:
 
 def live_workers(claims: PostgresClaims) -> dict[str, WorkerInfo]:
     """The live workers by host."""
-    rows = claims.database.ask(f"SELECT host, token, holder, code, steps FROM phoneshell_workers c WHERE {STANDS}")
+    rows = claims.database.ask(f"SELECT host, token, holder, code, steps FROM phoneshell_workers c WHERE {UNEXPIRED}")
     return {host: WorkerInfo(token, holder, orjson.loads(code), steps) for host, token, holder, code, steps in rows}
 
 
@@ -64,7 +64,7 @@ class WorkerRegistration:
         self._term = timedelta(seconds=claims.settings.expiry_seconds)
 
     def announce(self, code: Code, steps: Iterable[str] = ()) -> bool:
-        """Whether the post is ours, for another term."""
+        """Renew the host's row. False if another live worker has it."""
         values = {"term": self._term, "code": orjson.dumps(code).decode(), "steps": list(steps)}
         return bool(self._database.ask_once(_ANNOUNCE, **self._row, **values))
 

@@ -86,8 +86,8 @@ def _damage(store: Store, path: str, records: dict[str, type[TableRow]]) -> str:
         if path.endswith(".parquet"):
             row_type = records.get(folder)
             for group in store.groups(row_type, path):
-                if row_type and (misfit := next(_misfits(row_type, rest[0], group), "")):
-                    return misfit
+                if row_type and (problem := next(_schema_problems(row_type, rest[0], group), "")):
+                    return problem
         elif SCREENSHOT.fullmatch(path):
             if (png := store.files.read(path)) is not None and screenshot_path(png) != path:
                 return "its content does not match its name"
@@ -103,7 +103,7 @@ def _damage(store: Store, path: str, records: dict[str, type[TableRow]]) -> str:
     return ""
 
 
-def _misfits(row_type: type[TableRow], sweep: str, group: pa.Table) -> Iterator[str]:
+def _schema_problems(row_type: type[TableRow], sweep: str, group: pa.Table) -> Iterator[str]:
     yield from codec.schema_problems(row_type, group)
     ids = distinct(group, "attempt_id") if "attempt_id" in group.column_names else set()
     if distinct(group, "sweep") - {sweep} or any(sweep_of(key) != sweep or "/" in key for key in ids):

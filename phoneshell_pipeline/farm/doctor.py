@@ -238,7 +238,7 @@ class _DeviceChecks:
             lease.connect()
             failures = lease.close()
         still_owed, still_left = pending_restores(self._folder)
-        if settled := [debt for debt in (*owed, *left) if debt not in (*still_owed, *still_left)]:
+        if settled := [change for change in (*owed, *left) if change not in (*still_owed, *still_left)]:
             self._note(Severity.OK, f"no longer so: {'; '.join(settled)}")
         if still_owed:
             self._note(Severity.PROBLEM, failures[0], "if that fails again, put it right by hand first")
@@ -293,8 +293,8 @@ class _DeviceChecks:
         else:
             now = device_state(self._farm, self._device)
             owed, left = now.owed, now.left
-        for debt in owed:
-            self._note(Severity.PROBLEM, debt, f"once the phone is free and answers, {_FIX}")
+        for change in owed:
+            self._note(Severity.PROBLEM, change, f"once the phone is free and answers, {_FIX}")
         for leftover in left:
             self._note(Severity.PROBLEM, f"left on the phone: {leftover}", f"undo it by hand, then {_FIX}")
         if not (owed or left):

@@ -1,1 +1,1 @@
-"""A model's second opinion on stored evidence, and drafts of the side-effect rules that tasks lack."""
+"""A model's second opinion on stored evidence."""

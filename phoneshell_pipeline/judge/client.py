@@ -66,10 +66,10 @@ def complaint(error: ValueError) -> str:
 
 
 class Judge:
-    """One model and one account. Once asking again is of no use, every request raises what stopped it."""
+    """One model and one spending total. Once asking again is of no use, every request raises what stopped it."""
 
     def __init__(self, spec: AgentSpec, spend: Callable[[float], float], cap_usd: float | None) -> None:
-        """`spend` adds to the account, and returns its total."""
+        """`spend` adds to that total, and returns it."""
         self.spec, self._spend, self._cap_usd = spec, spend, cap_usd
         self.sees_images = sees_images(spec)
         self.identity = [spec.model_dump(mode="json", include=_SHAPES_A_REPLY, exclude_defaults=True), self.sees_images]

@@ -170,7 +170,7 @@ def _select(history: list[str], patterns: Sequence[str]) -> list[str]:
 
 
 def _spend(store: Store, claims: Claims, by_sweep: Mapping[str, Sequence[Result]]) -> Spend:
-    """The spending cap's ledger is charged turn by turn, so it also knows of tries that a kill kept from the store."""
+    """The spending cap's total grows turn by turn, so it also counts tries that a kill kept from the store."""
     lost_usd = judge_usd = 0.0
     for sweep, results in by_sweep.items():
         judged = sum(usd or 0 for (usd,) in records(store, Judgment, sweep, "cost_usd"))

@@ -41,7 +41,7 @@ class EntryClaim:
 
 
 class NoWork(Enum):
-    """Why a phone got no ticket."""
+    """Why a phone got no entry."""
 
     DONE = auto()
     """Nothing is left that it could ever take."""
@@ -141,7 +141,7 @@ class Queue:
         return claimed is not NoWork.DONE
 
     def give_back(self, claimed: EntryClaim) -> None:
-        """Release a ticket, whether or not a try was committed under it."""
+        """Release an entry's claim, whether or not a try was committed under it."""
         with self._lock:
             try:
                 self._refresh(claimed.entry)

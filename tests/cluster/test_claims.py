@@ -154,7 +154,7 @@ def test_a_missing_permission_is_reported_and_not_waited_out(postgres):
     settings, url = ClusterSettings(outage_seconds=30), postgres.new_database()
     Database(settings, url).ask("CREATE ROLE guest LOGIN PASSWORD 'guest'")
     guest = Database(settings, "postgresql://guest:guest@" + url.rpartition("@")[2])
-    guest.patience.seconds = settings.outage_seconds
+    guest.retry.seconds = settings.outage_seconds
     with pytest.raises(AccessRefused, match="permission denied"):
         guest.ask("SELECT * FROM phoneshell_claims")
     assert guest.round_trips <= 1

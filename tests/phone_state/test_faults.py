@@ -78,7 +78,7 @@ def test_after_a_kill_the_owners_auto_lock_is_not_set_to_never(lab):
     assert phone.data.settings.auto_lock_seconds == 300
 
 
-def test_a_damaged_ledger_is_named(lab):
+def test_a_damaged_undo_log_is_named(lab):
     lab.write("folder/state.json", "{")
     with pytest.raises(InputError, match=r"state\.json is damaged"):
         needs_cleanup(lab.root / "folder")

@@ -1,4 +1,4 @@
-"""One host's worker: Celery serves its queue, while one thread keeps it on the roster and one tends its phones."""
+"""One host's worker: Celery serves its queue, while one thread keeps it registered and one restores its phones."""
 
 import os
 import threading
@@ -72,7 +72,7 @@ class _WorkerService:
         """Those in hand. Celery's own list keeps a step for ever if the broker is away when it ends."""
 
     def register(self) -> None:
-        """A worker that was killed keeps its post until that expires; a live one keeps it for good."""
+        """Wait for a killed worker's registration to expire. A live worker renews its own, so this one gives up."""
         expiry = self._claims.settings.expiry_seconds
         deadline, told = time.monotonic() + expiry * 1.25, False
         while not self._registration.announce(self._code):
@@ -93,7 +93,7 @@ class _WorkerService:
             time.sleep(self._claims.poll_seconds)
 
     def deregister(self) -> None:
-        self._leaving.acquire()  # for good, or the next heartbeat would take the post again
+        self._leaving.acquire()  # for good, or the next heartbeat would register it again
         self._registration.leave()
 
     def tend_phones(self) -> None:
