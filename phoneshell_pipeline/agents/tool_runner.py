@@ -264,7 +264,7 @@ class ToolRunner:
                 self.stop(StopReason.LOCKED_PHONE)
             self._allow_list.check_tool(tool, before.app)
             with self._noting_what_is_sent():
-                outcome = tool.run(self._hand if self.ids_shown else replace(self._hand, seen=None))
+                outcome = tool.run(self._tool_context if self.ids_shown else replace(self._tool_context, seen=None))
             result = ""
         except ActionFailed as failure:
             ok, result = False, f"Error: {failure}."
@@ -301,7 +301,7 @@ class ToolRunner:
 
     def _aim_by_latest(self) -> None:
         """All the calls of one turn were written with the same screen in view, so its ids hold for them all."""
-        self._hand = ToolContext(self._phone, self._listed, self._frame.screen)
+        self._tool_context = ToolContext(self._phone, self._listed, self._frame.screen)
 
     def _amend(self, **columns: Any) -> Step:
         step = self._recorder.steps[-1] = replace(self._recorder.steps[-1], **columns)

@@ -215,7 +215,7 @@ class Ranking:
     def _fail(self, case: Case) -> dict[str, Any]:
         history = [_UNGRADABLE] if case.ungradable else list(self._basis.history.clues(case))
         said = {reason.signal for reason in history}
-        clues = [*(reason for reason in case.clues if reason.signal not in said), *history, *self._opinions(case)]
+        clues = [*(reason for reason in case.clues if reason.signal not in said), *history, *self._judge_reasons(case)]
         stop = _STOPS.get(case.stop_reason, _STOPS[StopReason.UNKNOWN])
         # An agent that was cut off never claimed success, which is not the same as a claim that went unrecorded.
         claim = _CLAIMS[case.claimed_success if stop.points else bool(case.claimed_success)]
@@ -224,7 +224,7 @@ class Ranking:
 
     def _pass(self, case: Case, drawn: bool) -> dict[str, Any]:
         turns, seconds = self._peers.compare(case, "turns"), self._peers.compare(case, "seconds")
-        reasons = [*case.clues, *self._opinions(case)]
+        reasons = [*case.clues, *self._judge_reasons(case)]
         if turns.outlier == "short" and turns.of_task:
             reasons.append(turns.reason._replace(points=HINT))
         if case.claimed_success is False:
@@ -233,7 +233,7 @@ class Ranking:
             reasons.append(Reason("random", 0.0, "drawn at random"))
         return _row(case, reasons, turns, seconds)
 
-    def _opinions(self, case: Case) -> Iterator[Reason]:
+    def _judge_reasons(self, case: Case) -> Iterator[Reason]:
         if case.attempt_id in self.contradicted:
             verdict, outcome = self.labels[case.attempt_id].verdict.replace("_", " "), "PASS" if case.passed else "FAIL"
             yield Reason(

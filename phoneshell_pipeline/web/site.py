@@ -36,7 +36,7 @@ class Site:
         """Held while a label is given, so that a form that is sent twice sees its own first label."""
         self._ranked: Ranking | None = None
         self._grades: object = None
-        self._opinions: object = None
+        self._labels_and_judgments: object = None
         self._sweeps: list[str] = []
 
     def open(self, request: Request) -> tuple[Project, Filters]:
@@ -49,12 +49,12 @@ class Site:
         with self._lock:
             store, sweeps = project.store, project.store.sweep_names()
             grades = [(sweep, store.files.stamp(store.path(Grade, sweep))) for sweep in sweeps]
-            opinions = [store.parts(row_type, sweep) for sweep in sweeps for row_type in (Label, Judgment)]
+            labels_and_judgments = [store.parts(row_type, sweep) for sweep in sweeps for row_type in (Label, Judgment)]
             if not self._ranked or grades != self._grades:
                 self._ranked = Ranking(project.store, project.checker)
-            elif opinions != self._opinions:
+            elif labels_and_judgments != self._labels_and_judgments:
                 self._ranked = Ranking(project.store, project.checker, self._ranked)
-            self._grades, self._opinions = grades, opinions
+            self._grades, self._labels_and_judgments = grades, labels_and_judgments
             return self._ranked
 
     def sweeps(self, project: Project) -> list[str]:
