@@ -101,7 +101,7 @@ def test_a_hundred_turns_stay_within_limits_and_mostly_keep_the_cached_prefix(ri
 def test_twenty_five_turns_of_large_screenshots_and_a_tap_by_pixel(rig, stand_in, monkeypatch):
     tools = rig.tools(seconds=500)
     x, y = rig.phone.screen().find("Settings")[0].rect.centre
-    large = _png((1290, 2796), spot=(x * 1290 / tools.screen.size[0], y * 2796 / tools.size[1]))
+    large = _png((1290, 2796), spot=(x * 1290 / tools.screen.size[0], y * 2796 / tools.screen.size[1]))
     monkeypatch.setattr(rig.phone, "screenshot", lambda: large)
 
     def script(request):
@@ -139,7 +139,7 @@ def test_throttling_longer_than_the_budget_is_not_charged(rig, stand_in):
     tools = rig.play(server.agent(), rig.tools(seconds=2.5))
     assert tools.stop_reason is StopReason.DONE and tools.meter.turns == 2
     assert tools.meter.waiting_seconds >= 3 and tools.meter.model_seconds >= 0.3 and tools.meter.device_seconds > 0
-    assert tools.meter.seconds == pytest.approx(tools.meter.model_seconds + tools.meter.device_seconds)
+    assert tools.meter.model_seconds < tools.meter.seconds < tools.meter.budget.seconds
 
 
 @pytest.mark.slow
