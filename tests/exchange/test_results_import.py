@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 from datetime import UTC, datetime
 
@@ -67,6 +68,7 @@ def test_a_file_gives_the_same_rows_however_it_was_saved(imported, name):
         "20260314093000", "202603140930", "20260314T0930Z", "3/14/2026 9:30", "3/14/26 9:30 AM", "14.03.2026 09:30:00",
         "14-03-26 09:30", "26/03/14 09:30", "14 Mar 2026 09:30", "March 14, 2026 at 9:30 am", "2026-3-14 9:30 UTC",
         "Sat, 14 Mar 2026 09:30:00 GMT", "2026-03-14 10:30 GMT+1", "3/14/2026 4:30 -05:00",
+        "14.03.2026 09.30", "2026-03-14 9.30.00", "20260314T103000+0100",
     ],
 )  # fmt: skip
 def test_a_start_time_is_read_as_programs_and_spreadsheets_write_it(imported, time):
@@ -103,10 +105,12 @@ def test_a_date_that_the_other_rows_do_not_settle_is_refused_with_both_readings(
 @pytest.mark.parametrize(
     "time",
     ["20261304", "2026", "260304", "10:30", "March 2026", "14 March", "2026-03", "2026-14-03", "31/31/2026", "3 4 2026",
-     "2026-03-14 10:30 CST", "soon", "1e14", "-5"],
+     "2026-03-14 10:30 CST", "soon", "1e14", "-5", "2603141030", "260314103000", "140320261030", "2.02603E+11", "31426",
+     "2026-03-14T10-15-00", "2026-03-14-10-15", "2026/03/14/10/15", "14 Mar 2026 10-15", "2026-03-14 10,30",
+     "2026-03-14 10:30 EST-5"],
 )  # fmt: skip
 def test_what_is_not_a_whole_time_is_never_stored_as_one(imported, time):
-    with pytest.raises(InputError, match=f':2: "started_at" must be Unix seconds.*found "{time}"'):
+    with pytest.raises(InputError, match=f':2: "started_at" must be Unix seconds.*found "{re.escape(time)}"'):
         imported(dated(time))
 
 
