@@ -111,7 +111,7 @@ def _summary(run: AgentRun, trajectory: Trajectory) -> dict[str, Any]:
     if grade.outcome.scored:
         explanation = grade.detail or grade.reason
         scores[_SCORER] = {"value": _VALUES[grade.outcome], "answer": attempt.answer, "explanation": explanation}
-    if label and label.verdict.outcome:
+    if label and label.verdict.outcome and not label.is_contradicted(grade.outcome):
         explanation = ": ".join(filter(None, [label.verdict, label.reason]))
         scores["label"] = {"value": _VALUES[label.verdict.outcome], "explanation": explanation}
     usage = _attempt_usage(trajectory)

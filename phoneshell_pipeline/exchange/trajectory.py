@@ -123,7 +123,7 @@ class SweepReader:
                 "grade": self._columns(grade),
                 "checks": list(map(self._columns, checks)),
                 "state_changes": list(map(self._columns, changes)),
-                "label": label and self._columns(label),
+                "label": label and self._columns(label) | {"contradicted": label.is_contradicted(grade.outcome)},
             }
             rounds = _rounds(attempt, turns, steps, {frame.frame: frame for frame in frames})
             yield Trajectory(attempt, grade, label, self._instruction(attempt), first, final, rounds, results)

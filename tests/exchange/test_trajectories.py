@@ -10,6 +10,7 @@ import pytest
 
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Frame, Phase, Step, StopReason, Turn
+from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.review.labels import add_label
 from testkit import peer_readers
 from testkit.captured_nights import folder, night, png
@@ -202,3 +203,16 @@ def test_a_name_that_does_not_fit_the_format_is_refused(lab, command, name, opti
     night(lab)
     with pytest.raises(InputError, match=message):
         command(lab, "store", "export", lab.root / name, *options)
+
+
+def test_a_label_that_a_regrade_contradicts_is_marked_and_is_no_score(lab, export, out):
+    lab.task()
+    night(lab, endings={"reference": "Model Number"})
+    add_label(lab.store, "night.0000.1", "genuine_pass", "ana")
+    lab.task(checks=[{"element_exists": "Serial Number"}])
+    regrade(lab.project.grading)
+    export("inspect")
+    with zipfile.ZipFile(next(out.rglob("*.eval"))) as log:
+        sample = json.loads(log.read("samples/about_epoch_1.json"))
+    assert {name: score["value"] for name, score in sample["scores"].items()} == {"checks": "I"}
+    assert sample["metadata"]["label"]["contradicted"] is True
