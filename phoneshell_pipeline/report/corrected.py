@@ -59,11 +59,14 @@ class _StratumAttempts(NamedTuple):
     outcome: Outcome
     members: list[Result]
     sampled: list[Result]
+    passed_over: list[Result]
+    """Of each sample, the first draw without a label, if a later one has a label. It may have been hard to judge."""
 
-    def counts(self, is_wrong: Callable[[Result], bool]) -> Stratum:
+    def counts(self, is_wrong: Callable[[Result], bool], with_passed_over: bool) -> Stratum:
         known = [is_wrong(result) for result in self.members if result.label]
-        share = sum(map(is_wrong, self.sampled)) / len(self.sampled)
-        return Stratum(len(self.members), len(self.sampled), share, sum(known), len(known) - sum(known))
+        sampled = self.sampled + self.passed_over * with_passed_over
+        share = sum(map(is_wrong, sampled)) / len(sampled)
+        return Stratum(len(self.members), len(sampled), share, sum(known), len(known) - sum(known))
 
 
 class Sample:
@@ -83,9 +86,11 @@ class Sample:
         """The strata that have enough labels, and the attempts that none of those holds."""
         groups, rest = [], []
         for key, members in grouped(results, self._stratum).items():
-            sampled = self._sampled(key, members) if key else []
+            sampled, passed_over = self._sampled(key, members) if key else ([], [])
             if len(sampled) >= min(LEAST_LABELS, len(members)):
-                groups.append(_StratumAttempts(self._first[members[0].attempt_id].outcome, members, sampled))
+                groups.append(
+                    _StratumAttempts(self._first[members[0].attempt_id].outcome, members, sampled, passed_over)
+                )
             else:
                 rest += members
         return groups, rest
@@ -93,15 +98,21 @@ class Sample:
     def _stratum(self, result: Result) -> tuple[str, str] | None:
         return (draw.sweep, draw.stratum) if (draw := self._first.get(result.attempt_id)) else None
 
-    def _sampled(self, stratum: tuple[str, str], members: list[Result]) -> list[Result]:
-        """Each sample's draws up to the first that has no label. What a reviewer picks beyond it is not random."""
-        by_id, found = {result.attempt_id: result for result in members}, {}
+    def _sampled(self, stratum: tuple[str, str], members: list[Result]) -> tuple[list[Result], list[Result]]:
+        """Each sample's draws up to the first that has no label, and that one if it was passed over.
+
+        What a reviewer picks beyond it is not random.
+        """
+        by_id, found, passed_over = {result.attempt_id: result for result in members}, {}, {}
         for turns in self._turns[stratum].values():
-            for result in (by_id[key] for key in turns if key in by_id):
+            drawn = (by_id[key] for key in turns if key in by_id)
+            for result in drawn:
                 if not result.label:
+                    if any(later.label for later in drawn):
+                        passed_over[result.attempt_id] = result
                     break
                 found[result.attempt_id] = result
-        return list(found.values())
+        return list(found.values()), list(passed_over.values())
 
     def _open_to_review(self, results: Iterable[Result]) -> list[Result]:
         """A sampled attempt that a re-grade has made ungradable still has a true outcome, so it stays."""
@@ -139,16 +150,18 @@ class Sample:
         return "the sample is too small to hold two of each kind of its attempts; draw another"
 
     def error_rates(self, results: Sequence[Result]) -> list[SampledErrorRate]:
-        """Wrong is as in `checker_errors`. Attempts outside the sample count by their own label, or as unknown."""
+        """Wrong is as in `checker_errors`. What no label settles counts as wrong for the high end of the interval."""
         found = []
         pool = [r for r in self._open_to_review(results) if r.sweep in self._sweeps and self._verdict(r) in SCORED]
         for (simulated, outcome), own in sorted(grouped(pool, lambda r: (r.simulated, self._verdict(r))).items()):
             groups, rest = self._split(own)
-            if (unknown := sum(not result.label for result in rest)) > _MOST_UNCOVERED * len(own):
+            if sum(not result.label for result in rest) > _MOST_UNCOVERED * len(own):
                 continue
-            value, low, high = wrong_verdicts([group.counts(self._is_wrong) for group in groups])
+            value, low, high = wrong_verdicts([group.counts(self._is_wrong, False) for group in groups])
+            high = max(high, wrong_verdicts([group.counts(self._may_be_wrong, True) for group in groups]).high)
             known, labels = sum(map(self._is_wrong, rest)), sum(len(group.sampled) for group in groups)
-            rates = ((known + count) / len(own) for count in (value, low, high + unknown))
+            counts = known + value, known + low, sum(map(self._may_be_wrong, rest)) + high
+            rates = (count / len(own) for count in counts)
             found.append(SampledErrorRate(outcome, simulated, len(own), labels, *rates))
         return found
 
@@ -163,6 +176,9 @@ class Sample:
             return False
         return label.verdict is LabelVerdict.BROKEN_TASK or label.verdict.outcome not in (None, self._verdict(result))
 
+    def _may_be_wrong(self, result: Result) -> bool:
+        return not result.label or result.label.verdict is LabelVerdict.UNCLEAR or self._is_wrong(result)
+
     def progress(self, results: Sequence[Result]) -> SampleProgress | None:
         if not self._first:
             return None
@@ -170,7 +186,7 @@ class Sample:
         members = [result for key, own in strata.items() if key for result in own]
         drawn = [result for result in members if result.attempt_id in self._drawn]
         labelled = sum(result.label is not None for result in drawn)
-        counted = sum(len(self._sampled(key, own)) for key, own in strata.items() if key)
+        counted = sum(len(self._sampled(key, own)[0]) for key, own in strata.items() if key)
         flipped = sum(result.outcome != self._verdict(result) for result in members)
         return SampleProgress(len(drawn), labelled, labelled - counted, flipped)
 
@@ -179,7 +195,7 @@ class _Passes:
     """How many of one agent's attempts truly passed: the PASSes, less the wrong ones, and the wrong FAILs.
 
     An attempt that is labelled `unclear`, or that nothing speaks for, keeps its verdict in the estimate. It counts as
-    a fail for the low end of the interval, and as a pass for the high end.
+    a fail for the low end of the interval, and as a pass for the high end. So does a draw that was passed over.
     """
 
     def __init__(self, groups: list[_StratumAttempts], rest: list[Result]) -> None:
@@ -202,7 +218,8 @@ class _Passes:
 
         def strata(verdict: Outcome) -> list[Stratum]:
             own = (group for group in groups if group.outcome is verdict)
-            return [group.counts(lambda r: passed(r, verdict) != (verdict is Outcome.PASS)) for group in own]
+            was_pass = verdict is Outcome.PASS
+            return [group.counts(lambda r: passed(r, verdict) != was_pass, doubt is not None) for group in own]
 
         fails, passes = strata(Outcome.FAIL), strata(Outcome.PASS)
         return sum(one.size for one in passes) + sum(passed(r, r.outcome) for r in rest), fails, passes
@@ -229,7 +246,7 @@ class _Passes:
             return None
         # A stratum cannot grow past its size, and an attempt that has a label already costs nothing.
         cost = 0.0
-        for _, members, sampled in self._groups:
+        for _, members, sampled, _ in self._groups:
             if undrawn := len(members) - len(sampled):
                 cost += min(1, len(sampled) * more / labels / undrawn) * sum(not result.label for result in members)
         return max(1, round(cost))

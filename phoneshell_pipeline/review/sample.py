@@ -72,7 +72,8 @@ def draw(
     be drawn like any other, and costs nothing: leaving it out would bias the rest. The strata take turns, so a
     sample that is labelled only up to some place is a smaller sample of the same design.
     """
-    sample_id, random = uuid.uuid4().hex[:16], Random(seed)
+    # With the seed alone, every night would draw the same tasks, and pooled samples would not be independent.
+    sample_id, random = uuid.uuid4().hex[:16], Random(f"{sweep} {seed}")
     groups = _groups(sorted(candidates), size, labelled, first_draws(earlier), sample_id)
     counted = {one.attempt_id for one in earlier if one.place and one.attempt_id in labelled}
     for group in groups:

@@ -79,6 +79,29 @@ def test_picking_the_mistakes_out_of_a_sample_gives_no_rate():
     assert "too little of the sample is labelled" in review.corrected()["a"]
 
 
+def test_unclear_labels_do_not_show_that_the_checker_is_right():
+    review = Review(USUAL)
+    review.label(review.draw(100, 0), LabelVerdict.UNCLEAR)
+    found = review.error_rates()["fail"]
+    assert (found.rate, found.low, found.high) == pytest.approx((0, 0, 1))
+
+
+def test_a_draw_that_was_passed_over_counts_both_ways_in_the_interval():
+    review = Review(population(("a", "fail", 1.0, 100, 0)))
+    drawn = review.draw(20, 0)
+    review.label(drawn[:10])
+    stopped = review.corrected()["a"], review.error_rates()["fail"]
+    review.label(drawn[11:])
+    for before, after in zip(stopped, (review.corrected()["a"], review.error_rates()["fail"]), strict=True):
+        assert (after.rate, after.labels) == (0, 10) and after.high > before.high + 0.05
+
+
+def test_one_seed_draws_other_tasks_from_each_sweep():
+    review = Review(*(population(*KINDS, sweep=name) for name in "mn"))
+    first, second = ({key.partition(".")[2] for key in review.draw(20, 7, name)} for name in "mn")
+    assert len(first & second) < 10
+
+
 def test_a_sample_too_small_for_its_strata_says_so():
     assert "too small" in labelled(3).corrected()["a"]
 
