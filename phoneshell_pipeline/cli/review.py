@@ -12,7 +12,7 @@ from phoneshell_pipeline.evidence import Label, LabelVerdict, Outcome, PastGrade
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review.attempt_details import AttemptDetails, attempt_details, in_words, row_in_words
 from phoneshell_pipeline.review.labels import add_label, add_to_repeats, default_author, withdraw_copies
-from phoneshell_pipeline.review.queue import Order, QueueItem, Ranking, by_cause, publish, rank
+from phoneshell_pipeline.review.queue import Order, QueueItem, Ranking, by_cause, publish, rank, unlabelled_fails
 from phoneshell_pipeline.review.regrades import Staleness
 from phoneshell_pipeline.review.sample import draw_sample
 from phoneshell_pipeline.web.attempt_page import render_offline
@@ -61,6 +61,10 @@ def list_queue(
         Literal["likely-wrong", "outliers"], typer.Option(help="`outliers` puts the strangest lengths first.")
     ] = "likely-wrong",
     passes: Annotated[bool, typer.Option("--passes", help="List suspicious and randomly drawn PASSes.")] = False,
+    everything: Annotated[
+        bool,
+        typer.Option("--all", help="With --json: also ungradable attempts, and labels that a re-grade contradicts."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """List the FAILs and ungradable attempts that have no label, those most likely to be wrong first."""
@@ -69,7 +73,10 @@ def list_queue(
     ranking = Ranking(project.store, project.checker)
     items = ranking.passes(sweeps) if passes else ranking.fails(sweeps, Order(order))
     if as_json:
-        print_json(items[: limit or None])
+        listed = items if passes or everything else unlabelled_fails(items)
+        print_json(listed[: limit or None])
+        if left_out := len(items) - len(listed):
+            say(f"{left_out:,} more in the queue are ungradable, or have a contradicted label; --all lists them too.")
     else:
         _print_queue(items, limit, "PASS" if passes else "FAIL")
 
@@ -205,10 +212,10 @@ def label(
     """Say whether a verdict is right. The grade stays; the reviewed score moves."""
     project = open_project(context)
     labels = [add_label(project.store, attempt, verdict, author or default_author(), reason, diagnosis)]
-    if labels[0].verdict is LabelVerdict.WITHDRAWN:
-        labels += withdraw_copies(project.store, current_labels(project.store.read(Label)), labels[0])
-    elif repeats and (item := (ranking := Ranking(project.store, project.checker)).item(attempt)):
+    repeats = repeats and labels[0].verdict is not LabelVerdict.WITHDRAWN
+    if repeats and (item := (ranking := Ranking(project.store, project.checker)).item(attempt)):
         labels += add_to_repeats(project.store, labels[0], ranking.repeats(item))
+    labels += withdraw_copies(project.store, current_labels(project.store.read(Label)), labels)
     publish(project.store, project.checker)
     if as_json:
         print_json(labels)

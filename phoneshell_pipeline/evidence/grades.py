@@ -161,6 +161,11 @@ class Label(TableRow):
         )
 
 
+def repeat_mark(attempt_id: str) -> str:
+    """How the reason of a label ends when it was copied from this attempt's."""
+    return f"(as a repeat of {attempt_id})"
+
+
 def current_labels(labels: Iterable[Label]) -> dict[str, Label]:
     """The label that stands for each attempt."""
     latest = {label.attempt_id: label for label in sorted(labels, key=lambda label: label.labelled_at)}

@@ -18,7 +18,7 @@ import pydantic
 from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 from phoneshell_pipeline.evidence import rows as codec
-from phoneshell_pipeline.evidence.grades import Definition, Label
+from phoneshell_pipeline.evidence.grades import Definition, Label, repeat_mark
 from phoneshell_pipeline.evidence.records import Attempt, Frame, PlanEntry, Sweep, SweepTask
 from phoneshell_pipeline.evidence.rows import TableRow
 from phoneshell_pipeline.evidence.samples import Draw
@@ -172,4 +172,8 @@ def _renamed(table: pa.Table, name: str, local: str) -> pa.Table:
     for column in {"sweep", "attempt_id", "reflects"}.intersection(table.column_names):
         values = [value and local + value.removeprefix(name) for value in table[column].to_pylist()]
         table = codec.with_column(table, column, values)
+    if "label_id" in table.column_names:  # a copied label names its original
+        old, new = (repeat_mark(f"{sweep}.").removesuffix(")") for sweep in (name, local))
+        mark = re.compile(rf"{re.escape(old)}(?=\d+\.\d+\)$)")
+        table = codec.with_column(table, "reason", [mark.sub(new, reason) for reason in table["reason"].to_pylist()])
     return table

@@ -202,6 +202,13 @@ def _origin_notes(store: Store, sweeps: list[str], agents: Sequence[Standing]) -
         yield f"Scripted agents, not models: {listed(scripts)}."
     if files := sorted({file for name in sweeps for (file,) in records(store, Sweep, name, "imported_from") if file}):
         yield f"Imported from {listed(files)}."
+        began = [row for name in sweeps for row in records(store, Sweep, name, "created_at imported_from sweep")]
+        for time in sorted({time for time, file, _ in began if file}):
+            if len(copies := [name for other, _, name in began if other == time]) > 1:
+                yield (
+                    f"These are one sweep under several names: {listed(copies)}. Its attempts and labels count again "
+                    "for each, so the intervals are too narrow. Report on only one of them."
+                )
 
 
 def _label_notes(results: Sequence[Result], broken: list[str]) -> Iterator[str]:

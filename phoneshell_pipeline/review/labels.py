@@ -2,11 +2,13 @@
 
 import getpass
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 from phoneshell_pipeline.evidence import Grade, Label, LabelVerdict, Outcome, Store, current_labels, sweep_of
+from phoneshell_pipeline.evidence.grades import repeat_mark
 
 VERDICTS = {
     Outcome.FAIL: {
@@ -99,13 +101,13 @@ def add_label(store: Store, attempt_id: str, verdict: str, author: str, reason: 
 
 def add_to_repeats(store: Store, label: Label, attempt_ids: list[str]) -> list[Label]:
     """Give the same label to attempts that failed the same way. Each says that it was not looked at by itself."""
-    reason = f"{label.reason} {_as_repeat(label.attempt_id)}"
+    reason = f"{label.reason} {repeat_mark(label.attempt_id)}"
     return [add_label(store, key, label.verdict, label.author, reason, label.diagnosis) for key in attempt_ids]
 
 
 def copies_of(standing: Mapping[str, Label], attempt_id: str) -> list[Label]:
     """The standing labels that were given as repeats of this attempt."""
-    mark = _as_repeat(attempt_id)
+    mark = repeat_mark(attempt_id)
     return [label for label in standing.values() if label.reason.endswith(mark)]
 
 
@@ -116,13 +118,19 @@ def given_with(standing: Mapping[str, Label], attempt_id: str) -> list[Label]:
     return [own, *(copy for copy in copies_of(standing, attempt_id) if copy.labelled_at >= own.labelled_at)]
 
 
-def withdraw_copies(store: Store, standing: Mapping[str, Label], withdrawal: Label) -> list[Label]:
-    """A copy rests on nothing once its original is withdrawn. One that has been labelled anew is no longer a copy."""
-    return add_to_repeats(store, withdrawal, [copy.attempt_id for copy in copies_of(standing, withdrawal.attempt_id)])
+def withdraw_copies(store: Store, standing: Mapping[str, Label], given: Sequence[Label]) -> list[Label]:
+    """A copy rests on nothing once its original is withdrawn, or says something else.
 
-
-def _as_repeat(attempt_id: str) -> str:
-    return f"(as a repeat of {attempt_id})"
+    `given` is the original's new label, and then any copies of that. A copy that was labelled anew is no longer one.
+    """
+    label, renewed = given[0], {one.attempt_id for one in given}
+    meaning = label.verdict.outcome or label.verdict
+    left = [
+        copy.attempt_id
+        for copy in copies_of(standing, label.attempt_id)
+        if copy.attempt_id not in renewed and (copy.verdict.outcome or copy.verdict) != meaning
+    ]
+    return add_to_repeats(store, replace(label, verdict=LabelVerdict.WITHDRAWN, diagnosis=""), left)
 
 
 def _keyword(text: str) -> str:

@@ -310,8 +310,14 @@ def rank(
     return Ranking(store, checker).fails(sweeps, order)
 
 
+def unlabelled_fails(items: list[QueueItem]) -> list[QueueItem]:
+    """The part of a queue that programs are given, since they count or label each item as a FAIL with no label."""
+    kept = [item for item in items if item.outcome is Outcome.FAIL and not item.contradicted]
+    return items if len(kept) == len(items) else _numbered([vars(item) for item in kept])
+
+
 def publish(store: Store, checker: Checker) -> list[QueueItem]:
-    """Write the whole queue as the table `review_queue`."""
-    items = rank(store, checker)
+    """Write every FAIL without a label as the table `review_queue`."""
+    items = unlabelled_fails(rank(store, checker))
     store.write(QueueItem, FOLDER, items)
     return items

@@ -172,17 +172,19 @@ def _save(project: Project, ranking: Ranking, filters: Filters, attempt_id: str,
     given = [form.get(key, "").strip() for key in ("verdict", "author", "reason", "diagnosis")]
     if given[0] == LabelVerdict.WITHDRAWN:
         if label or not store.read(Label, sweep_of(attempt_id), [attempt_id]):
-            withdraw_copies(store, ranking.labels, add_label(store, attempt_id, *given))
+            withdraw_copies(store, ranking.labels, [add_label(store, attempt_id, *given)])
         return
     said = [label.verdict, label.author, label.reason, label.diagnosis] if label else []
     if not (label and ranking.is_settled(attempt_id) and said == given):
         label = add_label(store, attempt_id, *given)
+    saved = [label]
     if form.get("repeats"):
         # Of those that the page listed, none that has been labelled since, or that a re-grade has made different.
         listed = form["listed"].split() if "listed" in form else _repeats(ranking, filters, attempt_id)
         alike = set(_repeats(ranking, Filters(), attempt_id))
         alike -= {c.attempt_id for c in copies_of(ranking.labels, attempt_id) if c.labelled_at >= label.labelled_at}
-        add_to_repeats(store, label, [key for key in dict.fromkeys(listed) if key in alike])
+        saved += add_to_repeats(store, label, [key for key in dict.fromkeys(listed) if key in alike])
+    withdraw_copies(store, ranking.labels, saved)
 
 
 def _refusal(_: Request, error: Exception) -> Response:

@@ -12,7 +12,7 @@ from phoneshell_pipeline.evidence.judgments import Judgment
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.context import GradingContext
 from phoneshell_pipeline.report.results import sweeps_in_order
-from phoneshell_pipeline.review.queue import FOLDER, QueueItem, Ranking
+from phoneshell_pipeline.review.queue import FOLDER, QueueItem, Ranking, unlabelled_fails
 from phoneshell_pipeline.review.regrades import Staleness
 from phoneshell_pipeline.web.filters import Filters
 from phoneshell_pipeline.web.pages import content_policy, render
@@ -64,7 +64,7 @@ class Site:
         return self._sweeps
 
     def publish(self, project: Project) -> None:
-        items = (ranking := self.ranking(project)).fails()
+        items = unlabelled_fails((ranking := self.ranking(project)).fails())
         with self._lock:
             if self._ranked is ranking:  # else a later label's turn is coming
                 project.store.write(QueueItem, FOLDER, items)

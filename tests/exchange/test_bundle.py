@@ -10,12 +10,12 @@ import pytest
 
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.evidence import TABLES, Attempt, Grade, Label, Sweep, SweepTask
+from phoneshell_pipeline.evidence import TABLES, Attempt, Grade, Label, Sweep, SweepTask, current_labels
 from phoneshell_pipeline.evidence.judgments import Judgment
 from phoneshell_pipeline.evidence.verify import verify
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.regrading.stale import stale_sweeps
-from phoneshell_pipeline.review.labels import add_label
+from phoneshell_pipeline.review.labels import add_label, add_to_repeats, copies_of
 from testkit.captured_nights import contents, night, outcomes
 from testkit.lab import ABOUT
 
@@ -218,3 +218,17 @@ def test_nothing_is_imported_over_a_public_export_of_the_same_sweep(lab, other, 
     other.cli("store", "import", tmp_path / "public.zip", "--no-refresh")
     for name in ("full.zip", "more.csv"):
         assert "name" in other.cli("store", "import", tmp_path / name, "--sweep", "night", status=2).stderr
+
+
+def test_a_copied_label_follows_its_original_to_a_new_name(lab, other, command, bundle):
+    add_to_repeats(lab.store, add_label(lab.store, "night.0000.1", "unclear", "ana"), ["night.0001.1"])
+    command(lab, "store", "export", bundle, "--overwrite")
+    command(other, "store", "import", bundle, "--sweep", "theirs")
+    standing = current_labels(other.store.read(Label))
+    assert [copy.attempt_id for copy in copies_of(standing, "theirs.0000.1")] == ["theirs.0001.1"]
+
+
+def test_a_report_says_when_it_pools_a_sweep_with_its_own_copy(lab, command, bundle):
+    command(lab, "store", "import", bundle, "--sweep", "again")
+    notes = [" ".join(lab.project.report(names).notes) for names in (["again"], ["again", "night"])]
+    assert ["one sweep under several names" in text for text in notes] == [False, True]

@@ -1,5 +1,8 @@
 """What a re-grade leaves for a reviewer to see and to do."""
 
+import json
+
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -7,7 +10,7 @@ from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.evidence import Label, current_labels
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.review.labels import add_label
-from phoneshell_pipeline.review.queue import Ranking, rank
+from phoneshell_pipeline.review.queue import Ranking, publish, rank
 from phoneshell_pipeline.review.regrades import past_regrades
 from testkit.review_nights import DONE, LOST, night, run, ungradable
 
@@ -82,3 +85,33 @@ def test_withdrawing_a_label_withdraws_its_copies_but_not_one_that_was_looked_at
     assert len(current_labels(lab.store.read(Label))) == 3
     printed(lab, "review", "label", first, "withdrawn", "--author", "ada")
     assert list(current_labels(lab.store.read(Label))) == [looked_at]
+
+
+@pytest.mark.slow
+def test_another_verdict_withdraws_the_copies_that_it_does_not_renew(lab):
+    first, second = night(lab, "one", run(LOST), run(LOST))
+
+    def after(*words):
+        printed(lab, "review", "label", first, *words, "--author", "ada")
+        return {key: label.verdict for key, label in current_labels(lab.store.read(Label)).items()}
+
+    after("genuine_failure", "--repeats")
+    assert after("false_negative", "--repeats") == {first: "false_negative", second: "false_negative"}
+    assert after("false_negative", "--reason", "reworded") == {first: "false_negative", second: "false_negative"}
+    assert after("genuine_failure", "--diagnosis", "tool") == {first: "genuine_failure"}
+
+
+@pytest.mark.slow
+def test_programs_are_given_only_the_fails_without_a_label_unless_they_ask_for_all(lab):
+    denied, done, unknown = night(lab, "one", run(LOST), run(DONE), ungradable())
+    add_label(lab.store, denied, "genuine_failure", "ada")
+    edit(lab, "Wallpaper")
+
+    def listed(*words):
+        result = CliRunner().invoke(app, ["--project", str(lab.root), "review", "list", "--json", *words])
+        return [(row["rank"], row["attempt_id"]) for row in json.loads(result.stdout)]
+
+    assert listed() == [(1, done)]
+    assert listed("--all") == [(1, denied), (2, done), (3, unknown)]
+    publish(lab.store, lab.project.checker)
+    assert pd.read_parquet(lab.root / "var/store/review_queue")["attempt_id"].tolist() == [done]
