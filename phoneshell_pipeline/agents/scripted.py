@@ -1,6 +1,6 @@
 """Agents that play a script: baselines, and the means to test tasks without a model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle
 from random import Random
 from typing import Any
@@ -35,10 +35,7 @@ def player(spec: AgentSpec, entry: PlanEntry, task: Task) -> Callable[[str, Tool
                 tools.pause(step.seconds or 1)
             elif step.action is not Action.ANSWER:
                 tools.pause(spec.think_seconds)
-                name, arguments = _as_call(step)
-                while (reply := tools.call(name, **arguments)).undelivered:
-                    pass
-                stumbled |= not reply.ok
+                stumbled |= not _play(step, tools)
         for direction in cycle(("down", "up")) if gets_stuck else ():
             tools.call("swipe", direction=direction)
         tools.pause(spec.think_seconds)
@@ -47,6 +44,22 @@ def player(spec: AgentSpec, entry: PlanEntry, task: Task) -> Callable[[str, Tool
             tools.call("done", answer=answer, success=not stumbled)
 
     return play
+
+
+def play_until_one_fails(steps: Sequence[TaskStep], tools: ToolRunner) -> None:
+    """For steps that write: after one has failed, the next would act on whatever is showing."""
+    for step in _single_moves(steps, tools):
+        if step.action is Action.WAIT:
+            tools.pause(step.seconds or 1)
+        elif step.action is not Action.ANSWER and not _play(step, tools):
+            return
+
+
+def _play(step: TaskStep, tools: ToolRunner) -> bool:
+    name, arguments = _as_call(step)
+    while (reply := tools.call(name, **arguments)).undelivered:
+        pass
+    return bool(reply.ok)
 
 
 def _script(name: str, task: Task, random: Random, start_app: str) -> tuple[list[TaskStep], bool]:
@@ -70,7 +83,7 @@ def _script(name: str, task: Task, random: Random, start_app: str) -> tuple[list
     return steps, False
 
 
-def _single_moves(steps: list[TaskStep], tools: ToolRunner) -> Iterator[TaskStep]:
+def _single_moves(steps: Sequence[TaskStep], tools: ToolRunner) -> Iterator[TaskStep]:
     """No tool sets a whole time, so `set_time` turns each of the wheels that show when its turn comes."""
     for step in steps:
         if step.action is Action.SET_TIME:

@@ -6,7 +6,7 @@ The proof runs as a small attempt, so it is graded as attempts are and undone as
 from contextlib import suppress
 from dataclasses import replace
 
-from phoneshell_pipeline.agents import BUILT_IN, AttemptOver, Budget, ToolRunner, scripted
+from phoneshell_pipeline.agents import AttemptOver, Budget, ToolRunner, scripted
 from phoneshell_pipeline.agents.allowed_apps import allows
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device import ActionFailed, DeviceInfo, Phone, health
@@ -72,7 +72,7 @@ class Prover:
         before = tracker.pages_of(probe)[probe.name].rows
         fixtures = () if probe.expect else (Fixture(probe=probe.name, row=recipe.row),)
         checks = (Check(kind="state_changed", probe=probe.name),)
-        task = Task(id="proof", name="proof", instruction="-", fixtures=fixtures, checks=checks, solution=recipe.steps)
+        task = Task(id="proof", name="proof", instruction="-", fixtures=fixtures, checks=checks)
         recorder = Recorder(replace(_ATTEMPT, leftovers=tracker.leftovers), self._info)
         try:
             self.step = ProofStep.ADD
@@ -80,7 +80,7 @@ class Prover:
             self._passed += [self.step] if fixtures else []
             if recipe.steps:
                 self.step = ProofStep.CHANGE
-                self._change(probe, recipe, task, recorder)
+                self._change(probe, recipe, recorder)
                 self._passed.append(self.step)
         except ActionFailed as error:
             failure = self.step, str(error)
@@ -97,13 +97,13 @@ class Prover:
         self._passed += [] if failure else [self.step]
         return failure
 
-    def _change(self, probe: Probe, recipe: ProofRecipe, task: Task, recorder: Recorder) -> None:
+    def _change(self, probe: Probe, recipe: ProofRecipe, recorder: Recorder) -> None:
         """Raises `ActionFailed` unless grading finds exactly this change, and gives it to these steps."""
         self._tracker.show(probe)
         recorder.add_frame(Phase.FIRST, first := self._phone.frame(visibility=True))
         tools = ToolRunner(self._phone, recorder, first, _BUDGET)
         with suppress(AttemptOver):
-            scripted.player(BUILT_IN["reference"], _ATTEMPT, task)(task.instruction, tools)
+            scripted.play_until_one_fails(recipe.steps, tools)
         if tools.fault:
             raise tools.fault
         if missed := next((step for step in recorder.steps if step.ok is False), None):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import orjson
 import pytest
+import yaml
 
 from phoneshell_pipeline.evidence import Grade
 from phoneshell_pipeline.evidence.proofs import Proof
@@ -134,3 +135,14 @@ def test_a_proof_that_is_killed_leaves_nothing_after_the_next_lease(lab):
 def test_screens_that_no_probe_was_written_for_give_no_wrong_verdict(tmp_path):
     result = measure(tmp_path, attempts=30, seed=1)
     assert result["wrong"] == [] and result["harmful"] and result["right"] and result["unknown"], result
+
+
+def test_a_proof_stops_at_the_first_step_that_fails(lab):
+    reminders = lab.phone(proven=False, ios=26).data.reminders
+    before = list(reminders)
+    recipe = {"row": {"title": "Probe Proof"}, "steps": [{"tap": "Absent"}, *do.swipe_away("Buy oat milk")]}
+    recipe["then"] = {"completed": "yes"}
+    lab.write("probes/reminders.yaml", REMINDERS.partition("proof:")[0] + yaml.safe_dump({"proof": recipe}))
+    lab.task()
+    (proof,) = sweep(lab, "one")[1]
+    assert (proof.failed, reminders) == ("change", before)
