@@ -1,7 +1,7 @@
 """The latest read of every page, carried from one attempt to the next so that each pays only for what it touched."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from phoneshell_pipeline.device import Phone
 from phoneshell_pipeline.device.recorder import Recorder
@@ -54,23 +54,33 @@ class Baseline:
         hopeful = {name for name in failed if self._failures[name] < _READ_TRIES}
         self.read((self.owners.keys() - self.pages.keys()) | hopeful | failed.intersection(needed))
 
-    def snapshot(self, before: Mapping[str, PageRead], actions: Actions, recorder: Recorder) -> set[str]:
-        """Read the pages that an attempt may have changed, record them beside `before`, and return their names."""
+    def snapshot(
+        self, before: Mapping[str, PageRead], actions: Actions, recorder: Recorder, checked: Container[str]
+    ) -> set[str]:
+        """Read the pages that an attempt may have changed, record them beside `before`, and return their names.
+
+        The `checked` pages hold a row that a check names. They are read if the attempt touched their app at all.
+        """
         taken: set[str] = set()
         for probe in self.probes.values():
             if probe.app in actions.apps or (actions.anywhere and not before[probe.name].missing_app):
-                taken.update(self._snapshot(probe, before, actions, recorder))
+                taken.update(self._snapshot(probe, before, actions, recorder, checked))
         return taken
 
     def _snapshot(
-        self, probe: Probe, before: Mapping[str, PageRead], actions: Actions, recorder: Recorder
+        self,
+        probe: Probe,
+        before: Mapping[str, PageRead],
+        actions: Actions,
+        recorder: Recorder,
+        checked: Container[str],
     ) -> list[str]:
         frames = [frame for frame in actions.frames if frame.app == probe.app]
         screens = list(map(actions.evidence.screen, frames)) if actions.reaching(probe.app) else []
 
         def was_named(name: str) -> bool:
             keys = {*probe.pages[name].expect, *(key_of(probe, row)[0] for row in before[name].rows)}
-            return any(screen.find(key, Match.EXACT, screen.content) for screen in screens for key in keys)
+            return any(name in checked or s.find(key, Match.EXACT, s.content) for s in screens for key in keys)
 
         def record(name: str, phase: Phase, numbers: Iterable[int], problem: str = "") -> None:
             place = {"sweep": recorder.sweep, "attempt_id": recorder.attempt_id, "probe": name}

@@ -16,7 +16,8 @@ from phoneshell_pipeline.phone_state.reader import PageRead
 from phoneshell_pipeline.phone_state.undo import AttemptUndo, as_drift
 from phoneshell_pipeline.phone_state.undo_log import UndoLog
 from phoneshell_pipeline.phone_state.undo_plan import UnsafeToUndo, only_glimpsed
-from phoneshell_pipeline.probes import Change, Probe, agrees, diff, key_of
+from phoneshell_pipeline.probes import Change, Probe, agrees, diff, fits, key_of
+from phoneshell_pipeline.screen import Match
 from phoneshell_pipeline.tasks import Action, ChangeKind, Task
 
 _HARMLESS_TEARDOWN = (Action.HOME, Action.TERMINATE, Action.WAIT, Action.CLEAN_ALARMS)
@@ -39,6 +40,8 @@ class StateTracker:
         """The attempt in hand, until its changes are in the undo log."""
         self._asked_about: list[str] = []
         """The pages whose rows give the answer to the task in hand."""
+        self._checked: list[str] = []
+        """The pages of fixed rows that hold one which a check of that task names."""
         self._used = False
         self._sessions_lost = 0
         self.disturbed: list[str] = []
@@ -81,6 +84,7 @@ class StateTracker:
             self._baseline.forget(self._asked_about)  # a row may have changed by itself since it was last read
             self._baseline.fill(needed=[*own, *(fixture.probe for fixture in task.fixtures)])
             self._review_leftovers()
+            self._checked = [name for name in self._baseline.pages if self._is_checked(name, task)]
             opens_a_link = any(step.action is Action.OPEN_URL for step in task.setup)
             self._attempt_undo, self._unrecorded = AttemptUndo(self._baseline, self._undo_log, opens_a_link), recorder
             self._used, self._sessions_lost = True, self._phone.sessions_lost
@@ -136,13 +140,21 @@ class StateTracker:
                 self._phone.events.extend(map(as_drift, diff(baseline.owners[name], was.rows, now.rows)))
         self._used = False
 
+    def _is_checked(self, page: str, task: Task) -> bool:
+        probe, rows = self._baseline.owners[page], self._baseline.pages[page].rows
+        for check in task.checks if probe.expect else ():
+            key = {name: text for name, text in check.row.items() if name in probe.key}
+            if check.probe == probe.name and key and any(fits(probe, row, key, Match(check.match)) for row in rows):
+                return True
+        return False
+
     def _record(self) -> None:
         if self._attempt_undo and (recorder := self._unrecorded):
             self._phone.run_state(SPRINGBOARD)  # only a call that needs the session shows that it has gone
             if self._phone.sessions_lost > self._sessions_lost and not recorder.attempt.disturbed:
                 recorder.attempt = replace(recorder.attempt, disturbed=True)
                 self.disturbed.append(recorder.attempt_id)
-            self._attempt_undo.record_changes(recorder)
+            self._attempt_undo.record_changes(recorder, self._checked)
             self._attempt_undo.record_before(self._asked_about, recorder)
         self._unrecorded = None
 

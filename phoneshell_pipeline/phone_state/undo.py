@@ -1,6 +1,6 @@
 """Undoing one attempt on the phone, as `undo_plan` decides, and listing what stays behind."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 
 from phoneshell_pipeline.device import ActionFailed, health
@@ -45,10 +45,10 @@ class AttemptUndo:
         cleaner.add(row)
         self._before[probe.name] = cleaner.latest or reader.take(probe, probe)
 
-    def record_changes(self, recorder: Recorder) -> None:
+    def record_changes(self, recorder: Recorder, checked: Container[str]) -> None:
         """Take the after snapshots, and log the changes that the attempt's actions account for."""
         baseline, log, actions = self._baseline, self._undo_log, Actions(recorder.evidence)
-        taken = baseline.snapshot(self._before, actions, recorder)
+        taken = baseline.snapshot(self._before, actions, recorder, checked)
         self._touched = {name for name in taken if actions.reaching(baseline.owners[name].app)}
         for name, found in State(baseline.probes, recorder.evidence, {}).diffs.items():
             if found.changes or found.gap:
