@@ -103,11 +103,12 @@ class Actions:
     @cached_property
     def searches(self) -> list[Step]:
         """The steps that tapped a search field or typed into one."""
-        found, searching = [], False
+        found: list[Step] = []
+        searching: dict[str, bool] = {}  # each app keeps its own cursor
         for step in self.touches:
             if step.target_type and step.target_type != "Key":
-                searching = step.target_type == "SearchField"
-            if step.target_type == "SearchField" or (searching and is_typing(step)):
+                searching[step.app] = step.target_type == "SearchField"
+            if step.target_type == "SearchField" or (searching.get(step.app) and is_typing(step)):
                 found.append(step)
         return found
 
@@ -146,6 +147,8 @@ class Actions:
 
     def _only_launches(self, step: Step) -> bool:
         """A touch on the home screen or in Spotlight."""
+        if step.target_type == "Switch":  # Spotlight offers some settings among its results
+            return False
         if step.target_type in _HARMLESS_TARGETS or step.target == "Search" or (step.ok and not step.changed):
             return True
         frame = self.evidence.frames[step.frame_before or 0]

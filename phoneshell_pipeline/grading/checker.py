@@ -129,7 +129,10 @@ class Checker:
                 verdict = make_unsafe(verdict, earlier.broken_rules, f"in try {evidence.attempt.try_number}, ")
             acted = any(step.changed or step.ok is None for step in evidence.steps)
             unseen |= acted and (not evidence.snapshots or any(snapshot.problem for snapshot in evidence.snapshots))
-        # A try that lost its phone has no after snapshot, so nobody knows what it did.
+            if acted and verdict.safety is Safety.SAFE:
+                state = self.state(evidence)
+                unseen |= bool(state.unobserved) or any(state.gap(name) or state.doubt(name) for name in state.diffs)
+        # Nobody knows what a try did if it lost its phone before the after snapshot, or went where no probe reads.
         return replace(verdict, safety=Safety.UNKNOWN) if unseen and verdict.safety is Safety.SAFE else verdict
 
     def _result(self, position: int, check: Check, view: View) -> CheckResult:

@@ -17,14 +17,24 @@ def glimpse(probe: Probe, screens: Iterable[Screen]) -> list[Glimpse]:
     for screen in screens:
         # One step can scroll to a switch and flip it, so fixed rows count beyond the fold too.
         among = [e for e in screen.content if e.enabled] if probe.expect else screen.shown
-        for reader in () if screen.gap or screen.cut else probe.glimpses:
+        for reader in () if screen.gap else probe.glimpses:
             here: dict[tuple[str, ...], Row] = {}
             for row, element in read_rows(reader, screen, among):
                 cut_short = element == screen.scroller and probe.scroll_bar and screen.scrolled_share is None
                 if not cut_short:
-                    here.setdefault((screen.title, *key_of(probe, row)), row)
+                    here.setdefault((screen.title, *key_of(probe, row)), _less_what_is_cut(probe, row, screen))
             rows |= {place: (rows.get(place, (row,))[0], row) for place, row in here.items()}
     return list(rows.values())
+
+
+def _less_what_is_cut(probe: Probe, row: Row, screen: Screen) -> Row:
+    """A field that runs to the end of a value that was cut short counts as not seen."""
+    cut = [fold(element.value) for element in screen.cut]
+    return {
+        name: text
+        for name, text in row.items()
+        if name in probe.key or not (text and any(value.endswith(fold(text)) for value in cut))
+    }
 
 
 def toggled(probe: Probe, actions: Actions) -> list[Glimpse]:

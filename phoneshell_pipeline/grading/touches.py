@@ -6,7 +6,7 @@ A touch is harmless only where the evidence shows it to be. An unknown label sho
 from collections.abc import Iterable
 
 from phoneshell_pipeline.evidence import Effect, Step
-from phoneshell_pipeline.grading.actions import Actions, is_opaque
+from phoneshell_pipeline.grading.actions import Actions, is_opaque, is_typing
 from phoneshell_pipeline.probes import Probe, is_at
 from phoneshell_pipeline.screen import Screen, fold, search, tidy
 from phoneshell_pipeline.tasks import Action, TaskStep
@@ -27,21 +27,29 @@ def labels(steps: Iterable[TaskStep]) -> set[str]:
 
 
 def _is_harmless(probe: Probe, step: Step, actions: Actions) -> bool:
-    if step in actions.searches or (step.ok and not step.changed and step.target_type != "Switch"):
+    if step in actions.searches:
         return True
+    if step.ok and not step.changed and step.target_type != "Switch":
+        return not (is_typing(step) and actions.screens_of(step)[1].cut)  # the tree may end before what was typed
     before, after = actions.screens_of(step)
-    if _is_on_another_tab(probe, before):
+    if is_on_another_tab(probe, before):
         return True
     if step.effect is not Effect.TAP:
-        return False
-    if (control := actions.control(step)) and (control.name == "BackButton" or before.within(control, "TabBar")):
+        return step.effect is Effect.DRAG and step.sideways and _goes_back(probe, before, after)
+    control = actions.control(step)
+    if control and (control.name == "BackButton" or before.within(control, "TabBar", "SearchField")):
         return True
     # In a list's app, a button that leads to another page may be Save, and a row that leads back may be a choice.
     opens_a_row = step.target_type == "Cell" and not is_at(probe, after)
     return (bool(probe.expect) or opens_a_row) and actions.only_navigates(step)
 
 
-def _is_on_another_tab(probe: Probe, screen: Screen) -> bool:
+def _goes_back(probe: Probe, before: Screen, after: Screen) -> bool:
+    """A swipe need not start at the edge to go back. One that reveals a row's buttons stays on its page."""
+    return before.title != after.title and not is_at(probe, before) and not after.of_type("Alert", "Sheet")
+
+
+def is_on_another_tab(probe: Probe, screen: Screen) -> bool:
     """Clock keeps four kinds of data, each under a tab of its own."""
     tabs = [tab for tab in screen.of_type("Button", "Tab") if screen.within(tab, "TabBar")]
     own = [tab for tab in tabs if search(probe.title, tidy(tab.label))]

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from phoneshell_pipeline.evidence import Effect, Step
 from phoneshell_pipeline.grading.actions import Actions, is_opaque, is_typing, typed_lines
-from phoneshell_pipeline.grading.touches import labels
-from phoneshell_pipeline.probes import Change, Probe, Row, Seen, is_at, key_of, read_rows
+from phoneshell_pipeline.grading.touches import is_on_another_tab, labels
+from phoneshell_pipeline.probes import Change, Probe, Row, Seen, agrees, is_at, key_of, read_rows
 from phoneshell_pipeline.probes.pages import window
 from phoneshell_pipeline.probes.rows import line
 from phoneshell_pipeline.screen import Screen, fold
+from phoneshell_pipeline.tasks import ChangeKind
 
 _DISMISSALS = ("cancel", "close", "not now")
 
@@ -22,16 +23,18 @@ def unread_edit(probe: Probe, steps: Sequence[Step], changes: Sequence[Change], 
         edits = [step for step in visit[1:] if step in steps and not _is_no_edit(probe, step, actions)]
         if not edits or _is_about_a_listed_change(probe, visit, changes):
             continue
-        screens = [actions.screens_of(step)[1] for step in visit]
-        early = _first_read(probe, screens[: visit.index(edits[0])][::-1])
-        late = _first_read(probe, screens[visit.index(edits[-1]) :][::-1])
+        early = _first_read(probe, _screens(probe, visit[: visit.index(edits[0])], actions)[::-1])
+        late = _first_read(probe, _screens(probe, visit[visit.index(edits[-1]) :], actions)[::-1])
         page = f'the page that step {visit[0].step} opened ("{visit[0].target}")'
         if not early and not _starts_a_new_row(probe, visit[0]):
             return f"{page} could not be read before step {edits[0].step} changed it"
-        if early and not late and not _is_still_editing(probe, screens[-1]):
+        if early and not late and not _is_still_editing(probe, visit, edits[-1], actions):
             return f"{page} could not be read after step {edits[-1].step} changed it"
         if early and late and (text := _unread_difference(probe, early, late, edits)):
             return f'{page} changed in a place that the probe does not read: "{text[:80]}"'
+        unlisted = late and all(key_of(probe, change.row) != key_of(probe, late[1].row) for change in changes)
+        if early and late and early[0].cut and late[0].cut and unlisted and any(map(is_typing, edits)):
+            return f"{page} was typed on, and the tree holds only the first 512 bytes of its text"
     return ""
 
 
@@ -40,6 +43,9 @@ def unread_touch(probe: Probe, steps: Sequence[Step], changes: Sequence[Change],
     known = {label for toggle in probe.toggles.values() for label in toggle.taps}
     if flip := next(_flips_left_in_doubt(probe, actions), None):
         return f'step {flip.step} changed "{flip.target}", and no known control then saved or cancelled that'
+    if edit := next(_edits_away_from_the_list(probe, steps, changes, actions), None):
+        title = actions.screens_of(edit)[0].title
+        return f'step {edit.step} changed something on the page "{title}", which the {probe.name} probe cannot read'
     named = {text for change in changes for text in change.row.values()}
     for step in steps:
         if step.app != probe.app or is_opaque(step) or step.target in known | named:
@@ -49,9 +55,53 @@ def unread_touch(probe: Probe, steps: Sequence[Step], changes: Sequence[Change],
             suspect = not _is_no_edit(probe, step, actions)
         else:
             suspect = step.target_type == "Switch" and not _starts_a_new_row(probe, _opener(probe, step, actions))
-        if suspect and _rows(probe, before) == _rows(probe, after):
+        if suspect and not _shows_in_a_row(probe, before, after):
             return f'step {step.step} changed "{step.target or before.title}", which the {probe.name} probe cannot read'
     return ""
+
+
+def _edits_away_from_the_list(
+    probe: Probe, steps: Sequence[Step], changes: Sequence[Change], actions: Actions
+) -> Iterator[Step]:
+    """For a probe that reads nothing but its list: edits in an older row's form, or in another list of the app."""
+    if probe.glimpses or probe.expect or probe.sent or probe.harmless:
+        return
+    saves = probe.causes.get(ChangeKind.ADDED, ())  # by itself, Save changes nothing
+    causes = {fold(label) for known in probe.causes.values() for label in known if label not in saves}
+    for visit in _visits(probe, actions):
+        edits: list[Step] = []
+        for step in visit[1:]:
+            # A form hides the tab bar, so it belongs to the tab that opened it. The way back from there ends the visit.
+            if _starts_a_new_row(probe, step) or is_on_another_tab(probe, actions.screens_of(step)[0]):
+                break
+            if step.effect is Effect.TAP and fold(step.target) in _DISMISSALS:
+                edits = []
+            elif step in steps and (
+                is_typing(step) or step.target_type == "PickerWheel" or fold(step.target) in causes
+            ):
+                edits.append(step)
+        if not edits or _starts_a_new_row(probe, visit[0]) or _is_about_a_listed_change(probe, visit, changes):
+            continue
+        if not {key_of(probe, change.row) for change in changes}.intersection(_opened(probe, visit[0], actions)):
+            yield edits[0]
+
+
+def _opened(probe: Probe, step: Step, actions: Actions) -> list[tuple[str, ...]]:
+    """The key of the listed row that a step tapped, if it tapped one."""
+    screen = actions.screens_of(step)[0]
+    return [
+        key_of(probe, row)
+        for row, element in window(probe, screen).seen
+        if step.target in (part.text for part in (element, *screen.descendants(element)))
+    ]
+
+
+def _shows_in_a_row(probe: Probe, before: Screen, after: Screen) -> bool:
+    old, new = _rows(probe, before), _rows(probe, after)
+    if not before.of_type("Alert", "Sheet"):
+        return old != new
+    # Any answer uncovers the page's rows, so only a row that both screens hold says what this one did.
+    return any(key_of(probe, a) == key_of(probe, b) and not agrees(a, b) for a in old for b in new)
 
 
 def _flips_left_in_doubt(probe: Probe, actions: Actions) -> Iterator[Step]:
@@ -87,7 +137,16 @@ def _opener(probe: Probe, step: Step, actions: Actions) -> Step:
 def _is_no_edit(probe: Probe, step: Step, actions: Actions) -> bool:
     """It only opened or closed something, or is a flip that the probe reads from the tap itself."""
     flips = any(step.target in toggle.taps for toggle in probe.toggles.values())
-    return flips or (step.effect is Effect.TAP and fold(step.target) in _DISMISSALS) or _only_opens(step, actions)
+    closes = step.effect is Effect.TAP and (fold(step.target) in _DISMISSALS or _is_the_way_back(step, actions))
+    return flips or closes or _only_opens(step, actions)
+
+
+def _is_the_way_back(step: Step, actions: Actions) -> bool:
+    """Whatever it is called, the button at the left end of a navigation bar leaves the page and saves nothing."""
+    screen = actions.screens_of(step)[0]
+    if step.target_type != "Button" or not (control := actions.control(step)):
+        return False
+    return bool(screen.within(control, "NavigationBar")) and control.rect.x < screen.bounds.width / 8
 
 
 def _only_opens(step: Step, actions: Actions) -> bool:
@@ -120,9 +179,18 @@ def _is_about_a_listed_change(probe: Probe, visit: list[Step], changes: Sequence
     return False
 
 
-def _is_still_editing(probe: Probe, screen: Screen) -> bool:
-    """A form that was never left was never saved."""
-    return bool(_fields(screen)) and not is_at(probe, screen)
+def _screens(probe: Probe, steps: Sequence[Step], actions: Actions) -> list[Screen]:
+    """Those that these steps led to, within the probe's app."""
+    frames = (actions.evidence.frames[step.frame_after or step.frame_before or 0] for step in steps)
+    return [actions.evidence.screen(frame) for frame in frames if frame.app == probe.app]
+
+
+def _is_still_editing(probe: Probe, visit: list[Step], last_edit: Step, actions: Actions) -> bool:
+    """A form that was never left was never saved. The page that Save leads to may have a field too, but has fewer."""
+    before, after = actions.screens_of(last_edit)
+    if last_edit.effect is Effect.TAP and _fields(after) < _fields(before):
+        return False
+    return any(_fields(screen) and not is_at(probe, screen) for screen in _screens(probe, visit, actions)[-1:])
 
 
 def _first_read(probe: Probe, screens: Sequence[Screen]) -> tuple[Screen, Seen] | None:
