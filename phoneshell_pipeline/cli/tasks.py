@@ -77,23 +77,26 @@ def lint(
 def check(
     context: typer.Context,
     task_file: Path,
-    tree: Annotated[Path, typer.Option(exists=True, dir_okay=False, help="A saved page source, JSON or XML.")],
+    tree: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A page source, JSON or XML.")] = None,
     screenshot: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Its PNG, for OCR.")] = None,
     in_front: Annotated[str, typer.Option("--app", help="The bundle id in front, if the source does not say.")] = "",
     answer: Annotated[str, typer.Option(help="The agent's answer.")] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Grade a task's checks against one saved screen."""
+    """Grade a task's checks against one saved screen, an answer, or both."""
+    if not (tree or answer):
+        raise InputError("there is nothing to grade; give --tree, --answer or both")
     checker = load_checker(project_root(context))
     png = screenshot.read_bytes() if screenshot else None
-    verdict = grade_screen(
-        checker, load_task(task_file, checker.kinds, checker.probes), read_text(tree), png, in_front, answer
-    )
+    task = load_task(task_file, checker.kinds, checker.probes)
+    verdict = grade_screen(checker, task, read_text(tree) if tree else None, png, in_front, answer)
     if as_json:
         keys = ("kind", "expected", "holds", "found", "weight", "frame", "element", "rect")
         checks = [{key: getattr(result, key) for key in keys} for result in verdict.checks]
         print_json({"outcome": verdict.outcome, "detail": verdict.detail, "score": verdict.score, "checks": checks})
         return
+    if task.params:
+        say(f"With its parameters at their defaults, the task is: {task.instruction}")
     marks = {True: "holds", False: "false", None: "unknown"}
     out.print(table(("", "expected", "found"), [(marks[c.holds], c.expected, c.found) for c in verdict.checks]))
     out.print(plain(f"{verdict.outcome}: {verdict.detail}" if verdict.detail else verdict.outcome))

@@ -8,7 +8,7 @@ from phoneshell_pipeline.tasks import Task
 
 
 def grade_screen(
-    checker: Checker, task: Task, source: str, png: bytes | None = None, app: str = "", answer: str = ""
+    checker: Checker, task: Task, source: str | None, png: bytes | None = None, app: str = "", answer: str = ""
 ) -> Verdict:
     """The task's checks on this screen alone, as if it were the whole page. Side-effect rules need an attempt."""
     attempt = Attempt(
@@ -22,7 +22,7 @@ def grade_screen(
         answer=answer,
         scroll_pass=ScrollPass.COMPLETE,
     )
-    app = app or Screen(source).app
+    app = app or Screen(source or "").app
     frame = Frame(sweep="", attempt_id="", frame=0, phase=Phase.FINAL, tree_hash="tree", screenshot="png", app=app)
     evidence = Evidence(attempt, [frame], read_tree=lambda _: source, read_screenshot=lambda _: png)
     return checker.grade(task.model_copy(update={"side_effects": None}), evidence)

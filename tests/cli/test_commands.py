@@ -18,6 +18,15 @@ def test_help_and_version_import_nothing_heavy():
 
 
 @pytest.mark.slow
+def test_check_tries_an_answer_with_no_screen_and_says_which_values_it_used(lab):
+    checks = [{"kind": "answer_is", "type": "number", "value": "${n * 2}"}, {"element_exists": "About"}]
+    task = lab.task(params={"n": {"between": [2, 9], "default": 4}}, instruction="Double ${n}.", checks=checks)
+    assert [check["holds"] for check in lab.json("check", task, "--answer", "eight")["checks"]] == [True, None]
+    assert "Double 4." in lab.cli("check", task, "--answer", "9").stderr
+    assert "give --tree, --answer or both" in lab.cli("check", task, status=2).stderr
+
+
+@pytest.mark.slow
 def test_tasks_list_lint_and_check(lab):
     task = lab.task(tags=["smoke"])
     assert [(row["id"], row["app"], row["tags"]) for row in lab.json("tasks", "list")] == [
