@@ -1,5 +1,6 @@
 """Warnings about tasks that load but may not measure what their author meant."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -33,6 +34,7 @@ def _warnings(task: Task) -> Iterator[Problem]:
     if task.template:
         for name in [name for name in task.params if name not in task.template.uses(FILLED)]:
             yield ("params", name), f'nothing uses the parameter "{name}"'
+        yield from _misspelt_placeholders(task)
     for index, check in enumerate(task.checks):
         place = ("checks", index)
         if check.kind == "ocr_contains" and not ocr.version():
@@ -54,6 +56,17 @@ def _warnings(task: Task) -> Iterator[Problem]:
             yield place, f'"{check.text}" also matches inside longer words and numbers; add `match: word` or `exact`'
         elif _typed_by_the_agent(task, check.text) and check.in_field is None and not check.element:
             yield place, f'"{check.text}" also matches while it is only typed into a field; add `in_field: false`'
+
+
+def _misspelt_placeholders(task: Task) -> Iterator[Problem]:
+    """A parameter that is written as another template language has it stays in the text, and nothing fills it."""
+    name = rf"((?:{'|'.join(map(re.escape, task.params))})(?:\.\w+)?)"
+    pattern = re.compile(rf"\{{\{{ *{name} *\}}\}}|(?<!\$)\{{ *{name} *\}}|\${name}\b")
+    for key, part in task.model_dump(mode="json", include=set(FILLED)).items():
+        for index, item in enumerate(part) if isinstance(part, list) else [(0, part)]:
+            for found in pattern.finditer(json.dumps(item, ensure_ascii=False)):
+                meant = "".join(filter(None, found.groups()))
+                yield (key, index), f'"{found[0]}" is plain text; write ${{{meant}}} for the value of the parameter'
 
 
 def _better_type(check: Check) -> str:

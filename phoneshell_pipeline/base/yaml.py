@@ -173,6 +173,8 @@ def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> L
             cause = "YAML does not allow a tab here; use spaces"
         elif start.startswith("```"):
             cause = "this is a Markdown code fence; remove it"
+        elif "flow" in cause and "${" in start:
+            cause += '; inside {...} or [...], put quotes around a value that holds ${...}, as in "${name}"'
         elif "mapping values" in cause or "cannot start" in cause:
             cause += "; check the indentation, and put quotes around text that holds a colon or starts with a symbol"
         raise InputError(f"{shown_path(path)}:{line}: {cause}") from None

@@ -21,3 +21,10 @@ def test_an_answer_check_that_would_judge_badly(lab, checks, warning):
 def test_digits_that_are_meant_as_text_get_no_warning(lab):
     lab.task(checks=[{"kind": "answer_is", "type": "text", "value": "0042"}])
     assert lint(lab.project.catalog) == []
+
+
+@pytest.mark.parametrize("written", ["{who}", "{{ who }}", "$who"])
+def test_a_placeholder_in_the_syntax_of_another_template_language(lab, written):
+    lab.task(params={"who": {"one_of": ["Ana", "Bo"]}}, instruction=f"Ask ${{who}} for $5 {{whole}}. Thank {written}.")
+    (found,) = lint(lab.project.catalog)
+    assert found.endswith(f'"{written}" is plain text; write ${{who}} for the value of the parameter')
