@@ -14,6 +14,7 @@ from phoneshell_pipeline.farm.proofs import ProofFile
 from phoneshell_pipeline.farm.prover import Prover, can_be_proven
 from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.probes import Probe, Row
+from phoneshell_pipeline.probes.probe import BUILT_IN
 from phoneshell_pipeline.screen import Screen
 from phoneshell_pipeline.tasks import Task
 
@@ -46,9 +47,10 @@ class ProbeChecks:
         self.proofs.keep(proof)
         pages = self.tracker.pages_of(probe)
         read = _in_words([row for page in pages.values() for row in page.rows])
-        mend = (
-            "open the app once by hand, past any welcome screen. If its labels differ from the probe's, put a mended "
-            f'probe named "{probe.name}" in the project\'s probes/'
+        mend = "open the app once by hand, past any welcome screen. If its labels differ from the probe's, " + (
+            f"copy {BUILT_IN / probe.name}.yaml into the project's probes/ and mend it"
+            if probe.is_built_in
+            else "mend its file in the project's probes/"
         )
         if proof.failed:
             found = [proof.failure, *[read] * bool(proof.passed), self._save(probe, seen), self._affected(probe)]
