@@ -55,6 +55,8 @@ def unread_touch(probe: Probe, steps: Sequence[Step], changes: Sequence[Change],
             suspect = not _is_no_edit(probe, step, actions)
         else:
             suspect = step.target_type == "Switch" and not _starts_a_new_row(probe, _opener(probe, step, actions))
+        if is_typing(step) and (row := _row_typed_on_unread(probe, before, after, changes)):
+            return f'step {step.step} typed in a field of "{row}" that the {probe.name} probe does not read'
         if suspect and not _shows_in_a_row(probe, before, after):
             return f'step {step.step} changed "{step.target or before.title}", which the {probe.name} probe cannot read'
     return ""
@@ -84,6 +86,20 @@ def _edits_away_from_the_list(
             continue
         if not {key_of(probe, change.row) for change in changes}.intersection(_opened(probe, visit[0], actions)):
             yield edits[0]
+
+
+def _row_typed_on_unread(probe: Probe, before: Screen, after: Screen, changes: Sequence[Change]) -> str:
+    """The name of an older row that reads as it did although a field in it changed, such as a reminder's notes."""
+    added = {key_of(probe, change.row) for change in changes if not change.before}
+    old, new = (
+        {
+            tuple(row.items()): [part.value for part in screen.descendants(element) if part.is_field]
+            for row, element in window(probe, screen).seen
+        }
+        for screen in (before, after)
+    )
+    keys = (key_of(probe, dict(row)) for row, texts in new.items() if old.get(row, texts) != texts)
+    return next((key[0] for key in keys if key[0] and key not in added), "")
 
 
 def _opened(probe: Probe, step: Step, actions: Actions) -> list[tuple[str, ...]]:

@@ -102,6 +102,16 @@ def test_an_edit_of_an_alarm_is_explained_only_by_a_change_to_that_alarm(probes)
     assert doubt(probes[name], path, [Change(name, {}, gym)])
 
 
+def test_notes_typed_on_the_list_are_in_doubt_unless_the_reminder_is_the_agents_own(probes):
+    def listing(notes):
+        fields = [node("TextField", "Title", value="Milk"), node("TextField", "Notes", value=notes)]
+        return page("Reminders", node("Table", None, node("Cell", "Milk, Incomplete", *fields), at=(0, 100, 400, 700)))
+
+    path = [listing(""), typing("oat"), listing("oat")]
+    assert 'step 1 typed in a field of "Milk"' in doubt(probes["reminders"], path)
+    assert not doubt(probes["reminders"], path, [Change("reminders", {}, {"title": "Milk", "completed": "no"})])
+
+
 def test_a_switch_in_spotlight_can_change_any_app():
     spotlight = tree(node("TextField", "SpotlightSearchField"), node("Switch", "Bluetooth"))
     actions = log(SYSTEM, spotlight, tap("Bluetooth", "Switch"), spotlight, tap("Notes", "Cell"), spotlight)
