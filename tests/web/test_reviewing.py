@@ -272,6 +272,14 @@ def test_an_ungradable_attempt_is_settled_on_the_page(lab, page):
     assert labels(lab, "unknown") == [(key, "genuine_pass", "")]
 
 
+def test_the_badge_of_an_unknown_check_does_not_cover_its_words(lab, page):
+    (key,) = own_night(lab, "unread", DONE, checks=[{"kind": "state_changed", "probe": "alarms"}])
+    page.goto(f"/attempts/{key}")
+    badge, words = (page.locator(f"#checks .check > {part}") for part in (".badge", "dl"))
+    expect(badge).to_contain_text("is unknown")
+    assert badge.bounding_box()["x"] + badge.bounding_box()["width"] <= words.bounding_box()["x"]
+
+
 def test_the_page_walks_through_a_sample_and_comes_back_for_what_was_passed_over(lab, page):
     own_night(lab, "sampled", *[LOST] * 6, *[DONE] * 6)
     drawn = [one.attempt_id for one in draw_sample(lab.store, Ranking(lab.store, lab.project.checker), "sampled", 4, 1)]
