@@ -94,6 +94,15 @@ class Model(pydantic.BaseModel):
             raise pydantic.ValidationError.from_exception_data(cls.__name__, details) from None
 
 
+def refusal(problems: Iterable[Problem]) -> pydantic.ValidationError:
+    """For a validator of a whole model to raise, so that each problem is reported at its own line."""
+    details = [
+        InitErrorDetails(type=PydanticCustomError("worded", "{text}", {"text": text}), loc=place, input=None)
+        for place, text in dict.fromkeys(problems)
+    ]
+    return pydantic.ValidationError.from_exception_data("file", details)
+
+
 def _word(error: ErrorDetails, keys: Iterable[str]) -> str:
     kind, given = error["type"], error["input"]
     key = next((part for part in reversed(error["loc"]) if isinstance(part, str)), "")

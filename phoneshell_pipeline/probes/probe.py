@@ -1,6 +1,7 @@
 """The probe file format."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 
 from phoneshell_pipeline.base.hashing import digest
-from phoneshell_pipeline.base.yaml import Keyword, Model, Name, load_all, yaml_files
+from phoneshell_pipeline.base.yaml import Keyword, Location, Model, Name, load_all, refusal, yaml_files
 from phoneshell_pipeline.errors import unknown_name_message
 from phoneshell_pipeline.screen import compile_pattern, fold
 from phoneshell_pipeline.tasks import Action, ChangeKind, TaskStep
@@ -243,15 +244,19 @@ class Probe(ProbePage):
 
     @pydantic.model_validator(mode="after")
     def _names_fit(self) -> Self:
-        named = [*self.key, *filter(None, [self.typed]), *(name for r in self.restore for name in (*r.row, *r.to))]
-        steps = (*self.add, *self.delete, *(step for move in self.restore for step in move.steps))
-        named += [name for step in steps for name in _fields_in(step)]
-        named += [*self.proof.row, *self.proof.then] if self.proof else []
+        moves = [(*move.row, *move.to, *(n for step in move.steps for n in _fields_in(step))) for move in self.restore]
+        named: dict[Location, Iterable[str]] = {
+            ("key",): self.key,
+            ("typed",): [self.typed] if self.typed else [],
+            **{("add", number): _fields_in(step) for number, step in enumerate(self.add)},
+            **{("delete", number): _fields_in(step) for number, step in enumerate(self.delete)},
+            **{("restore", number): names for number, names in enumerate(moves)},
+            **({("proof", "row"): self.proof.row, ("proof", "then"): self.proof.then} if self.proof else {}),
+        }
         if self.proof and bool(self.proof.steps) != bool(self.proof.then):
-            raise ValueError("a `proof` needs both `steps` and `then`, or neither")
-        for name in named:
-            if name not in self.fields:
-                raise ValueError(unknown_name_message("field", name, self.fields))
+            raise refusal([(("proof",), "a `proof` needs both `steps` and `then`, or neither")])
+        if unknown := [(place, name) for place, names in named.items() for name in names if name not in self.fields]:
+            raise refusal((place, unknown_name_message("field", name, self.fields)) for place, name in unknown)
         if any(set(self.key) - reader.fields.keys() for reader in self.readers):
             raise ValueError("every reader needs all the fields of `key`")
         if (self.glimpses or self.toggles or self.sent or self.expect) and not self.key:

@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 import orjson
 import pydantic
-from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from phoneshell_pipeline.base.hashing import digest
-from phoneshell_pipeline.base.yaml import Keyword, Location, Model, Name, Seconds, keyword
+from phoneshell_pipeline.base.yaml import Keyword, Model, Name, Seconds, keyword, refusal
 from phoneshell_pipeline.tasks.checks import Check
 from phoneshell_pipeline.tasks.effects import Fixture, SideEffects
 from phoneshell_pipeline.tasks.params import Param, ParamError, Params, Values
@@ -88,7 +87,7 @@ class Task(Model):
                     _instance(template, task._frame, drawn, lambda d: cls.model_validate(d, context=info.context), True)
                 template.try_divisions()
         except ParamError as error:
-            raise _refusal([(error.location, str(error))]) from None
+            raise refusal([(error.location, str(error))]) from None
         return task
 
     @pydantic.model_validator(mode="wrap")
@@ -211,18 +210,10 @@ def _instance(
             if place[:2] in origins:
                 place = (place[0], origins[place[:2]], *place[2:])
             problems.append((place, item["msg"].removeprefix("Value error, ") + ending))
-        raise _refusal(problems) from None
+        raise refusal(problems) from None
     task = task.model_copy(update={"params": template.params.params})
     task._template, task._drawn = template, drawn
     return task
-
-
-def _refusal(problems: list[tuple[Location, str]]) -> pydantic.ValidationError:
-    details = [
-        InitErrorDetails(type=PydanticCustomError("worded", "{text}", {"text": text}), loc=place, input=None)
-        for place, text in dict.fromkeys(problems)
-    ]
-    return pydantic.ValidationError.from_exception_data("Task", details)
 
 
 def _dumps(values: Values) -> str:

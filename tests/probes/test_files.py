@@ -55,7 +55,8 @@ def test_a_task_that_names_what_no_probe_reads_is_refused(lab, more, message):
     [
         (OWN.replace("tap: World Clock", "set_picker: 5"), "mine.yaml:3: .* `reach` only navigates"),
         (OWN.replace("^World Clock$", "(World"), "mine.yaml:4: .* is not a valid regex"),
-        (OWN + "key: [plaice]", 'unknown field "plaice"; did you mean "place"'),
+        (OWN + "key: [plaice]", 'mine.yaml:8: unknown field "plaice"; did you mean "place"'),
+        (OWN + "proof:\n  steps: [tap: A]\n  then: {plaice: B}", 'mine.yaml:10: unknown field "plaice"'),
         (OWN + "add: [type: '{plaice}']", 'unknown field "plaice"; did you mean "place"'),
     ],
 )
