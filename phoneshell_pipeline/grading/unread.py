@@ -66,7 +66,7 @@ def _edits_away_from_the_list(
     probe: Probe, steps: Sequence[Step], changes: Sequence[Change], actions: Actions
 ) -> Iterator[Step]:
     """For a probe that reads nothing but its list: edits in an older row's form, or in another list of the app."""
-    if probe.glimpses or probe.expect or probe.sent or probe.harmless:
+    if not steps or probe.glimpses or probe.expect or probe.sent or probe.harmless:
         return
     saves = probe.causes.get(ChangeKind.ADDED, ())  # by itself, Save changes nothing
     causes = {fold(label) for known in probe.causes.values() for label in known if label not in saves}

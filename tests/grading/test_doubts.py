@@ -105,11 +105,12 @@ def test_a_longer_value_or_a_whole_label_is_not_cut():
     assert outcome(check, node("StaticText", CUT + "rd", value=CUT)) == "fail"
 
 
-def test_a_probe_takes_no_row_from_a_cut_value(tmp_path):
+def test_a_probe_takes_no_field_from_a_cut_value(tmp_path):
     probes = load_probes(tmp_path)
     for value, cut in ((CUT, True), (CUT[:500], False)):
         field = node("TextView", "Note", value=value)
-        assert bool(glimpse(probes["notes"], [Screen(tree(field))])) is not cut
+        [(row, _)] = glimpse(probes["notes"], [Screen(tree(node("TextView", "Note", value="Plan\n" + value[5:])))])
+        assert (row == {"title": "Plan"}) is cut
         listed = node("Table", None, node("Cell", "Row", field), at=(0, 0, 400, 800))
         screen = Screen(tree(node("NavigationBar", "Notes"), listed))
         assert ("512 bytes" in window(probes["notes"], screen).problem) is cut
