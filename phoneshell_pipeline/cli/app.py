@@ -17,7 +17,7 @@ SUMMARIES = {
     "sweep": "Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml.",
     "report": "Show coverage, each agent's scores, and what changed since earlier sweeps.",
     "regrade": "Recompute the grades that an edit to checks, rules or checker code has made stale. No phone is needed.",
-    "check": "Grade a task's checks against one saved screen.",
+    "check": "Grade a task's checks against one saved screen, an answer, or both.",
     "judge": (
         "Get a model's second opinion on stored attempts. It moves them in the review queue, and changes no grade."
     ),
