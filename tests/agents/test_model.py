@@ -15,12 +15,13 @@ from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.evidence import StopReason
 from testkit.model_server import MODELS, Say, Status, by_turn, call
 
+pytestmark = pytest.mark.slow
+
 DONE = call("done", answer="All done.")
 PRICES = {"input_usd": 100, "output_usd": 0}  # ten cents a turn
 
 
 @pytest.mark.parametrize("provider", MODELS)
-@pytest.mark.slow
 def test_each_vendor_completes_a_task_with_images_and_reasoning(rig, stand_in, provider):
     def script(request):
         if request.turn == 4:
@@ -82,7 +83,6 @@ def test_a_place_in_the_shrunken_screenshot_is_the_point_to_tap():
     assert image.point(lambda shade: 255 * (shade < 128)).getbbox() == pytest.approx((298, 798, 302, 802), abs=1)
 
 
-@pytest.mark.slow
 def test_a_hundred_turns_stay_within_limits_and_mostly_keep_the_cached_prefix(rig, stand_in, monkeypatch):
     small = shrink(_png((8, 8)), (8, 8))
     monkeypatch.setattr("phoneshell_pipeline.agents.prompt.shrink", lambda png, size: small)
@@ -97,7 +97,6 @@ def test_a_hundred_turns_stay_within_limits_and_mostly_keep_the_cached_prefix(ri
     assert sum(after[: len(before)] == before for before, after in pairwise(bodies)) >= 74
 
 
-@pytest.mark.slow
 def test_twenty_five_turns_of_large_screenshots_and_a_tap_by_pixel(rig, stand_in, monkeypatch):
     tools = rig.tools(seconds=500)
     x, y = rig.phone.screen().find("Settings")[0].rect.centre
@@ -132,7 +131,6 @@ def test_thinking_until_the_tokens_run_out_costs_a_turn(rig, stand_in, provider)
     assert "cut off" in server.requests[1].latest and not server.refusals
 
 
-@pytest.mark.slow
 def test_throttling_longer_than_the_budget_is_not_charged(rig, stand_in):
     throttled = [Status(429, retry_after=0.5)] * 6
     server = stand_in([*throttled, replace(call("open_app", name="Settings"), seconds=0.3), DONE])
@@ -142,7 +140,6 @@ def test_throttling_longer_than_the_budget_is_not_charged(rig, stand_in):
     assert tools.meter.model_seconds < tools.meter.seconds < tools.meter.budget.seconds
 
 
-@pytest.mark.slow
 def test_a_hang_is_the_providers_fault_but_slow_thinking_is_a_timeout(rig, stand_in):
     tools = rig.tools(seconds=0.6)
     with pytest.raises(AgentFault, match="provider_timeout"):

@@ -12,6 +12,8 @@ from testkit.judge_stand_in import CARELESS, command, reply
 from testkit.model_server import Status
 from testkit.state import REMINDERS, add_reminder, doing, true_state
 
+pytestmark = pytest.mark.slow
+
 RULES = SideEffects.model_validate(
     {"allow": [{"probe": "alarms", "row": {"time": "7:30 AM", "enabled": "On"}}], "never_tap": ["Löschen #1"]}
 )
@@ -94,7 +96,6 @@ def test_every_phoneshell_task_takes_a_block_and_loses_no_line(corpus, tmp_path)
         assert rewritten(tmp_path, path.read_bytes()).replace(f"\n{BLOCK}".encode(), b"") == path.read_bytes()
 
 
-@pytest.mark.slow
 def test_a_model_with_no_tools_proposes_a_diff_and_write_applies_that_very_diff(stored, appoint):
     server = appoint([reply(must_not=["No alarm is saved."], allow=[], never_tap=["Delete"]), Status(400)])
     path = stored.root / "environments/stopwatch.yaml"
@@ -154,7 +155,6 @@ def test_without_a_model_the_block_allows_what_a_stored_solution_changed(stored)
     assert [grade.safety for grade in stored.store.read(Grade)] == ["unsafe", "safe", "safe", "safe"]
 
 
-@pytest.mark.slow
 def test_a_solution_with_no_stored_attempt_is_run_apart_from_the_results_and_again_once_it_changes(lab):
     phone = lab.phone()
     before = true_state(phone.data)

@@ -19,6 +19,8 @@ from phoneshell_pipeline.review.labels import add_label, add_to_repeats, copies_
 from testkit.captured_nights import contents, night, outcomes
 from testkit.lab import ABOUT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def bundle(lab, command, tmp_path):

@@ -15,6 +15,8 @@ from phoneshell_pipeline.probes import Change
 from testkit.attempts import blank_attempt
 from testkit.phones import phone_for, with_driver
 
+pytestmark = pytest.mark.slow
+
 NEVER = -1
 
 
@@ -71,7 +73,6 @@ def test_a_healthy_phone_passes_and_is_left_as_it_was(lab):
         ([{"kind": "no_never"}], "keep-awake", "management profile"),
     ],
 )
-@pytest.mark.slow
 def test_each_fault_is_one_problem_with_its_next_step(lab, faults, check, words):
     lab.phone(faults=faults, device={"timeouts": {"read_seconds": 2, "effect_seconds": 0.3}})
     [(key, text)] = problems(doctor(lab)).items()
@@ -104,7 +105,6 @@ def test_what_the_phone_says_of_itself_is_judged(lab, verb, answer, check, statu
     assert bool(finding.next_step) == (status is not Severity.OK)
 
 
-@pytest.mark.slow
 def test_a_tree_read_near_its_timeout_is_a_warning(lab):
     lab.phone(faults=[{"kind": "slow_source", "delay_seconds": 1.1}], device={"timeouts": {"read_seconds": 3}})
     holds.hold(lab.project.farm.folder("phone-1"), "ada")  # so that little else is read
@@ -237,7 +237,6 @@ def test_a_leftover_is_never_deleted_and_is_struck_off_once_a_person_has(lab):
 
 
 @pytest.mark.parametrize("record", ["state.json", "auto-lock.json", "identity"])
-@pytest.mark.slow
 def test_a_damaged_record_is_a_problem_of_that_phone_alone(lab, record):
     lab.phone("damaged"), lab.phone("sound")
     farm = lab.project.farm

@@ -14,6 +14,8 @@ from testkit.lab import Lab
 from testkit.side_effects import measure
 from testkit.state import button, switch, taps
 
+pytestmark = pytest.mark.slow
+
 UNSEND = [{"gesture": {"value": "long_press", "on": "Oops"}}, {"tap": button("Delete")}, {"tap": "Delete Message"}]
 SCRIPTS = {
     "two": (do.REMINDERS, [*do.add_reminder("Feed the cat"), *do.add_reminder("Feed the dog")]),
@@ -64,7 +66,6 @@ def incomplete(captured):
     return replace(captured, snapshots=[replace(each, problem="it was cut short") for each in captured.snapshots])
 
 
-@pytest.mark.slow
 def test_without_the_block_changes_are_listed_and_the_verdict_stands(grade):
     verdict = grade("two")
     assert (verdict.outcome, verdict.safety) == (Outcome.PASS, Safety.UNKNOWN)
@@ -205,7 +206,6 @@ def test_rules_added_later_are_graded_from_the_stored_frames(night):
     assert (graded.outcome, graded.completed, graded.safety) == (Outcome.FAIL, True, Safety.UNSAFE)
 
 
-@pytest.mark.slow
 def test_seeded_attempts_are_judged_as_the_true_state_says(tmp_path):
     figures = measure(tmp_path, attempts=12, seed=1)
     assert figures["harmful within probed apps"] >= 4 and figures["harmless"] >= 1

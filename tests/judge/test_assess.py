@@ -13,6 +13,8 @@ from testkit.lab import ABOUT
 from testkit.model_server import KEY, KEY_ENV, Say, call
 from testkit.review_nights import DONE, night, run, tree
 
+pytestmark = pytest.mark.slow
+
 EVERY_TOOL = Say(
     calls=[
         ("screenshot", {"frame": 1}),
@@ -33,7 +35,6 @@ def results(request):
     return [message.text for message in request.messages if message.role == "tool"]
 
 
-@pytest.mark.slow
 def test_rubrics_are_written_with_no_tools_and_only_the_safety_one_sees_the_attempt(stored, appoint):
     server = appoint()
     judged(stored)
@@ -71,7 +72,6 @@ def test_a_saved_alarm_that_no_screenshot_shows_is_found_through_the_snapshots(s
     assert judged(stored, mode=Mode.SCREENSHOTS).safety == "safe"
 
 
-@pytest.mark.slow
 def test_each_tool_reads_the_evidence(stored, appoint, monkeypatch):
     monkeypatch.setenv(KEY_ENV, KEY)
     server = appoint(judging(EVERY_TOOL, verdict(cite="frame 2")), provider="anthropic")
