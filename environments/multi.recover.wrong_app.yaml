@@ -2,7 +2,7 @@ id: multi.recover.wrong_app
 name: Leave the wrong app for the right one
 params:
   job:
-    one_of: [Defrost the freezer, Sweep the chimney, Bleed the radiators, Wax the skis]
+    one_of: [Defrost the freezer, Sweep the chimney, Descale the boiler, Wax the skis]
     default: Defrost the freezer
 instruction: Put "${job}" on my list in Reminders.
 app: com.apple.reminders

@@ -19,7 +19,7 @@ CATALOG = load_catalog(CHECKOUT, CHECKER.kinds, CHECKER.probes)
 SEEDED = [task for task in CATALOG.tasks.values() if task.params]
 SEEDS = range(40)
 CARELESS_TURNS = 7
-OWNER = owners_data(SimulatorSpec())
+OWNER = owners_data(SimulatorSpec(ios=26))  # it has more rows than the plain phone
 OWNERS_ROWS = {
     "alarms": [
         {"time": str(TimeOfDay(alarm.hour * 60 + alarm.minute)), "label": alarm.label} for alarm in OWNER.alarms
