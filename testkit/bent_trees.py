@@ -88,7 +88,9 @@ def bending(*changes, when=lambda tree: True):
     """For `with_driver`: the verbs that show a phone's trees with these changes."""
     renamed = {change.label: change.new for change in changes if isinstance(change, Rename)}
 
-    def source(real, visibility):
+    def source(real, visibility, xml=False):
+        if xml:  # only timed, never read
+            return real(visibility, xml)
         tree = json.loads(real(visibility))
         for change in changes if when(tree) else ():
             change.bend(tree)
