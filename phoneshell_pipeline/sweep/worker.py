@@ -66,8 +66,7 @@ class Worker:
         if claim := claims.take(key, f"sweep {self._sweep}"):
             self._claims = [claim]
             try:
-                if self._lease() is Next.END:
-                    return Next.END
+                return self._lease()
             except RigFault as fault:  # the way to the phone could not be opened
                 owed = ["then run `devices doctor --fix`"] if needs_restore(self._folder) else []
                 self.notes.quarantine(fault.reason, str(fault), *owed)
