@@ -1,5 +1,6 @@
 """The ways of talking to a model. Each is one module here and one row of `DIALECTS`. Slow to import."""
 
+import re
 from pkgutil import resolve_name
 
 from phoneshell_pipeline.agents.models.dialects.dialect import Dialect
@@ -8,9 +9,20 @@ from phoneshell_pipeline.agents.spec import AgentSpec
 DIALECTS = {
     "tools": "tool_calling:ToolCalling",
 }
+_SIGNS = {
+    "mobile-use": r"""["']name["']\s*:\s*["']mobile_use["']|<tool_call>[^<]*["']action["']\s*:""",
+    "autoglm": r"\b(do\(\s*action|finish\(\s*message)\s*=",
+    "ui-tars": r"\bAction:\s*(click|long_press|type|scroll|drag|open_app|press_home|press_back|wait|finished)\(",
+    "tools": r'<tool_call>|<function=|\[TOOL_CALLS]|"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"\s*:',
+}
 
 
 def new_dialect(spec: AgentSpec, name: str = "tools") -> Dialect:
     """A dialect with an empty history."""
     dialect: Dialect = resolve_name(f"{__name__}.{DIALECTS[name]}")(spec)
     return dialect
+
+
+def recognise(text: str) -> str | None:
+    """The dialect in which a reply's text writes an action; `tools` for a call of one of our own tools. Else None."""
+    return next((name for name, sign in _SIGNS.items() if re.search(sign, text)), None)
