@@ -97,6 +97,25 @@ class FaultReason(StrEnum):
     NOT_THE_OWNER = "not_the_owner", FaultPolicy(Answers.READS)
     FORWARD_FAILED = "forward_failed", FaultPolicy(Answers.NOTHING)
 
+    # Appium, and device clouds.
+    APPIUM_UNREACHABLE = "appium_unreachable", _restart(Answers.NOTHING, "start Appium again, or check the network")
+    SESSION_REFUSED = (
+        "session_refused",
+        _restart(Answers.NOTHING, "check `capabilities` and the path of `url`, and read the server's log"),
+    )
+    BAD_CREDENTIALS = (
+        "bad_credentials",
+        FaultPolicy(Answers.NOTHING, needs_person=True, advice="set the variables that the device file names"),
+    )
+    WRONG_BACKEND = (
+        "wrong_backend",
+        FaultPolicy(Answers.NOTHING, needs_person=True, advice="correct `backend` or `url` in the device file"),
+    )
+    PHONE_CHANGED = (
+        "phone_changed",
+        FaultPolicy(Answers.NOTHING, advice="find out from the server's log why sessions end early"),
+    )
+
     # Looking for phones on USB.
     TOOL_MISSING = "tool_missing"
     TOOL_FAILED = "tool_failed"

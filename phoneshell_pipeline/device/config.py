@@ -1,13 +1,14 @@
 """Device files: one for each phone, in `device_pool/`."""
 
 from pathlib import Path
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 import pydantic
 
-from phoneshell_pipeline.base.yaml import FreeForm, Model, Name, Seconds, load_all, yaml_files
+from phoneshell_pipeline.base.yaml import FreeForm, Keyword, Model, Name, Seconds, load_all, yaml_files
 from phoneshell_pipeline.device.apps import NAMES, bundle_id
+from phoneshell_pipeline.device.capabilities import Capabilities, Variable, capability
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 
 _XCTEST_MAX_DEPTH = 62
@@ -18,6 +19,8 @@ class Timeouts(Model):
     action_seconds: Seconds = 60
     effect_seconds: Seconds = 5
     """How long an effect may take to show, and a screen to stop moving."""
+    session_seconds: Seconds = 300
+    """How long Appium may take to open a session. It may build WebDriverAgent first, and a cloud may queue."""
 
 
 class RecoverySettings(Model):
@@ -44,8 +47,16 @@ class Device(Model):
     """One phone."""
 
     name: Name
+    backend: Annotated[Literal["wda", "appium"], Keyword] = "wda"
+    """What answers at `url`: WebDriverAgent itself, or an Appium server."""
     url: str = ""
-    """Where WebDriverAgent answers, such as `http://127.0.0.1:8100`."""
+    """Where the back end answers, such as `http://127.0.0.1:8100`."""
+    capabilities: Capabilities = pydantic.Field(default_factory=dict)
+    """For Appium: what each session asks for. `${NAME}` in a value stands for that environment variable."""
+    user_env: Variable = ""
+    """For Appium: the environment variable that holds the user name for HTTP authentication."""
+    key_env: Variable = ""
+    """For Appium: the environment variable that holds that user's access key."""
     simulated: bool = False
     """A sweep starts and stops this phone itself."""
     simulator: FreeForm = pydantic.Field(default_factory=dict)
@@ -76,12 +87,31 @@ class Device(Model):
     timeouts: Timeouts = Timeouts()
     recovery: RecoverySettings = RecoverySettings()
 
+    @property
+    def asked_udid(self) -> str:
+        """The UDID of the one phone that this file asks for; empty if it names none."""
+        udid = str(self.capability("udid") or self.udid)
+        return "" if udid.lower() == "auto" else udid
+
+    @property
+    def takes_any_phone(self) -> bool:
+        """The server chooses the phone, and may choose another for each session."""
+        return self.backend == "appium" and not self.asked_udid
+
+    def capability(self, name: str) -> Any:
+        return capability(self.capabilities, name)
+
     @pydantic.field_validator("url")
     @classmethod
     def _plain_http(cls, url: str) -> str:
         # facebook-wda also takes usbmux URLs, but ignores timeouts on them.
         parts = urlsplit(url)
-        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.username):
+        if "@" in url:
+            raise ValueError(
+                '"url" must look like http://127.0.0.1:8100, with no user or key in it. For Appium, put those in the '
+                'environment, and name the variables in "user_env" and "key_env"'
+            )
+        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
             raise ValueError('"url" must look like http://127.0.0.1:8100')
         return url.rstrip("/")
 
@@ -105,6 +135,20 @@ class Device(Model):
             raise ValueError('"forward" needs the phone\'s "udid", and a "url" such as http://127.0.0.1:8100')
         return self
 
+    @pydantic.model_validator(mode="after")
+    def _keys_fit_the_backend(self) -> Self:
+        for key in ("simulated", "forward") if self.backend == "appium" else ():
+            if getattr(self, key):
+                raise ValueError(f'"{key}" is not for "backend: appium", where Appium reaches the phone; remove it')
+        for key in ("capabilities", "user_env", "key_env") if self.backend != "appium" else ():
+            if getattr(self, key):
+                raise ValueError(f'"{key}" needs "backend: appium"')
+        if bool(self.user_env) != bool(self.key_env):
+            raise ValueError('give both "user_env" and "key_env", or neither')
+        if self.udid and self.asked_udid != self.udid:
+            raise ValueError('"udid" and the capability "appium:udid" differ; remove one')
+        return self
+
 
 D = TypeVar("D", bound=Device)
 
@@ -115,7 +159,10 @@ def load_pool(root: Path, model: type[D]) -> dict[str, D]:
     reached: dict[tuple[str, str], str] = {}
     problems = []
     for name, item in loaded.items():
-        for key, where, value in (("url", item.value.host, item.value.url), ("udid", "", item.value.udid)):
+        device = item.value
+        own_url = device.url if device.backend == "wda" else device.capability("webDriverAgentUrl")
+        server = device.host if device.backend == "wda" else f"{device.host} {device.url}"  # it may serve many phones
+        for key, where, value in (("url", server, str(own_url or "")), ("udid", "", device.asked_udid)):
             if value and (other := reached.setdefault((where, value), name)) != name:
                 problems.append(
                     f'{item.source.at((key,))}: "{name}" has the same {key} as "{other}"; one phone, one file'
