@@ -88,6 +88,11 @@ class BudgetMeter:
         if self._ended:
             self.stop_clock()
 
+    def excuse(self, seconds: float) -> None:
+        """The agent stood waiting for this long while the rig read the phone for its own record."""
+        self.device_seconds += seconds
+        self._overrun_seconds += seconds
+
     def stop_clock(self) -> None:
         self._ended = time.monotonic()
 

@@ -18,7 +18,8 @@ Thinking = Literal["off", "on", "minimal", "low", "medium", "high", "xhigh", "ma
 
 SECRET_NAME = re.compile(r"(key|token|secret|password|credentials?|auth|authorization|cookie)$", re.IGNORECASE)
 PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
-_PLACEHOLDERS = ("instruction", "prompt", "config", "url", "project", "python", "max_turns", "max_cost_usd")
+_ANY_COMMANDS = ("instruction", "url", "project", "python", "max_turns", "max_cost_usd")
+_PLACEHOLDERS = {"mcp": (*_ANY_COMMANDS, "prompt", "config"), "wda": (*_ANY_COMMANDS, "host", "port")}
 _KEY_SHAPE = re.compile(r"\b(sk-[\w-]{16,}|AIza[\w-]{30,}|Bearer [\w.-]{8,})")
 _USUAL_KEY_ENV = {
     "anthropic": "ANTHROPIC_API_KEY",
@@ -36,8 +37,15 @@ _KEYS = {
     "scripted": {"script", "think_seconds"},
     "python": _SEEING | {"object", "options", "start_seconds", "max_wait_seconds"},
     "mcp": _SEEING | {"command", "start_seconds", "exit_seconds"},
+    "wda": {"command", "start_seconds", "api_key_env", "port", "screenshot_scale", "answer_pattern"},
 }
-_REQUIRED = {"scripted": (), "python": ("object",), "mcp": ("command",), "openai-compatible": ("model", "base_url")}
+_REQUIRED = {
+    "scripted": (),
+    "python": ("object",),
+    "mcp": ("command",),
+    "wda": ("command",),
+    "openai-compatible": ("model", "base_url"),
+}
 
 
 def _variable(name: str) -> str:
@@ -60,7 +68,7 @@ class Prices(Model):
 
 
 class AgentSpec(Model):
-    provider: Annotated[Literal["scripted", Vendor, "python", "mcp"], Keyword]
+    provider: Annotated[Literal["scripted", Vendor, "python", "mcp", "wda"], Keyword]
     max_cost_usd: pydantic.PositiveFloat | None = None
     """The most that one attempt may cost."""
     max_calls_per_turn: pydantic.PositiveInt | None = None
@@ -105,11 +113,17 @@ class AgentSpec(Model):
     options: FreeForm = pydantic.Field(default_factory=dict)
     """Keyword arguments for that object."""
     command: tuple[str, ...] = ()
-    """For an MCP agent: a program and its arguments. No shell reads them."""
+    """For an MCP or WebDriverAgent agent: a program and its arguments. No shell reads them."""
     start_seconds: Seconds = 60
-    """How long a Python or MCP agent may take to start. That time is not charged to it."""
+    """How long a program may take to start. That time is not charged to it."""
     exit_seconds: pydantic.NonNegativeFloat = 15
     """How long an MCP agent has after `done` to print its cost and exit."""
+    port: Annotated[int, pydantic.Field(ge=1, le=65535)] | None = None
+    """For a WebDriverAgent agent that cannot be told an address: the port to serve it on."""
+    screenshot_scale: Annotated[int, pydantic.Field(ge=1, le=4)] | None = None
+    """The pixels to a point in the screenshots that it is served. Without it, the phone's own."""
+    answer_pattern: str = ""
+    """A regular expression that finds its answer in what it prints."""
 
     @property
     def scripted(self) -> bool:
@@ -122,7 +136,7 @@ class AgentSpec(Model):
     @property
     def gets_screenshots(self) -> bool:
         """A script needs none to play a solution, so it counts as having them."""
-        return self.scripted or self.observation != "tree"
+        return self.scripted or self.provider == "wda" or self.observation != "tree"
 
     def capped(self, calls: int | None) -> Self:
         """With a sweep's cap on the calls in a turn, where that is lower than its own. A script makes one call."""
@@ -180,13 +194,24 @@ class AgentSpec(Model):
             raise ValueError(f'"object" must be written module:name or file.py:name (found "{name}")')
         return name
 
+    @pydantic.field_validator("answer_pattern")
+    @classmethod
+    def _compiles(cls, pattern: str) -> str:
+        try:
+            if pattern and re.compile(pattern).groups != 1:
+                raise ValueError('"answer_pattern" needs one group around the answer, as in "^Result: (.*)"')
+        except re.error as error:
+            raise ValueError(f'"answer_pattern" is not a regular expression: {error}') from None
+        return pattern
+
     @pydantic.field_validator("command")
     @classmethod
-    def _known_placeholders(cls, command: tuple[str, ...]) -> tuple[str, ...]:
+    def _known_placeholders(cls, command: tuple[str, ...], info: pydantic.ValidationInfo) -> tuple[str, ...]:
+        known = _PLACEHOLDERS.get(info.data.get("provider", ""), _PLACEHOLDERS["mcp"])
         for argument in command:
             for name in PLACEHOLDER.findall(argument):
-                if name not in _PLACEHOLDERS:
-                    raise ValueError(unknown_name_message("placeholder", name, _PLACEHOLDERS))
+                if name not in known:
+                    raise ValueError(unknown_name_message("placeholder", name, known))
                 if name in ("instruction", "prompt") and not re.fullmatch(rf"(--[\w-]+=)?\{{{name}\}}", argument):
                     raise ValueError(f"{{{name}}} must be an argument of its own, so that no shell can read it as code")
         return command

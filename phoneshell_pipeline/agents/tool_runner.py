@@ -95,6 +95,11 @@ class ToolRunner:
         return self._frame.app
 
     @property
+    def rig(self) -> tuple[Phone, Recorder, LiveFrame]:
+        """The phone, the recorder and the latest frame, for the WebDriverAgent proxy, which records its own steps."""
+        return self._phone, self._recorder, self._frame
+
+    @property
     def screen(self) -> ToolResult:
         """The screen that the agent last saw. Looking at it costs no turn."""
         return ToolResult(True, "", describe(self._frame, self._listed), self._frame.png, self._frame.screen.bounds[2:])

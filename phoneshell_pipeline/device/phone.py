@@ -171,13 +171,20 @@ class Phone:
     def act(self, action: DriverCall[None], point: Point | None = None) -> ActionResult:
         """Send one action and see what it did. `point` is where the finger lands."""
         before = self.screen()
+        return self.effect_of(before, self.send(action), point)
+
+    def send(self, action: DriverCall[None]) -> NoReply | None:
+        """The first half of `act`. If the reply was lost, it returns the fault, which `effect_of` must be given."""
         try:
-            lost = self._send(action)
+            return self._send(action)
         except Refused as refusal:
             self._require_unlocked()
             if not isinstance(refusal, NotPossible):
                 raise
             raise ActionFailed(f"the phone refused that ({refusal.detail})") from None
+
+    def effect_of(self, before: Screen, lost: NoReply | None, point: Point | None = None) -> ActionResult:
+        """The second half of `act`: what has changed since the action was sent."""
         # A busy app can stand still for a moment before it answers a touch.
         for _ in self.until(self.device.timeouts.effect_seconds * _LATE_EFFECT_SHARE):
             if (changed := appearance(self.screen()) != appearance(before)) or not point:

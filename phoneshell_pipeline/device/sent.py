@@ -82,7 +82,7 @@ def _columns(action: Sent) -> dict[str, Any]:
             return {"effect": Effect.TAP, "target": button, "target_type": "Button"}
         case "open_url", url:
             return {"effect": Effect.OPEN, "link": url}
-        case ("launch", _) | ("home",) | ("press", "home"):
+        case ("launch" | "terminate", _) | ("home",) | ("press", "home"):
             return {"effect": Effect.OPEN}
         case ("press", _) | ("lock",):
             return {"effect": Effect.PRESS}
