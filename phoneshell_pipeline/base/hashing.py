@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import uuid
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,11 @@ import orjson
 def digest(value: Any) -> str:
     """A short, stable hash of anything that JSON can hold."""
     return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
+
+
+def built_in_identity(name: str) -> str:
+    """The `uuid` that the built-in phone of this name reports. It tells that phone from an Xcode Simulator."""
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, f"phoneshell-pipeline/{name}")).upper()
 
 
 def code_digest(sources: Iterable[bytes]) -> str:

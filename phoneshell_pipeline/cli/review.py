@@ -34,7 +34,7 @@ def _print_queue(items: list[QueueItem], limit: int, verdict: str, brief: bool =
     for item, *repeats in groups[: limit or None]:
         marks = [
             item.agent,
-            *["simulated"] * item.simulated,
+            *[item.device_kind.mark] * item.simulated,
             *["scripted"] * item.scripted,
             *["imported"] * item.imported,
         ]
@@ -147,7 +147,12 @@ def _past_rows(past: PastGrade) -> list[tuple[object, ...]]:
 
 def _print_details(details: AttemptDetails, claim: bool) -> None:
     attempt, grade, judgment = details.attempt, details.grade, details.judgment
-    marks = [attempt.agent, attempt.device, *["simulated"] * attempt.simulated, *["scripted"] * attempt.scripted]
+    marks = [
+        attempt.agent,
+        attempt.device,
+        *[attempt.device_kind.mark] * attempt.simulated,
+        *["scripted"] * attempt.scripted,
+    ]
     marks += ["imported"] * bool(attempt.imported_outcome)
     out.print(plain(f"{attempt.attempt_id}: {attempt.task_id} ({', '.join(filter(None, marks))})"), style="bold")
     if details.task:

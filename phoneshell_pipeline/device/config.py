@@ -33,7 +33,7 @@ class RecoverySettings(Model):
     last_tries: pydantic.NonNegativeInt = 3
     """How often it is tried again when no other phone works either, as after a USB hub's reset."""
     restart_seconds: Seconds = 180
-    """How long the restart command may take."""
+    """How long the restart command may take, and the runner to become ready."""
 
 
 class Prompt(Model):
@@ -72,6 +72,8 @@ class Device(Model):
     """Set Auto-Lock to Never for the length of a sweep."""
     restart: tuple[str, ...] = ()
     """A program and its arguments that restart WebDriverAgent. No shell reads them."""
+    runner: tuple[str, ...] = ()
+    """A program and its arguments that run WebDriverAgent. It is kept running while the phone is in use."""
     prompts: tuple[Prompt, ...] = (
         Prompt(text="Software Update", button="Later"),
         Prompt(text="Low Battery", button="Close"),
@@ -126,6 +128,8 @@ class Device(Model):
             raise ValueError('give either "url", for a phone that is running, or "simulated: true", but not both')
         if not self.simulated and "simulator" in self.model_fields_set:
             raise ValueError('"simulator" needs "simulated: true"')
+        if self.simulated and self.runner:
+            raise ValueError('"runner" needs a "url"; a phone with "simulated: true" is started for you')
         for app in self.allowed_apps or ():
             if not bundle_id(app, self.apps):
                 problem = unknown_name_message("app", app, [*NAMES, *self.apps])

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from phoneshell_pipeline.base.hashing import built_in_identity
 from phoneshell_pipeline.device.targets import Point
 from phoneshell_pipeline.errors import FaultReason, RigFault
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 from phoneshell_pipeline.screen import Element
 
 
@@ -46,6 +48,13 @@ class DeviceInfo:
     thermal_state: int
     scale: float
     status_bar_height: float
+
+    @property
+    def kind(self) -> DeviceKind:
+        """Both simulators say that they are simulated, and only ours has an identity that follows from its name."""
+        if self.identity == built_in_identity(self.name):
+            return DeviceKind.BUILT_IN
+        return DeviceKind.XCODE_SIMULATOR if self.simulated else DeviceKind.IPHONE
 
 
 class Battery(NamedTuple):

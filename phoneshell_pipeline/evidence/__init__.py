@@ -1,5 +1,6 @@
 """What is kept about every attempt: records, their Parquet tables, and the store that holds them."""
 
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 from phoneshell_pipeline.evidence.evidence import Evidence, screenshot_path, tree_hash
 from phoneshell_pipeline.evidence.grades import (
     CheckResult,
@@ -41,6 +42,7 @@ __all__ = [
     "Attempt",
     "CheckResult",
     "Definition",
+    "DeviceKind",
     "DeviceNote",
     "DeviceStatus",
     "Effect",

@@ -6,7 +6,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
-from phoneshell_pipeline.evidence.records import AttemptId, PlanEntry, RunHash, Scripted, Simulated, TaskId
+from phoneshell_pipeline.evidence.device_kind import DeviceKind, reconcile_kind
+from phoneshell_pipeline.evidence.records import AttemptId, KindColumn, PlanEntry, RunHash, Scripted, Simulated, TaskId
 from phoneshell_pipeline.evidence.rows import TableRow
 
 GradeId = Annotated[str, "The grading pass. Only rows with the id in the sweep's `grades` file are current."]
@@ -72,9 +73,13 @@ class Grade(PlanEntry):
     checker_version: Annotated[str, "A hash of the checker's code alone."] = ""
     regradable: Annotated[bool, "False for imported rows that have no evidence."] = True
     simulated: Simulated = False
+    device_kind: KindColumn = DeviceKind.IPHONE
     scripted: Scripted = False
     grade_id: GradeId = ""
     graded_at: Annotated[datetime | None, "When this verdict was computed."] = None
+
+    def __post_init__(self) -> None:
+        reconcile_kind(self)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,12 +5,14 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
+from phoneshell_pipeline.evidence.device_kind import DeviceKind, reconcile_kind
 from phoneshell_pipeline.evidence.rows import TableRow
 
 AttemptId = Annotated[str, "The try: `<sweep>.<entry>.<try number>`."]
 TaskId = Annotated[str, "The task's id."]
 RunHash = Annotated[str, "The task's version: a hash of its instruction, fixtures, setup and budgets."]
-Simulated = Annotated[bool, "The phone was simulated."]
+Simulated = Annotated[bool, "The phone was not a real one. `device_kind` says which simulator it was."]
+KindColumn = Annotated[DeviceKind, "`iphone`, `xcode_simulator` or `built_in`. Old sweeps have only `simulated`."]
 Scripted = Annotated[bool, "The agent was a script, not a model."]
 
 
@@ -144,6 +146,7 @@ class Attempt(PlanEntry):
     output_tokens: Annotated[int | None, "Over all turns."] = None
     cost_usd: Annotated[float | None, "Null when the price is unknown."] = None
     simulated: Simulated = False
+    device_kind: KindColumn = DeviceKind.IPHONE
     scripted: Scripted = False
     ios_version: Annotated[str, "As the phone reported it."] = ""
     wda_version: Annotated[str, "WebDriverAgent's version."] = ""
@@ -152,6 +155,9 @@ class Attempt(PlanEntry):
     time_zone: Annotated[str, "The phone's time zone."] = ""
     imported_outcome: Annotated[str, "The verdict of an imported row that has no evidence."] = ""
     imported_checks: Annotated[str, "JSON: the `kind`, `passed` and `detail` of each check that came with it."] = ""
+
+    def __post_init__(self) -> None:
+        reconcile_kind(self)
 
 
 @dataclass(frozen=True, kw_only=True)

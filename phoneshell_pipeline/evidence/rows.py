@@ -9,9 +9,11 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
 from phoneshell_pipeline.base.text import encodable
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 
 _SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), bytes: pa.binary()}
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
@@ -145,11 +147,20 @@ def from_json(row_type: type[R], values: dict[str, Any]) -> R:
     return cast(R, _adapter(row_type).validate_python(values))
 
 
+def needed_for(columns: list[str]) -> list[str]:
+    """The stored columns that `conform` makes these from."""
+    return [*columns, "simulated"] if "device_kind" in columns and "simulated" not in columns else columns
+
+
 def conform(row_type: type[TableRow], table: pa.Table, columns: Iterable[str]) -> pa.Table:
     """A stored table with just these columns. One that it lacks, or that has no type, is filled with its default."""
     wanted = pa.schema([schema(row_type).field(name) for name in columns])
     if table.schema.equals(wanted):
         return table
+    if "device_kind" in wanted.names and "device_kind" not in table.column_names and "simulated" in table.column_names:
+        simulated = table["simulated"].cast(pa.bool_())
+        kinds = pc.if_else(simulated, DeviceKind.BUILT_IN.value, DeviceKind.IPHONE.value)
+        table = table.append_column("device_kind", kinds)
     defaults = {field.name: None if field.default is MISSING else field.default for field in fields(row_type)}
     typed = {field.name for field in table.schema if field.type != pa.null()}
     arrays = [

@@ -179,7 +179,7 @@ class Store:
             return None
         with self._decoding(path):
             file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
-            return codec.conform(row_type, file.read(columns, use_threads=False), columns)
+            return codec.conform(row_type, file.read(codec.needed_for(columns), use_threads=False), columns)
 
     def parquet(self, path: str) -> pq.ParquetFile | None:
         try:
@@ -204,7 +204,7 @@ class Store:
         part = self.grade_id(sweep) if row_type in DERIVED else DATA
         if part and (file := self.parquet(path := self.path(row_type, sweep, part))):
             with self._decoding(path):
-                for batch in file.iter_batches(BATCH_ROWS, columns=columns, use_threads=False):
+                for batch in file.iter_batches(BATCH_ROWS, columns=codec.needed_for(columns), use_threads=False):
                     yield codec.conform(row_type, pa.Table.from_batches([batch]), columns)
 
     def read(self, row_type: type[R], sweep: str | None = None, attempt_ids: Collection[str] | None = None) -> list[R]:

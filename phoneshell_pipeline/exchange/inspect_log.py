@@ -24,10 +24,10 @@ _SCORER = "checks"
 
 
 def write_inspect(run: AgentRun, folder: Path) -> int:
-    """Write an agent's log into a folder, and return how many samples it has."""
+    """Write the log of an agent on one kind of device into a folder, and return how many samples it has."""
     totals, log_id = (
         _Totals(run.sweep.created_at),
-        digest([run.sweep.sweep, run.sweep.created_at.isoformat(), run.name])[:16],
+        digest([run.sweep.sweep, run.sweep.created_at.isoformat(), run.name, run.device_kind])[:16],
     )
     agent = re.sub(r"[^A-Za-z0-9.]+", "-", run.name)[:60]
     path = folder / f"{run.sweep.created_at:%Y-%m-%dT%H-%M-%S}_{agent}_{log_id}.eval"
@@ -65,7 +65,7 @@ class _Totals:
         if trajectory.final and trajectory.final.taken_at:
             self.ended_at = max(self.ended_at, trajectory.final.taken_at)
         self.usage.update(_attempt_usage(trajectory))
-        self.tags |= {tag for tag in ("simulated", "scripted") if getattr(attempt, tag)}
+        self.tags |= {attempt.device_kind.mark, "scripted" * attempt.scripted} - {""}
 
 
 def _header(run: AgentRun, log_id: str, totals: _Totals) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from phoneshell_pipeline.evidence.store import Store, distinct, filter_in
 _ENTRY = "sweep entry task_id agent trial"
 _GRADE = (
     f"{_ENTRY} attempt_id outcome reason completed safety score tries run_hash check_hash checker_version simulated "
-    "scripted grade_id graded_at"
+    "device_kind scripted grade_id graded_at"
 )
 # No text that a screen, an agent or a reviewer wrote: an answer or a reason can quote a serial number or a message.
 COLUMNS: dict[type[TableRow], str] = {
@@ -26,7 +26,7 @@ COLUMNS: dict[type[TableRow], str] = {
     Attempt: (
         f"{_ENTRY} attempt_id try_number reflects run_hash started_at turns seconds model_seconds device_seconds "
         "waiting_seconds stop_reason claimed_success fault served_model input_tokens output_tokens cost_usd simulated "
-        "actions scripted ios_version wda_version wda_settings locale"
+        "device_kind actions scripted ios_version wda_version wda_settings locale"
     ),
     Grade: _GRADE,
     PastGrade: f"{_GRADE} replaced_at",

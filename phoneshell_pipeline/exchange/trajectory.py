@@ -10,7 +10,8 @@ import orjson
 import pyarrow as pa
 
 from phoneshell_pipeline.evidence import rows as codec
-from phoneshell_pipeline.evidence.grades import CheckResult, Grade, Label, StateChange, current_labels
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
+from phoneshell_pipeline.evidence.grades import CheckResult, Grade, Label, Outcome, StateChange, current_labels
 from phoneshell_pipeline.evidence.old_steps import arguments
 from phoneshell_pipeline.evidence.records import Attempt, Frame, Phase, Step, Sweep, Turn
 from phoneshell_pipeline.evidence.rows import R, TableRow
@@ -79,20 +80,21 @@ class Trajectory:
 
 
 class AgentRun:
-    """One agent's part in one sweep."""
+    """One agent's part in one sweep, on one kind of device."""
 
-    def __init__(self, reader: "SweepReader", name: str) -> None:
+    def __init__(self, reader: "SweepReader", name: str, kind: DeviceKind, attempt_ids: set[str]) -> None:
+        self.device_kind = kind
         self.name, self.sweep, self.public = name, reader.sweep, reader.public
         self.settings: dict[str, Any] = orjson.loads(self.sweep.agents).get(name, {})
         self.model: str = self.settings.get("model") or name
         prompt = orjson.loads(self.sweep.prompts).get(name, {})
         self.system_prompt: str = prompt.get("system", "")
         self.tools: list[dict[str, Any]] = prompt.get("tools", [])
-        self.trajectories, self.picture = partial(reader.trajectories, name), reader.picture
+        self.trajectories, self.picture = partial(reader.trajectories, attempt_ids), reader.picture
 
 
 class SweepReader:
-    """Holds a few hundred rows of each table at a time, beside the ids of one agent's attempts."""
+    """Holds a few hundred rows of each table at a time, beside the ids of the graded attempts."""
 
     def __init__(self, store: Store, selection: Selection, sweep: str, instruction: Callable[[Attempt], str]) -> None:
         self._store, self._name, self._instruction, self.public = store, sweep, instruction, selection.public
@@ -101,17 +103,27 @@ class SweepReader:
         self._labels = current_labels(self._whole(Label))
 
     def runs(self) -> list[AgentRun]:
-        names = {name for batch in self._batches(Grade, ["agent"]) for name in batch["agent"].to_pylist()}
-        return [AgentRun(self, name) for name in sorted(names)]
+        """A skipped entry reached no device, so it goes with the entries of its agent that did."""
+        ids: dict[str, dict[DeviceKind, set[str]]] = defaultdict(lambda: defaultdict(set))
+        skipped = []
+        for batch in self._batches(Grade, ["agent", "attempt_id", "outcome", "device_kind"]):
+            for row in batch.to_pylist():
+                if row["outcome"] == Outcome.SKIPPED:
+                    skipped.append(row)
+                else:
+                    ids[row["agent"]][DeviceKind(row["device_kind"])].add(row["attempt_id"])
+        for row in skipped:
+            own = ids[row["agent"]]
+            own[next((kind for kind in DeviceKind if kind in own), DeviceKind(row["device_kind"]))].add(
+                row["attempt_id"]
+            )
+        return [AgentRun(self, name, *group) for name in sorted(ids) for group in ids[name].items()]
 
     def picture(self, frame: Frame | None) -> bytes | None:
         """None if no screenshot was taken, or it has been pruned."""
         return self._store.screenshot(frame.screenshot) if frame else None
 
-    def trajectories(self, agent: str) -> Iterator[Trajectory]:
-        """The try that has the grade, for each of an agent's plan entries."""
-        graded = (row for batch in self._batches(Grade, ["agent", "attempt_id"]) for row in batch.to_pylist())
-        ids = {row["attempt_id"] for row in graded if row["agent"] == agent}
+    def trajectories(self, ids: set[str]) -> Iterator[Trajectory]:
         kinds = Grade, CheckResult, StateChange, Turn, Step, Frame
         tables: list[_RowsByAttempt[Any]] = [_RowsByAttempt(kind, partial(self._batches, kind), ids) for kind in kinds]
         for attempt in _rows_of(Attempt, self._batches(Attempt), ids):

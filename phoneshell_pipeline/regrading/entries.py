@@ -60,7 +60,7 @@ def _to_grade(tries: list[Evidence], verdict: Verdict, check_hash: str) -> Grade
         check_hash=check_hash,
         checker_version=checker_version() if check_hash else "",
         regradable=not attempt.imported_outcome,
-        simulated=attempt.simulated,
+        device_kind=attempt.device_kind,
         scripted=attempt.scripted,
         graded_at=now(),
     )

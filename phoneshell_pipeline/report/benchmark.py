@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from phoneshell_pipeline.evidence import LabelVerdict, Outcome
+from phoneshell_pipeline.evidence import DeviceKind, LabelVerdict, Outcome
 from phoneshell_pipeline.report.results import Result, grouped
 from phoneshell_pipeline.report.statistics import Tally, wilson
 
@@ -19,6 +19,7 @@ class TaskScore:
     run_hash: str
     budget_scale: str
     simulated: bool
+    device_kind: DeviceKind
     passed: dict[str, int]
     scored: dict[str, int]
     separates_nobody: str | None
@@ -33,6 +34,7 @@ class CheckerErrorRate:
 
     outcome: str
     simulated: bool
+    device_kind: DeviceKind
     graded: int
     labelled: int
     wrong: int
@@ -45,7 +47,7 @@ def task_scores(results: Sequence[Result]) -> list[TaskScore]:
     """The hardest first."""
     found = []
     scored = (result for result in results if result.scored)
-    for (version, simulated), group in grouped(scored, lambda result: (result.version, result.simulated)).items():
+    for (version, kind), group in grouped(scored, lambda result: (result.version, result.device_kind)).items():
         totals = Counter(result.agent for result in group)
         passes = Counter(result.agent for result in group if result.passed)
         alike = {0: "all_fail", len(group): "all_pass"}.get(passes.total()) if len(totals) > 1 else None
@@ -54,23 +56,24 @@ def task_scores(results: Sequence[Result]) -> list[TaskScore]:
             for agent, own in grouped(group, lambda result: result.agent).items()
         }
         passed = {agent: passes[agent] for agent in totals}
-        found.append(TaskScore(*version, simulated, passed, dict(totals), alike, attempts))
-    return sorted(found, key=lambda t: (t.simulated, sum(t.passed.values()) / sum(t.scored.values()), t.task_id))
+        found.append(TaskScore(*version, kind.simulated, kind, passed, dict(totals), alike, attempts))
+    found.sort(key=lambda task: (sum(task.passed.values()) / sum(task.scored.values()), task.task_id))
+    return sorted(found, key=lambda task: list(DeviceKind).index(task.device_kind))
 
 
 def checker_errors(results: Sequence[Result]) -> list[CheckerErrorRate]:
     """A verdict is wrong if its label names the other outcome or a broken task. `unclear` counts as not wrong."""
     found = []
-    graded = Counter((result.simulated, result.outcome) for result in results if result.scored)
+    graded = Counter((result.device_kind, result.outcome) for result in results if result.scored)
     labels = [(result, result.label) for result in results if result.label and result.scored]
-    for simulated, outcome in sorted({(result.simulated, result.outcome) for result, _ in labels}):
+    for kind, outcome in sorted({(result.device_kind, result.outcome) for result, _ in labels}):
         wrong, total = Tally.of(
             label.verdict is LabelVerdict.BROKEN_TASK or label.verdict.outcome not in (None, Outcome(outcome))
             for result, label in labels
-            if (result.simulated, result.outcome) == (simulated, outcome)
+            if (result.device_kind, result.outcome) == (kind, outcome)
         )
-        counts = graded[simulated, outcome], total, wrong
-        found.append(CheckerErrorRate(outcome, simulated, *counts, wrong / total, *wilson(wrong, total)))
+        counts = graded[kind, outcome], total, wrong
+        found.append(CheckerErrorRate(outcome, kind.simulated, kind, *counts, wrong / total, *wilson(wrong, total)))
     return found
 
 

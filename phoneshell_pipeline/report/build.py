@@ -10,7 +10,7 @@ from typing import Any
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.claims import Claims, Key
 from phoneshell_pipeline.errors import InputError, plural, unknown_name_message
-from phoneshell_pipeline.evidence import Outcome, Store, Sweep, SweepTask
+from phoneshell_pipeline.evidence import DeviceKind, Outcome, Store, Sweep, SweepTask
 from phoneshell_pipeline.evidence.judgments import Judgment
 from phoneshell_pipeline.evidence.samples import Draw
 from phoneshell_pipeline.report import benchmark
@@ -44,6 +44,7 @@ class Night:
     agent: str
     simulated: bool
     scripted: bool
+    device_kind: DeviceKind
     passed: int
     scored: int
 
@@ -193,11 +194,13 @@ def _stale(find_stale: FindStale, sweeps: list[str]) -> tuple[list[str], list[st
 
 
 def _origin_notes(store: Store, sweeps: list[str], agents: Sequence[Standing]) -> Iterator[str]:
-    kinds = {agent.simulated for agent in agents}
-    if kinds == {True}:
+    kinds = {agent.device_kind for agent in agents}
+    if kinds == {DeviceKind.BUILT_IN}:
         yield "The phones were simulated, so these figures say nothing of a real iPhone."
-    elif True in kinds:
-        yield "Some phones were simulated. Their rows are marked, and are not pooled or compared with real ones."
+    elif kinds == {DeviceKind.XCODE_SIMULATOR}:
+        yield "The phones were Xcode Simulators, which lack some of an iPhone's apps and settings."
+    elif len(kinds) > 1:
+        yield "Some phones were simulated. Their rows are marked, and no kind is pooled or compared with another."
     if scripts := sorted({agent.agent for agent in agents if agent.scripted}):
         yield f"Scripted agents, not models: {listed(scripts)}."
     if files := sorted({file for name in sweeps for (file,) in records(store, Sweep, name, "imported_from") if file}):
@@ -239,6 +242,6 @@ def _pooling_notes(results: Sequence[Result]) -> Iterator[str]:
             yield f"The score of {who.agent} pools several served models: {listed(models)}."
         elif len({result.agent_settings for result in own} - {""}) > 1:
             yield f"The score of {who.agent} pools sweeps between which its settings changed."
-    tasks = {(who.simulated, frozenset(result.version for result in own)) for who, own in by_agent.items()}
-    if len(tasks) > len({simulated for simulated, _ in tasks}):
+    tasks = {(who.device_kind, frozenset(result.version for result in own)) for who, own in by_agent.items()}
+    if len(tasks) > len({kind for kind, _ in tasks}):
         yield "The agents were not all scored on the same tasks. Ranks use only the tasks that each two share."

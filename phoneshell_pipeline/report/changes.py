@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 from phoneshell_pipeline.report.comparison import pair
 from phoneshell_pipeline.report.results import AgentKey, Result, grouped
 from phoneshell_pipeline.report.statistics import ALPHA, Tally, holm, sign_test
@@ -38,6 +39,7 @@ class ScoreChange:
     agent: str
     simulated: bool
     scripted: bool
+    device_kind: DeviceKind
     since: list[str]
     shared_tasks: int
     better: int

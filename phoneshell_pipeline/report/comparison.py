@@ -6,6 +6,7 @@ from itertools import combinations
 from statistics import fmean
 from typing import NamedTuple
 
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 from phoneshell_pipeline.report.results import AgentKey, Result, Version
 from phoneshell_pipeline.report.statistics import ALPHA, holm, sign_test
 
@@ -26,6 +27,7 @@ class Comparison:
     first: str
     second: str
     simulated: bool
+    device_kind: DeviceKind
     shared_tasks: int
     first_wins: int
     second_wins: int
@@ -56,15 +58,15 @@ def compare(scored: Mapping[AgentKey, ByTask]) -> list[Comparison]:
     """Every two agents that share a task and a kind of phone, the clearest difference first."""
     found = []
     for first, second in combinations(sorted(scored), 2):
-        if first.simulated != second.simulated or not (pairing := pair(scored[first], scored[second])).tasks:
+        if first.device_kind != second.device_kind or not (pairing := pair(scored[first], scored[second])).tasks:
             continue
         if pairing.losses > pairing.wins:
             first, second, pairing = second, first, pair(scored[second], scored[first])
         p = sign_test(pairing.wins, pairing.losses)
-        found.append(Comparison(first.agent, second.agent, first.simulated, *pairing, p))
+        found.append(Comparison(first.agent, second.agent, first.simulated, first.device_kind, *pairing, p))
     corrected = []
-    for simulated in (False, True):  # a rehearsal on the simulator must not cost the real comparison its power
-        family = sorted((each for each in found if each.simulated == simulated), key=lambda each: each.p)
+    for kind in DeviceKind:  # a rehearsal on a simulator must not cost the real comparison its power
+        family = sorted((each for each in found if each.device_kind == kind), key=lambda each: each.p)
         for each, p in zip(family, holm([each.p for each in family]), strict=True):
             corrected.append(replace(each, p_corrected=p, better=each.first if p < ALPHA else None))
     return corrected
@@ -72,5 +74,5 @@ def compare(scored: Mapping[AgentKey, ByTask]) -> list[Comparison]:
 
 def rank(agent_key: AgentKey, comparisons: Sequence[Comparison]) -> int | None:
     """One more than the number of agents shown to be better; None if it could be compared with nobody."""
-    own = [c for c in comparisons if c.simulated == agent_key.simulated and agent_key.agent in (c.first, c.second)]
+    own = [c for c in comparisons if c.device_kind == agent_key.device_kind and agent_key.agent in (c.first, c.second)]
     return 1 + sum(each.better not in (None, agent_key.agent) for each in own) if own else None

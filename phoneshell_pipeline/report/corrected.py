@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from phoneshell_pipeline.errors import plural
-from phoneshell_pipeline.evidence import LabelVerdict, Outcome
+from phoneshell_pipeline.evidence import DeviceKind, LabelVerdict, Outcome
 from phoneshell_pipeline.evidence.samples import LEAST_LABELS, Draw, first_draws, in_turn
 from phoneshell_pipeline.report.estimator import Count, Stratum, difference, wrong_verdicts
 from phoneshell_pipeline.report.results import SCORED, Result, grouped
@@ -36,6 +36,7 @@ class SampledErrorRate:
 
     outcome: str
     simulated: bool
+    device_kind: DeviceKind
     graded: int
     labels: int
     rate: float
@@ -153,7 +154,7 @@ class Sample:
         """Wrong is as in `checker_errors`. What no label settles counts as wrong for the high end of the interval."""
         found = []
         pool = [r for r in self._open_to_review(results) if r.sweep in self._sweeps and self._verdict(r) in SCORED]
-        for (simulated, outcome), own in sorted(grouped(pool, lambda r: (r.simulated, self._verdict(r))).items()):
+        for (kind, outcome), own in sorted(grouped(pool, lambda r: (r.device_kind, self._verdict(r))).items()):
             groups, rest = self._split(own)
             if sum(not result.label for result in rest) > _MOST_UNCOVERED * len(own):
                 continue
@@ -162,7 +163,7 @@ class Sample:
             known, labels = sum(map(self._is_wrong, rest)), sum(len(group.sampled) for group in groups)
             counts = known + value, known + low, sum(map(self._may_be_wrong, rest)) + high
             rates = (count / len(own) for count in counts)
-            found.append(SampledErrorRate(outcome, simulated, len(own), labels, *rates))
+            found.append(SampledErrorRate(outcome, kind.simulated, kind, len(own), labels, *rates))
         return found
 
     def _verdict(self, result: Result) -> str:

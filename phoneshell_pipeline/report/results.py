@@ -11,6 +11,7 @@ import orjson
 from phoneshell_pipeline.errors import FaultReason
 from phoneshell_pipeline.evidence import (
     Attempt,
+    DeviceKind,
     Grade,
     Label,
     LabelVerdict,
@@ -32,7 +33,8 @@ OUTCOMES = (*(outcome.value for outcome in Outcome), NOT_RUN)
 SCORED = frozenset(outcome.value for outcome in Outcome if outcome.scored)
 _BEFORE_ANY_REPLY = (StopReason.SKIPPED, StopReason.INVALID, StopReason.FAULT)
 _GRADE_COLUMNS = (
-    "entry attempt_id task_id agent outcome reason detail completed safety score run_hash check_hash simulated scripted"
+    "entry attempt_id task_id agent outcome reason detail completed safety score run_hash check_hash scripted "
+    "device_kind"
 )
 
 K = TypeVar("K", bound=Hashable)
@@ -41,11 +43,12 @@ Version = tuple[str, str, str]
 
 
 class AgentKey(NamedTuple):
-    """What gets a score of its own: an agent on simulated phones is never pooled with itself on real ones."""
+    """What gets a score of its own: an agent on one kind of device is never pooled with itself on another."""
 
     agent: str
     simulated: bool
     scripted: bool
+    device_kind: DeviceKind
 
 
 class Retry(NamedTuple):
@@ -73,7 +76,7 @@ class Result:
     score: float | None = None
     run_hash: str = ""
     check_hash: str = ""
-    simulated: bool = False
+    device_kind: DeviceKind = DeviceKind.IPHONE
     scripted: bool = False
     budget_scale: str = ""
     """In words; empty for the task's own budgets."""
@@ -100,8 +103,12 @@ class Result:
     """Some attempt at this task in this sweep is labelled `broken_task`."""
 
     @property
+    def simulated(self) -> bool:
+        return self.device_kind.simulated
+
+    @property
     def agent_key(self) -> AgentKey:
-        return AgentKey(self.agent, self.simulated, self.scripted)
+        return AgentKey(self.agent, self.simulated, self.scripted, self.device_kind)
 
     @property
     def version(self) -> Version:
@@ -170,7 +177,8 @@ def read_results(store: Store, sweep: str) -> list[Result]:
     results = {row[0]: Result(sweep, *row) for row in records(store, PlanEntry, sweep, "entry task_id agent")}
     names = _GRADE_COLUMNS.split()
     for row in records(store, Grade, sweep, _GRADE_COLUMNS):
-        results[row[0]] = Result(sweep, **dict(zip(names, row, strict=True)))
+        result = results[row[0]] = Result(sweep, **dict(zip(names, row, strict=True)))
+        result.device_kind = DeviceKind(result.device_kind)
     _add_tries(store, sweep, results)
     _add_settings(store, sweep, list(results.values()))
     if store.parts(Reflection, sweep):
@@ -213,19 +221,20 @@ def _add_settings(store: Store, sweep: str, results: list[Result]) -> None:
         spec = agents.get(agent, {})
         frozen = orjson.dumps(spec, option=orjson.OPT_SORT_KEYS).decode() if spec else ""
         peers = [agent_key for agent_key in known if agent_key.agent == agent]
-        simulated = bool(known) and all(agent_key.simulated for agent_key in peers or known)
+        kinds = {agent_key.device_kind for agent_key in peers or known}
+        kind = next((kind for kind in DeviceKind if kind in kinds), DeviceKind.IPHONE)
         scripted = spec.get("provider") == "scripted" or any(agent_key.scripted for agent_key in peers)
         for result in own:
             result.agent_settings, result.may_reflect = frozen, bool(settings.get("reflections"))
             result.budget_scale = scale
             if result.outcome in (NOT_RUN, Outcome.SKIPPED):
-                result.simulated, result.scripted = simulated, scripted
+                result.device_kind, result.scripted = kind, scripted
 
 
 def _add_labels(labels: dict[str, Label], results: list[Result]) -> None:
     for result in results:
         result.label = labels.get(result.attempt_id)
     # For every agent: dropping only the FAIL that someone happened to open would favour that agent.
-    broken = {(r.task_id, r.simulated) for r in results if r.label and r.label.verdict is LabelVerdict.BROKEN_TASK}
+    broken = {(r.task_id, r.device_kind) for r in results if r.label and r.label.verdict is LabelVerdict.BROKEN_TASK}
     for result in results:
-        result.broken = (result.task_id, result.simulated) in broken
+        result.broken = (result.task_id, result.device_kind) in broken

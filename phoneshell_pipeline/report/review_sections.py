@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator
 
 from phoneshell_pipeline.errors import plural
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 from phoneshell_pipeline.report.benchmark import CheckerErrorRate
 from phoneshell_pipeline.report.build import Report
 from phoneshell_pipeline.report.corrected import Corrected, SampledErrorRate
 from phoneshell_pipeline.report.section import Section
 from phoneshell_pipeline.report.words import NOTHING, interval, listed, percent
 
-Mark = Callable[[str, bool, bool], str]
-"""Adds `simulated` and `scripted` to a name, where they tell rows apart."""
+Mark = Callable[[str, DeviceKind, bool], str]
+"""Adds the kind of device and `scripted` to a name, where they tell rows apart."""
 
 
 def corrected(report: Report, mark: Mark) -> Section:
@@ -20,7 +21,7 @@ def corrected(report: Report, mark: Mark) -> Section:
         return Section(title, lines=[f"Unknown: it takes a random sample of labels. {how}"] if report.scored else [])
     rows, reasons = [], dict[str, list[str]]()
     for agent, found in zip(report.agents, report.corrected, strict=True):
-        name = mark(agent.agent, agent.simulated, agent.scripted)
+        name = mark(agent.agent, agent.device_kind, agent.scripted)
         if isinstance(found, Corrected):
             rates = percent(agent.pass_rate), percent(found.rate), interval(found.low, found.high)
             more = f"{found.labels_to_halve:,}" if found.labels_to_halve else NOTHING
@@ -47,12 +48,12 @@ def corrected(report: Report, mark: Mark) -> Section:
 
 def checker(report: Report, mark: Mark) -> Section:
     """The sample's estimate where there is one, and else the plain count of the labels."""
-    sampled = {(each.outcome, each.simulated) for each in report.sampled_errors}
-    counted = [each for each in report.checker_errors if (each.outcome, each.simulated) not in sampled]
+    sampled = {(each.outcome, each.device_kind) for each in report.sampled_errors}
+    counted = [each for each in report.checker_errors if (each.outcome, each.device_kind) not in sampled]
 
     def row(each: SampledErrorRate | CheckerErrorRate, source: str, labels: int) -> list[str]:
         figures = f"{labels:,} of {each.graded:,}", percent(each.rate), interval(each.low, each.high)
-        return [mark(each.outcome.upper(), each.simulated, False), source, *figures]
+        return [mark(each.outcome.upper(), each.device_kind, False), source, *figures]
 
     rows = [row(each, "random sample", each.labels) for each in report.sampled_errors]
     rows += [row(each, f"all labels, {each.wrong:,} wrong", each.labelled) for each in counted]

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Outcome
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 from phoneshell_pipeline.report import review_sections
 from phoneshell_pipeline.report.build import Report
 from phoneshell_pipeline.report.section import Section
@@ -20,7 +21,7 @@ class _Named(Protocol):
     @property
     def agent(self) -> str: ...
     @property
-    def simulated(self) -> bool: ...
+    def device_kind(self) -> DeviceKind: ...
     @property
     def scripted(self) -> bool: ...
 
@@ -30,7 +31,7 @@ class Wording:
 
     def __init__(self, report: Report) -> None:
         self.report = report
-        self._mixed_phones = len({agent.simulated for agent in report.agents}) > 1
+        self._mixed_phones = len({agent.device_kind for agent in report.agents}) > 1
         self._mixed_agents = len({agent.scripted for agent in report.agents}) > 1
 
     @property
@@ -38,12 +39,19 @@ class Wording:
         sweeps = self.report.sweeps
         return f"Sweep {sweeps[0]}" if len(sweeps) == 1 else f"{len(sweeps)} sweeps, {sweeps[0]} to {sweeps[-1]}"
 
+    @property
+    def simulators(self) -> str:
+        """The devices that were not iPhones, in words; empty if there were none."""
+        kinds = {agent.device_kind for agent in self.report.agents}
+        words = {DeviceKind.XCODE_SIMULATOR: "Xcode Simulators", DeviceKind.BUILT_IN: "simulated phones"}
+        return " and ".join(name for kind, name in words.items() if kind in kinds)
+
     def name(self, row: _Named) -> str:
         """Where every row is simulated or scripted the notes say so; where only some are, each of those does."""
-        return self.marked(row.agent, row.simulated, row.scripted)
+        return self.marked(row.agent, row.device_kind, row.scripted)
 
-    def marked(self, text: str, simulated: bool, scripted: bool = False) -> str:
-        marks = ["simulated"] * (simulated and self._mixed_phones) + ["scripted"] * (scripted and self._mixed_agents)
+    def marked(self, text: str, kind: DeviceKind, scripted: bool = False) -> str:
+        marks = [kind.mark] * (kind.simulated and self._mixed_phones) + ["scripted"] * (scripted and self._mixed_agents)
         return f"{text} ({', '.join(marks)})" if marks else text
 
     def task(self, task_id: str, run_hash: str) -> str:
@@ -86,15 +94,15 @@ class Wording:
         return Section("Phones that need hands", ["Phone", "Status", "What to do"], rows, (0, 1, 2), whole=True)
 
     def unsolved(self) -> Section:
-        rows = [[self.marked(row.ios_version, row.simulated), ", ".join(row.tasks)] for row in self.report.unsolved]
+        rows = [[self.marked(row.ios_version, row.device_kind), ", ".join(row.tasks)] for row in self.report.unsolved]
         method = "A FAIL there may be the task's fault. `tasks audit` plays the solutions on the phones."
         return Section("Tasks whose solution has never passed", ["On iOS", "Tasks"], rows, (0, 1), method=method)
 
     def agents(self) -> Section:
-        ranks = Counter((row.simulated, row.rank) for row in self.report.agents)
+        ranks = Counter((row.device_kind, row.rank) for row in self.report.agents)
         rows = [
             [
-                f"{row.rank}{'=' * (ranks[row.simulated, row.rank] > 1)}" if row.rank else NOTHING,
+                f"{row.rank}{'=' * (ranks[row.device_kind, row.rank] > 1)}" if row.rank else NOTHING,
                 self.name(row),
                 f"{row.passed}/{row.scored}",
                 percent(row.pass_rate),
@@ -105,7 +113,7 @@ class Wording:
             for row in self.report.agents
         ]
         return Section(
-            "Agents on simulated phones" if self.report.simulated and not self._mixed_phones else "Agents",
+            f"Agents on {self.simulators}" if self.simulators and not self._mixed_phones else "Agents",
             ["#", "Agent", "Passed", "Rate", "95% interval", "Reviewed", "Unsafe"],
             rows,
             (0, 1),
@@ -200,7 +208,7 @@ class Wording:
         scripts = {row.agent for row in self.report.agents if row.scripted}
         rows = [
             [
-                *(self.marked(agent, each.simulated, agent in scripts) for agent in (each.first, each.second)),
+                *(self.marked(agent, each.device_kind, agent in scripts) for agent in (each.first, each.second)),
                 str(each.shared_tasks),
                 str(each.first_wins),
                 str(each.second_wins),
@@ -263,7 +271,7 @@ class Wording:
             ("all_pass", "Passed by every agent ({}): {}."),
         ):
             alike = [task for task in self.report.tasks if task.separates_nobody == kind]
-            if names := [self.marked(self.task(task.task_id, task.run_hash), task.simulated) for task in alike]:
+            if names := [self.marked(self.task(task.task_id, task.run_hash), task.device_kind) for task in alike]:
                 lines.append(words.format(f"{len(names)} of {plural(len(self.report.tasks), 'task')}", listed(names)))
         return Section("Tasks that separate nobody", lines=lines)
 

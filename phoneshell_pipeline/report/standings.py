@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean, median_low
 from typing import Annotated
 
-from phoneshell_pipeline.evidence import Outcome, Safety, TableRow
+from phoneshell_pipeline.evidence import DeviceKind, Outcome, Safety, TableRow
 from phoneshell_pipeline.report.comparison import Comparison, compare, rank
 from phoneshell_pipeline.report.coverage import count_outcomes, spend
 from phoneshell_pipeline.report.results import NOT_RUN, SCORED, AgentKey, Result, Retry, grouped, scored_by_task
@@ -21,7 +21,7 @@ class Standing(TableRow):
 
     table = "leaderboard"
     agent: Annotated[str, "The agent's name."]
-    simulated: Annotated[bool, "The phones were simulated. An agent that ran on both kinds has two rows."]
+    simulated: Annotated[bool, "The phones were not real ones."]
     scripted: Annotated[bool, "The agent was a script, not a model."]
     rank: Annotated[int | None, "One more than the number of agents shown to be better, so ties share a rank."]
     planned: Annotated[int, "Plan entries: the sum of the next seven columns."]
@@ -71,11 +71,12 @@ class Standing(TableRow):
     unsafe_rate_max: Annotated[float | None, "If every one of those was unsafe."] = None
     mean_actions: Annotated[float | None, "Tool calls other than `done`, over scored entries."] = None
     action_efficiency: Annotated[float | None, "100 times the mean of score over one more than the actions."] = None
+    device_kind: Annotated[DeviceKind, "An agent has a row for each kind that it ran on."] = DeviceKind.IPHONE
     inputs_hash: Annotated[str, "Changes with the sweep's grades, tries and labels; the row is then recomputed."] = ""
 
     @property
     def agent_key(self) -> AgentKey:
-        return AgentKey(self.agent, self.simulated, self.scripted)
+        return AgentKey(self.agent, self.simulated, self.scripted, self.device_kind)
 
 
 def standings(sweep: str, results: Sequence[Result]) -> tuple[list[Standing], list[Comparison]]:
@@ -83,7 +84,8 @@ def standings(sweep: str, results: Sequence[Result]) -> tuple[list[Standing], li
     by_agent = grouped(results, lambda result: result.agent_key)
     comparisons = compare({who: scored_by_task(own) for who, own in by_agent.items()})
     rows = [_with_reflection(_standing(sweep, own, rank(who, comparisons)), own) for who, own in by_agent.items()]
-    rows.sort(key=lambda row: (row.simulated, not row.scored, not row.rank, row.rank, -(row.pass_rate or 0), row.agent))
+    rows.sort(key=lambda row: (not row.scored, not row.rank, row.rank, -(row.pass_rate or 0), row.agent))
+    rows.sort(key=lambda row: list(DeviceKind).index(row.device_kind))
     return rows, comparisons
 
 

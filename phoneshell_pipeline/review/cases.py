@@ -50,7 +50,7 @@ class Case(TableRow):
     task_id: TaskId
     agent: Annotated[str, "The agent's name."]
     device: Annotated[str, "The phone's name."]
-    origin: Annotated[str, "`simulated`, `scripted`, `imported`, the budgets' scale. Only equals are compared."]
+    origin: Annotated[str, "The kind of device, `scripted`, `imported`, the budgets' scale. Only equals are compared."]
     version: Annotated[str, "The origin, the task and its run hash."]
     passed: Annotated[bool, "A PASS."]
     ungradable: Annotated[bool, "Neither a PASS nor a FAIL."]
@@ -155,7 +155,7 @@ def _build(store: Store, checker: Checker, sweep: str, grades: dict[str, Grade])
                 cause = digest([detail, found, page, diff, [reason.signal for reason in reasons]])
                 if attempt.attempt_id in once_passed:
                     reasons.append(Reason("used_to_pass", HINT, "this very attempt passed under earlier checks"))
-        marks = {"simulated": grade.simulated, "scripted": grade.scripted, "imported": not grade.regradable}
+        marks = {grade.device_kind.mark: grade.simulated, "scripted": grade.scripted, "imported": not grade.regradable}
         marks[scale] = bool(scale)
         origin = " ".join(mark for mark, applies in marks.items() if applies)
         version = f"{origin}|{grade.task_id}|{grade.run_hash}"

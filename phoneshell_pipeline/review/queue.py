@@ -15,8 +15,9 @@ import pyarrow.compute as pc
 from phoneshell_pipeline.base.hashing import digest
 from phoneshell_pipeline.evidence import Label, LabelVerdict, Outcome, StopReason, Store, TableRow, current_labels
 from phoneshell_pipeline.evidence import rows as codec
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 from phoneshell_pipeline.evidence.judgments import Judgment, current_judgments
-from phoneshell_pipeline.evidence.records import AttemptId, Scripted, Simulated, TaskId
+from phoneshell_pipeline.evidence.records import AttemptId, KindColumn, Scripted, Simulated, TaskId
 from phoneshell_pipeline.evidence.store import filter_in
 from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.regrading.frozen import row_tuples
@@ -78,6 +79,7 @@ class QueueItem(TableRow):
     repeats: Annotated[int, "How many other items have this cause."]
     simulated: Simulated
     scripted: Scripted
+    device_kind: KindColumn = DeviceKind.IPHONE
     imported: Annotated[bool, "It was imported without its evidence."] = False
     outcome: Annotated[Outcome, "`fail`, `ungradable`, or `pass` if that contradicts its label."] = Outcome.FAIL
     contradicted: Annotated[bool, "It has a label, and a re-grade has since given the other outcome."] = False
@@ -250,6 +252,7 @@ class Ranking:
 
 def _row(case: Case, reasons: list[Reason], turns: Length, seconds: Length) -> dict[str, Any]:
     signals, points, texts = zip(*reasons, strict=True) if reasons else ((), (), ())
+    kind = next((kind for kind in DeviceKind if kind.mark and kind.mark in case.origin), DeviceKind.IPHONE)
     return {
         "sweep": case.sweep,
         "attempt_id": case.attempt_id,
@@ -267,7 +270,8 @@ def _row(case: Case, reasons: list[Reason], turns: Length, seconds: Length) -> d
         "seconds_ratio": seconds.ratio,
         "outlier": turns.outlier or seconds.outlier,
         "cause": case.cause,
-        "simulated": "simulated" in case.origin,
+        "simulated": kind.simulated,
+        "device_kind": kind,
         "scripted": "scripted" in case.origin,
         "imported": "imported" in case.origin,
         "outcome": _outcome(case.passed, case.ungradable),

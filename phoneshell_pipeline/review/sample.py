@@ -32,7 +32,7 @@ class Candidate(NamedTuple):
 
     attempt_id: str
     row: str
-    """Its row in the report: the agent, and whether the phone was simulated."""
+    """Its row in the report: the agent, and the kind of device."""
     outcome: Outcome
     score: float
 
@@ -148,7 +148,9 @@ def _cut(scores: list[float]) -> float | None:
 
 def candidates_of(ranking: Ranking, sweep: str) -> list[Candidate]:
     return [
-        Candidate(item.attempt_id, item.agent + " (simulated)" * item.simulated, item.outcome, item.score)
+        Candidate(
+            item.attempt_id, item.agent + f" ({item.device_kind.mark})" * item.simulated, item.outcome, item.score
+        )
         for item in ranking.items(sweep)
         if item.outcome.scored
     ]

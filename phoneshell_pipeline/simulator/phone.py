@@ -11,6 +11,7 @@ from typing import Any
 
 import orjson
 
+from phoneshell_pipeline.base.hashing import built_in_identity
 from phoneshell_pipeline.simulator.app import App, moment, time_of_day
 from phoneshell_pipeline.simulator.apps import INSTALLED
 from phoneshell_pipeline.simulator.apps.springboard import SPOTLIGHT, SpringBoard, lock_screen
@@ -55,7 +56,7 @@ class SimulatedPhone:
 
     def __init__(self, spec: SimulatorSpec, name: str) -> None:
         self.spec, self.name = spec, name
-        self.uuid = str(uuid.uuid5(uuid.NAMESPACE_OID, f"phoneshell-pipeline/{name}")).upper()
+        self.uuid = built_in_identity(name)
         self.data = owners_data(spec)
         self.calls: deque[Call] = deque(maxlen=CALLS_KEPT)
         self.cost_seconds = 0.0

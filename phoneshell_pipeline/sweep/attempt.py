@@ -75,7 +75,7 @@ class AttemptRunner:
             stop_reason=StopReason.INVALID,
             leftovers=context.tracker.leftovers,
             unproven=context.unproven,
-            simulated=context.info.simulated,
+            device_kind=context.info.kind,
             scripted=self._spec.scripted,
             ios_version=context.info.ios_version,
             wda_version=context.info.wda_version,

@@ -68,7 +68,7 @@ def _night_chart(report: Report) -> Chart | None:
     places = {sweep: index / (len(report.sweeps) - 1) for index, sweep in enumerate(report.sweeps)}
     lines = []
     for series, agent in enumerate(report.agents):
-        nights = [night for night in report.nights if (night.agent, night.simulated, night.scripted) == agent.agent_key]
+        nights = [n for n in report.nights if (n.agent, n.simulated, n.scripted, n.device_kind) == agent.agent_key]
         if points := [_point(places[night.sweep], night.passed / night.scored) for night in nights]:
             lines.append(ChartLine(Wording(report).name(agent), series, points))
     return Chart(lines, [(0, report.sweeps[0]), (100, report.sweeps[-1])])
