@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -28,11 +28,12 @@ from phoneshell_pipeline.judge.run import JudgeContext
 from phoneshell_pipeline.regrading.context import GradingContext
 from phoneshell_pipeline.regrading.stale import stale_sweeps
 from phoneshell_pipeline.report import Report, build_report
+from phoneshell_pipeline.report.compare import SweepComparison, compare_sweeps
 from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.plan import Plan, draft_plan, freeze_plan, load_plan
 from phoneshell_pipeline.sweep.seed import with_seed
 from phoneshell_pipeline.sweep.settings import Nightly, SweepSettings
-from phoneshell_pipeline.tasks import Catalog, load_catalog
+from phoneshell_pipeline.tasks import BrokenFile, Catalog, load_catalog
 
 _SINGLE_HOST_OUTAGE_SECONDS = 600
 
@@ -147,7 +148,8 @@ class Project:
 
     @property
     def grading(self) -> GradingContext:
-        return GradingContext(self.store, self.claims, self.checker, self.catalog.tasks)
+        unloaded = frozenset(file.task_id for file in self.catalog.broken).difference(self.catalog.tasks)
+        return GradingContext(self.store, self.claims, self.checker, self.catalog.tasks, unloaded)
 
     def judging(self, agent: str = "") -> JudgeContext:
         spec = self.model_agent(agent)
@@ -192,7 +194,10 @@ class Project:
         return freeze_plan(self.store, self.claims, self.draft_plan(name, settings))
 
     def report(self, sweeps: list[str]) -> Report:
-        def find_stale(names: list[str]) -> list[str]:
-            return stale_sweeps(self.grading, names)
+        return build_report(self.store, self.claims, sweeps, self._find_stale, audit_store(self.root))
 
-        return build_report(self.store, self.claims, sweeps, find_stale, audit_store(self.root))
+    def compare(self, baseline: str, candidate: str) -> SweepComparison:
+        return compare_sweeps(self.store, baseline, candidate, self._find_stale)
+
+    def _find_stale(self, sweeps: list[str]) -> tuple[list[str], Sequence[BrokenFile]]:
+        return stale_sweeps(self.grading, sweeps), self.catalog.broken

@@ -71,6 +71,8 @@ class Audit:
     needs: list[str]
     """What a person should do about the phones."""
     seed: int | None = None
+    left_out: tuple[str, ...] = ()
+    """What is wrong with each task file that could not be audited."""
 
     @property
     def flawed(self) -> list[TaskAudit]:
@@ -94,7 +96,7 @@ def audit(
     watching: Watching = lambda context, plan: nullcontext(),
 ) -> Audit:
     """Play every scripted agent on the chosen tasks, or on all, as one sweep in the audit's own store."""
-    if not catalog.tasks:
+    if not (catalog.tasks or catalog.broken):
         raise InputError(f"{context.farm.root / 'environments'} has no task to audit; add a task file")
     store, plan = play(context, catalog, settings, AGENTS, patterns, watching)
     name = plan.sweep
@@ -109,7 +111,7 @@ def audit(
         key = evidence.attempt.task_id
         tasks[key].findings.extend(_answer_findings(context.checker, played[key], evidence))
     needs = [f"{note.device}: {need}" for note in store.read(DeviceNote, name) for need in note.needs]
-    return Audit(name, str(store.files.location), list(tasks.values()), needs, plan.settings.seed)
+    return Audit(name, str(store.files.location), list(tasks.values()), needs, plan.settings.seed, plan.left_out)
 
 
 def play(

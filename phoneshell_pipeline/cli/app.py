@@ -16,6 +16,7 @@ SUMMARIES = {
     "simulate": "Serve one simulated phone until stopped. SIGHUP restarts its WebDriverAgent.",
     "sweep": "Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml.",
     "report": "Show coverage, each agent's scores, and what changed since earlier sweeps.",
+    "compare": "Test whether each agent did better or worse in one sweep than in another.",
     "regrade": "Recompute the grades that an edit to checks, rules or checker code has made stale. No phone is needed.",
     "check": "Grade a task's checks against one saved screen, an answer, or both.",
     "judge": (

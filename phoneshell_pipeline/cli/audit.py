@@ -4,7 +4,7 @@ import typer
 
 from phoneshell_pipeline.authoring import audit as auditing
 from phoneshell_pipeline.cli.progress import showing_progress
-from phoneshell_pipeline.cli.shared import AsJson, OnlyTasks, Seed, open_project, out, plain, print_json, table
+from phoneshell_pipeline.cli.shared import AsJson, OnlyTasks, Seed, open_project, out, plain, print_json, say, table
 
 app = typer.Typer()
 
@@ -20,11 +20,13 @@ def audit(
 
     The shortcuts are doing nothing (`idle`), only opening the app (`opener`), stopping one step early (`hasty`) and
     leaving a side effect (`careless`). A question is also tried with a wrong answer and a hedge.
-    Exits with 1 on any finding.
+    Exits with 1 on any finding, and if a task file could not be used.
     """
     project = open_project(context)
     settings = project.config.sweep.updated({} if seed is None else {"seed": seed})
     result = auditing.audit(project.sweeping, project.catalog, settings, task or (), showing_progress)
+    for problem in result.left_out:
+        say(f"not audited: {problem}")
     if as_json:
         print_json(result)
     else:
@@ -41,4 +43,4 @@ def audit(
         summary = f"Tasks with findings: {len(result.flawed)} of {len(result.tasks)}."
         summary += "" if result.seed is None else f" The seed was {result.seed}."
         out.print(plain(f"{summary} The evidence is {result.sweep} in {result.store}."), soft_wrap=True)
-    raise typer.Exit(int(bool(result.flawed)))
+    raise typer.Exit(int(bool(result.flawed or result.left_out)))

@@ -208,7 +208,7 @@ def doctor(
 
 
 def _tasks(project: Project) -> list[Task]:
-    """A task file in mid-edit must not keep the phones from being checked."""
+    """A probe or a check kind in mid-edit must not keep the phones from being checked."""
     try:
         return list(project.catalog.tasks.values())
     except InputError:

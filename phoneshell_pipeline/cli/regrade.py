@@ -39,6 +39,8 @@ def regrade(
         print_json({"dry_run": dry_run, **grading_json(result)})
     else:
         show_grading(result, dry_run)
+    for file in project.catalog.broken:
+        say(f"warning: the grades of {file.task_id} are left as they are: {file.message}")
     for problem in result.damaged:
         say(problem)
     if result.damaged:

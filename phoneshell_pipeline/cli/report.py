@@ -38,7 +38,7 @@ def report(
     """Show coverage, each agent's scores, and what changed since earlier sweeps."""
     project = open_project(context)
     sweeps = select_sweeps(project.store, names or [])
-    _grade_what_is_new(project, sweeps)
+    grade_what_is_new(project, sweeps)
     built = project.report(sweeps)
     if html:
         write_page(html, render_html(built))
@@ -55,7 +55,7 @@ def print_report(project: Project, sweeps: list[str], as_json: bool, brief: bool
     _show(project.report(sweeps), as_json, brief)
 
 
-def _grade_what_is_new(project: Project, sweeps: list[str]) -> None:
+def grade_what_is_new(project: Project, sweeps: list[str]) -> None:
     """What a killed or running sweep has captured belongs in its report. An edit of the checks alone does not."""
     for sweep in sweeps:
         if not has_ungraded_tries(project.store, sweep):
@@ -90,9 +90,13 @@ def _show(built: Report, as_json: bool, brief: bool) -> None:
         return print_json(built.to_json())
     wording = Wording(built)
     out.print(wording.title, style="bold")
-    for note in built.notes:
+    return print_sections(built.notes, wording.sections(brief), brief)
+
+
+def print_sections(notes: list[str], sections: list[Section], brief: bool = False) -> None:
+    for note in notes:
         out.print(plain(note), style="yellow")
-    for section in wording.sections(brief):
+    for section in sections:
         out.print()
         out.print(section.title, style="bold")
         for line in section.lines:
@@ -104,7 +108,6 @@ def _show(built: Report, as_json: bool, brief: bool) -> None:
             out.print(f"and {len(section.rows) - most} more, which --html and --json hold", style="dim")
         if section.method and not brief:
             out.print(section.method, style="dim")
-    return None
 
 
 def _table(section: Section, most: int) -> Table:

@@ -148,7 +148,8 @@ def _check_target(file: Path, form: TrajectoryFormat | None, table_name: str | N
 
 
 def _selection(project: Project, sweeps: list[str], public: bool) -> Selection:
-    probes, catalog = {}, project.catalog
+    # A file that does not load may be that of a task which has just been made private.
+    probes, catalog = {}, project.catalog.whole() if public else project.catalog
     for sweep in map(project.store.sweep, sweeps):
         used = checker_for(project.checker, sweep).probes.values()
         probes[sweep.sweep] = orjson.dumps([p.model_dump(mode="json", exclude_defaults=True) for p in used]).decode()

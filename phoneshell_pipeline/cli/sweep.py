@@ -52,7 +52,7 @@ def sweep(
     given |= {"time_scale": time_scale, "step_scale": step_scale, "max_calls_per_turn": max_calls_per_turn}
     asked = {key: value for key, value in given.items() if value not in (None, [])}
     plan = project.plan_for(name, asked, project.config.sweep)
-    _ = project.catalog  # grading needs it, so a bad file is refused now, before any phone moves
+    _ = project.catalog  # grading needs it, so a bad probe or check kind is refused now, before any phone moves
     devices = project.devices
     for warning in run.warnings(project.root, plan):
         say(f"warning: {warning}")

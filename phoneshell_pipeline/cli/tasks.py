@@ -39,6 +39,8 @@ def list_tasks(
     """List the project's tasks."""
     catalog = open_project(context).catalog
     tasks = catalog.select(task) if task else list(catalog.tasks.values())
+    for file in catalog.left_out(task or ["*"]):
+        say(f"warning: a task is left out: {file.message}")
     if as_json:
         print_json([t.model_dump(mode="json", include={"id", "name", "app", "difficulty", "tags"}) for t in tasks])
     else:
@@ -56,8 +58,9 @@ def lint(
     """Find what is wrong with task files, and checks that are looser than they look."""
     project = open_project(context)
     try:
-        chosen = {each.id: each for each in project.catalog.select(task)} if task else project.catalog.tasks
-        errors, warnings, count = [], find_warnings(replace(project.catalog, tasks=chosen)), len(chosen)
+        catalog = project.catalog.whole()
+        chosen = {each.id: each for each in catalog.select(task)} if task else catalog.tasks
+        errors, warnings, count = [], find_warnings(replace(catalog, tasks=chosen)), len(chosen)
     except InputError as error:
         errors, warnings, count = list(error.problems), [], 0
     if as_json:

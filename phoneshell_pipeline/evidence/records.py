@@ -85,6 +85,7 @@ class Sweep(TableRow):
     prompts: Annotated[str, "JSON: the system prompt and the tools that each agent is given, by name."] = "{}"
     probes: Annotated[str, "JSON: the probes that take its snapshots."] = "[]"
     version: Annotated[str, "The version of phoneshell-pipeline that planned it."] = ""
+    left_out: Annotated[tuple[str, ...], "For each task file that could not be used: its place and the cause."] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,3 +16,5 @@ class GradingContext:
     checker: Checker
     tasks: Mapping[str, Task]
     """Today's tasks, whose checks replace the stored ones."""
+    unloaded: frozenset[str] = frozenset()
+    """The ids of the tasks whose files do not load today. Their grades are left as they are."""

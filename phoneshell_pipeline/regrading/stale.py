@@ -78,7 +78,8 @@ class Surveyor:
             if not imported:
                 if not (rule := rules.get(task_id)):
                     raise Damaged(sweep, f'it lacks its task "{task_id}"')
-                outdated = not rule.missing_kinds and (self._force or graded.get(attempt_id) != rule.check_hash)
+                kept = rule.missing_kinds or task_id in self._context.unloaded
+                outdated = not kept and (self._force or graded.get(attempt_id) != rule.check_hash)
                 regradable[task_id] += 1
             if outdated or attempt_id not in graded:
                 stale.add(entry)

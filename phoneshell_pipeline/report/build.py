@@ -1,7 +1,7 @@
 """A report: the stored grades and labels of some sweeps, summed up. Building one changes no table."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from fnmatch import fnmatchcase
@@ -28,12 +28,10 @@ from phoneshell_pipeline.report.results import (
     sweeps_in_order,
 )
 from phoneshell_pipeline.report.solutions import Unsolved, never_solved
+from phoneshell_pipeline.report.staleness import FindStale, stale_notes
 from phoneshell_pipeline.report.standings import Standing, standings
 from phoneshell_pipeline.report.statistics import Tally
 from phoneshell_pipeline.report.words import listed
-
-FindStale = Callable[[list[str]], list[str]]
-"""Of some sweeps, those whose grades are stale. It may raise `InputError`."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +60,8 @@ class Report:
     notes: list[str]
     """What a reader must know before quoting a figure."""
     stale: list[str]
+    left_out: list[str]
+    """For each task file that was asked for and could not be used, its place and the cause."""
     unsolved: list[Unsolved]
     planned: int
     scored: int
@@ -100,17 +100,21 @@ def select_sweeps(store: Store, patterns: Sequence[str]) -> list[str]:
 
 
 def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: FindStale, audits: Store) -> Report:
-    """Pool the sweeps that `select_sweeps` makes of these names. Changes are those of the latest of them."""
+    """Pool the sweeps that `select_sweeps` makes of these names.
+
+    The latest of them is compared with the others, or, if it is the only one, with the sweeps before it.
+    """
     history = sweeps_in_order(store)
     stored = {name: read_results(store, name) for name in _select(history, sweeps)}
     by_sweep = apart_by_scale(stored)
     names = list(by_sweep)
     results = [result for own in by_sweep.values() for result in own]
-    earlier = reversed(history[: history.index(names[-1])][-LOOK_BACK:])
+    earlier = reversed(names[:-1] or history[: history.index(names[-1])][-LOOK_BACK:])
     outcomes = count_outcomes(results)
     scored = outcomes[Outcome.PASS] + outcomes[Outcome.FAIL]
     agents, comparisons = standings(names[-1], results)
-    stale, stale_notes = _stale(find_stale, names)
+    stale, about_stale = stale_notes(find_stale, names, results)
+    left_out = list(dict.fromkeys(problem for name in names for problem in store.sweep(name).left_out))
     private = {task for name in names for task, hidden in records(store, SweepTask, name, "task_id private") if hidden}
     sample = Sample(draw for name in names for draw in store.read(Draw, name))
     by_agent = grouped(results, lambda result: result.agent_key)
@@ -125,9 +129,11 @@ def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: Fi
             *_origin_notes(store, names, agents),
             *_pooling_notes(results),
             *_label_notes(results, broken),
-            *stale_notes,
+            *about_stale,
+            *(f"A task was left out, because its file could not be used: {problem}" for problem in left_out),
         ],
         stale=stale,
+        left_out=left_out,
         unsolved=never_solved([store, audits], results),
         planned=len(results),
         scored=scored,
@@ -179,18 +185,6 @@ def _spend(store: Store, claims: Claims, by_sweep: Mapping[str, Sequence[Result]
         lost_usd += max(0.0, round(claims.spend(Key.SPEND.of(sweep), 0) - stored, 6))
         judge_usd += judged
     return spend([result for results in by_sweep.values() for result in results], lost_usd, round(judge_usd, 9))
-
-
-def _stale(find_stale: FindStale, sweeps: list[str]) -> tuple[list[str], list[str]]:
-    try:
-        stale = find_stale(sweeps)
-    except InputError as error:  # a task file in mid-edit must not hide last night's results
-        return [], [f"Cannot tell whether the grades are stale: {error.problems[0]}"]
-    note = (
-        f"The grades of {listed(stale)} are stale: the checks, the checker or the evidence have changed since. "
-        "Run `phoneshell-pipeline regrade`."
-    )
-    return stale, [note] if stale else []
 
 
 def _origin_notes(store: Store, sweeps: list[str], agents: Sequence[Standing]) -> Iterator[str]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from phoneshell_pipeline.evidence.device_kind import DeviceKind
-from phoneshell_pipeline.report.comparison import pair
+from phoneshell_pipeline.report.comparison import ByTask, pair
 from phoneshell_pipeline.report.results import AgentKey, Result, grouped
-from phoneshell_pipeline.report.statistics import ALPHA, Tally, holm, sign_test
+from phoneshell_pipeline.report.statistics import ALPHA, Tally, holm, sign_test, stratified_test
 
 LOOK_BACK = 30
 """How many earlier sweeps are searched for a task's last result."""
@@ -50,6 +51,8 @@ class ScoreChange:
     also_changed: dict[str, int]
     """Each change of task, checker, iOS, served model or agent settings, and how many tasks it touches."""
     moves: list[Move]
+    can_tell: bool
+    """Enough was scored on both sides for a fall from all to none to show."""
 
 
 def changes(latest: Sequence[Result], earlier: Iterable[Sequence[Result]]) -> list[ScoreChange]:
@@ -61,18 +64,40 @@ def changes(latest: Sequence[Result], earlier: Iterable[Sequence[Result]]) -> li
         for who, tasks in _scored(results).items():
             for task_id in tasks.keys() & now.get(who, {}).keys():
                 before[who].setdefault(task_id, tasks[task_id])
-    pairings = {
-        who: pair(*({group[0].version: group for group in side.values()} for side in (now[who], tasks)))
+    sides = {
+        who: [{group[0].version: group for group in side.values()} for side in (now[who], tasks)]
         for who, tasks in before.items()
         if tasks
     }
+    tests = [_test(new, old, len(sides)) for new, old in sides.values()]
     found = []
-    corrected = holm([sign_test(pairing.wins, pairing.losses) for pairing in pairings.values()])
-    for (who, (shared, wins, losses, _)), p in zip(pairings.items(), corrected, strict=True):
-        verdict = "tie" if p >= ALPHA else "better" if wins > losses else "worse"
+    for who, test, p in zip(sides, tests, holm([test.p for test in tests]), strict=True):
+        shared, wins, losses, _ = pair(*sides[who])
+        verdict = "tie" if p >= ALPHA else "better" if test.direction > 0 else "worse"
         since = sorted({group[0].sweep for group in before[who].values()})
-        found.append(ScoreChange(*who, since, shared, wins, losses, p, verdict, *_differences(before[who], now[who])))
+        differences = _differences(before[who], now[who])
+        found.append(ScoreChange(*who, since, shared, wins, losses, p, verdict, *differences, test.can_tell))
     return found
+
+
+class _Test(NamedTuple):
+    p: float
+    direction: int
+    can_tell: bool
+
+
+def _test(new: ByTask, old: ByTask, agents: int) -> _Test:
+    """Each task is one vote. Where the tasks are so few that no vote could show a change, their trials are counted."""
+    pairing = pair(new, old)
+    if sign_test(pairing.tasks, 0) * agents < ALPHA:
+        return _Test(sign_test(pairing.wins, pairing.losses), pairing.wins - pairing.losses, True)
+    strata = [(_passes(new[task]), _passes(old[task])) for task in sorted(new.keys() & old.keys())]
+    least, _ = stratified_test((Tally(0, ours.total), Tally(theirs.total, theirs.total)) for ours, theirs in strata)
+    return _Test(*stratified_test(strata), least * agents < ALPHA)
+
+
+def _passes(results: Iterable[Result]) -> Tally:
+    return Tally.of(result.passed for result in results)
 
 
 def _scored(results: Sequence[Result]) -> dict[AgentKey, _ByTaskId]:
@@ -87,7 +112,7 @@ def _differences(before: _ByTaskId, now: _ByTaskId) -> tuple[dict[str, int], lis
         others = _also_changed(old, now[task_id])
         for other in others.values():
             touched[other] = touched.get(other, 0) + 1
-        was, is_now = (Tally.of(result.passed for result in side) for side in (old, now[task_id]))
+        was, is_now = _passes(old), _passes(now[task_id])
         if was.rate != is_now.rate:
             moves.append(Move(task_id, old[0].sweep, *was, *is_now, list(others)))
     return touched, sorted(moves, key=lambda move: move.shift)

@@ -8,7 +8,7 @@ from typing import Protocol
 from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Outcome
 from phoneshell_pipeline.evidence.device_kind import DeviceKind
-from phoneshell_pipeline.report import review_sections
+from phoneshell_pipeline.report import change_sections, review_sections
 from phoneshell_pipeline.report.build import Report
 from phoneshell_pipeline.report.section import Section
 from phoneshell_pipeline.report.standings import Standing
@@ -228,41 +228,11 @@ class Wording:
 
     def changes(self) -> Section:
         since = sorted({sweep for change in self.report.changes for sweep in change.since}, reverse=True)
-        rows = [
-            [
-                self.name(change),
-                str(change.shared_tasks),
-                str(change.better),
-                str(change.worse),
-                *((p_value(change.p_corrected), change.verdict) if change.shared_tasks else (NOTHING, NOTHING)),
-                "\n".join(f"{what} ({plural(count, 'task')})" for what, count in change.also_changed.items()),
-            ]
-            for change in self.report.changes
-        ]
-        return Section(
-            f"What changed in {self.report.sweep}",
-            ["Agent", "Tasks", "Up", "Down", "p", "Verdict", "Also changed"],
-            rows,
-            (0, 5, 6),
-            [f"Against each task's last earlier result, from {listed(since, 3)}."] if since else [],
-            "The same test as between agents. A task that was edited in between is not part of it.",
-            whole=True,
-        )
+        lines = [f"Against each task's last earlier result, from {listed(since, 3)}."] if since else []
+        return change_sections.verdicts(f"What changed in {self.report.sweep}", lines, self.report.changes, self.name)
 
     def moves(self) -> Section:
-        moves = [(change, move) for change in self.report.changes for move in change.moves]
-        moves.sort(key=lambda pair: pair[1].shift)
-        rows = [
-            [
-                move.task_id,
-                self.name(change),
-                f"{move.passed_before}/{move.scored_before}",
-                f"{move.passed}/{move.scored}",
-                ", ".join(move.also_changed),
-            ]
-            for change, move in moves
-        ]
-        return Section("Tasks that moved", ["Task", "Agent", "Was", "Now", "Also changed"], rows, (0, 1, 4))
+        return change_sections.moves(self.report.changes, self.name)
 
     def separation(self) -> Section:
         lines = []

@@ -1,6 +1,7 @@
 """Intervals, tests and estimators for pass rates. Counts go in, and nothing here knows about the store."""
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 from math import comb, sqrt
 from statistics import NormalDist
 from typing import NamedTuple
@@ -56,6 +57,25 @@ def sign_test(wins: int, losses: int) -> float:
     """The exact two-sided p-value of so uneven a split. On pairs of single trials this is McNemar's exact test."""
     pairs = wins + losses
     return min(1.0, 2 * sum(comb(pairs, count) for count in range(min(wins, losses) + 1)) / (1 << pairs))
+
+
+def stratified_test(strata: Iterable[tuple[Tally, Tally]]) -> tuple[float, int]:
+    """The exact two-sided p-value that two sides pass alike within each stratum, and the sign of their difference.
+
+    It is the exact form of the Cochran-Mantel-Haenszel test: Fisher's for one stratum, and `sign_test` where each side
+    has one trial in each. It takes trials for independent, so it speaks of these strata and of no others.
+    """
+    chances, seen = [1.0], 0  # of each number of hits on the first side, given each stratum's totals
+    for first, second in strata:
+        hits = first.hits + second.hits
+        ways = comb(first.total + second.total, hits)
+        own = [comb(first.total, n) * comb(second.total, hits - n) / ways for n in range(min(hits, first.total) + 1)]
+        summed = [0.0] * (len(chances) + len(own) - 1)
+        for (so_far, chance), (more, its_chance) in product(enumerate(chances), enumerate(own)):
+            summed[so_far + more] += chance * its_chance
+        chances, seen = summed, seen + first.hits
+    as_few, as_many = sum(chances[: seen + 1]), sum(chances[seen:])
+    return min(1.0, 2 * min(as_few, as_many)), 1 if as_many < as_few else -1
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

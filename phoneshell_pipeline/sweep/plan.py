@@ -30,6 +30,8 @@ class Plan:
     """Task by task, so that a sweep cut short is still a balanced comparison."""
     private: frozenset[str]
     """The ids of the tasks that a public export leaves out."""
+    left_out: tuple[str, ...] = ()
+    """What is wrong with each task file that was asked for and could not be used."""
 
     def task_for(self, entry: PlanEntry) -> Task:
         """The task as this entry runs it."""
@@ -46,12 +48,21 @@ def draft_plan(
     agents = {agent: known[agent].capped(settings.max_calls_per_turn) for agent in settings.agents}
     tasks = {task.id: task for task in catalog.select(settings.tasks)}
     trials = range(1, settings.trials + 1)
-    draws = [(key, trial, catalog.draw(key, settings.seed or 0, trial)) for key, trial in product(tasks, trials)]
+    draws, left_out = [], [file.message for file in catalog.left_out(settings.tasks)]
+    for key in list(tasks):
+        try:
+            draws += [(key, trial, catalog.draw(key, settings.seed or 0, trial)) for trial in trials]
+        except InputError as error:  # its values for this seed make no valid task
+            del tasks[key]
+            if key in settings.tasks or not tasks:
+                raise
+            left_out.append(str(error))
     entries = [
         PlanEntry(sweep=name, entry=entry, task_id=task_id, agent=agent, trial=trial, params=params)
         for entry, ((task_id, trial, params), agent) in enumerate(product(draws, agents))
     ]
-    return Plan(name, settings, agents, tasks, dict(probes), entries, frozenset(filter(catalog.is_private, tasks)))
+    private = frozenset(filter(catalog.is_private, tasks))
+    return Plan(name, settings, agents, tasks, dict(probes), entries, private, tuple(left_out))
 
 
 def freeze_plan(store: Store, claims: Claims, plan: Plan) -> Plan:
@@ -70,6 +81,7 @@ def freeze_plan(store: Store, claims: Claims, plan: Plan) -> Plan:
             settings=plan.settings.model_dump_json(),
             probes=_json([probe.model_dump(mode="json", exclude_defaults=True) for probe in plan.probes.values()]),
             version=version("phoneshell-pipeline"),
+            left_out=plan.left_out,
         )
         tasks = [
             SweepTask(
@@ -96,6 +108,7 @@ def load_plan(store: Store, name: str) -> Plan:
         {probe.name: probe for probe in map(Probe.model_validate, orjson.loads(sweep.probes))},
         store.read(PlanEntry, name),
         frozenset(row.task_id for row in tasks if row.private),
+        sweep.left_out,
     )
 
 

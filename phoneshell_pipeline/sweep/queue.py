@@ -6,17 +6,15 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from enum import Enum, auto
 from itertools import islice
-
-import orjson
 
 from phoneshell_pipeline.agents.build import why_skipped
 from phoneshell_pipeline.claims import Claim, Claims, Key
 from phoneshell_pipeline.errors import policy_of
 from phoneshell_pipeline.evidence import Attempt, PlanEntry, StopReason, Store, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.sweep.controls import Controls
 from phoneshell_pipeline.sweep.plan import Plan
 
 _MAX_PARKS = 10
@@ -51,13 +49,12 @@ class NoWork(Enum):
     """Only entries are left whose last try broke on this very phone."""
 
 
-class Queue:
+class Queue(Controls):
     """One for each process. Its phones' threads share it."""
 
     def __init__(self, store: Store, claims: Claims, plan: Plan) -> None:
-        self._store, self._claims, self.plan = store, claims, plan
+        super().__init__(store, claims, plan)
         self._journal = Journal(store, plan.sweep)
-        self._control = f"control/{plan.sweep}"
         self._lock = threading.Lock()
         self._busy_until: dict[int, float] = {}
         """When to ask again about an entry that was in other hands."""
@@ -72,36 +69,6 @@ class Queue:
         """The entries that were unfinished when this process last looked at them."""
         with self._lock:
             return sorted(self._open.values(), key=lambda entry: entry.entry)
-
-    def launch(self, stop_at: datetime | None, max_spend_usd: float | None) -> None:
-        """Set the limits of this launch for every worker, and give stopped and parked agents a new chance."""
-        files = self._store.files
-        self._claims.reopen(Key.ENTRY.of(self.plan.sweep, ""))  # the store, not the claims, says what has finished
-        for agent in files.names(f"{self._control}/parked"):
-            files.delete(f"{self._control}/parked/{agent}")
-        files.write(f"{self._control}/limits", orjson.dumps([stop_at and stop_at.timestamp(), max_spend_usd]))
-
-    def limits(self) -> tuple[float | None, float | None]:
-        """The stop time, in Unix seconds, and the spending cap."""
-        content = self._store.files.read(f"{self._control}/limits")
-        stop_at, cap = orjson.loads(content) if content else (None, None)
-        return stop_at, cap or self.plan.settings.max_spend_usd
-
-    def spend(self, usd: float = 0) -> float:
-        """Charge the sweep, and return what it has cost over all its launches."""
-        return self._claims.spend(Key.SPEND.of(self.plan.sweep), usd)
-
-    def park(self, agent: str, until: datetime | None, why: str) -> None:
-        """Keep an agent off every phone until a time, or with None for the rest of this launch."""
-        self._store.files.write(f"{self._control}/parked/{agent}", orjson.dumps([until and until.timestamp(), why]))
-
-    def parked(self) -> dict[str, tuple[float, str]]:
-        """For each agent that may not run now, the seconds until it may, and why."""
-        parked = {}
-        for agent in self._store.files.names(f"{self._control}/parked"):
-            until, why = orjson.loads(self._store.files.read(f"{self._control}/parked/{agent}") or b'[1, ""]')
-            parked[agent] = (until or float("inf")) - time.time(), why
-        return {agent: entry for agent, entry in parked.items() if entry[0] > 0}
 
     def take(self, device: str, accepts: Callable[[PlanEntry], bool], own_retries: bool = False) -> EntryClaim | NoWork:
         """The first entry that this phone may try. A retry is left to another phone, unless `own_retries`."""

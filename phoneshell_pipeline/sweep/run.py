@@ -36,6 +36,7 @@ from phoneshell_pipeline.tasks import Task
 def warnings(root: Path, plan: Plan) -> list[str]:
     """What is known to be wrong before any phone moves."""
     found = [f"{agent} will not run: {problem}" for agent, problem in unfit_agents(root, plan).items()]
+    found += [f"a task is left out: {problem}" for problem in plan.left_out]
     if plan.settings.max_spend_usd:
         unpriced = [agent for agent, spec in plan.agents.items() if lacks_price(spec)]
         found += [

@@ -1,18 +1,23 @@
 """Loading a project's tasks and choosing among them."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
-from phoneshell_pipeline.base.yaml import Source, load, load_all, yaml_files
-from phoneshell_pipeline.errors import InputError, unknown_name_message
+from phoneshell_pipeline.base.text import read_text, shown_path
+from phoneshell_pipeline.base.yaml import MAX_FILE_BYTES, Loaded, Source, load, yaml_files
+from phoneshell_pipeline.errors import InputError, plural, unknown_name_message
 from phoneshell_pipeline.tasks.checks import Check, KnownProbe
 from phoneshell_pipeline.tasks.params import ParamError
 from phoneshell_pipeline.tasks.task import Task
 
 PUBLIC, PRIVATE = "environments", "environments-private"
+_ID_LINE = re.compile(r"""^id *: *["']?([\w.-]+)""", re.IGNORECASE | re.MULTILINE)
 
 
 class KnownKind(Protocol):
@@ -23,6 +28,21 @@ class KnownKind(Protocol):
 
 
 @dataclass(frozen=True)
+class BrokenFile:
+    """A task file that cannot be used."""
+
+    task_id: str
+    """What its `id:` line says, or else the file's name without its ending."""
+    problems: tuple[str, ...]
+    """Each names the file and a line."""
+
+    @property
+    def message(self) -> str:
+        more = len(self.problems) - 1
+        return self.problems[0] + (f" (and {plural(more, 'more problem')})" if more else "")
+
+
+@dataclass(frozen=True)
 class Catalog:
     """Tasks by id, in file order, and where each came from."""
 
@@ -30,6 +50,19 @@ class Catalog:
     sources: Mapping[str, Source]
     context: dict[str, Any] | None = None
     """The check kinds and probes that the tasks were checked against."""
+    broken: tuple[BrokenFile, ...] = ()
+    """The files that did not load. They keep no other task from running."""
+
+    def whole(self) -> Self:
+        """For a caller that cannot do without any task: raises the problems of every broken file."""
+        if self.broken:
+            raise InputError(*(problem for file in self.broken for problem in file.problems))
+        return self
+
+    def left_out(self, patterns: Iterable[str]) -> list[BrokenFile]:
+        """The broken files that these patterns might have chosen. Nobody knows a broken file's tags."""
+        wanted = ["*" if pattern.startswith("tag:") else pattern for pattern in patterns]
+        return [file for file in self.broken if any(fnmatchcase(file.task_id, pattern) for pattern in wanted)]
 
     def draw(self, task_id: str, seed: int, trial: int) -> str:
         """The values of a task's `params` for one trial, as JSON, once they have been seen to give a valid task."""
@@ -56,7 +89,8 @@ class Catalog:
                 found = {task_id for task_id in self.tasks if fnmatchcase(task_id, pattern)}
                 refusal = ("task", pattern, set(self.tasks))
             if not found:
-                problems.append(unknown_name_message(*refusal))
+                causes = [problem for file in self.left_out([pattern]) for problem in file.problems]
+                problems += causes if causes and refusal[0] == "task" else [unknown_name_message(*refusal), *causes]
             chosen |= found
         if problems:
             raise InputError(*problems)
@@ -68,8 +102,28 @@ def load_task(path: Path, kinds: Mapping[str, KnownKind], probes: Mapping[str, K
 
 
 def load_catalog(root: Path, kinds: Mapping[str, KnownKind], probes: Mapping[str, KnownProbe] | None = None) -> Catalog:
-    """Read `environments/` and `environments-private/`, reporting every problem at once."""
-    paths = [*yaml_files(root / PUBLIC), *yaml_files(root / PRIVATE)]
+    """Read `environments/` and `environments-private/`. A file that does not load goes into `broken`."""
     context = {"kinds": kinds, "probes": probes}
-    loaded = load_all(paths, Task, lambda task: task.id, context)
-    return Catalog({k: item.value for k, item in loaded.items()}, {k: i.source for k, i in loaded.items()}, context)
+    by_id: dict[str, list[Loaded[Task]]] = defaultdict(list)
+    broken = []
+    for path in (*yaml_files(root / PUBLIC), *yaml_files(root / PRIVATE)):
+        try:
+            item = load(path, Task, context)
+            by_id[item.value.id].append(item)
+        except InputError as error:
+            broken.append(BrokenFile(_written_id(path), error.problems))
+    tasks, sources = {}, {}
+    for task_id, (first, *others) in by_id.items():
+        if others:  # nothing says which of them is meant, so none runs
+            clash = f'"{task_id}" is also in {shown_path(first.source.path)}'
+            broken.append(BrokenFile(task_id, tuple(f"{other.source.at(())}: {clash}" for other in others)))
+        else:
+            tasks[task_id], sources[task_id] = first.value, first.source
+    return Catalog(tasks, sources, context, tuple(broken))
+
+
+def _written_id(path: Path) -> str:
+    with suppress(InputError, OSError):
+        if path.stat().st_size <= MAX_FILE_BYTES and (found := _ID_LINE.search(read_text(path))):
+            return found[1]
+    return path.stem

@@ -15,7 +15,7 @@ CHECK = "checks:\n- element_exists: General\n"
 
 def load(lab, content):
     lab.write("environments/a.yaml", content)
-    return lab.project.catalog.tasks["a"]
+    return lab.project.catalog.whole().tasks["a"]
 
 
 def refusal(lab, content):
@@ -26,7 +26,7 @@ def refusal(lab, content):
 
 def test_phoneshells_files_load_unchanged_and_survive_storing(lab, corpus):
     shutil.copytree(corpus / "phoneshell/environments", lab.root / "environments")
-    tasks = lab.project.catalog.tasks.values()
+    tasks = lab.project.catalog.whole().tasks.values()
     assert len(tasks) == 70
     assert all(Task.model_validate_json(task.to_json()).to_json() == task.to_json() for task in tasks)
 
@@ -116,7 +116,7 @@ def test_files_as_windows_saves_them_and_litter_beside_them(lab, encoding):
     content += "checks:\n- &c {kind: element_exists, text: x}\n- {<<: *c, text: y}\n"
     lab.write("environments/._a.yaml", "\0")
     (lab.root / "environments/a.YML").write_bytes(content.replace("\n", "\r\n").encode(encoding))
-    task = lab.project.catalog.tasks["a"]
+    task = lab.project.catalog.whole().tasks["a"]
     assert (task.name, [check.text for check in task.checks]) == ("Café 设置", ["x", "y"])
 
 

@@ -24,7 +24,7 @@ CHECK = "checks:\n- element_exists: General\n"
 
 def load(lab, content):
     lab.write("environments/a.yaml", content)
-    return lab.project.catalog.tasks["a"]
+    return lab.project.catalog.whole().tasks["a"]
 
 
 def make(params, instruction="Do it.", **keys):

@@ -15,7 +15,7 @@ from phoneshell_pipeline.tasks.values import TimeOfDay
 from testkit.lab import CHECKOUT
 
 CHECKER = load_checker(CHECKOUT)
-CATALOG = load_catalog(CHECKOUT, CHECKER.kinds, CHECKER.probes)
+CATALOG = load_catalog(CHECKOUT, CHECKER.kinds, CHECKER.probes).whole()
 SEEDED = [task for task in CATALOG.tasks.values() if task.params]
 SEEDS = range(40)
 CARELESS_TURNS = 7

@@ -1,0 +1,120 @@
+"""One sweep against another, agent by agent: the question that a regression gate asks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from phoneshell_pipeline.errors import InputError, plural
+from phoneshell_pipeline.evidence import Outcome, Store
+from phoneshell_pipeline.report import change_sections
+from phoneshell_pipeline.report.changes import ScoreChange, changes
+from phoneshell_pipeline.report.results import Result, grouped, read_results
+from phoneshell_pipeline.report.section import Section
+from phoneshell_pipeline.report.staleness import FindStale, stale_notes
+from phoneshell_pipeline.report.words import listed, p_value
+
+
+@dataclass(frozen=True)
+class NotCompared:
+    """An agent of which the two sweeps allow no test."""
+
+    agent: str
+    why: str
+    in_both: bool
+    """Both sweeps set out to run it, so a gate must not pass without it."""
+
+
+@dataclass(frozen=True)
+class SweepComparison:
+    baseline: str
+    candidate: str
+    agents: list[ScoreChange]
+    """Those that were scored on the same version of some task, on the same kind of device, in both sweeps."""
+    not_compared: list[NotCompared]
+    notes: list[str]
+
+    @property
+    def worse(self) -> list[ScoreChange]:
+        return [change for change in self.agents if change.verdict == "worse"]
+
+    @property
+    def regressions(self) -> list[str]:
+        """One sentence for each agent that got worse."""
+        return [self.in_words(change) for change in self.worse]
+
+    @property
+    def gaps(self) -> list[str]:
+        """What keeps the comparison from vouching for the candidate, even if nobody got worse."""
+        found = [f"{each.agent} could not be compared: {each.why}." for each in self.not_compared if each.in_both]
+        return found or ([] if self.agents else [f"{self.baseline} and {self.candidate} have no agent in common."])
+
+    def name(self, change: ScoreChange) -> str:
+        twice = sum(other.agent == change.agent for other in self.agents) > 1
+        return f"{change.agent} ({change.device_kind.mark})" if twice and change.simulated else change.agent
+
+    def in_words(self, change: ScoreChange) -> str:
+        standing = "tied with itself" if change.verdict == "tie" else f"{change.verdict} than"
+        fell = [move.task_id for move in change.moves if move.shift < 0 and "task" not in move.also_changed]
+        return (
+            f"{self.name(change)} in {self.candidate} is {standing} in {self.baseline}: of "
+            f"{plural(change.shared_tasks, 'task')}, {change.worse} fell and {change.better} rose "
+            f"(p {p_value(change.p_corrected)})."
+            + (f" Fell: {listed(fell)}." if fell else "")
+            + (f" Also changed: {'; '.join(change.also_changed)}." if change.also_changed else "")
+        )
+
+    def sections(self) -> list[Section]:
+        parts = [
+            change_sections.verdicts(f"{self.candidate} against {self.baseline}", [], self.agents, self.name),
+            change_sections.moves(self.agents, self.name),
+            Section("Not compared", ["Agent", "Why"], [[each.agent, each.why] for each in self.not_compared], (0, 1)),
+        ]
+        return [section for section in parts if section.rows]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def compare_sweeps(store: Store, baseline: str, candidate: str, find_stale: FindStale) -> SweepComparison:
+    """No other sweep has any say."""
+    names = [store.sweep(name).sweep for name in (baseline, candidate)]
+    if baseline == candidate:
+        raise InputError(f'"{baseline}" is both the baseline and the candidate; name two sweeps')
+    old, new = (read_results(store, name) for name in names)
+    tested = [change for change in changes(new, [old]) if change.shared_tasks]
+    before, after = (grouped(results, lambda result: result.agent) for results in (old, new))
+    not_compared = []
+    for agent in sorted((before.keys() | after.keys()) - {change.agent for change in tested}):
+        sides = before.get(agent, []), after.get(agent, [])
+        not_compared.append(NotCompared(agent, _why_not(names, *sides), all(sides)))
+    notes = [*_notes(store, names, old, new), *stale_notes(find_stale, names, [*old, *new])[1]]
+    return SweepComparison(baseline, candidate, tested, not_compared, notes)
+
+
+def _why_not(names: Sequence[str], *sides: Sequence[Result]) -> str:
+    for name, side in zip(names, sides, strict=True):
+        if not side:
+            return f"it is not in {name}"
+    for name, side in zip(names, sides, strict=True):
+        if not any(result.scored for result in side):
+            return f"none of its attempts in {name} was scored"
+    old, new = ([result for result in side if result.scored] for side in sides)
+    if {result.agent_key for result in old}.isdisjoint(result.agent_key for result in new):
+        return "it ran on another kind of device, or was a script in only one of them"
+    if {result.task_id for result in old}.isdisjoint(result.task_id for result in new):
+        return "no task was scored in both"
+    if old[0].budget_scale != new[0].budget_scale:
+        return "the sweeps scaled their budgets differently"
+    return "every task that was scored in both was edited in between"
+
+
+def _notes(store: Store, names: Sequence[str], old: Sequence[Result], new: Sequence[Result]) -> Iterator[str]:
+    if any(result.simulated for result in (*old, *new) if result.scored):
+        yield "Some results are from simulators, and those are not an iPhone's."
+    for name, own, other in zip(names, (old, new), (new, old), strict=True):
+        if only := sorted({result.task_id for result in own} - {result.task_id for result in other}):
+            yield f"Only {name} has {plural(len(only), 'task')}: {listed(only)}."
+        if unscored := sum(not result.scored and result.outcome != Outcome.SKIPPED for result in own):
+            yield f"{name} has no score for {unscored:,} of its {len(own):,} entries. The test leaves those out."
+        for problem in store.sweep(name).left_out:
+            yield f"{name} left a task out, because its file could not be used: {problem}"

@@ -1,0 +1,99 @@
+"""`compare`, and which sweeps a report sets against each other."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+from typer.testing import CliRunner
+
+from phoneshell_pipeline.cli.app import app
+from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.report.statistics import Tally, sign_test, stratified_test
+from testkit.graded_nights import entries, night
+
+GOOD, BAD = "P " * 8, "F " * 8
+
+
+def nights(lab, **marks):
+    for name, own in marks.items():
+        night(lab.store, name, entries("a", own) if isinstance(own, str) else own)
+
+
+def compare(lab, *arguments, status=0):
+    command = ["--project", str(lab.root), "compare", *map(str, arguments)]
+    done = CliRunner().invoke(app, command, catch_exceptions=False)
+    assert done.exit_code == status, done.output
+    return done
+
+
+def test_only_the_two_named_sweeps_have_a_say(lab):
+    nights(lab, n1=GOOD, n2=BAD, n3=BAD)
+    verdicts = {
+        pair: lab.project.compare(*pair).agents[0].verdict for pair in [("n1", "n3"), ("n3", "n1"), ("n2", "n3")]
+    }
+    assert list(verdicts.values()) == ["worse", "better", "tie"]
+    (change,) = lab.project.report(["n1", "n3"]).changes
+    assert (change.since, change.verdict) == (["n1"], "worse")
+    assert lab.project.report(["n3"]).changes[0].since == ["n2"]
+
+
+@pytest.mark.parametrize("shape", ["P " * 8, "PP " * 4, "PPPP " * 2, "P" * 8])
+def test_a_fall_from_eight_of_eight_to_none_is_worse_however_the_eight_are_spread(lab, shape):
+    nights(lab, old=shape, new=shape.replace("P", "F"))
+    assert lab.project.compare("old", "new").agents[0].verdict == "worse"
+
+
+def test_among_many_tasks_the_repeats_of_one_are_one_vote(lab):
+    nights(lab, old="PPPPPPPP " * 8, new="FFFFFFFF " + "PPPPPPPP " * 7)
+    (change,) = lab.project.compare("old", "new").agents
+    assert (change.verdict, [move.task_id for move in change.moves]) == ("tie", ["t00"])
+
+
+def test_a_tie_that_could_not_have_been_anything_else_says_so(lab):
+    nights(lab, old="P P P", new="F F F")
+    assert "too few attempts to tell" in compare(lab, "old", "new", "--fail-on", "worse").stdout
+
+
+def test_the_stratified_test_is_fishers_for_one_task_and_the_sign_test_for_single_trials():
+    assert stratified_test([(Tally(3, 4), Tally(1, 4))]) == (pytest.approx(17 / 35), 1)  # Fisher's tea tasting
+    up, down, same = (Tally(1, 1), Tally(0, 1)), (Tally(0, 1), Tally(1, 1)), (Tally(1, 1), Tally(1, 1))
+    assert stratified_test([up, *[down] * 7, *[same] * 3]) == (pytest.approx(sign_test(1, 7)), -1)
+
+
+def test_the_gate_trips_and_junit_names_what_moved_and_what_else_differs(lab, tmp_path):
+    odd = "a<b>&\x07"
+    old = entries(odd, GOOD, ios_version="26.3") + entries("steady", GOOD) + entries("gone", GOOD)
+    nights(lab, old=old, new=entries(odd, BAD, ios_version="26.4") + entries("steady", GOOD))
+    compare(lab, "old", "new")
+    done = compare(lab, "old", "new", "--fail-on", "worse", "--junit", tmp_path / "out/j.xml", "--json", status=1)
+    assert {each["agent"]: each["verdict"] for each in json.loads(done.stdout)["agents"]} == {
+        odd: "worse",
+        "steady": "tie",
+    }
+    suite = ElementTree.parse(tmp_path / "out/j.xml").find("testsuite")
+    assert [suite.get(total) for total in ("tests", "failures", "errors", "skipped")] == ["3", "1", "0", "1"]
+    failure = suite.find("testcase/failure")
+    assert "iOS 26.3 to 26.4" in failure.get("message")
+    assert "t07: 1/1 to 0/1" in failure.text
+    compare(lab, "new", "old", "--fail-on", "worse")
+
+
+@pytest.mark.parametrize(
+    ("new", "why"),
+    [
+        (entries("a", "E " * 8), "none of its attempts in new was scored"),
+        (entries("a", BAD, run_hash="v2"), "edited in between"),
+        (entries("a", BAD, simulated=True), "another kind of device"),
+        (entries("b", GOOD), "no agent in common"),
+    ],
+)
+def test_the_gate_does_not_pass_what_it_could_not_test(lab, new, why):
+    nights(lab, old=GOOD, new=new)
+    assert why in compare(lab, "old", "new", "--fail-on", "worse", status=1).stderr
+
+
+@pytest.mark.parametrize(("names", "problem"), [(("old", "olf"), 'did you mean "old"'), (("old", "old"), "two sweeps")])
+def test_bad_names_are_refused(lab, names, problem):
+    nights(lab, old=GOOD)
+    with pytest.raises(InputError, match=problem):
+        lab.project.compare(*names)
