@@ -13,6 +13,7 @@ from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Attempt, Snapshot
 from phoneshell_pipeline.orchestration import metadata
 from phoneshell_pipeline.orchestration.config import SweepConfig, to_plan_step
+from phoneshell_pipeline.orchestration.executor import OWN_PROCESS_TAG
 from phoneshell_pipeline.orchestration.resources import GROUP, NIGHTLY_PREFIX, SWEEP_JOB, SWEEPS, ProjectFolder
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep import run
@@ -128,7 +129,7 @@ def drive_phones(context: dg.OpExecutionContext, project: Project, names: list[s
 
 
 # If a step's process dies, `seal` never runs; the retry takes the lease again and so puts the phone right.
-@dg.op(retry_policy=dg.RetryPolicy(max_retries=1))
+@dg.op(retry_policy=dg.RetryPolicy(max_retries=1), tags={OWN_PROCESS_TAG: "yes"})
 def phone(context: dg.OpExecutionContext, project: ProjectFolder, names: list[str]) -> list[str]:
     """Hold the phone awake, and take attempts from the sweep's one queue until it is empty."""
     drive_phones(context, project.load(), names)

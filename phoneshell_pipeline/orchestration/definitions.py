@@ -1,22 +1,15 @@
 """Putting the definitions together for one project."""
 
 import os
-import sys
 
 import dagster as dg
 
 from phoneshell_pipeline.orchestration import assets, checks, jobs, schedule, sensors
-from phoneshell_pipeline.orchestration.capture import MAX_PHONE_STEPS, capture_assets
+from phoneshell_pipeline.orchestration.capture import capture_assets
 from phoneshell_pipeline.orchestration.cluster import ops as cluster
+from phoneshell_pipeline.orchestration.executor import on_this_host
 from phoneshell_pipeline.orchestration.resources import PROJECT_VARIABLE, ProjectFolder
 from phoneshell_pipeline.project import Project
-
-# Steps are forked from one process that has these loaded, which makes each start in a tenth of the time.
-_PRELOAD = ["phoneshell_pipeline.orchestration.preload"]
-# On macOS a forked process can crash in the system's frameworks, which every HTTP client asks about proxies.
-_START = {"spawn": {}} if sys.platform == "darwin" else {"forkserver": {"preload_modules": _PRELOAD}}
-# Dagster's default is one step for each core, which would leave most phones idle.
-_ON_THIS_HOST = dg.multiprocess_executor.configured({"max_concurrent": MAX_PHONE_STEPS + 1, "start_method": _START})
 
 
 def current_project() -> Project:
@@ -62,5 +55,5 @@ def build_definitions(project: Project) -> dg.Definitions:
         schedules=[schedule.nightly_schedule(project)],
         sensors=[sensors.stale_grades, sensors.missed_night],
         resources={"project": ProjectFolder(root=str(project.root))},
-        executor=_on_celery(project) if project.config.cluster else _ON_THIS_HOST,
+        executor=_on_celery(project) if project.config.cluster else on_this_host,
     )
