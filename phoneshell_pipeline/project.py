@@ -1,9 +1,11 @@
 """A project: the one place that loads the folder with `pipeline.yaml`, and wires the parts together."""
 
+import hashlib
 import os
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +15,7 @@ from phoneshell_pipeline.agents import BUILT_IN, AgentSpec
 from phoneshell_pipeline.authoring.audit import audit_store
 from phoneshell_pipeline.backends.connection import connect, load_devices
 from phoneshell_pipeline.base.text import read_env
-from phoneshell_pipeline.base.yaml import Loaded, Model, Name, load
+from phoneshell_pipeline.base.yaml import MAX_FILE_BYTES, Loaded, Model, Name, load
 from phoneshell_pipeline.claims import Claims, FileClaims
 from phoneshell_pipeline.cluster import ClusterSettings, this_host
 from phoneshell_pipeline.cluster.connection import cluster_claims
@@ -60,6 +62,19 @@ class Config(Model):
         return store
 
 
+def _content_hash(path: Path) -> bytes:
+    with suppress(OSError), path.open("rb") as file:
+        return hashlib.sha256(file.read(MAX_FILE_BYTES + 1)).digest()
+    return b""
+
+
+@lru_cache(maxsize=1)
+def _catalog_of(root: Path, _inputs: frozenset[tuple[Path, bytes]]) -> Catalog:
+    """Each step and each sensor's tick loads the project anew, and checking every task takes most of a second."""
+    checker = load_checker(root)
+    return load_catalog(root, checker.kinds, checker.probes)
+
+
 class Project:
     """Each part is loaded when it is first needed, and then kept. Make a new `Project` to see later edits."""
 
@@ -101,7 +116,8 @@ class Project:
 
     @cached_property
     def catalog(self) -> Catalog:
-        return load_catalog(self.root, self.checker.kinds, self.checker.probes)
+        inputs = (*self.root.glob("environments*/*"), *self.root.glob("checks/*.py"), *self.root.glob("probes/*"))
+        return _catalog_of(self.root, frozenset((path, _content_hash(path)) for path in inputs))
 
     @cached_property
     def devices(self) -> Mapping[str, Device]:

@@ -31,3 +31,5 @@ def main() -> None:
     except OSError as error:
         print(f"{error.filename}: {error.strerror}" if error.filename else error, file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python would spend half a second collecting Dagster's modules on its way out

@@ -10,6 +10,7 @@ from phoneshell_pipeline.cli.report import print_report
 from phoneshell_pipeline.cli.review import print_top
 from phoneshell_pipeline.cli.shared import AsJson, Seed, err, open_project, out, plain, print_json, say
 from phoneshell_pipeline.evidence import Outcome
+from phoneshell_pipeline.orchestration.step_processes import begin_preloading
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.sweep import run
@@ -46,6 +47,8 @@ def sweep(
 ) -> None:
     """Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml."""
     project = open_project(context)
+    if not (dry_run or project.config.cluster):
+        begin_preloading()
     name = name or f"sweep-{datetime.now():%Y-%m-%d-%H%M%S}"
     given: dict[str, Any] = {"agents": agent, "tasks": task, "trials": trials, "reflections": reflections}
     given |= {"seed": seed, "stop_at": stop_at or None, "max_spend_usd": max_spend_usd}

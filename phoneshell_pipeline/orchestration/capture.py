@@ -13,7 +13,7 @@ from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Attempt, Snapshot
 from phoneshell_pipeline.orchestration import metadata
 from phoneshell_pipeline.orchestration.config import SweepConfig, to_plan_step
-from phoneshell_pipeline.orchestration.executor import OWN_PROCESS_TAG
+from phoneshell_pipeline.orchestration.executor_compat import OWN_PROCESS_TAG
 from phoneshell_pipeline.orchestration.resources import GROUP, NIGHTLY_PREFIX, SWEEP_JOB, SWEEPS, ProjectFolder
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep import run

@@ -1,6 +1,6 @@
 """Every use of Dagster that Dagster does not call public. Read this file before allowing a newer Dagster.
 
-Those that need the `cluster` extra are in `cluster/compat.py`.
+Those that need the `cluster` extra are in `cluster/compat.py`, and the executor is `executor_compat.py`.
 """
 
 import dagster as dg

@@ -7,7 +7,7 @@ import dagster as dg
 from phoneshell_pipeline.orchestration import assets, checks, jobs, schedule, sensors
 from phoneshell_pipeline.orchestration.capture import capture_assets
 from phoneshell_pipeline.orchestration.cluster import ops as cluster
-from phoneshell_pipeline.orchestration.executor import on_this_host
+from phoneshell_pipeline.orchestration.executor_compat import on_this_host
 from phoneshell_pipeline.orchestration.resources import PROJECT_VARIABLE, ProjectFolder
 from phoneshell_pipeline.project import Project
 

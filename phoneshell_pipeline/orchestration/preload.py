@@ -1,10 +1,13 @@
 """What the one process that steps are forked from has loaded. Nothing else imports this."""
 
 import gc
+import os
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 from phoneshell_pipeline.orchestration.compat import STORAGE_MODULES
+from phoneshell_pipeline.probes import load_probes
 
 for name in (
     "phoneshell_pipeline.orchestration.runs",
@@ -14,5 +17,7 @@ for name in (
 ):
     with suppress(ImportError):  # a module that Dagster has moved costs only time
         import_module(name)
+
+load_probes(Path(os.devnull))  # the built-in ones, which every phone's step needs
 
 gc.freeze()  # or each step's collector would write to every object, and so copy all this memory

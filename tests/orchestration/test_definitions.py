@@ -131,7 +131,8 @@ def test_only_compat_calls_what_dagster_does_not_call_public():
     names = "get_runs|report_run_failed|add_run_tags|all_logs|all_instigator_state|from_config|resolve_job_def"
     private = re.compile(rf"dagster\._|dagster_celery\.|\.({names}|step_failure_data)\b")
     files = (CHECKOUT / "phoneshell_pipeline").rglob("*.py")
-    assert {path.name for path in files if private.search(path.read_text(encoding="utf-8"))} == {"compat.py"}
+    using = {path.name for path in files if private.search(path.read_text(encoding="utf-8"))}
+    assert using == {"compat.py", "executor_compat.py"}
 
 
 @pytest.mark.slow
