@@ -10,6 +10,7 @@ from typing import Any
 from phoneshell_pipeline.agents import scripted
 from phoneshell_pipeline.agents.external import mcp_agent, python_agent
 from phoneshell_pipeline.agents.keys import key_problem
+from phoneshell_pipeline.agents.pictures import Sight
 from phoneshell_pipeline.agents.prompt import joined, system_prompt
 from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.agents.tool_runner import AgentFault, AttemptOver, ToolRunner
@@ -111,6 +112,7 @@ def _build(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
 
     def attempt(instruction: str, tools: ToolRunner) -> None:
         tools.ids_shown = spec.observation != "screenshot"
+        tools.sight = Sight.of(spec)
         broken_on = _broken_on.setdefault((root, entry.sweep, entry.agent), set())
         try:
             _play(agent, instruction, tools)

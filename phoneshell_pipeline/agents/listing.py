@@ -1,5 +1,6 @@
 """A screen as the compact numbered list that agents see."""
 
+from phoneshell_pipeline.agents.pictures import Units
 from phoneshell_pipeline.device import LiveFrame
 from phoneshell_pipeline.device.targets import aim, on_keyboard
 from phoneshell_pipeline.screen import Element, Screen, fold, tidy
@@ -41,9 +42,9 @@ def _adds_nothing(element: Element, owner: Element) -> bool:
     return bool(owner.text) and (element.type == "Image" or fold(element.label) in fold(f"{owner.label} {owner.value}"))
 
 
-def describe(frame: LiveFrame, elements: list[Element]) -> str:
+def describe(frame: LiveFrame, elements: list[Element], units: Units | None = None) -> str:
     screen = frame.screen
-    lines = [f"App: {frame.app}. Screen: {screen.bounds.width:g} x {screen.bounds.height:g} points."]
+    lines = [f"App: {frame.app}. Screen: {units or Units(*screen.bounds[2:])}."]
     if frame.alert:
         lines.append(f"An alert is showing: {tidy(frame.alert)}")
     if screen.of_type("Keyboard"):
@@ -51,8 +52,13 @@ def describe(frame: LiveFrame, elements: list[Element]) -> str:
     return "\n".join([*lines, *(f"[{n}] {_line(screen, element)}" for n, element in enumerate(elements, 1))])
 
 
+def named(element: Element) -> str:
+    """Such as `Button "Save"`."""
+    return f'{"Text" if element.type == "StaticText" else element.type} "{_clipped(element.text)}"'
+
+
 def _line(screen: Screen, element: Element) -> str:
-    parts = ["Text" if element.type == "StaticText" else element.type, f'"{_clipped(element.text)}"']
+    parts = [named(element)]
     if element.type in ("Switch", "Toggle"):
         parts.append({True: "on", False: "off", None: ""}[element.is_on])
     elif element.is_control and screen.is_selected(element):

@@ -1,7 +1,7 @@
 """An entry under `agents` in `pipeline.yaml`. It is frozen into the store with each sweep, so it never holds a key."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
@@ -15,6 +15,8 @@ from phoneshell_pipeline.errors import InputError, unknown_name_message
 Script = Literal["reference", "sloppy", "careless", "opener", "idle", "hasty"]
 Vendor = Literal["anthropic", "openai", "google", "openrouter", "openai-compatible"]
 Thinking = Literal["off", "on", "minimal", "low", "medium", "high", "xhigh", "max"]
+DialectName = Literal["tools", "ui-tars", "mobile-use", "autoglm"]
+Coordinates = Literal["points", "pixels", 1000]
 
 SECRET_NAME = re.compile(r"(key|token|secret|password|credentials?|auth|authorization|cookie)$", re.IGNORECASE)
 PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
@@ -28,8 +30,15 @@ _USUAL_KEY_ENV = {
     "openrouter": "OPENROUTER_API_KEY",
 }
 
-_SEEING = {"observation", "prompt", "api_key_env"}
-_MODEL_KEYS = _SEEING | {
+_SCREENSHOTS = {"observation": "screenshot", "picture_size": "full"}
+_DIALECT_DEFAULTS: dict[str, dict[str, Any]] = {
+    "ui-tars": _SCREENSHOTS | {"coordinates": "pixels", "screens_kept": 6},
+    "mobile-use": _SCREENSHOTS | {"coordinates": 1000, "screens_kept": 3},
+    "autoglm": _SCREENSHOTS | {"coordinates": 1000, "screens_kept": 1},
+}
+
+_SEEING = {"observation", "coordinates", "picture_size", "prompt", "api_key_env"}
+_MODEL_KEYS = _SEEING | {"dialect"} | {
     "model", "base_url", "headers", "headers_env", "temperature", "top_p", "seed", "max_tokens", "thinking", "cache",
     "settings", "prices", "screens_kept", "request_seconds", "retries", "backoff_seconds", "max_wait_seconds",
 }  # fmt: skip
@@ -80,6 +89,12 @@ class AgentSpec(Model):
     """For a scripted agent: a pause before each turn."""
 
     observation: Annotated[Literal["tree", "screenshot", "both"], Keyword] = "tree"
+    dialect: Annotated[DialectName, Keyword] = "tools"
+    """How a model writes its actions: as tool calls, or as text in the form of one family of phone models."""
+    coordinates: Coordinates | None = None
+    """What x and y count: points, pixels of the picture, or thousandths of the screen's width and height."""
+    picture_size: Annotated[int, pydantic.Field(ge=200, le=8000)] | Literal["full"] | None = None
+    """The longer side of the picture in pixels, or `full`. Without it, a pixel is one point."""
     prompt: str = ""
     """Replaces the standard system prompt. `prompt_file` fills it from a file."""
     api_key_env: Variable = ""
@@ -167,6 +182,35 @@ class AgentSpec(Model):
         if not text.strip():
             raise ValueError(f'"prompt_file" {data[key]} is empty')
         return rest | {"prompt": text}
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _fill_in_for_the_dialect(cls, data: Any) -> Any:
+        """These count as given, so that the sweep records what the model was sent."""
+        if not isinstance(data, dict):
+            return data
+        given = {keyword(key): value for key, value in data.items() if value is not None}
+        defaults = _DIALECT_DEFAULTS.get(str(keyword(given.get("dialect"))), {})
+        return data | {key: value for key, value in defaults.items() if key not in given}
+
+    @pydantic.field_validator("coordinates", "picture_size", mode="wrap")
+    @classmethod
+    def _word_or_number(cls, value: Any, handler: Callable[[Any], Any], info: pydantic.ValidationInfo) -> Any:
+        try:
+            return handler(int(value) if str(value).isdecimal() else keyword(value))
+        except pydantic.ValidationError:
+            choices = "points, pixels or 1000" if info.field_name == "coordinates" else "full, or 200 to 8000 pixels"
+            raise ValueError(f'"{info.field_name}" must be {choices} (found "{value}")') from None
+
+    @pydantic.model_validator(mode="after")
+    def _sees_what_it_needs(self) -> Self:
+        if self.dialect != "tools" and not self.is_model:
+            raise ValueError(f'provider {self.provider} has no use for "dialect"; remove it')
+        if self.dialect != "tools" and self.observation != "screenshot":
+            raise ValueError(f'dialect {self.dialect} is sent screenshots alone; remove "observation"')
+        if self.observation == "tree" and (self.picture_size or self.coordinates == "pixels"):
+            raise ValueError('this agent is sent no picture to size or count pixels in; set "observation" to both')
+        return self
 
     @pydantic.field_validator("prompt")
     @classmethod

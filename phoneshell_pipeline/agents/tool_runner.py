@@ -16,7 +16,8 @@ from phoneshell_pipeline.agents.control import AgentFault as AgentFault
 from phoneshell_pipeline.agents.control import AttemptControl
 from phoneshell_pipeline.agents.control import AttemptOver as AttemptOver
 from phoneshell_pipeline.agents.listing import describe, listed
-from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Tool, ToolContext, WaitFor
+from phoneshell_pipeline.agents.pictures import Sight
+from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Tool, ToolContext
 from phoneshell_pipeline.device import ActionFailed, LiveFrame, Phone
 from phoneshell_pipeline.device.driver import SessionLost
 from phoneshell_pipeline.device.frames import appearance
@@ -43,6 +44,8 @@ class ToolResult:
     """The screen's width and height in points."""
     undelivered: bool = False
     """The rig turned the action away. It cost no turn, and may be asked for again."""
+    app: str = ""
+    """The bundle id in front."""
 
 
 class ToolRunner(AttemptControl):
@@ -60,6 +63,7 @@ class ToolRunner(AttemptControl):
         self._allow_list = AppAllowList(phone)
         self.ids_shown = True
         """An agent that sees only screenshots may not guess at ids."""
+        self.sight = Sight()
         self._show(first, len(recorder.frames) - 1)
         self._aim_by_latest()
 
@@ -76,7 +80,9 @@ class ToolRunner(AttemptControl):
     @property
     def screen(self) -> ToolResult:
         """The screen that the agent last saw. Looking at it costs no turn."""
-        return ToolResult(True, "", describe(self._frame, self._listed), self._frame.png, self._frame.screen.bounds[2:])
+        frame, size = self._frame, self._frame.screen.bounds[2:]
+        listing = describe(frame, self._listed, self.sight.units(frame.png, size))
+        return ToolResult(True, "", listing, frame.png, size, app=frame.app)
 
     def call(self, tool: str, /, **arguments: Any) -> ToolResult:
         """Take a turn of one tool call. Raises `AttemptOver` when the attempt is over, as it is after `done`."""
@@ -85,6 +91,10 @@ class ToolRunner(AttemptControl):
 
     def begin_turn(self, **columns: Any) -> None:
         self._aim_by_latest()
+        if columns:
+            frame = self._frame
+            size = self.sight.picture_size(frame.png, frame.screen.bounds[2:]) if self.sight.pictures else ()
+            columns = {"frame": self._frame_number, "picture_size": size, **columns}
         super().begin_turn(**columns)
 
     def answer_in_text(self, answer: str) -> ToolResult:
@@ -179,7 +189,8 @@ class ToolRunner(AttemptControl):
 
     def _aim_by_latest(self) -> None:
         """All the calls of one turn were written with the same screen in view, so its ids hold for them all."""
-        self._tool_context = ToolContext(self._phone, self._listed, self._frame.screen)
+        units = self.sight.units(self._frame.png, self._frame.screen.bounds[2:])
+        self._tool_context = ToolContext(self._phone, self._listed, self._frame.screen, units)
 
     def _amend(self, **columns: Any) -> Step:
         step = self._recorder.steps[-1] = replace(self._recorder.steps[-1], **columns)
@@ -206,7 +217,7 @@ class ToolRunner(AttemptControl):
             yield
         finally:
             seconds = time.monotonic() - began
-            self.meter.add_device_time(seconds, tool.seconds if isinstance(tool, WaitFor) else 0)
+            self.meter.add_device_time(seconds, tool.asked_seconds)
             self._amend(device_seconds=seconds)
 
 

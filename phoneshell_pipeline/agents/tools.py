@@ -7,12 +7,17 @@ from typing import Annotated, Any, ClassVar, Literal
 import pydantic
 from pydantic.json_schema import SkipJsonSchema
 
+from phoneshell_pipeline.agents.listing import named
+from phoneshell_pipeline.agents.pictures import Units
 from phoneshell_pipeline.base.yaml import Keyword, Model
 from phoneshell_pipeline.device import ActionFailed, ActionResult, Phone, Target, verbs
 from phoneshell_pipeline.device.gestures import gesture
 from phoneshell_pipeline.device.targets import Point, aim
 from phoneshell_pipeline.screen import Element, Match, Screen
 from phoneshell_pipeline.tasks import GESTURES
+
+MAX_HOLD_SECONDS = 10
+MAX_WAIT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,13 @@ class ToolContext:
     seen: list[Element] | None
     """None if it was shown no list."""
     seen_on: Screen
+    units: Units
+
+    def point(self, x: float, y: float) -> Point:
+        """From the agent's units to points."""
+        if self.phone.screen().bounds[2:] != self.seen_on.bounds[2:]:
+            raise ActionFailed("the screen has turned since you saw it")
+        return self.units.in_points(x, y, self.seen_on.bounds[2:])
 
     def reach(self, number: int) -> tuple[Element, Point]:
         """The element that had this id, where it is now. The screen may have moved while the agent thought."""
@@ -58,6 +70,11 @@ class Tool(Model):
     acts: ClassVar[bool] = True
     """Whether it is meant to change the screen."""
 
+    @property
+    def asked_seconds(self) -> float:
+        """Time on the phone that the agent chose to spend. It is charged in full, however slow the phone is."""
+        return 0
+
     def run(self, context: ToolContext) -> ActionResult | None:
         """Returns None where only the screens before and after can say what happened."""
         return None
@@ -82,9 +99,9 @@ class _Aimed(Tool):
     """With `text`: the text of the row that holds the element."""
     alternatives: _Alternatives = ()
     x: float | None = None
-    """Instead of an id: points from the left edge."""
+    """Instead of an id: how far from the left edge."""
     y: float | None = None
-    """Instead of an id: points from the top edge."""
+    """Instead of an id: how far from the top edge."""
 
     def aimed_at(self, context: ToolContext) -> tuple[Element | None, Point | None]:
         # Some models fill every argument, with 0 for those they do not mean.
@@ -95,13 +112,16 @@ class _Aimed(Tool):
             return verbs.locate(context.phone, target)
         if self.x is None or self.y is None:
             return None, None
-        if not (bounds := context.phone.screen().bounds).holds(self.x, self.y):
-            raise ActionFailed(f"that point is off the screen, which is {bounds.width:g} x {bounds.height:g} points")
-        return None, (self.x, self.y)
+        return None, context.point(self.x, self.y)
+
+    def on(self, element: Element | None, effect: ActionResult) -> ActionResult:
+        """A text can match more than the agent meant, so it is told what was found."""
+        if not (element and element.text):
+            return effect
+        return replace(effect, target=element, note=effect.note if self.id else f"it hit {named(element)}")
 
 
-def _on(element: Element | None, effect: ActionResult) -> ActionResult:
-    return replace(effect, target=element) if element and element.text else effect
+_HoldSeconds = Annotated[float, pydantic.Field(ge=0, le=MAX_HOLD_SECONDS)]
 
 
 class Observe(Tool):
@@ -114,12 +134,40 @@ class Tap(_Aimed):
     """Tap an element by id or by text, or a point."""
 
     name_ = "tap"
+    hold_seconds: _HoldSeconds = 0
+    """For a long press: how long the finger stays down."""
+
+    @property
+    def asked_seconds(self) -> float:
+        return self.hold_seconds
 
     def run(self, context: ToolContext) -> ActionResult:
         element, point = self.aimed_at(context)
         if not point:
             raise ActionFailed("give an id, a text, or both x and y")
-        return _on(element, context.phone.tap(point))
+        if seconds := self.hold_seconds:
+            return self.on(element, context.phone.act(lambda driver: driver.long_press(point, seconds), point))
+        return self.on(element, context.phone.tap(point))
+
+
+class Drag(Tool):
+    """Put a finger down at x and y, move it to to_x and to_y, and lift it."""
+
+    name_ = "drag"
+    x: float
+    y: float
+    to_x: float
+    to_y: float
+    hold_seconds: _HoldSeconds = 0
+    """How long the finger rests before it moves. About 1 picks up an icon or a row."""
+
+    @property
+    def asked_seconds(self) -> float:
+        return self.hold_seconds
+
+    def run(self, context: ToolContext) -> ActionResult:
+        path = context.point(self.x, self.y), context.point(self.to_x, self.to_y)
+        return context.phone.drag(*path, self.hold_seconds) if self.hold_seconds else context.phone.drag(*path)
 
 
 class Type(Tool):
@@ -154,9 +202,13 @@ class Swipe(Tool):
     direction: Annotated[Literal["down", "up", "left", "right"], Keyword]
     distance: Annotated[float, pydantic.Field(ge=0.1, le=0.9)] = 0.6
     """As a share of the list or screen."""
+    x: float | None = None
+    """With `y`: where the finger starts, if that matters."""
+    y: float | None = None
 
     def run(self, context: ToolContext) -> ActionResult:
-        return verbs.swipe(context.phone, self.direction, self.distance)
+        start = context.point(self.x, self.y) if self.x and self.y else None  # some models send 0 for "not given"
+        return verbs.swipe(context.phone, self.direction, self.distance, start)
 
 
 class ScrollTo(Tool):
@@ -194,10 +246,10 @@ class OpenUrl(Tool):
 
 
 class Press(Tool):
-    """Go to the home screen, go back a page, or press a volume button."""
+    """Go to the home screen, go back a page, or press Return or a volume button."""
 
     name_ = "press"
-    button: Annotated[Literal["home", "back", "volume_up", "volume_down"], Keyword]
+    button: Annotated[Literal["home", "back", "return", "volume_up", "volume_down"], Keyword]
 
     def run(self, context: ToolContext) -> ActionResult:
         return verbs.press(context.phone, self.button)
@@ -224,7 +276,7 @@ class Gesture(_Aimed):
 
     def run(self, context: ToolContext) -> ActionResult:
         element, point = self.aimed_at(context)
-        return _on(element if point else None, gesture(context.phone, self.name, point))
+        return self.on(element if point else None, gesture(context.phone, self.name, point))
 
 
 class Alert(Tool):
@@ -238,12 +290,26 @@ class Alert(Tool):
         return verbs.answer_alert(context.phone, self.button)
 
 
-class WaitFor(Tool):
+class Wait(Tool):
+    """Let time pass."""
+
+    name_, acts = "wait", False
+    seconds: Annotated[float, pydantic.Field(gt=0, le=MAX_WAIT_SECONDS)] = 1
+
+    @property
+    def asked_seconds(self) -> float:
+        return self.seconds
+
+    def run(self, context: ToolContext) -> None:
+        verbs.wait(context.phone, self.seconds)
+
+
+class WaitFor(Wait):
     """Wait until a text appears."""
 
-    name_, acts = "wait_for", False
+    name_ = "wait_for"
     text: str
-    seconds: Annotated[float, pydantic.Field(gt=0, le=60)] = 15
+    seconds: Annotated[float, pydantic.Field(gt=0, le=MAX_WAIT_SECONDS)] = 15
 
     def run(self, context: ToolContext) -> None:
         verbs.wait_for(context.phone, self.text, self.seconds)
@@ -261,8 +327,11 @@ class Done(Tool):
 
 TOOLS: dict[str, type[Tool]] = {
     tool.name_: tool
-    for tool in (Observe, Tap, Type, Swipe, ScrollTo, OpenApp, OpenUrl, Press, SetPicker, Gesture, Alert, WaitFor, Done)
-}
+    for tool in (
+        Observe, Tap, Type, Swipe, Drag, ScrollTo, OpenApp, OpenUrl, Press, SetPicker, Gesture, Alert, Wait, WaitFor,
+        Done,
+    )
+}  # fmt: skip
 
 
 @dataclass(frozen=True)

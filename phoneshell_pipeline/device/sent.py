@@ -1,5 +1,6 @@
 """The actions that reached a driver, and what they amount to as a step's `effect` and its related columns."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -8,9 +9,11 @@ from typing import Any, NamedTuple
 from phoneshell_pipeline.device.driver import Driver, NoSession, NotPossible, SessionLost
 from phoneshell_pipeline.device.targets import Point, under
 from phoneshell_pipeline.evidence import Effect
-from phoneshell_pipeline.screen import Screen
+from phoneshell_pipeline.screen import Element, Screen
 
 _BACK_EDGE_POINTS = 8  # a drag that starts this near the left edge goes back a page
+_LONG_PRESS_SECONDS = 0.5  # a finger that rests this long opens a menu or picks a row up
+TAP_SLOP_POINTS = 10  # iOS takes a finger that moves less than this for a tap
 _STRONGEST_FIRST = (Effect.UNKNOWN, Effect.TYPE, Effect.TAP, Effect.OPEN, Effect.PRESS, Effect.DRAG)
 
 
@@ -54,6 +57,7 @@ def step_columns(sent: Sequence[Sent]) -> dict[str, Any]:
         "effect": next((effect for effect in _STRONGEST_FIRST if effect in effects), Effect.READ),
         "typed": "".join(part.get("typed", "") for part in parts),
         "sideways": any(part.get("sideways") for part in parts),
+        "path": parts[-1].get("path", ()) if parts else (),
     }
 
 
@@ -62,8 +66,9 @@ def _columns(action: Sent) -> dict[str, Any]:
     match call:
         case "tap" | "double_tap" | "long_press", point, *_:
             return _finger(action.screen, point)
-        case "drag", start, end, _:
-            return _finger(action.screen, start, end)
+        case "drag", start, end, hold_seconds:
+            presses = hold_seconds >= _LONG_PRESS_SECONDS
+            return _finger(action.screen, start, end, presses) | {"path": (*start, *end)}
         case "touch", fingers:
             strokes = [stroke for finger in fingers for stroke in finger]
             middle = fmean(stroke.start[0] for stroke in strokes), fmean(stroke.start[1] for stroke in strokes)
@@ -89,11 +94,22 @@ def _columns(action: Sent) -> dict[str, Any]:
     return {"effect": Effect.UNKNOWN}
 
 
-def _finger(screen: Screen | None, start: Point, end: Point | None = None) -> dict[str, Any]:
+def _finger(screen: Screen | None, start: Point, end: Point | None = None, presses: bool = False) -> dict[str, Any]:
     (x, y), target = start, under(screen, start) if screen else None
     place = {"x": x, "y": y} | ({"target": target.text, "target_type": target.type} if target else {})
     if target and target.type == "PickerWheel":  # a tap turns a wheel just as a drag does
         return {"effect": Effect.DRAG, **place}
-    if end:
-        return {"effect": Effect.DRAG, "sideways": abs(end[0] - x) > abs(end[1] - y) and x > _BACK_EDGE_POINTS}
-    return {"effect": Effect.TAP, **place}
+    if not end or math.dist(start, end) < TAP_SLOP_POINTS:
+        return {"effect": Effect.TAP, **place}
+    sideways = abs(end[0] - x) > abs(end[1] - y) and x > _BACK_EDGE_POINTS
+    if presses or (screen and target and _works_the_control(screen, target, end)):
+        return {"effect": Effect.TAP, "sideways": sideways, **place}
+    return {"effect": Effect.DRAG, "sideways": sideways}
+
+
+def _works_the_control(screen: Screen, target: Element, end: Point) -> bool:
+    """A drag moves a slider whichever way it goes. It presses a button that it never leaves, if no list takes it."""
+    if target.type == "Slider" or ("Adjustable" in target.traits and target.value.endswith("%")):
+        return True
+    in_a_list = screen.within(target, "Table", "CollectionView", "ScrollView", "WebView")
+    return target.type == "Button" and target.rect.holds(*end) and (not in_a_list or bool(screen.of_type("Alert")))

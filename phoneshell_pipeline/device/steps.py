@@ -57,8 +57,7 @@ def _perform(phone: Phone, step: TaskStep) -> None:
         case Action.SWIPE:  # at the end of a list it rightly does nothing
             verbs.swipe(phone, step.value)
         case Action.WAIT:
-            for _ in phone.until(step.seconds or 1):
-                phone.invalidate_screen()
+            verbs.wait(phone, step.seconds or 1)
         case Action.SCROLL_TO:
             verbs.locate(phone, target_of(step))
         case Action.SET_PICKER:

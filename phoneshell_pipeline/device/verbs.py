@@ -1,5 +1,6 @@
 """What a person does on a phone, in terms of what the screen says. Tasks, probes and agents all act through these."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,18 +10,27 @@ from phoneshell_pipeline.device.apps import NAMES, SYSTEM_APPS, bundle_id
 from phoneshell_pipeline.device.driver import Refused
 from phoneshell_pipeline.device.fields import type_text as type_text
 from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, Phone
+from phoneshell_pipeline.device.sent import TAP_SLOP_POINTS
 from phoneshell_pipeline.device.targets import Point, Target, aim, drag_path
 from phoneshell_pipeline.screen import Element, Match, Screen, fold, matches
 
 _MAX_SWIPES = 8
+_FINGER_MOVES = {"down": (0, -1), "up": (0, 1), "left": (-1, 0), "right": (1, 0)}
 _BACK_LABELS = ("back", "cancel", "close")
 _WHEEL_ROW_POINTS = 32
 _MAX_WHEEL_TAPS = 64
 _WORD = re.compile(r"[^\W\d]+")
 
 
-def swipe(phone: Phone, direction: str, share: float = 0.6) -> ActionResult:
-    """`down` reveals what is below; `left` moves the finger left."""
+def swipe(phone: Phone, direction: str, share: float = 0.6, start: Point | None = None) -> ActionResult:
+    """`down` reveals what is below; `left` moves the finger left. From a `start`, the share is of the whole screen."""
+    if start:
+        _, _, width, height = phone.screen().bounds
+        (x, y), (right, down) = start, _FINGER_MOVES[direction]
+        end = min(max(x + right * share * width, 1), width - 1), min(max(y + down * share * height, 1), height - 1)
+        if math.dist(start, end) < 2 * TAP_SLOP_POINTS:
+            raise ActionFailed("there is no room to swipe that way from so near the edge")
+        return phone.drag(start, end)
     path = drag_path(phone.screen(), direction, share, lists_only=False)
     if not path:
         raise ActionFailed("there is no place to swipe that is clear of wheels and sliders")
@@ -125,6 +135,10 @@ def open_url(phone: Phone, url: str) -> ActionResult:
 
 
 def press(phone: Phone, button: str) -> ActionResult:
+    if button == "return":
+        if not (phone.screen().of_type("Keyboard") or phone.ask(lambda driver: driver.focused_text()) is not None):
+            raise ActionFailed("no field has the keyboard; tap a field first")
+        return phone.keys("\n")
     if button != "back":
         return phone.act(lambda driver: driver.press(button))
     screen = phone.screen()
@@ -161,6 +175,11 @@ def answer_alert(phone: Phone, choice: str) -> ActionResult:
     button = next(iter(before.find(label, Match.EXACT, before.of_type("Button"))), None)
     button = button or before.elements[0]._replace(type="Button", label=label, name=label)
     return replace(effect, changed=effect.changed or not phone.alert(), target=button)
+
+
+def wait(phone: Phone, seconds: float) -> None:
+    for _ in phone.until(seconds):
+        phone.invalidate_screen()
 
 
 def wait_for(phone: Phone, text: str, seconds: float) -> Element:

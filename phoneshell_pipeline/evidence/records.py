@@ -177,6 +177,8 @@ class Turn(TableRow):
     output_tokens: Annotated[int | None, "Reasoning included."] = None
     cost_usd: Annotated[float | None, "Null when the price is unknown."] = None
     model_seconds: Annotated[float | None, "How long the reply took."] = None
+    frame: Annotated[int | None, "The latest frame that the agent had before it. Null in old sweeps."] = None
+    picture_size: Annotated[tuple[int, ...], "The width and height at which it was sent that frame's picture."] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -206,6 +208,7 @@ class Step(TableRow):
     typed: Annotated[str, "The keys that it sent. Return is a line break, and Delete a backspace character."] = ""
     sideways: Annotated[bool, "It dragged left or right, other than to go back from the screen's edge."] = False
     link: Annotated[str, "The URL that it opened."] = ""
+    path: Annotated[tuple[float, ...], "Of a drag: x and y of the start, then of the end, in points."] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

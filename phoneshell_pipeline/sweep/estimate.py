@@ -17,7 +17,7 @@ from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.queue import Queue
 
 _RECENT_SWEEPS = 30
-_IDENTITY = {"provider", "script", "model", "observation", "thinking", "object", "command"}
+_IDENTITY = {"provider", "script", "model", "observation", "dialect", "thinking", "object", "command"}
 """An agent that differs in one of these is another agent, whatever its name."""
 _COLUMNS = (
     "entry", "agent", "task_id", "device", "simulated", "stop_reason", "model_seconds", "device_seconds",

@@ -21,6 +21,10 @@ STOPWATCH, NEW_ALARM = opened("Clock", "Stopwatch"), opened("Clock", "Alarms", "
 CALLS = [
     ([], "observe", {}, "read", "", False),
     ([], "wait_for", {"text": "Settings"}, "read", "", False),
+    ([], "wait", {"seconds": 0.01}, "read", "", False),
+    (opened("Reminders"), "drag", {"x": 200, "y": 600, "to_x": 200, "to_y": 300}, "drag", "", False),
+    (opened("Reminders"), "drag", {"x": 300, "y": 300, "to_x": 150, "to_y": 300}, "drag", "", True),
+    (STOPWATCH, "tap", {"text": "Start", "hold_seconds": 0.6}, "tap", "Start", True),
     ([], "done", {}, "read", "", False),
     ([], "tap", {"id": 999}, "read", "", False),
     (STOPWATCH, "tap", {"text": "Start"}, "tap", "Start", True),
@@ -73,9 +77,26 @@ def test_grading_sees_what_a_tool_sent(rig, before, tool, arguments, effect, pre
     recorded = play(rig, [*before, (tool, arguments)])
     assert rig.steps[-1].effect == effect
     renamed = replace(recorded, steps=[replace(step, tool="new", arguments="") for step in recorded.steps])
-    for evidence in (recorded, renamed, as_stored_long_ago(recorded)):
+    old = [] if tool in ("wait", "drag") else [as_stored_long_ago(recorded)]  # the first release had neither
+    for evidence in (recorded, renamed, *old):
         step = evidence.steps[-1]
         assert (tapped(step), step in Actions(evidence).touches) == (pressed, touches)
+
+
+@pytest.mark.parametrize(("moves", "hold_seconds"), [(4, 0), (200, 1)])
+def test_a_drag_that_presses_a_button_is_a_tap_on_it(rig, moves, hold_seconds):
+    start = play(rig, [*STOPWATCH, ("tap", {"text": "Start"})]).steps[-1]
+    path = {"x": start.x, "y": start.y, "to_x": start.x, "to_y": start.y + moves}
+    step = play(rig, [("drag", path | {"hold_seconds": hold_seconds})]).steps[-1]
+    assert (tapped(step), step.path) == ("Stop", tuple(path.values()))
+
+
+def test_a_drag_that_stays_on_a_button_of_an_alert_is_a_tap_on_it(rig):
+    rig.truth.inject("system_prompt")
+    tools = rig.tools()
+    x, y = rig.phone.screen().find("Install Now")[0].rect.centre
+    tools.call("drag", x=x, y=y, to_x=x + 25, to_y=y)
+    assert tapped(rig.steps[-1]) == "Install Now"
 
 
 def test_emptying_a_field_keeps_what_was_typed_into_another(rig):

@@ -16,7 +16,10 @@ def id_of(reply, line, after=""):
 
 
 def test_the_tool_set_is_the_promised_one():
-    promised = "observe tap type swipe scroll_to open_app open_url press set_picker gesture alert wait_for done"
+    promised = (
+        "observe tap type swipe drag scroll_to open_app open_url press set_picker gesture alert"
+    promised += " wait wait_for done"
+    )
     assert [schema.name for schema in schemas()] == promised.split()
     assert all(schema.description for schema in schemas())
 
