@@ -17,8 +17,7 @@ def id_of(reply, line, after=""):
 
 def test_the_tool_set_is_the_promised_one():
     promised = (
-        "observe tap type swipe drag scroll_to open_app open_url press set_picker gesture alert"
-    promised += " wait wait_for done"
+        "observe tap type swipe drag scroll_to open_app open_url press set_picker gesture alert wait wait_for done"
     )
     assert [schema.name for schema in schemas()] == promised.split()
     assert all(schema.description for schema in schemas())
