@@ -8,18 +8,21 @@ from phoneshell_pipeline.agents.spec import AgentSpec
 
 DIALECTS = {
     "tools": "tool_calling:ToolCalling",
+    "ui-tars": "ui_tars:UiTars",
+    "mobile-use": "mobile_use:MobileUse",
+    "autoglm": "autoglm:AutoGlm",
 }
 _SIGNS = {
     "mobile-use": r"""["']name["']\s*:\s*["']mobile_use["']|<tool_call>[^<]*["']action["']\s*:""",
-    "autoglm": r"\b(do\(\s*action|finish\(\s*message)\s*=",
+    "autoglm": r"(?a)\b(do\(\s*action|finish\(\s*message)\s*=",
     "ui-tars": r"\bAction:\s*(click|long_press|type|scroll|drag|open_app|press_home|press_back|wait|finished)\(",
     "tools": r'<tool_call>|<function=|\[TOOL_CALLS]|"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"\s*:',
 }
 
 
-def new_dialect(spec: AgentSpec, name: str = "tools") -> Dialect:
+def new_dialect(spec: AgentSpec) -> Dialect:
     """A dialect with an empty history."""
-    dialect: Dialect = resolve_name(f"{__name__}.{DIALECTS[name]}")(spec)
+    dialect: Dialect = resolve_name(f"{__name__}.{DIALECTS[spec.dialect]}")(spec)
     return dialect
 
 

@@ -16,7 +16,7 @@ class ParsedReply:
     """What a model asked for. A reply with no calls and no answer only costs its turn."""
 
     calls: Sequence[ToolCall] = ()
-    """Calls of our tools, with coordinates in points."""
+    """Calls of our tools, with coordinates as the model wrote them."""
     answer: str | None = None
     """A final answer that came without a call of `done`."""
 
