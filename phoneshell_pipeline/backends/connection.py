@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from phoneshell_pipeline.backends.appium import through_appium
 from phoneshell_pipeline.backends.forward import forwarded
 from phoneshell_pipeline.backends.wda import WdaDriver
 from phoneshell_pipeline.device import Device, Driver, load_pool
@@ -26,6 +27,9 @@ def connect(device: Device) -> Iterator[Driver]:
     if isinstance(device, DeviceFile) and device.simulated:
         with serve(device.simulator, name=device.name) as running:
             yield WdaDriver(device, running.url)
+    elif device.backend == "appium":
+        with through_appium(device) as driver:
+            yield driver
     else:
         with forwarded(device) as url:
             yield WdaDriver(device, url)

@@ -17,6 +17,7 @@ from wda.usbmux import fetch
 from wda.usbmux.exceptions import HTTPError
 
 from phoneshell_pipeline.backends import wda_replies as replies
+from phoneshell_pipeline.backends.wda_errors import Absent, Transient, value_of
 from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.device.driver import (
     Battery,
@@ -29,7 +30,7 @@ from phoneshell_pipeline.device.driver import (
     Stroke,
 )
 from phoneshell_pipeline.device.targets import Point
-from phoneshell_pipeline.errors import FaultReason
+from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.screen import Element, Screen
 from phoneshell_pipeline.screen.apps import is_bundle_id
 from phoneshell_pipeline.screen.parse import load_json
@@ -44,23 +45,6 @@ _BUTTONS = {"volume_up": "volumeUp", "volume_down": "volumeDown"}
 _HOME_KEY = {"page": 12, "usage": 64, "duration": 0.05}
 _UNPLUGGED = 1
 _LONG_VALUE = re.compile(rb'"value":"(?:[^"\\]|\\.){509}')
-_TALLEST_WITH_A_HOME_BUTTON = 736
-
-
-class _Absent(Refused):
-    """There is no such alert or element."""
-
-
-class _Transient(Refused):
-    """The same read may well work a moment later."""
-
-
-# By error code, because the messages change between versions.
-_REFUSALS: dict[str, type[Refused]] = {
-    **dict.fromkeys(("no such alert", "no such element"), _Absent),
-    **dict.fromkeys(("invalid element state", "invalid argument"), NotPossible),
-    **dict.fromkeys(("stale element reference", "unknown error", "unable to capture screen"), _Transient),
-}
 
 
 class WdaDriver:
@@ -98,13 +82,12 @@ class WdaDriver:
         # `/status` alone answers while WebDriverAgent's queue is stuck.
         status, about = self._read("/status", replies.Status), self._read("/wda/device/info", replies.About)
         screen = self._read("/wda/screen", replies.ScreenFacts)
-        usual_height = 20 if 0 < screen.height <= _TALLEST_WITH_A_HOME_BUTTON else 54
         return DeviceInfo(
             identity=about.uuid,
             **status.model_dump(),
             **about.model_dump(exclude={"uuid"}),
             scale=screen.scale,
-            status_bar_height=screen.status_bar_height or usual_height,  # it is 0 while SpringBoard shows none
+            status_bar_height=screen.usual_status_bar_height,
         )
 
     def foreground(self) -> str:
@@ -113,7 +96,7 @@ class WdaDriver:
                 case {"bundleId": app} if is_bundle_id(app):
                     return str(app)
                 case other:
-                    raise _Transient(f"the phone does not say which app is in front: {other!r:.120}")
+                    raise Transient(f"the phone does not say which app is in front: {other!r:.120}")
 
         return self._retrying(named)
 
@@ -137,7 +120,7 @@ class WdaDriver:
         return source.decode()
 
     def focused_text(self) -> str | None:
-        with suppress(_Absent):
+        with suppress(Absent):
             return self._retrying(lambda: self._text_of(self._focused()))
         return None
 
@@ -145,12 +128,12 @@ class WdaDriver:
         return self._read("/orientation", str).upper() == "PORTRAIT"
 
     def alert_text(self) -> str:
-        with suppress(_Absent):
+        with suppress(Absent):
             return self._as(str, self._retrying(lambda: self._send("GET", "/alert/text")) or "", "/alert/text")
         return ""
 
     def alert_buttons(self) -> list[str] | None:
-        with suppress(_Absent):
+        with suppress(Absent):
             return self._as(list[str], self._retrying(lambda: self._ask("/wda/alert/buttons")), "/wda/alert/buttons")
         return None
 
@@ -184,7 +167,7 @@ class WdaDriver:
             return self._act("/wda/performIoHidEvent", _HOME_KEY)
         try:
             return self._act("/wda/pressButton", {"name": _BUTTONS.get(button, button)})
-        except _Transient as refusal:  # Xcode's simulators have no volume buttons, and say so with `unknown error`
+        except Transient as refusal:  # Xcode's simulators have no volume buttons, and say so with `unknown error`
             raise (NotPossible if button in _BUTTONS else Refused)(refusal.detail) from None
 
     def touch(self, fingers: Sequence[Sequence[Stroke]]) -> None:
@@ -214,7 +197,7 @@ class WdaDriver:
     def clear_field(self) -> None:
         try:
             self._act(f"/element/{self._focused()}/clear")
-        except _Absent as refusal:
+        except Absent as refusal:
             raise NotPossible(refusal.detail) from None
 
     def set_value(self, handle: str, value: str) -> None:
@@ -265,9 +248,9 @@ class WdaDriver:
         while True:
             try:
                 return read()
-            except (NoReply, _Transient) as fault:
+            except (NoReply, Transient) as fault:
                 tries += 1
-                patient = isinstance(fault, _Transient) and time.monotonic() < deadline
+                patient = isinstance(fault, Transient) and time.monotonic() < deadline
                 # After a timeout the request is still in the queue, and another would pile up.
                 if fault.reason is FaultReason.WDA_TIMEOUT or (tries >= _READ_TRIES and not patient):
                     raise
@@ -304,19 +287,10 @@ class WdaDriver:
             if isinstance(error.args[0], TimeoutError):
                 raise NoReply(FaultReason.WDA_TIMEOUT, f"{call} got no answer in {seconds:g} s") from None
             raise NoReply(FaultReason.WDA_UNREACHABLE, f"{call} at {self.url}: {error.args[0]}") from None
-        try:
-            value = load_json(reply.content)["value"]
-        except (ValueError, KeyError, TypeError):
-            detail = f"{call}: HTTP {reply.status_code}, and not a WebDriverAgent reply"
-            reason = FaultReason.WDA_BAD_REPLY if reply.status_code == 200 else FaultReason.WDA_UNREACHABLE
-            raise NoReply(reason, detail) from None
-        failure = value if isinstance(value, dict) else {}
-        if reply.status_code == 200 and not failure.get("error"):
-            return value
-        code = str(failure.get("error") or f"HTTP {reply.status_code}")
-        if code == "invalid session id":
-            raise SessionLost(FaultReason.SESSION_LOST, f"the session ended before {route}")
-        raise _REFUSALS.get(code, Refused)(f"{code}: " + f"{call}: {failure.get('message', '')}"[:300])
+        if route == "/status" and replies.is_from_appium(reply.content):
+            advice = 'add "backend: appium" and "capabilities" to the device file, or give WebDriverAgent\'s own url'
+            raise RigFault(FaultReason.WRONG_BACKEND, f"{self.url} is an Appium server; {advice}")
+        return value_of(call, reply.status_code, reply.content)
 
 
 def _w3c(strokes: Sequence[Stroke]) -> Iterator[dict[str, Any]]:

@@ -34,6 +34,9 @@ class NoSession(Exception):
     """The call needs a session and none has been opened, so nothing was sent."""
 
 
+NO_IDENTITY = "unknown"  # what any phone may say, so it tells none from another
+
+
 @dataclass(frozen=True)
 class DeviceInfo:
     """What a phone says of itself."""
@@ -45,9 +48,13 @@ class DeviceInfo:
     locale: str
     time_zone: str
     simulated: bool
-    thermal_state: int
+    thermal_state: int | None
     scale: float
     status_bar_height: float
+    udid: str = ""
+    """Only Appium gives it. Unlike `identity`, it stays the same when WebDriverAgent is installed anew."""
+    unavailable: str = ""
+    """What the back end could not find out, and why, for a person. Those facts are empty, or None."""
 
     @property
     def kind(self) -> DeviceKind:
@@ -83,13 +90,13 @@ class Driver(Protocol):
     """What each session is set up with. It is stored with every attempt."""
 
     def open_session(self) -> None:
-        """Ends any other session on the phone, and no app."""
+        """Ends any other session on the phone, and no app. Appium keeps a session of ours that still works."""
 
     def close_session(self) -> None:
         """Does nothing if none is open."""
 
     def version(self) -> str:
-        """WebDriverAgent's, even of one too old for `info`. Empty if it does not say."""
+        """That of the server at `url`, even of one too old for `info`. Empty if it does not say. Needs no session."""
 
     def info(self) -> DeviceInfo:
         """Also the health probe, so it must fail on a phone that hangs."""

@@ -1,19 +1,33 @@
 """Whether a phone is the right one, and fit to take an attempt."""
 
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import FileLock
 
 from phoneshell_pipeline.base.disk import replacing
 from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.device import verbs
-from phoneshell_pipeline.device.driver import DeviceInfo
+from phoneshell_pipeline.device.config import Device
+from phoneshell_pipeline.device.driver import NO_IDENTITY, DeviceInfo
 from phoneshell_pipeline.device.phone import ActionFailed, Phone
 from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.screen import matches
 
 _MAX_PROMPTS = 3
-NO_IDENTITY = "unknown"  # what any phone may say, so it tells none from another
+
+
+def identify(device: Device, info: DeviceInfo, folder: Path) -> Path:
+    """Make sure of a phone, and return the folder that holds its proofs and what is owed to it.
+
+    That is `folder`, the device file's, unless the server chooses the phone. Then it is one beside it that is named
+    after the phone, and that every device file shares.
+    """
+    if device.takes_any_phone:
+        return folder.with_name("@" + quote(info.udid, safe="")[:200])
+    verify_identity(device.name, replace(info, identity=info.udid or info.identity), folder)
+    return folder
 
 
 def verify_identity(name: str, info: DeviceInfo, folder: Path) -> None:
@@ -38,8 +52,8 @@ def _verify_pin(name: str, info: DeviceInfo, folder: Path) -> None:
     elif pin.read_bytes() not in (info.identity.encode(), NO_IDENTITY.encode()):
         raise RigFault(
             FaultReason.WRONG_DEVICE,
-            f'the url of "{name}" reaches another phone than before ("{info.name}"). If the phone was replaced or '
-            f"WebDriverAgent installed anew, delete {shown_path(pin)}",
+            f'the url of "{name}" reaches another phone than before ("{info.name}"). If the phone was replaced, '
+            f"WebDriverAgent installed anew or `backend` changed, delete {shown_path(pin)}",
         )
 
 

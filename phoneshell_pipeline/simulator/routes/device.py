@@ -168,7 +168,9 @@ def orientation(request: Request) -> object:
 
 @route("GET /wda/screen", "read", "both")
 def screen(request: Request) -> object:
-    return {"scale": SCALE, "screenSize": window_size(request), "statusBarSize": {"width": WIDTH, "height": 54}}
+    sizes = {"screenSize": window_size(request), "statusBarSize": {"width": WIDTH, "height": 54}}
+    # Appium may withhold the device's own facts, and this phone must never pass for a real one.
+    return {"scale": SCALE, **sizes, "builtInPhone": request.phone.name}
 
 
 @route("GET /wda/device/info", "trivial", "both")

@@ -1,0 +1,64 @@
+"""Appium's way to each of WebDriverAgent's routes. It serves none of those under `/wda`, but has a command for each."""
+
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
+
+
+class Command(NamedTuple):
+    name: str
+    """What errors call it."""
+    method: str
+    path: str
+    """Inside the session."""
+    body: dict[str, Any] | None
+
+
+# These take the same arguments as the route does.
+_SCRIPTS = {
+    "/wda/device/info": "deviceInfo",
+    "/wda/screen": "deviceScreenInfo",
+    "/wda/batteryInfo": "batteryInfo",
+    "/wda/activeAppInfo": "activeAppInfo",
+    "/wda/locked": "isLocked",
+    "/wda/lock": "lock",
+    "/wda/unlock": "unlock",
+    "/wda/apps/launch": "launchApp",
+    "/wda/apps/terminate": "terminateApp",
+    "/wda/apps/state": "queryAppState",
+    "/wda/tap": "tap",
+    "/wda/doubleTap": "doubleTap",
+    "/wda/touchAndHold": "touchAndHold",
+    "/wda/dragfromtoforduration": "dragFromToForDuration",
+    "/wda/swipe": "swipe",
+    "/wda/pressButton": "pressButton",
+}
+
+
+def command_for(method: str, target: str, body: dict[str, Any] | None) -> Command:
+    route, _, query = target.partition("?")
+    given = body or {}
+    match route:
+        case _ if route in _SCRIPTS:
+            return _script(_SCRIPTS[route], **given)
+        case "/source":
+            asked = dict(parse_qsl(query))
+            return _script("source", format=asked["format"], excludedAttributes=asked.get("excluded_attributes", ""))
+        case "/wda/homescreen":
+            return _script("backgroundApp", seconds=-1)
+        case "/wda/performIoHidEvent":
+            key = {"page": given["page"], "usage": given["usage"]}
+            return _script("performIoHidEvent", **key, durationSeconds=given["duration"])
+        case "/wda/alert/buttons":
+            return _script("alert", action="getButtons")
+        case "/alert/accept":
+            return _script("alert", action="accept", buttonLabel=given["name"])
+        case "/wda/keys":  # `mobile: keys` is for hardware keyboards
+            route = "/keys"
+        case _ if route.endswith("/value"):
+            body = {"text": "".join(given["value"])}
+    return Command(f"{method} {route}", method, route, body)
+
+
+def _script(script: str, /, **arguments: Any) -> Command:
+    name = f"mobile: {script}"
+    return Command(name, "POST", "/execute/sync", {"script": name, "args": [arguments]})
