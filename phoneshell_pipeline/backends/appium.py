@@ -19,7 +19,7 @@ from phoneshell_pipeline.backends.wda import WdaDriver
 from phoneshell_pipeline.base.hashing import built_in_identity
 from phoneshell_pipeline.device.capabilities import capability
 from phoneshell_pipeline.device.config import Device
-from phoneshell_pipeline.device.driver import NO_IDENTITY, Battery, DeviceInfo, NoReply, NoSession, Refused, SessionLost
+from phoneshell_pipeline.device.driver import NO_IDENTITY, Battery, DeviceInfo, NoSession, Refused, SessionLost
 from phoneshell_pipeline.errors import FaultReason, RigFault
 
 # A session that `kill -9` leaves behind ends after this long, and so stops costing money.
@@ -75,11 +75,9 @@ class AppiumDriver(WdaDriver):
             raise RigFault(FaultReason.PHONE_CHANGED, self._phone_change)
         if self._session:
             return
-        was_lost, self._was_lost = self._was_lost, False
         with suppress(RigFault):
             self.close_session()
-        with suppress(Refused):  # a cloud need not serve `/status`
-            self._version = self.version()
+        self._version = self.version()
         self._create_session()
         try:
             self._require_the_same_phone()
@@ -88,7 +86,8 @@ class AppiumDriver(WdaDriver):
             with suppress(RigFault):
                 self.close_session()
             raise
-        if was_lost:
+        if self._was_lost:
+            self._was_lost = False
             raise RigFault(FaultReason.SESSION_LOST, "the Appium session was lost, and a new one may reset the screen")
 
     def close_session(self) -> None:
@@ -103,7 +102,13 @@ class AppiumDriver(WdaDriver):
                 self._server.send("GET /timeouts", "GET", f"{session}/timeouts", None, self._timeouts.read_seconds)
 
     def version(self) -> str:
-        match self._server.send("GET /status", "GET", "/status", None, self._timeouts.read_seconds):
+        try:
+            status = self._server.send("GET /status", "GET", "/status", None, self._timeouts.read_seconds)
+        except RigFault as fault:
+            if isinstance(fault, Refused) or fault.reason is FaultReason.WDA_BAD_REPLY:  # a cloud need not serve it
+                return ""
+            raise
+        match status:
             case {"message": str(message)} if message.startswith("WebDriverAgent"):
                 advice = 'remove "backend" and "capabilities" from the device file, or give Appium\'s url'
                 raise RigFault(FaultReason.WRONG_BACKEND, f"{self.url} is WebDriverAgent, not Appium; {advice}")
@@ -113,6 +118,7 @@ class AppiumDriver(WdaDriver):
 
     def info(self) -> DeviceInfo:
         """A session that once worked and now fails is given up, since a new one makes Appium start WebDriverAgent."""
+        self._was_lost = False  # the caller is taking stock, and expects nothing of the screen
         try:
             self.locked()  # Appium remembers some of the facts, so they would not show that the phone hangs
             self._info = self._describe()
@@ -206,7 +212,9 @@ class AppiumDriver(WdaDriver):
     def _send(self, method: str, path: str, body: dict[str, Any] | None = None, seconds: float | None = None) -> Any:
         name, method, route, body = command_for(method, path.removeprefix(self._session), body)
         try:
-            return self._server.send(name, method, self._in_session(route), body, seconds or self._timeouts.read_seconds)
+            return self._server.send(
+                name, method, self._in_session(route), body, seconds or self._timeouts.read_seconds
+            )
         except SessionLost:  # Appium's own, or WebDriverAgent's behind it, which Appium never opens again
             self._give_up_session()
             self._was_lost = True

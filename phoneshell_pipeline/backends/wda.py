@@ -26,14 +26,12 @@ from phoneshell_pipeline.device.driver import (
     NoSession,
     NotPossible,
     Refused,
-    SessionLost,
     Stroke,
 )
 from phoneshell_pipeline.device.targets import Point
 from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.screen import Element, Screen
 from phoneshell_pipeline.screen.apps import is_bundle_id
-from phoneshell_pipeline.screen.parse import load_json
 
 T = TypeVar("T")
 

@@ -1,33 +1,30 @@
 """Trying each phone as a sweep would, and naming the next step for whatever is wrong."""
 
-import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 
+from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.device import ActionFailed, Device, DeviceInfo, KeepAwake, Phone, health
 from phoneshell_pipeline.device.holds import held_by
 from phoneshell_pipeline.errors import FaultReason, InputError, RigFault
+from phoneshell_pipeline.farm import fact_checks
 from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.farm.diagnosis import Diagnosis, Severity
 from phoneshell_pipeline.farm.lease import Lease
 from phoneshell_pipeline.farm.probe_checks import ProbeChecks
 from phoneshell_pipeline.farm.proofs import ProofFile
-from phoneshell_pipeline.farm.status import device_state, open_phone, pending_restores
+from phoneshell_pipeline.farm.status import ONE_SESSION, device_state, open_phone, pending_restores
 from phoneshell_pipeline.farm.stop import Stop
 from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.screen import tidy
 from phoneshell_pipeline.tasks import Task
 
-MIN_WDA_VERSION = (9, 10)  # the first whose trees have both placeholders and traits
-_SOUND_WDA_VERSION = (16, 9, 2)
 _LOW_BATTERY = 0.2  # iOS then raises a prompt, and offers Low Power Mode
-_HEAT = ("nominal", "fair", "serious", "critical")
 _FIX = "run `phoneshell-pipeline devices doctor --fix`"
 
 
@@ -53,7 +50,6 @@ class _DeviceChecks:
     """One phone's checks, in order. A fault of the rig ends them, since all that follow would only repeat it."""
 
     _phone: Phone
-    _folder: Path
 
     def __init__(
         self,
@@ -69,7 +65,7 @@ class _DeviceChecks:
         self._tasks, self._stop, self._progress = tasks, stop, progress
         self._findings: list[Diagnosis] = []
         self._claim: Claim | None = None
-        self._check = "connection"
+        self._check, self._folder = "connection", farm.folder(device.name)
 
     def run(self) -> list[Diagnosis]:
         farm, device = self._farm, self._device
@@ -86,17 +82,12 @@ class _DeviceChecks:
         return self._findings
 
     def _run_checks(self) -> None:
-        info = self._check_connection()
+        info = self._check_appium() if self._device.backend == "appium" else self._check_connection()
         if not info:
             return
-        self._check = "identity"  # before any session, which would end that of another phone's owner
-        health.verify_identity(self._device.name, info, self._folder)
-        if info.identity == health.NO_IDENTITY:
-            self._note(Severity.WARNING, f'"{info.name}" gives no identity', "unlock it, and restart WebDriverAgent")
-        else:
-            self._note(Severity.OK, f'"{info.name}", pinned as {info.identity}')
-        self._check_heat(info)
-        self._check_locale(info)
+        self._check = "identity"  # before WebDriverAgent's session, which would end that of another phone's owner
+        self._folder = health.identify(self._device, info, self._folder)
+        self._note_all(fact_checks.of_phone(self._device, info))
         self._check_orientation()
         if not self._claim:
             self._look_on()
@@ -118,37 +109,24 @@ class _DeviceChecks:
 
     def _check_connection(self) -> DeviceInfo | None:
         version = self._phone.ask(lambda driver: driver.version())
+        verdict = fact_checks.of_wda_version(version)
         # An old WebDriverAgent lacks some of the routes behind the facts.
-        numbers = tuple(map(int, re.findall(r"\d+", version)))
-        recent = numbers >= MIN_WDA_VERSION
-        info = self._phone.info() if recent else None
-        kind = f", iOS {info.ios_version}{' (simulated)' if info.simulated else ''}" if info else ""
-        self._note(Severity.OK, f"{self._phone.driver.url} answers{kind}")
-        self._check = "WDA version"
-        if recent:
-            self._note(
-                Severity.OK if numbers >= _SOUND_WDA_VERSION else Severity.WARNING,
-                version,
-                "before {}.{}.{}, one odd character on screen fails a whole read; upgrade".format(*_SOUND_WDA_VERSION),
-            )
-        else:
-            wanted = "build and install Appium's WebDriverAgent {}.{} or later".format(*MIN_WDA_VERSION)
-            self._note(Severity.PROBLEM, version or "it does not say, so it is old, or not WebDriverAgent", wanted)
+        info = self._phone.info() if verdict.status is not Severity.PROBLEM else None
+        self._note(Severity.OK, f"{self._phone.driver.url} answers{fact_checks.system_of(info)}")
+        self._note_all([verdict])
         return info
 
-    def _check_heat(self, info: DeviceInfo) -> None:
-        self._check = "heat"
-        heat = _HEAT[min(info.thermal_state, len(_HEAT) - 1)]
-        status = {"serious": Severity.WARNING, "critical": Severity.PROBLEM}.get(heat, Severity.OK)
-        self._note(status, heat, "iOS slows a hot phone down; take it out of its case, dim the screen, and let it cool")
-
-    def _check_locale(self, info: DeviceInfo) -> None:
-        self._check = "locale"
-        self._note(
-            Severity.OK if re.match(r"en\b", info.locale.replace("_", "-")) else Severity.WARNING,
-            f"{info.locale}, {info.time_zone}",
-            "the built-in tasks and probes use English labels; set the phone to English, or bring your own",
-        )
+    def _check_appium(self) -> DeviceInfo | None:
+        version = self._phone.ask(lambda driver: driver.version())
+        self._note(Severity.OK, f"{self._device.url} answers{f' as Appium {version}' if version else ''}")
+        self._note_all(fact_checks.of_appium_file(self._device))
+        if not self._claim:
+            self._note_in_use(f"it was not tried: {ONE_SESSION}")
+            return None
+        self._check, began = "session", time.monotonic()
+        info = self._phone.info()
+        self._note(Severity.OK, f"opened in {time.monotonic() - began:.1f} s{fact_checks.system_of(info)}")
+        return info
 
     def _check_orientation(self) -> None:
         self._check = "orientation"
@@ -167,12 +145,16 @@ class _DeviceChecks:
         self._note(Severity.WARNING if alert else Severity.OK, alert or "none", "if it stays, answer it by hand")
         if not locked:
             self._check_tree()
+        untried = "battery, input, keep-awake and probes were not tried"
+        self._note_in_use(f"it was only read, with no session: {untried}")
+
+    def _note_in_use(self, consequence: str) -> None:
         self._check = "in use"
         now = device_state(self._farm, self._device)
+        unfixed = ", and nothing was fixed" if self._fix else ""
         self._note(
             Severity.SKIPPED,
-            f"{now.holder or 'another process'} has the phone, so it was only read, with no session: battery, input, "
-            f"keep-awake and probes were not tried{', and nothing was fixed' if self._fix else ''}",
+            f"{now.holder or 'another process'} has the phone, so {consequence}{unfixed}",
             f"`phoneshell-pipeline devices release {self._device.name}` ends the hold"
             if now.held_by
             else "run this again when the phone is free",
@@ -289,7 +271,7 @@ class _DeviceChecks:
         if self._device.simulated:
             return
         if self._claim:
-            owed, left = pending_restores(self._farm.folder(self._device.name))
+            owed, left = pending_restores(self._folder)
         else:
             now = device_state(self._farm, self._device)
             owed, left = now.owed, now.left
@@ -299,6 +281,18 @@ class _DeviceChecks:
             self._note(Severity.PROBLEM, f"left on the phone: {leftover}", f"undo it by hand, then {_FIX}")
         if not (owed or left):
             self._note(Severity.OK, "nothing is owed or left")
+        for other in sorted(self._folder.parent.glob("@*")) if self._device.takes_any_phone else ():
+            if other != self._folder and (changes := sum(pending_restores(other), ())):
+                self._note(
+                    Severity.WARNING,
+                    f"on {other.name[1:]}, which the server did not hand over this time: {'; '.join(changes)}",
+                    f"if no sweep has that phone, and the cloud wipes its phones, delete {shown_path(other)}",
+                )
+
+    def _note_all(self, facts: Iterable[fact_checks.FactCheck]) -> None:
+        for check, status, found, remedy in facts:
+            self._check = check
+            self._note(status, found, remedy)
 
     def _note(self, status: Severity, found: str, remedy: str = "") -> None:
         finding = Diagnosis(self._device.name, self._check, status, found, "" if status is Severity.OK else remedy)

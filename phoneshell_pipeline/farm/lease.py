@@ -32,7 +32,8 @@ class Lease:
     """The caller holds the phone's claim throughout, and calls `close` whatever happens."""
 
     def __init__(self, phone: Phone, probes: Mapping[str, Probe], folder: Path) -> None:
-        self.phone, self._probes, self._folder = phone, probes, folder
+        self.phone, self._probes, self.folder = phone, probes, folder
+        """Once it is known which phone a server has chosen, `folder` is that phone's own."""
         self.tracker = StateTracker(phone, probes, folder)
         self.proofs: dict[str, Proof] = {}
         """By probe: those that this lease relies on."""
@@ -47,7 +48,10 @@ class Lease:
         self._connected = False
         phone.invalidate_screen()
         info = phone.info()
-        health.verify_identity(phone.device.name, info, self._folder)
+        if (own := health.identify(phone.device, info, self.folder)) != self.folder:
+            self.folder, self._keep_awake = own, KeepAwake(phone, own)
+            self.tracker = StateTracker(phone, self._probes, own)
+            phone.events.append(f"the server handed over {info.udid}, with iOS {info.ios_version}")
         phone.open_session()
         if phone.locked():
             self._awake = False
@@ -61,6 +65,7 @@ class Lease:
         """Make the phone ready for attempts. Called again after every fault."""
         info = self.connect()
         if not self._awake:
+            self.phone.events += filter(None, [info.unavailable])
             self._hold_awake()
         self.tracker.open()
         self._prove(info)
@@ -105,7 +110,7 @@ class Lease:
             return "the phone has no network"
         wanted = requires.locale.replace("-", "_").lower().split("_")
         if requires.locale and info.locale.replace("-", "_").lower().split("_")[: len(wanted)] != wanted:
-            return f"the phone's locale is {info.locale}, not {requires.locale}"
+            return f"the phone's locale is {info.locale or 'unknown'}, not {requires.locale}"
         for proof in filter(None, (self.proofs.get(fixture.probe) for fixture in task.fixtures)):
             if left_something(proof):
                 return f"the {proof.probe} probe could not take its fixtures away again: {proof.failure}"
@@ -115,7 +120,7 @@ class Lease:
         """Clean up and restore Auto-Lock. Returns what could not be done, for a person."""
         problem: Exception | None = None
         for tried in range(_CLOSE_TRIES):
-            if not (self._connected or needs_restore(self._folder)):
+            if not (self._connected or needs_restore(self.folder)):
                 break
             try:
                 if tried:
@@ -128,15 +133,16 @@ class Lease:
                 break
             except (RigFault, ActionFailed) as error:
                 problem, self._connected = error, False
-                if (
-                    reason := health.as_rig_fault(error).reason
-                ).policy.needs_person or reason is FaultReason.CLAIM_LOST:
+                reason = health.as_rig_fault(error).reason
+                if reason.policy.needs_person or reason in (FaultReason.CLAIM_LOST, FaultReason.PHONE_CHANGED):
                     break
         self.phone.close_session()
         fix = f"({problem}); once the phone answers, run `phoneshell-pipeline devices doctor --fix`"
+        if self.phone.device.takes_any_phone:
+            fix = f"({problem}); that is seen to if the server hands over the same phone again"
         return [
             *([f"Auto-Lock could not be set back to {owed} {fix}"] if (owed := self._keep_awake.owed) else []),
-            *([f"cleanup is unfinished {fix}"] if needs_cleanup(self._folder) else []),
+            *([f"cleanup is unfinished {fix}"] if needs_cleanup(self.folder) else []),
             *(f"left on the phone: {leftover}" for leftover in self.tracker.leftovers),
         ]
 
@@ -149,7 +155,7 @@ class Lease:
         self.phone.invalidate_screen()
         self.phone.unlock()
         try:
-            if needs_cleanup(self._folder):
+            if needs_cleanup(self.folder):
                 self.tracker.open()
             if last_look:
                 self.tracker.close()
@@ -161,7 +167,7 @@ class Lease:
 
     def _prove(self, info: DeviceInfo) -> None:
         """Our tests prove the built-in probes on the built-in phone, which starts fresh each time."""
-        kept, prover = ProofFile(self._folder), Prover(self.phone, info, self.tracker)
+        kept, prover = ProofFile(self.folder), Prover(self.phone, info, self.tracker)
         for name, probe in self._probes.items():
             tested = self.phone.device.simulated and probe.is_built_in
             if name in self.proofs or tested or not can_be_proven(probe, self.tracker):

@@ -16,6 +16,8 @@ from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.phone_state.tracker import needs_cleanup
 from phoneshell_pipeline.phone_state.undo_log import UndoLog
 
+ONE_SESSION = "Appium shows nothing without a session, and a new session would end theirs"
+
 
 @dataclass(frozen=True)
 class DeviceState:
@@ -67,8 +69,15 @@ def open_phone(farm: Farm, device: Device, as_owner: bool) -> Iterator[tuple[Pho
 
 def read_screen(farm: Farm, device: Device) -> LiveFrame:
     """The screen as an attempt's final frame would have it. It disturbs nobody who is using the phone."""
-    with open_phone(farm, device, as_owner=False) as (phone, folder):
-        health.verify_identity(device.name, phone.info(), folder)
+    with ExitStack() as stack:
+        if needs_session := device.backend == "appium":
+            key = Key.DEVICE.of(device.name)
+            if not (claim := farm.claims.take(key, "devices inspect")):
+                raise RigFault(FaultReason.NOT_THE_OWNER, f"{farm.claims.holder(key)} has the phone, and {ONE_SESSION}")
+            stack.callback(claim.release)
+        phone, folder = stack.enter_context(open_phone(farm, device, as_owner=needs_session))
+        health.identify(device, phone.info(), folder)
+        phone.guard = _refuse
         return phone.frame(visibility=True)
 
 

@@ -116,14 +116,16 @@ class Worker:
             )
             if lease.proofs:
                 proofs = [replace(proof, sweep=self._sweep) for proof in lease.proofs.values()]
-                self._store.write(Proof, self._sweep, proofs, self._device.name)
+                self._store.write(Proof, self._sweep, proofs, lease.folder.name)
             self._recovery.join()
             self.notes.write(DeviceStatus.WORKING, needs=(), screenshot="")
             return self._take_entries(lease, context)
         except (RigFault, ActionFailed) as error:
             fault = health.as_rig_fault(error)
         lease.mark_faulted(fault)
-        return self._recovery.after(fault, lease.phone)
+        then = self._recovery.after(fault, lease.phone)
+        # All that a lease knows is of one phone.
+        return Next.NEW_LEASE if then is Next.CARRY_ON and fault.reason is FaultReason.PHONE_CHANGED else then
 
     def _take_entries(self, lease: Lease, context: AttemptContext) -> Next:
         own_retries = False
