@@ -23,9 +23,9 @@ UDID = "00008140-000A11111111111E"
 class RealAppium:
     """Its home is a scratch folder, and its usbmuxd is ours, so it reaches only the phones that a test names."""
 
-    def __init__(self, installed, folder, plugged_in):
+    def __init__(self, installed, folder, usbmuxd):
         self._installed, self._folder, self._running = installed, folder, ExitStack()
-        self.plugged_in, self.port = plugged_in, free_port()
+        self.usbmuxd, self.port = usbmuxd, free_port()
         self.url = f"http://127.0.0.1:{self.port}{PREFIX}"
         # Appium writes a list of its drivers under its home, so each server has a home of its own.
         shutil.copy(installed / "package.json", folder)
@@ -58,14 +58,16 @@ class RealAppium:
     def device(self, wda_url, udid=UDID, **capabilities):
         """The keys of a device file that reaches this WebDriverAgent through Appium."""
         own = {"webDriverAgentUrl": wda_url, "udid": udid, "platformVersion": "26.4", **capabilities}
+        # Appium forwards a port for video to any phone. Left to itself it would try 9100, which may be someone's.
+        own["mjpegServerPort"] = free_port()
+        self.usbmuxd.udids.append(udid)
         return {"backend": "appium", "url": self.url, "capabilities": {f"appium:{k}": v for k, v in own.items()}}
 
     def phone(self, lab, name="phone-1", device=None, **simulator):
-        """As `lab.phone`, behind this server, and on a cable."""
+        """As `lab.phone`, behind this server."""
         phone, path = lab.phone(name, **simulator), lab.root / f"device_pool/{name}.yaml"
         keys = self.device(lab.urls[name], platformVersion=phone.spec.profile.version)
         lab.write(path, yaml.safe_load(path.read_text()) | keys | (device or {}))
-        self.plugged_in.append(UDID)
         return phone
 
 
@@ -74,8 +76,8 @@ def real_appium():
     if not (installed := os.environ.get("PHONESHELL_APPIUM")):
         pytest.skip("PHONESHELL_APPIUM is not set; `make appium` installs it in var/appium")
     # Not under pytest's folder, whose path may be too long for a Unix socket.
-    with TemporaryDirectory() as folder, usbmuxd(Path(folder, "usbmuxd")) as plugged_in:
-        server = RealAppium(Path(installed).resolve(), Path(folder), plugged_in)
+    with TemporaryDirectory() as folder, usbmuxd(Path(folder, "usbmuxd")) as stand_in:
+        server = RealAppium(Path(installed).resolve(), Path(folder), stand_in)
         try:
             server.start()
             yield server
@@ -91,6 +93,6 @@ def appium_server():
 
 @pytest.fixture
 def appium(appium_server):
-    """One server for all tests, since it is slow to start. No phone is plugged in."""
-    appium_server.plugged_in.clear()
+    """One server for all tests, since it is slow to start."""
+    appium_server.usbmuxd.lockdown_answers = True
     return appium_server

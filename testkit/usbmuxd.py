@@ -21,8 +21,9 @@ class _Handler(socketserver.StreamRequestHandler):
         length, _, _, tag = _HEADER.unpack(self.rfile.read(_HEADER.size))
         request = plistlib.loads(self.rfile.read(length - _HEADER.size))
         to_lockdown = request["MessageType"] == "Connect" and request["PortNumber"] == _LOCKDOWN_PORT
+        to_lockdown &= self.server.lockdown_answers
         if request["MessageType"] == "ListDevices":
-            phones = enumerate(self.server.plugged_in, 1)
+            phones = enumerate(dict.fromkeys(self.server.udids), 1)
             properties = [{"DeviceID": n, "SerialNumber": udid, "ConnectionType": "USB"} for n, udid in phones]
             reply = {"DeviceList": [{"DeviceID": each["DeviceID"], "Properties": each} for each in properties]}
         else:
@@ -43,11 +44,14 @@ class _Handler(socketserver.StreamRequestHandler):
 
 @contextmanager
 def usbmuxd(path):
-    """Listens at a Unix socket for the length of a block. Gives the list of UDIDs that are plugged in."""
+    """Listens at a Unix socket for the length of a block. It lists the phones in its `udids`.
+
+    Without `lockdown_answers`, Appium fails to give a phone's facts, as it does for one that is not on its cable.
+    """
     with socketserver.ThreadingUnixStreamServer(str(path), _Handler) as server:
-        server.daemon_threads, server.plugged_in = True, []
+        server.daemon_threads, server.udids, server.lockdown_answers = True, [], True
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
-            yield server.plugged_in
+            yield server
         finally:
             server.shutdown()

@@ -16,10 +16,19 @@ from phoneshell_pipeline.backends import wda_replies as replies
 from phoneshell_pipeline.backends.appium_routes import command_for
 from phoneshell_pipeline.backends.appium_server import AppiumServer
 from phoneshell_pipeline.backends.wda import WdaDriver
+from phoneshell_pipeline.backends.wda_errors import Transient
 from phoneshell_pipeline.base.hashing import built_in_identity
 from phoneshell_pipeline.device.capabilities import capability
 from phoneshell_pipeline.device.config import Device
-from phoneshell_pipeline.device.driver import NO_IDENTITY, Battery, DeviceInfo, NoSession, Refused, SessionLost
+from phoneshell_pipeline.device.driver import (
+    NO_IDENTITY,
+    Battery,
+    DeviceInfo,
+    NoSession,
+    NotPossible,
+    Refused,
+    SessionLost,
+)
 from phoneshell_pipeline.errors import FaultReason, RigFault
 
 # A session that `kill -9` leaves behind ends after this long, and so stops costing money.
@@ -138,6 +147,15 @@ class AppiumDriver(WdaDriver):
         with suppress(Refused):  # a cloud need not offer it
             return super().battery()
         return Battery(None, unplugged=False)
+
+    def open_url(self, url: str) -> None:
+        """A link that the phone refuses is the agent's problem, but a server that bars all links is not."""
+        try:
+            super().open_url(url)
+        except (Transient, NotPossible):
+            raise
+        except Refused as refusal:
+            raise RigFault(FaultReason.WDA_ERROR, refusal.detail) from None
 
     def _create_session(self) -> None:
         device = self._device
