@@ -157,7 +157,8 @@ def load_checker(root: Path) -> Checker:
     kinds = dict(BUILT_IN)
     for path in sorted((root / "checks").glob("[!._#]*.py")):
         for name, kind in _load_kinds(path, path.read_bytes()).items():
-            if name in kinds:
+            # A project may have had a kind of this name before it was built in. Its own then stands.
+            if name in kinds and not (name == "answer_is" and kinds[name] is BUILT_IN[name]):
                 raise InputError(f'{shown_path(path)}: the check kind "{name}" already exists; choose another name')
             kinds[name] = kind
     return Checker(kinds, load_probes(root))

@@ -37,6 +37,12 @@ class CheckKind:
     lint: Callable[[Check], None] | None
     version: Callable[[], str]
 
+    @property
+    def short_form_key(self) -> str:
+        """The key that `kind: something` fills: `value` if the kind needs that and no `text`."""
+        needed = {key for need in self.needs for key in need.split("|")}
+        return "value" if "value" in needed and "text" not in needed else "text"
+
     def validate(self, check: Check) -> None:
         """Refuse, with `ValueError`, a check that lacks a key this kind needs or has one that it would ignore."""
         given = {key for key, value in check.model_dump(exclude_defaults=True).items() if str(value).strip()}

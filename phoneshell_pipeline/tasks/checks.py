@@ -128,7 +128,7 @@ class Check(Model):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _read_spelling(cls, data: Any) -> Any:
+    def _read_spelling(cls, data: Any, info: pydantic.ValidationInfo) -> Any:
         if not isinstance(data, dict):
             raise ValueError('a check is a mapping, such as "- element_exists: General"')
         keys = {keyword(key): key for key in data}
@@ -139,7 +139,10 @@ class Check(Model):
         name = next(name for name in keys if name not in cls.model_fields)
         if len(data) > 1 or not isinstance(given := data[keys[name]], str):
             raise ValueError(f'the short form takes one text and nothing else; write "kind: {name}" and "text: ..."')
-        return {"kind": name, "value" if name in ("screen_matches", "answer_is") else "text": given}
+        key = "value" if name in ("screen_matches", "answer_is") else "text"
+        if name == "answer_is" and info.context:  # the project may have a kind of its own by that name
+            key = info.context["kinds"][name].short_form_key
+        return {"kind": name, key: given}
 
     @pydantic.field_validator("kind")
     @classmethod

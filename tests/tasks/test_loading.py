@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from phoneshell_pipeline.authoring.lint import lint
 from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.grading.answers.form import form_of
+from phoneshell_pipeline.grading.one_screen import grade_screen
 from phoneshell_pipeline.tasks import Task
 
 HEAD = "id: a\nname: A\ninstruction: Do it.\n"
@@ -176,3 +178,19 @@ def test_lint_warns_where_a_check_is_looser_than_it_looks(lab, monkeypatch):
 def test_any_text_loads_as_it_was_written(lab, wanted):
     content = HEAD + yaml.safe_dump({"checks": [{"element_exists": wanted}]}, allow_unicode=True)
     assert load(lab, content).checks[0].text == wanted.replace("\u00a0", " ")
+
+
+def test_a_project_keeps_its_own_check_kind_called_answer_is(lab):
+    lab.write(
+        "checks/mine.py",
+        "from phoneshell_pipeline import check_kind\n"
+        "@check_kind('answer_is', needs=('text',))\n"
+        "def mine(check, view):\n"
+        "    return view.answer == check.text[::-1]\n",
+    )
+    lab.task(checks=[{"answer_is": "abc"}])
+    project = lab.project
+    task = project.catalog.whole().tasks["about"]
+    outcomes = [grade_screen(project.checker, task, None, None, "", answer).outcome for answer in ("cba", "abc")]
+    assert outcomes == ["pass", "fail"]
+    assert form_of(task) is None

@@ -46,7 +46,7 @@ class AnswerForm:
 
 def typed_checks(task: Task) -> list[Check]:
     """The checks that say what the answer must be."""
-    return [check for check in task.checks if check.kind == "answer_is" and not check.negate]
+    return [c for c in task.checks if c.kind == "answer_is" and (c.value or c.probe) and not c.negate]
 
 
 def form_of(task: Task) -> AnswerForm | None:
