@@ -33,6 +33,7 @@ from phoneshell_pipeline.report import Report, build_report
 from phoneshell_pipeline.report.compare import SweepComparison, compare_sweeps
 from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.plan import Plan, draft_plan, freeze_plan, load_plan
+from phoneshell_pipeline.sweep.progress import ProgressReader, sweep_to_watch
 from phoneshell_pipeline.sweep.seed import with_seed
 from phoneshell_pipeline.sweep.settings import Nightly, SweepSettings
 from phoneshell_pipeline.tasks import BrokenFile, Catalog, load_catalog
@@ -208,6 +209,11 @@ class Project:
         if self.store.has_sweep(check_sweep_name(name)):
             return load_plan(self.store, name)
         return freeze_plan(self.store, self.claims, self.draft_plan(name, settings))
+
+    def progress(self, sweep: str = "") -> ProgressReader:
+        """Of the sweep of this name; else of the one that is running, or the latest."""
+        plan = load_plan(self.store, sweep or sweep_to_watch(self.store, self.farm))
+        return ProgressReader(self.store, self.farm, plan)
 
     def report(self, sweeps: list[str]) -> Report:
         return build_report(self.store, self.claims, sweeps, self._find_stale, audit_store(self.root))

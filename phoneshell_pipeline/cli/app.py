@@ -15,6 +15,7 @@ SUMMARIES = {
     "ui": "Serve the Dagster UI, with its daemon for the schedule and sensors, and the review page.",
     "simulate": "Serve one simulated phone until stopped. SIGHUP restarts its WebDriverAgent.",
     "sweep": "Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml.",
+    "status": "Show how far a sweep has got, and what each phone is doing.",
     "report": "Show coverage, each agent's scores, and what changed since earlier sweeps.",
     "compare": "Test whether each agent did better or worse in one sweep than in another.",
     "regrade": "Recompute the grades that an edit to checks, rules or checker code has made stale. No phone is needed.",

@@ -53,6 +53,7 @@ class Phone:
         """Runs before every action, and raises if this process may no longer drive the phone."""
         self.events: list[str] = []
         """What went wrong and was got past, until someone takes it for the record."""
+        self.last_screenshot = b""
         self.sessions_lost = 0
         """Anything else that drives the phone must open a session, which ends ours."""
         self.on_screen: Callable[[Screen], object] = lambda screen: None
@@ -103,7 +104,8 @@ class Phone:
         return self.ask(lambda driver: driver.alert_text())
 
     def screenshot(self) -> bytes:
-        return self.ask(lambda driver: driver.screenshot())
+        self.last_screenshot = self.ask(lambda driver: driver.screenshot())
+        return self.last_screenshot
 
     def run_state(self, app: str) -> str:
         return self.ask(lambda driver: driver.run_state(app))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from phoneshell_pipeline.claims import Key
-from phoneshell_pipeline.errors import plural
+from phoneshell_pipeline.errors import InputError, plural
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, DeviceStatus, StopReason, Store
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.farm.context import Farm
@@ -59,6 +59,12 @@ class Progress:
             cap = f" of ${self.max_spend_usd:,.2f}" if self.max_spend_usd else ""
             parts.append(f"${self.spent_usd:,.2f}{cap} spent")
         return ", ".join(parts)
+
+    @property
+    def advice(self) -> str:
+        if self.running or self.finished == self.planned:
+            return ""
+        return f"No phone is working on it. If it is not just starting, run: phoneshell-pipeline sweep {self.sweep}"
 
 
 class ProgressReader:
@@ -135,6 +141,16 @@ class ProgressReader:
             return None
         left = remaining * (time.time() - min(map(_began, recent))) / done
         return max(0.0, min(left, stop_at - time.time())) if stop_at else left
+
+
+def sweep_to_watch(store: Store, farm: Farm) -> str:
+    """The latest sweep that a phone is working on, or else the latest that was planned here."""
+    names = [sweep.sweep for sweep in sorted(store.sweeps(), key=lambda s: s.created_at) if not sweep.imported_from]
+    if not names:
+        raise InputError("no sweep has run here yet; run `phoneshell-pipeline sweep`")
+    holders = filter(None, (farm.claims.holder(Key.DEVICE.of(device)) for device in farm.devices))
+    purposes = {holder.partition(" (")[0] for holder in holders}
+    return next((name for name in reversed(names) if f"sweep {name}" in purposes), names[-1])
 
 
 def duration(seconds: float) -> str:

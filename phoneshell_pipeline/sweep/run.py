@@ -26,6 +26,7 @@ from phoneshell_pipeline.grading import ocr
 from phoneshell_pipeline.regrading.context import GradingContext
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.sweep.context import SweepContext
+from phoneshell_pipeline.sweep.live_screen import LiveScreens
 from phoneshell_pipeline.sweep.plan import Plan, load_plan
 from phoneshell_pipeline.sweep.queue import EntryClaim, Queue
 from phoneshell_pipeline.sweep.settings import stop_time
@@ -73,14 +74,22 @@ def drive(
     """
     queue, stop = Queue(context.store, context.farm.claims, load_plan(context.store, sweep)), threading.Event()
     workers = [Worker(context, queue, context.farm.devices[name], stop) for name in names]
+    screens = LiveScreens(context.store)
+
+    def show_screens(at_once: bool = False) -> None:
+        for phone in filter(None, (worker.notes.phone for worker in workers)):
+            screens.publish(phone, at_once)
+
     with _host_awake(), _signals_set(stop) as signalled, ThreadPoolExecutor(len(workers), "phone") as threads:
         running = [threads.submit(worker.run) for worker in workers]
         try:
             while wait(running, timeout=0.5).not_done:
                 if not stop.is_set() and should_stop():
                     stop.set()
+                show_screens()
         finally:
             stop.set()
+    show_screens(at_once=True)
     for future in running:
         future.result()
     if signalled:

@@ -23,7 +23,9 @@ from starlette.routing import Route
 from phoneshell_pipeline import report
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Label, LabelVerdict, sweep_of
+from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.review.attempt_details import attempt_details
 from phoneshell_pipeline.review.labels import (
     DIAGNOSES,
@@ -38,6 +40,7 @@ from phoneshell_pipeline.review.labels import (
 from phoneshell_pipeline.review.queue import Ranking, by_cause
 from phoneshell_pipeline.web import list_pages, walk
 from phoneshell_pipeline.web.attempt_page import render_attempt
+from phoneshell_pipeline.web.farm_page import FarmPage
 from phoneshell_pipeline.web.filters import CLUES, Filters
 from phoneshell_pipeline.web.plot import plot
 from phoneshell_pipeline.web.report_page import render_html
@@ -85,7 +88,10 @@ class _Pages(Site):
 
     def attempt(self, request: Request, problem: str = "", form: dict[str, str] | None = None) -> Response:
         (project, filters), attempt_id = self.open(request), request.path_params["attempt_id"]
-        store, ranking, sweep = project.store, self.ranking(project), sweep_of(attempt_id)
+        store, sweep = project.store, sweep_of(attempt_id)
+        if sweep in store.sweep_names() and attempt_id in Journal(store, sweep).attempt_ids():
+            regrade(project.grading, [sweep])  # its sweep is still running, so it has no grade yet
+        ranking = self.ranking(project)
         try:
             store.evidence_of(attempt_id)
         except InputError as error:
@@ -194,7 +200,7 @@ def _refusal(_: Request, error: Exception) -> Response:
 
 
 def build_app(root: Path) -> Starlette:
-    site = _Pages(root)
+    site, farm = _Pages(root), FarmPage(root)
     return Starlette(
         routes=[
             Route("/", site.queue),
@@ -204,6 +210,8 @@ def build_app(root: Path) -> Starlette:
             Route("/labels", partial(list_pages.labels_page, site)),
             Route("/regrades", partial(list_pages.regrades_page, site)),
             Route("/report", site.report),
+            Route("/farm", farm.show),
+            Route("/farm/{device}.png", farm.screen),
             Route("/screenshots/{path:path}", site.screenshot),
         ],
         # Another site could point its own name at this address, and would then count as the same origin.
