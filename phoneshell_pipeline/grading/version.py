@@ -12,7 +12,7 @@ _DECIDES = (
     "screen/**/*.py", "probes/**/*.py", "grading/**/*.py", "tasks/checks.py", "tasks/effects.py", "tasks/steps.py",
     "tasks/task.py", "tasks/expressions.py", "tasks/params.py", "tasks/template.py", "tasks/values.py",
     "evidence/evidence.py", "evidence/old_steps.py", "evidence/records.py", "evidence/tree_cache.py",
-    "regrading/entries.py",
+    "evidence/device_kind.py", "regrading/entries.py",
 )  # fmt: skip
 
 
