@@ -68,6 +68,8 @@ def _screen_info(screen: ToolResult) -> str:
 def _find(text: str) -> tuple[int, int, WrittenAction] | None:
     """The call that a reply ends with, and where it starts and ends. The thought may quote others."""
     begin, end = max(text.find("</think>"), text.find("<answer>"), 0), text.rfind(")") + 1
+    if _TAGS.sub("", text[end:]).strip(" \n`.。"):
+        return None
     starts = [found.start() for found in _CALL.finditer(text, begin)][-_MOST_TRIED:]
     for start in starts:
         if action := actions.python_call(text[start:end]):
