@@ -54,7 +54,7 @@ def command_for(method: str, target: str, body: dict[str, Any] | None) -> Comman
             return _script("alert", action="accept", buttonLabel=given["name"])
         case "/wda/keys":  # `mobile: keys` is for hardware keyboards
             route = "/keys"
-        case _ if route.endswith("/value"):
+        case _ if route.startswith("/element/") and route.endswith("/value") and route.count("/") == 3:
             body = {"text": "".join(given["value"])}
     return Command(f"{method} {route}", method, route, body)
 

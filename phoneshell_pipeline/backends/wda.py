@@ -173,6 +173,9 @@ class WdaDriver:
         actions = [{**pointer, "id": f"finger{n}", "actions": list(_w3c(finger))} for n, finger in enumerate(fingers)]
         self._act("/actions", {"actions": actions})
 
+    def relay(self, method: str, path: str, body: dict[str, Any] | None, in_session: bool) -> object:
+        return self._send(method, self._in_session(path) if in_session else path, body, self._timeouts.action_seconds)
+
     def tap(self, point: Point) -> None:
         self._act("/wda/tap", {"x": point[0], "y": point[1]})
 

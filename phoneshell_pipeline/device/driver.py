@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from phoneshell_pipeline.base.hashing import built_in_identity
 from phoneshell_pipeline.device.targets import Point
@@ -108,7 +108,7 @@ class Driver(Protocol):
         """`foreground`, `background`, `not running` or `unknown`."""
 
     def source(self, visibility: bool, xml: bool = False) -> str:
-        """The accessibility tree, in a form that `Screen` reads. Only doctor asks for `xml`, to time it."""
+        """The accessibility tree, in a form that `Screen` reads. With `xml`, XML is preferred."""
 
     def focused_text(self) -> str | None:
         """The whole text of the field that has the keyboard; None if none has."""
@@ -137,6 +137,12 @@ class Driver(Protocol):
 
     def touch(self, fingers: Sequence[Sequence[Stroke]]) -> None:
         """The fingers move at the same time. It can take 19 s on a phone, so prefer any other verb."""
+
+    def relay(self, method: str, path: str, body: dict[str, Any] | None, in_session: bool) -> object:
+        """Send, once, a WebDriverAgent request that no verb stands for, and return the value of its reply.
+
+        The detail of a `Refused` starts with WebDriver's error code and a colon.
+        """
 
     def tap(self, point: Point) -> None: ...
     def double_tap(self, point: Point) -> None: ...

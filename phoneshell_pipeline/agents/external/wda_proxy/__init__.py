@@ -1,0 +1,1 @@
+"""`provider: wda`: a program that speaks WebDriverAgent drives the phone through a server of ours."""

@@ -1,0 +1,114 @@
+"""One attempt by a program that speaks WebDriverAgent: its port, its process, and the loop that serves it."""
+
+import os
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import filelock
+
+from phoneshell_pipeline.agents.external import command
+from phoneshell_pipeline.agents.external.program import POLL_SECONDS, Program, running
+from phoneshell_pipeline.agents.external.wda_proxy import actions as actions  # importing it adds all the routes
+from phoneshell_pipeline.agents.external.wda_proxy.proxy import Proxy
+from phoneshell_pipeline.agents.external.wda_proxy.server import HOST, OVER, ProxyServer, serving
+from phoneshell_pipeline.agents.external.wda_proxy.steps import StepLog
+from phoneshell_pipeline.agents.keys import redactor
+from phoneshell_pipeline.agents.spec import AgentSpec
+from phoneshell_pipeline.agents.tool_runner import AttemptOver, ToolRunner
+from phoneshell_pipeline.errors import FaultReason, RigFault
+from phoneshell_pipeline.evidence import StopReason
+
+
+def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> None:
+    steps = StepLog(tools, instruction)
+    try:
+        with ExitStack() as stack:
+            with tools.meter.waiting():
+                proxy = Proxy(steps, spec.screenshot_scale)
+                server, program = stack.enter_context(_started(spec, root, instruction, tools))
+                _await_contact(spec, server, program, tools)
+            stack.callback(command.bill, program, tools)
+            _serve(proxy, server, program, tools)
+            _end(spec, program, steps, tools)
+    except RigFault as fault:
+        tools.stop(StopReason.FAULT, fault)
+    except AttemptOver:
+        if not tools.fault:  # a budget ran out, and the last step may still lack its frame
+            steps.close_step()
+        raise
+
+
+@contextmanager
+def _started(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> Iterator[tuple[ProxyServer, Program]]:
+    redact = redactor(spec)
+    # An empty working folder, so that the program does not come across the task files.
+    with (
+        _turn_at(spec.port, tools),
+        serving(spec.port or 0, redact) as server,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+    ):
+        values = {"instruction": instruction, "url": server.url, "host": HOST, "port": server.port}
+        arguments = command.arguments(spec, root, tools.meter.budget, **values)
+        env = os.environ | {"DEVICE_URL": server.url, "PWD": folder}
+        with running(arguments, redact, cwd=folder, env=env) as program:
+            yield server, program
+
+
+@contextmanager
+def _turn_at(port: int | None, tools: ToolRunner) -> Iterator[None]:
+    """A fixed port serves one attempt at a time, so those on this computer's other phones wait."""
+    with ExitStack() as stack:
+        if port:
+            lock = filelock.FileLock(Path(tempfile.gettempdir(), f"phoneshell-port-{os.getuid()}-{port}.lock"))
+            while not lock.is_locked:
+                tools.check()
+                with suppress(filelock.Timeout):
+                    stack.enter_context(lock.acquire(timeout=POLL_SECONDS * 4))
+        yield
+
+
+def _await_contact(spec: AgentSpec, server: ProxyServer, program: Program, tools: ToolRunner) -> None:
+    """A program that never finds the proxy is set up wrongly, which is no FAIL."""
+    deadline = time.monotonic() + spec.start_seconds
+    while not server.reached.wait(POLL_SECONDS):
+        tools.check()
+        status = program.process.poll()
+        if (status is not None or time.monotonic() > deadline) and not server.reached.is_set():
+            what = "" if status else "it never reached the proxy; give it {url}, or {host} and {port}"
+            raise program.fault(FaultReason.AGENT_DID_NOT_START, what)
+
+
+def _serve(proxy: Proxy, server: ProxyServer, program: Program, tools: ToolRunner) -> None:
+    """Until the program exits."""
+    meter, answered_at = tools.meter, time.monotonic()
+    while (request := server.next_request(POLL_SECONDS)) or program.process.poll() is None:
+        if not request:
+            tools.check()
+            proxy.steps.use_silence(time.monotonic() - answered_at)
+            continue
+        began = time.monotonic()
+        meter.excuse(began - max(request.arrived_at, answered_at))  # it came while the phone was being recorded
+        excused = meter.device_seconds
+        try:
+            tools.check()
+            proxy.serve(request)
+        finally:
+            request.answer(OVER)
+            answered_at = time.monotonic()
+            meter.add_device_time(answered_at - began - (meter.device_seconds - excused), 0)
+
+
+def _end(spec: AgentSpec, program: Program, steps: StepLog, tools: ToolRunner) -> None:
+    # Programs check the phone and then their model, so one that fails before it has looked has not begun the task.
+    if program.process.returncode and not steps.has_begun:
+        raise program.fault(FaultReason.AGENT_DID_NOT_START)
+    with tools.meter.waiting():
+        steps.close_step()
+    answer = None
+    if spec.answer_pattern:
+        answer = ["", *re.findall(spec.answer_pattern, program.output, re.MULTILINE)][-1].strip()
+    command.end_with_its_exit(program, tools, answer)

@@ -1,0 +1,147 @@
+"""What a program finds on its port: sessions of its own, and the table of routes."""
+
+import re
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from phoneshell_pipeline.agents.external.wda_proxy.elements import ElementHandles
+from phoneshell_pipeline.agents.external.wda_proxy.messages import WdaFailure, WdaRequest
+from phoneshell_pipeline.agents.external.wda_proxy.steps import StepLog
+from phoneshell_pipeline.device import ActionFailed, Driver
+from phoneshell_pipeline.device.driver import Refused
+from phoneshell_pipeline.evidence import Effect
+from phoneshell_pipeline.screen import Element, Screen
+
+FOCUSED = "FOCUSED"
+"""The id of whichever field has the keyboard. A tree does not say which that is."""
+
+_PLAIN_PATH = re.compile(r"(/\w[\w.-]*)+", re.ASCII)
+# These would end our session or WebDriverAgent, or leave the phone or our settings in a state that nothing restores.
+_NEVER_PASSED_ON = re.compile(
+    r"(?i)session|shutdown|settings|timeouts|orientation|rotation|execute|appium|context|window"
+)
+_HANDLE = re.compile(rf"(?<=/)([0-9A-F]{{8}}-[0-9A-F-]{{27}}|{FOCUSED})(?=/|$)")
+
+
+class Proxy:
+    def __init__(self, steps: StepLog, scale: int | None) -> None:
+        self.steps, self.phone, self.handles = steps, steps.phone, ElementHandles()
+        self.info = self.phone.info()
+        self.scale = scale or self.info.scale
+        """The pixels to a point in the screenshots that the program is served."""
+        self.sessions: list[str] = []
+        self.settings: dict[str, Any] = dict(self.phone.driver.settings)
+        """What the program believes the settings to be."""
+
+    def new_session(self) -> str:
+        self.sessions.append(str(uuid.uuid4()).upper())
+        return self.sessions[-1]
+
+    def serve(self, request: WdaRequest) -> None:
+        """Answer one request. A fault is raised, with the request left unanswered."""
+        try:
+            if request.session and request.session not in self.sessions:
+                raise WdaFailure("invalid session id", "Session does not exist")
+            value = _handler_for(request)(self, request)
+        except WdaFailure as failure:
+            value = failure
+        latest = self.sessions[-1] if self.sessions else None
+        request.answer(value, request.session if request.session in self.sessions else latest)
+
+    def element(self, screen: Screen, handle: str) -> Element:
+        if handle != FOCUSED:
+            return self.handles.element(screen, handle)
+        fields = [element for element in screen.shown if element.is_field]
+        if (text := self.phone.ask(lambda driver: driver.focused_text())) is not None:
+            holding = [field for field in fields if text in (field.value, field.value or field.label)]
+            if len(found := holding or fields) == 1:
+                return found[0]
+        raise WdaFailure("stale element reference", "the tree does not show which field has the keyboard")
+
+    def pass_on(self, request: WdaRequest) -> object:
+        """Inside a step: send the phone an action that we cannot account for."""
+        if self.phone.device.allowed_apps is not None:
+            raise ActionFailed(f"{request.route} could reach any app, and this phone allows only some")
+        path, replies = self._path_on_the_phone(request), []
+        self.steps.note(effect=Effect.UNKNOWN)
+        self.steps.send(lambda driver: replies.append(_relayed(request, path, driver)))
+        return _value_of(replies[0]) if replies else None
+
+    def pass_on_read(self, request: WdaRequest) -> object:
+        """Ask the phone something that is known to change nothing, and that `Driver` has no verb for."""
+        return _value_of(self.phone.ask(partial(_relayed, request, self._path_on_the_phone(request))))
+
+    def _path_on_the_phone(self, request: WdaRequest) -> str:
+        def theirs(ours: re.Match[str]) -> str:
+            element = self.element(self.steps.recent_tree(), ours[0])
+            if not (handle := self.phone.ask(lambda driver: driver.handle_of(element))):
+                raise WdaFailure("stale element reference", "the phone cannot find that element")
+            return handle
+
+        if not _PLAIN_PATH.fullmatch(request.path) or _NEVER_PASSED_ON.search(request.path):
+            raise WdaFailure("unsupported operation", f"{request.route} is not passed on to the phone")
+        return _HANDLE.sub(theirs, request.path)
+
+
+def _relayed(request: WdaRequest, path: str, driver: Driver) -> object:
+    """The phone may turn down a request that we do not understand, and that is no fault."""
+    try:
+        return driver.relay(request.method, path, request.body or None, bool(request.session))
+    except Refused as refusal:
+        code, _, message = refusal.detail.partition(": ")
+        return WdaFailure(code if message else "unknown error", message or code)
+
+
+def _value_of(reply: object) -> object:
+    if isinstance(reply, WdaFailure):
+        raise reply
+    return reply
+
+
+Handler = Callable[[Proxy, WdaRequest], object]
+
+
+@dataclass(frozen=True)
+class _ProxyRoute:
+    pattern: re.Pattern[str]
+    handler: Handler
+
+
+_ROUTES: list[_ProxyRoute] = []
+
+
+def route(*routes: str) -> Callable[[Handler], Handler]:
+    """Serve these with or without a session's prefix. The handler makes no step unless it asks for one."""
+
+    def register(handler: Handler) -> Handler:
+        for each in routes:
+            _ROUTES.append(_ProxyRoute(re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", each)), handler))
+        return handler
+
+    return register
+
+
+def action(name: str, *routes: str) -> Callable[[Handler], Handler]:
+    """Serve these as one step, which is stored under `name`."""
+
+    def register(handler: Handler) -> Handler:
+        return route(*routes)(lambda proxy, request: proxy.steps.act(name, request, lambda: handler(proxy, request)))
+
+    return register
+
+
+def _handler_for(request: WdaRequest) -> Handler:
+    for each in _ROUTES:
+        if found := each.pattern.fullmatch(request.route):
+            request.parts = found.groupdict()
+            return each.handler
+    # Appium's commands take no notice of the method, so another one must not be a way round a route's rules.
+    if any(each.pattern.fullmatch(f"{method} {request.path}") for each in _ROUTES for method in ("GET", "POST")):
+        raise WdaFailure("unknown command", f"{request.path} does not take {request.method}")
+    return unknown_route
+
+
+unknown_route = action("unknown")(Proxy.pass_on)
