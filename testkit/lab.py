@@ -99,10 +99,10 @@ class Lab:
             {"name": name, "url": running.url, "tags": ["sandbox"], **QUICK, **(device or {})},
         )
         if proven:
-            self._assume_proofs(name, running.phone)
+            self.assume_proofs(name, running.phone)
         return running.phone
 
-    def _assume_proofs(self, name, phone):
+    def assume_proofs(self, name, phone):
         kept = ProofFile(device_folder(self.root, name))
         build = {
             "ios_version": phone.spec.profile.version,

@@ -7,7 +7,14 @@ import pytest
 from phoneshell_pipeline.agents import ToolRunner
 from testkit.lab import Lab
 
-pytest_plugins = ["testkit.fake_usb_tool", "testkit.judge_fixtures", "testkit.store_fixtures"]
+pytest_plugins = [
+    "testkit.appium",
+    "testkit.cloud",
+    "testkit.named_phone",
+    "testkit.fake_usb_tool",
+    "testkit.judge_fixtures",
+    "testkit.store_fixtures",
+]
 
 
 @pytest.fixture

@@ -140,11 +140,15 @@ class Lease:
         fix = f"({problem}); once the phone answers, run `phoneshell-pipeline devices doctor --fix`"
         if self.phone.device.takes_any_phone:
             fix = f"({problem}); that is seen to if the server hands over the same phone again"
-        return [
+        needs = [
             *([f"Auto-Lock could not be set back to {owed} {fix}"] if (owed := self._keep_awake.owed) else []),
             *([f"cleanup is unfinished {fix}"] if needs_cleanup(self.folder) else []),
             *(f"left on the phone: {leftover}" for leftover in self.tracker.leftovers),
         ]
+        if self.phone.device.takes_any_phone:  # the next lease may be of another phone, and replaces these needs
+            needs = [f"{self.folder.name.removeprefix('@')}: {need}" for need in needs]
+            self.phone.events += needs
+        return needs
 
     def mark_faulted(self, fault: RigFault) -> None:
         self._connected = False
