@@ -12,7 +12,7 @@ from phoneshell_pipeline.exchange.trajectory import FINAL_SCREEN, AgentRun, Roun
 PICTURES = "images"
 _NOTES = (
     "The verdict is in `extra.grade`, and a reviewer's label in `extra.label`. Pictures are the stored screenshots; "
-    "the agent saw smaller copies, or none if it was given only the list of elements."
+    "the agent saw copies of the size in each step's `extra.picture_size`, or none if it was given only the list."
 )
 _PUBLIC_NOTES = "A public export, without screens, steps or answers. The verdict is in `extra.grade`."
 
@@ -56,7 +56,7 @@ def _document(run: AgentRun, trajectory: Trajectory, folder: Path) -> dict[str, 
             total_cost_usd=attempt.cost_usd,
             total_steps=len(steps),
         ),
-        "notes": _PUBLIC_NOTES if run.public else _NOTES,
+        "notes": _PUBLIC_NOTES if run.public else f"{_NOTES} {run.dialect_note}".strip(),
         "extra": trajectory.results,
     }
 
@@ -76,7 +76,7 @@ def _agent_step(this: Round, run: AgentRun, folder: Path) -> dict[str, Any]:
         {
             "source_call_id": call.id,
             "content": _content(run, folder, call.step.result, call.frame),
-            "extra": {name: getattr(call.step, name) for name in ("ok", "changed", "app", "target", "x", "y")},
+            "extra": {name: getattr(call.step, name) for name in ("ok", "changed", "app", "target", "x", "y", "path")},
         }
         for call in this.calls
     ]
@@ -96,6 +96,7 @@ def _agent_step(this: Round, run: AgentRun, folder: Path) -> dict[str, Any]:
         tool_calls=calls or None,
         observation={"results": results} if results else None,
         metrics=metrics or None,
+        extra={"picture_size": turn.picture_size} if turn.picture_size else None,
     )
 
 

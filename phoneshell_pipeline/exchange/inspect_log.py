@@ -94,7 +94,8 @@ def _header(run: AgentRun, log_id: str, totals: _Totals) -> dict[str, Any]:
             "dataset": {"name": sweep.sweep, "samples": len(totals.passes), "sample_ids": list(totals.passes)},
             "config": {"epochs": totals.epochs or 1},
             "packages": {"phoneshell-pipeline": sweep.version},
-            "metadata": {"settings": orjson.loads(sweep.settings), "tools": run.tools},
+            "metadata": {"settings": orjson.loads(sweep.settings), "tools": run.tools}
+            | ({"notes": run.dialect_note} if run.dialect_note else {}),
         },
         "results": {"total_samples": totals.samples, "completed_samples": scored, "scores": [score]},
         "stats": {
@@ -186,7 +187,7 @@ def _messages(this: Round, content: _Content) -> Iterator[dict[str, Any]]:
         content=[*reasoning, {"type": "text", "text": turn.said}],
         tool_calls=calls or None,
         model=turn.served_model or None,
-        metadata=usage or None,
+        metadata=usage | without_nulls(picture_size=turn.picture_size or None) or None,
     )
     for call in this.calls:
         text = "\n\n".join(filter(None, [call.step.result, this.then_shown if call is this.calls[-1] else ""]))

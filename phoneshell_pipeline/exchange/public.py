@@ -34,7 +34,7 @@ COLUMNS: dict[type[TableRow], str] = {
     Label: "sweep attempt_id label_id labelled_at verdict diagnosis outcome",
     Draw: "sweep sample_id drawn_at seed attempt_id stratum outcome chance place",
 }
-_AGENT_TEXTS = ("provider", "model", "script")
+_AGENT_TEXTS = ("provider", "model", "script", "dialect", "coordinates", "picture_size")
 
 
 def public_tables(store: Store, sweep: str, private: Collection[str]) -> dict[type[TableRow], pa.Table]:

@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from phoneshell_pipeline.agents.pictures import shrink
-from phoneshell_pipeline.agents.tools import TOOLS, Done
 from phoneshell_pipeline.errors import unknown_name_message
-from phoneshell_pipeline.evidence import Evidence, Frame, Phase, Step
+from phoneshell_pipeline.evidence import Effect, Evidence, Frame, Phase, Step
 from phoneshell_pipeline.evidence.old_steps import arguments
 from phoneshell_pipeline.grading.answers import without_reasoning
 from phoneshell_pipeline.grading.causes import Cause
@@ -39,11 +38,9 @@ class JudgeInputs:
         self._evidence, self._probes, self._state = evidence, probes, State(probes, evidence, {})
         self.instruction = task.instruction
         self.answer = without_reasoning(evidence.attempt.answer)[:_MAX_ANSWER] if asks_a_question(task) else None
-        # A call that was refused as malformed never reached the phone, and may hold anything, a claim included.
+        # `done`, or a call that was refused as malformed, never reached the phone, and may hold the agent's claim.
         self.steps = {
-            step.step: step
-            for step in evidence.steps
-            if TOOLS.get(step.tool, Done) is not Done and (step.ok is not False or step.frame_after is not None)
+            step.step: step for step in evidence.steps if step.effect is not Effect.READ or step.frame_after is not None
         }
         self.frames = self._state.actions.frames
         """Those that the agent had before it, from the first to the final one."""
@@ -163,6 +160,10 @@ class JudgeInputs:
 
 def _action(step: Step) -> dict[str, Any]:
     given = {key: value for key, value in arguments(step).items() if value not in ("", None)}
+    # The agent may count in pixels or thousandths, and the judge's pictures are in points.
+    for key, points in zip(("x", "y", "to_x", "to_y"), step.path or (step.x, step.y), strict=False):
+        if points is not None and isinstance(own := given.get(key), int | float) and own and abs(own - points) > 1:
+            given[key] = round(points)
     action = {
         "step": step.step,
         "app": step.app,

@@ -8,6 +8,7 @@ import orjson
 from phoneshell_pipeline.evidence import (
     Attempt,
     CheckResult,
+    Effect,
     Evidence,
     Frame,
     Grade,
@@ -198,15 +199,24 @@ def _imported_checks(attempt: Attempt) -> list[CheckResult]:
 
 
 def in_words(step: Step) -> str:
-    """Such as `tap General`."""
+    """Such as `tap General`. It goes by what reached the phone, since coordinates tell a reader nothing."""
     try:
         arguments = orjson.loads(step.arguments)
     except orjson.JSONDecodeError:
         arguments = None
     if not isinstance(arguments, dict):
         return f"{step.tool} {step.arguments}"
-    if step.tool == "tap" and step.target:
-        return f"tap {step.target}"
+    if not arguments.keys() & {"name", "button", "direction"}:  # else the agent's own word says more
+        seconds = arguments.get("hold_seconds")
+        held = f" (held {seconds} s)" if seconds else ""
+        if step.path and (step.effect is Effect.TAP or "text" not in arguments):
+            across, down = step.path[2] - step.path[0], step.path[3] - step.path[1]
+            way = ("left", "right")[across > 0] if abs(across) > abs(down) else ("up", "down")[down > 0]
+            return f"drag {step.target} {way}{held}" if step.target else f"drag {way}{held}"
+        if step.effect is Effect.TAP and step.target:
+            return f"tap {step.target}{held}"
+        if step.effect is Effect.TYPE and "text" not in arguments:
+            return "type " + step.typed.replace("\n", "⏎").replace("\b", "⌫")
     given = [(key, value) for key, value in arguments.items() if value not in ("", None) and value is not False]
     parts = [f"({key}: {value})" if n or not isinstance(value, str) else value for n, (key, value) in enumerate(given)]
     return " ".join([step.tool, *parts])

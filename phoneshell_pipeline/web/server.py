@@ -21,6 +21,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from phoneshell_pipeline import report
+from phoneshell_pipeline.agents.pictures import picture_shown
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Label, LabelVerdict, sweep_of
 from phoneshell_pipeline.evidence.journal import Journal
@@ -120,6 +121,17 @@ class _Pages(Site):
         )
         return HTMLResponse(html, 400 if problem else 200, HEADERS)
 
+    def picture(self, request: Request) -> Response:
+        """Turns are counted as they are stored, since two can share a number."""
+        try:
+            evidence = Project(self.root).store.evidence_of(request.path_params["attempt_id"])
+        except InputError as error:
+            raise HTTPException(404, str(error)) from None
+        turn = dict(enumerate(evidence.turns, 1)).get(request.path_params["place"])
+        if not turn or not (jpeg := picture_shown(evidence, turn)):
+            raise HTTPException(404, "that turn was sent no picture, or its screenshot has been pruned")
+        return Response(jpeg, media_type="image/jpeg", headers=HEADERS)
+
     async def label(self, request: Request) -> Response:
         if request.headers.get("origin") != f"http://{request.headers['host']}":
             raise HTTPException(403, "a label can only come from this site's own page, or `review label`")
@@ -206,6 +218,7 @@ def build_app(root: Path) -> Starlette:
             Route("/", site.queue),
             Route("/attempts/{attempt_id}", site.attempt),
             Route("/attempts/{attempt_id}", site.label, methods=["POST"]),
+            Route("/attempts/{attempt_id}/turns/{place:int}.jpg", site.picture),
             Route("/sample", partial(list_pages.sample_page, site)),
             Route("/labels", partial(list_pages.labels_page, site)),
             Route("/regrades", partial(list_pages.regrades_page, site)),

@@ -1,19 +1,23 @@
 """Models that aim at a picture, through a real client, against the simulated phone."""
 
 import io
+import json
 
 import pytest
+from lxml import html
 from PIL import Image
+from starlette.testclient import TestClient
 
 from phoneshell_pipeline.agents import AgentSpec
 from phoneshell_pipeline.agents.pictures import picture_shown
 from phoneshell_pipeline.evidence import StopReason
+from phoneshell_pipeline.web.server import build_app
 from testkit.model_server import Say, call
 from testkit.phones import sweep_with_driver
 from testkit.pixel_model import TASK, PixelModel, resized_to
 
 MODEL = {"provider": "openai-compatible", "model": "m", "base_url": "http://127.0.0.1:1/v1"}
-WAITS = {
+GO_HOME = {
     "ui-tars": "Action: press_home()",
     "mobile-use": '<tool_call>{"name": "mobile_use", "arguments": {"action": "system_button", "button": "Home"}}',
     "autoglm": 'Stay. do(action="Home")',
@@ -50,7 +54,7 @@ def test_a_model_that_aims_from_its_picture_taps_drags_types_and_answers(lab, st
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "pictures"), [("ui-tars", 6), ("mobile-use", 3), ("autoglm", 1)])
 def test_the_history_has_every_reply_and_the_latest_pictures(rig, stand_in, name, pictures):
-    server = stand_in([Say(WAITS[name])])
+    server = stand_in([Say(GO_HOME[name])])
     tools = rig.play(server.agent(dialect=name, picture_size=400), rig.tools(turns=8))
     last = server.requests[-1]
     assert (tools.stop_reason, last.turn, len(last.images)) == (StopReason.MAX_STEPS, 8, pictures)
@@ -84,6 +88,31 @@ def test_a_model_that_terminates_without_the_value_is_shown_how_to_answer(rig, s
     )
     assert '"action": "answer"' in server.requests[1].latest
     assert (tools.answer, tools.stop_reason) == ("17", StopReason.DONE)
+
+
+@pytest.mark.slow
+def test_the_review_page_and_the_exports_show_a_dialects_turns(lab, stand_in, command, tmp_path):
+    drag = "Action: drag(start_point='600 900', end_point='200 900')"
+    server = stand_in([Say("Hm."), Say(drag), Say("Action: finished()")])
+    lab.phone()
+    lab.task()
+    lab.configure(agents={"model": server.agent(dialect="ui-tars")})
+    (grade,) = lab.sweep(agents=["model"])
+    client = TestClient(build_app(lab.root), base_url="http://127.0.0.1:3001")
+    page = html.fromstring(client.get(f"/attempts/{grade.attempt_id}").text)
+    assert "1. drag left" in page.text_content() and page.xpath("//g[@class='drag']/line")
+    assert ["no action" in heading.text_content() for heading in page.xpath("//h3")] == [True, False, False]
+    link = page.xpath("//a[contains(@class, 'seen')]/@href")[1]
+    assert Image.open(io.BytesIO(client.get(link).content)).tobytes() == server.requests[1].images[-1].tobytes()
+    assert client.get(link.replace("/2.jpg", "/4.jpg")).status_code == 404
+
+    command(lab, "store", "export", tmp_path / "out", "--format", "atif")
+    (document,) = (json.loads(path.read_bytes()) for path in (tmp_path / "out").rglob("*.json"))
+    task, unread, dragged, *_ = document["steps"]
+    assert task["message"][0]["text"] == server.requests[0].text and "ui-tars dialect" in document["notes"]
+    assert "Nothing was done" in unread["observation"]["results"][0]["content"]
+    assert (dragged["message"], dragged["extra"]) == (drag, {"picture_size": [812, 1736]})
+    assert dragged["tool_calls"][0]["arguments"] == {"x": 600, "y": 900, "to_x": 200, "to_y": 900}
 
 
 def test_a_dialect_needs_no_other_key_and_its_settings_survive_the_store():

@@ -78,6 +78,33 @@ def test_type_fills_clears_and_submits(rig):
     assert "example.com" in rig.truth.data.safari.tabs[0][-1]
 
 
+def test_a_tap_by_text_says_what_it_hit(rig):
+    tools = rig.tools()
+    assert tools.call("tap", id=id_of(tools.screen, 'Icon "Settings"')).text == "Done."
+    assert tools.call("tap", text="plane").text == 'Done. Note: it hit Switch "Airplane Mode".'
+
+
+def test_a_held_press_a_drag_and_return(rig):
+    tools, data = rig.tools(), rig.truth.data
+    assert "no field has the keyboard" in tools.call("press", button="return").text
+    tools.call("open_app", name="Notes")
+    assert "Pin Note" in tools.call("tap", text="Bike lock", hold_seconds=1).screen
+    assert "goes on below" in tools.call("open_app", name="Reminders").screen
+    assert "goes on above" in tools.call("drag", x=200, y=700, to_x=200, to_y=0).screen
+    assert "no room" in tools.call("swipe", direction="down", x=200, y=5).text
+    assert "goes on above" not in tools.call("swipe", direction="up", x=200, y=180, distance=0.9).screen
+    tools.call("open_app", name="Safari")
+    tools.call("type", into="Address", text="example.com")
+    tools.call("press", button="return")
+    assert "example.com" in data.safari.tabs[0][-1] and rig.steps[-1].typed == "\n"
+
+
+def test_a_wait_is_charged_in_full(rig):
+    tools = rig.tools(allowance=0.01)
+    assert tools.call("wait", seconds=0.2).text == "Done."
+    assert tools.meter.seconds >= 0.2
+
+
 def test_a_button_inside_a_row_has_an_id_of_its_own(rig):
     tools = rig.tools()
     reply = tools.call("open_app", name="Reminders")

@@ -95,7 +95,7 @@ def test_the_formats_own_readers_understand_a_models_sweep_and_every_other_kind(
     assert [c["arguments"] for c in tapped["tool_calls"]] == [{}, {"text": "General"}]
     assert tapped["tool_calls"][0]["extra"] == {"malformed_arguments": '{"text": "Gen'}
     refused, carried_out, screen = tapped["observation"]["results"]
-    assert "not valid JSON" in refused["content"] and carried_out["content"][0]["text"] == "Done."
+    assert "not valid JSON" in refused["content"] and carried_out["content"][0]["text"].startswith("Done.")
     assert '"About"' in screen["content"] and "Done." not in screen["content"]
     assert not cut_off["tool_calls"] and done["tool_calls"][0]["arguments"]["answer"] == "It is open."
     picture = tmp_path / "atif" / "test" / ending["message"][1]["source"]["path"]
