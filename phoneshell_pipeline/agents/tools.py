@@ -150,7 +150,7 @@ class Tap(_Aimed):
         return self.on(element, context.phone.tap(point))
 
 
-class Drag(Tool):
+class DragBetween(Tool):
     """Put a finger down at x and y, move it to to_x and to_y, and lift it."""
 
     name_ = "drag"
@@ -328,8 +328,8 @@ class Done(Tool):
 TOOLS: dict[str, type[Tool]] = {
     tool.name_: tool
     for tool in (
-        Observe, Tap, Type, Swipe, Drag, ScrollTo, OpenApp, OpenUrl, Press, SetPicker, Gesture, Alert, Wait, WaitFor,
-        Done,
+        Observe, Tap, Type, Swipe, DragBetween, ScrollTo, OpenApp, OpenUrl, Press, SetPicker, Gesture, Alert, Wait,
+        WaitFor, Done,
     )
 }  # fmt: skip
 

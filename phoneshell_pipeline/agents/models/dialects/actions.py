@@ -24,7 +24,7 @@ class NotOffered(Exception):
     """An action of the dialect cannot be done here. The message says why, to the model."""
 
 
-class Call(NamedTuple):
+class ToolRequest(NamedTuple):
     """A call of one of our tools. Its coordinates are the model's own; the tool turns them into points."""
 
     tool: str
@@ -67,12 +67,12 @@ class WrittenAction:
         found = _NUMBER.search(str(self._first(names)))
         return (float(found[0]) if found else 0) or default
 
-    def swipe(self, directions: dict[str, str], *start_names: str) -> Call:
+    def swipe(self, directions: dict[str, str], *start_names: str) -> ToolRequest:
         """`directions` gives the `swipe` tool's word for each of the dialect's."""
         if not (direction := directions.get(self.text("direction").strip().lower())):
             raise Unreadable("direction must be up, down, left or right")
         start = self.place(*start_names) if self.has(*start_names) else {}
-        return Call("swipe", {"direction": direction, "distance": _SWIPE_SHARES[direction], **start})
+        return ToolRequest("swipe", {"direction": direction, "distance": _SWIPE_SHARES[direction], **start})
 
     def unknown(self) -> Unreadable:
         return Unreadable(f"there is no action {quoted(self.name)}")
@@ -87,19 +87,21 @@ FINGER_MOVING = {"up": "down", "down": "up", "left": "left", "right": "right"}
 """For a direction that names the way in which the finger goes."""
 
 
-def drag(start: tuple[float, float], end: tuple[float, float]) -> Call:
-    return Call("drag", dict(zip(("x", "y", "to_x", "to_y"), (*start, *end), strict=True)))
+def drag(start: tuple[float, float], end: tuple[float, float]) -> ToolRequest:
+    return ToolRequest("drag", dict(zip(("x", "y", "to_x", "to_y"), (*start, *end), strict=True)))
 
 
-def typing(text: str, **more: bool) -> Call:
+def typing(text: str, **more: bool) -> ToolRequest:
     """A line break at the end is a press of Return."""
-    return Call("type", {"text": text.removesuffix("\n"), **more} | ({"submit": True} if text.endswith("\n") else {}))
+    return ToolRequest(
+        "type", {"text": text.removesuffix("\n"), **more} | ({"submit": True} if text.endswith("\n") else {})
+    )
 
 
-def press(key: str) -> Call:
+def press(key: str) -> ToolRequest:
     if not (button := _BUTTONS.get(key.strip().lower().removeprefix("keycode_"))):
         raise NotOffered(f"an iPhone has no {quoted(key)} button")
-    return Call("press", {"button": button})
+    return ToolRequest("press", {"button": button})
 
 
 def nobody_to_ask() -> NotOffered:
@@ -116,7 +118,7 @@ def python_call(source: str) -> WrittenAction | None:
     for spelling in (source, source.replace("\n", r"\n")):  # models break lines inside quotes
         with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
             call = ast.parse(spelling, mode="eval").body
-            if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and not call.args:
+            if isinstance(call, ast.ToolRequest) and isinstance(call.func, ast.Name) and not call.args:
                 return WrittenAction(call.func.id, {str(k.arg): ast.literal_eval(k.value) for k in call.keywords})
     return None
 

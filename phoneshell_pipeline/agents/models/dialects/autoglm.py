@@ -5,7 +5,7 @@ import re
 
 from phoneshell_pipeline.agents.models.client import ModelReply
 from phoneshell_pipeline.agents.models.dialects import actions
-from phoneshell_pipeline.agents.models.dialects.actions import Call, NotOffered, Unreadable, WrittenAction
+from phoneshell_pipeline.agents.models.dialects.actions import NotOffered, ToolRequest, Unreadable, WrittenAction
 from phoneshell_pipeline.agents.models.dialects.text_dialect import RULES, TextDialect
 from phoneshell_pipeline.agents.prompt import joined
 from phoneshell_pipeline.agents.tool_runner import ToolResult
@@ -55,7 +55,7 @@ class AutoGlm(TextDialect):
         thought = joined(reply.reasoning, _TAGS.sub("", reply.text[:start]).strip())
         return f"<think>{thought}</think><answer>{reply.text[start:end]}</answer>"
 
-    def read(self, text: str) -> list[Call]:
+    def read(self, text: str) -> list[ToolRequest]:
         if not (found := _find(text)):
             raise Unreadable("your reply does not end with a whole call of do or finish")
         return [_call(found[2])]
@@ -80,19 +80,19 @@ def _find(text: str) -> tuple[int, int, WrittenAction] | None:
     return None
 
 
-def _call(written: WrittenAction) -> Call:
+def _call(written: WrittenAction) -> ToolRequest:
     if written.name == "finish":
-        return Call("done", {"answer": written.text("message", default="")})
+        return ToolRequest("done", {"answer": written.text("message", default="")})
     action = WrittenAction(written.text("action"), written.arguments)
     match action.name.strip().lower().replace("_", " "):
         case "launch":
-            return Call("open_app", {"name": action.text("app")})
+            return ToolRequest("open_app", {"name": action.text("app")})
         case "tap":  # a `message` with it asks a person to confirm, and the tap is the model's choice all the same
-            return Call("tap", action.place("element"))
+            return ToolRequest("tap", action.place("element"))
         case "double tap":
-            return Call("gesture", {"name": "double_tap", **action.place("element")})
+            return ToolRequest("gesture", {"name": "double_tap", **action.place("element")})
         case "long press":
-            return Call("tap", action.place("element") | {"hold_seconds": actions.LONG_PRESS_SECONDS})
+            return ToolRequest("tap", action.place("element") | {"hold_seconds": actions.LONG_PRESS_SECONDS})
         case "swipe":
             return actions.drag(action.point("start"), action.point("end"))
         case "type" | "type name":
@@ -100,9 +100,9 @@ def _call(written: WrittenAction) -> Call:
         case "back" | "home":
             return actions.press(action.name)
         case "wait":
-            return Call("wait", {"seconds": action.seconds("duration", default=actions.WAIT_SECONDS)})
+            return ToolRequest("wait", {"seconds": action.seconds("duration", default=actions.WAIT_SECONDS)})
         case "note":  # what it notes stays in its history
-            return Call("observe", {})
+            return ToolRequest("observe", {})
         case "call api":
             raise NotOffered("there is no service to call. Read the screen yourself")
         case "take over" | "interact":

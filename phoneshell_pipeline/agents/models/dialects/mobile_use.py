@@ -6,7 +6,7 @@ from typing import Any
 
 from phoneshell_pipeline.agents.models.client import ModelReply
 from phoneshell_pipeline.agents.models.dialects import actions
-from phoneshell_pipeline.agents.models.dialects.actions import Call, Unreadable, WrittenAction
+from phoneshell_pipeline.agents.models.dialects.actions import ToolRequest, Unreadable, WrittenAction
 from phoneshell_pipeline.agents.models.dialects.text_dialect import RULES, TextDialect
 
 _JSON = json.JSONDecoder(strict=False)  # models break lines inside quotes
@@ -64,7 +64,7 @@ class MobileUse(TextDialect):
         """A server with a tool parser takes the call out of the text, so it is put back."""
         return "\n".join([reply.text, *(_tagged(call.name, call.arguments) for call in reply.calls)]).strip()
 
-    def read(self, text: str) -> list[Call]:
+    def read(self, text: str) -> list[ToolRequest]:
         text = _THOUGHT.sub("", text)
         opening, calls, end = _OPENING if _OPENING.search(text) else _UNTAGGED, [], 0
         while found := opening.search(text, end):
@@ -87,15 +87,15 @@ def _action(written: Any) -> WrittenAction:
     return WrittenAction(name.strip().lower(), arguments)
 
 
-def _call(action: WrittenAction) -> Call:
+def _call(action: WrittenAction) -> ToolRequest:
     match action.name:
         case "click":
-            return Call("tap", action.place("coordinate"))
+            return ToolRequest("tap", action.place("coordinate"))
         case "long_press":
             seconds = action.seconds("time", default=actions.LONG_PRESS_SECONDS)
-            return Call("tap", action.place("coordinate") | {"hold_seconds": seconds})
+            return ToolRequest("tap", action.place("coordinate") | {"hold_seconds": seconds})
         case "double_click":
-            return Call("gesture", {"name": "double_tap", **action.place("coordinate")})
+            return ToolRequest("gesture", {"name": "double_tap", **action.place("coordinate")})
         case "swipe" | "scroll" if action.has("direction") and not action.has("coordinate2"):
             return action.swipe(actions.FINGER_MOVING if action.name == "swipe" else actions.REVEALING, "coordinate")
         case "swipe" | "scroll" | "drag":
@@ -104,7 +104,7 @@ def _call(action: WrittenAction) -> Call:
         case "type":
             return actions.typing(action.text("text"))
         case "open":
-            return Call("open_app", {"name": action.text("text")})
+            return ToolRequest("open_app", {"name": action.text("text")})
         case "system_button":
             return actions.press(action.text("button"))
         case "key" if action.text("text").lower() == "clear":
@@ -112,12 +112,12 @@ def _call(action: WrittenAction) -> Call:
         case "key":
             return actions.press(action.text("text"))
         case "wait":
-            return Call("wait", {"seconds": action.seconds("time", default=actions.WAIT_SECONDS)})
+            return ToolRequest("wait", {"seconds": action.seconds("time", default=actions.WAIT_SECONDS)})
         case "answer":
-            return Call("done", {"answer": action.text("text")})
+            return ToolRequest("done", {"answer": action.text("text")})
         case "terminate":
             success = action.text("status", default="success").lower() == "success"
-            return Call("done", {"answer": action.text("text", default=""), "success": success})
+            return ToolRequest("done", {"answer": action.text("text", default=""), "success": success})
         case "interact" | "call_user" | "ask_user":
             raise actions.nobody_to_ask()
     raise action.unknown()

@@ -17,7 +17,7 @@ from pydantic_ai.messages import (
 )
 
 from phoneshell_pipeline.agents.models.client import ModelReply, ToolCall
-from phoneshell_pipeline.agents.models.dialects.actions import Call, NotOffered, Unreadable
+from phoneshell_pipeline.agents.models.dialects.actions import NotOffered, ToolRequest, Unreadable
 from phoneshell_pipeline.agents.models.dialects.dialect import Dialect, ParsedReply
 from phoneshell_pipeline.agents.pictures import Sight
 from phoneshell_pipeline.agents.prompt import joined, pointing, view
@@ -58,10 +58,10 @@ class TextDialect(Dialect):
         self.prompt = self._template if self.has_system_prompt else ""
         self._system = self._problem = ""
         self._exchanges: list[_Exchange] = []
-        self._calls: list[Call] = []
+        self._calls: list[ToolRequest] = []
 
     @abstractmethod
-    def read(self, text: str) -> list[Call]:
+    def read(self, text: str) -> list[ToolRequest]:
         """The calls that a reply asks for. Raises `Unreadable` or `NotOffered`."""
 
     def opening(self, task: str, screen: ToolResult) -> str:

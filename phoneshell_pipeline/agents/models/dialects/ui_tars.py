@@ -4,7 +4,7 @@ import re
 
 from phoneshell_pipeline.agents.models.client import ModelReply
 from phoneshell_pipeline.agents.models.dialects import actions
-from phoneshell_pipeline.agents.models.dialects.actions import Call, Unreadable, WrittenAction
+from phoneshell_pipeline.agents.models.dialects.actions import ToolRequest, Unreadable, WrittenAction
 from phoneshell_pipeline.agents.models.dialects.text_dialect import RULES, TextDialect
 
 _START = ("point", "start_point", "start_box")
@@ -47,7 +47,7 @@ class UiTars(TextDialect):
         """Servers leave out the special tokens around a box, and the model expects them in its history."""
         return _BARE_BOX.sub(r"<|box_start|>\g<0><|box_end|>", reply.text)
 
-    def read(self, text: str) -> list[Call]:
+    def read(self, text: str) -> list[ToolRequest]:
         # A thought may quote an action in the middle of a line.
         found = re.search(rf"(?m)^Action:{_CALL}", text) or re.search(rf"(?s).*Action:{_CALL}", text)
         if not found:
@@ -65,14 +65,14 @@ def _action(source: str) -> WrittenAction:
     raise Unreadable("the action is not a whole call with named, quoted arguments")
 
 
-def _call(action: WrittenAction) -> Call:
+def _call(action: WrittenAction) -> ToolRequest:
     match action.name:
         case "click":
-            return Call("tap", action.place(*_START))
+            return ToolRequest("tap", action.place(*_START))
         case "long_press":
-            return Call("tap", action.place(*_START) | {"hold_seconds": actions.LONG_PRESS_SECONDS})
+            return ToolRequest("tap", action.place(*_START) | {"hold_seconds": actions.LONG_PRESS_SECONDS})
         case "left_double":
-            return Call("gesture", {"name": "double_tap", **action.place(*_START)})
+            return ToolRequest("gesture", {"name": "double_tap", **action.place(*_START)})
         case "type":
             return actions.typing(action.text("content"))
         case "scroll":
@@ -80,15 +80,15 @@ def _call(action: WrittenAction) -> Call:
         case "drag":
             return actions.drag(action.point("start_point", *_START), action.point(*_END))
         case "open_app":
-            return Call("open_app", {"name": action.text("app_name")})
+            return ToolRequest("open_app", {"name": action.text("app_name")})
         case "press_home" | "press_back" | "press_enter":
             return actions.press(action.name.removeprefix("press_"))
         case "hotkey":
             return actions.press(action.text("key"))
         case "wait":
-            return Call("wait", {"seconds": actions.WAIT_SECONDS})
+            return ToolRequest("wait", {"seconds": actions.WAIT_SECONDS})
         case "finished":
-            return Call("done", {"answer": action.text("content", default="")})
+            return ToolRequest("done", {"answer": action.text("content", default="")})
         case "call_user":
             raise actions.nobody_to_ask()
     raise action.unknown()
