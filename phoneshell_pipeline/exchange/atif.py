@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from phoneshell_pipeline.evidence.records import Frame, attempt_id
+from phoneshell_pipeline.exchange.notes import dialect_note
 from phoneshell_pipeline.exchange.trajectory import FINAL_SCREEN, AgentRun, Round, Trajectory, without_nulls
 
 PICTURES = "images"
@@ -56,7 +57,7 @@ def _document(run: AgentRun, trajectory: Trajectory, folder: Path) -> dict[str, 
             total_cost_usd=attempt.cost_usd,
             total_steps=len(steps),
         ),
-        "notes": _PUBLIC_NOTES if run.public else f"{_NOTES} {run.dialect_note}".strip(),
+        "notes": _PUBLIC_NOTES if run.public else f"{_NOTES} {dialect_note(run)}".strip(),
         "extra": trajectory.results,
     }
 

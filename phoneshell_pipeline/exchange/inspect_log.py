@@ -17,6 +17,7 @@ import orjson
 from phoneshell_pipeline.base.hashing import digest
 from phoneshell_pipeline.evidence.grades import Outcome
 from phoneshell_pipeline.evidence.records import Frame
+from phoneshell_pipeline.exchange.notes import dialect_note
 from phoneshell_pipeline.exchange.trajectory import FINAL_SCREEN, AgentRun, Round, Trajectory, without_nulls
 
 _VALUES = {Outcome.PASS: "C", Outcome.FAIL: "I"}
@@ -95,7 +96,7 @@ def _header(run: AgentRun, log_id: str, totals: _Totals) -> dict[str, Any]:
             "config": {"epochs": totals.epochs or 1},
             "packages": {"phoneshell-pipeline": sweep.version},
             "metadata": {"settings": orjson.loads(sweep.settings), "tools": run.tools}
-            | ({"notes": run.dialect_note} if run.dialect_note else {}),
+            | without_nulls(notes=dialect_note(run) or None),
         },
         "results": {"total_samples": totals.samples, "completed_samples": scored, "scores": [score]},
         "stats": {

@@ -20,10 +20,6 @@ from phoneshell_pipeline.exchange.export import Selection
 from phoneshell_pipeline.exchange.public import COLUMNS, public_tables
 
 FINAL_SCREEN = "The attempt is over. This is the screen that was graded; the agent was not sent this message."
-_DIALECT_NOTE = (
-    "The model wrote its actions as text, in the {} dialect. The tool calls are what that text was read as, in the "
-    "model's own coordinates. It was sent the result of a call only if the call failed."
-)
 _KEYS = ("sweep", "attempt_id", "grade_id")
 
 
@@ -94,8 +90,6 @@ class AgentRun:
         prompt = orjson.loads(self.sweep.prompts).get(name, {})
         self.system_prompt: str = prompt.get("system", "")
         self.tools: list[dict[str, Any]] = prompt.get("tools", [])
-        dialect = self.settings.get("dialect", "tools")
-        self.dialect_note = "" if dialect == "tools" else _DIALECT_NOTE.format(dialect)
         self.trajectories, self.picture = partial(reader.trajectories, attempt_ids), reader.picture
 
 
