@@ -118,7 +118,7 @@ def python_call(source: str) -> WrittenAction | None:
     for spelling in (source, source.replace("\n", r"\n")):  # models break lines inside quotes
         with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
             call = ast.parse(spelling, mode="eval").body
-            if isinstance(call, ast.ToolRequest) and isinstance(call.func, ast.Name) and not call.args:
+            if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and not call.args:
                 return WrittenAction(call.func.id, {str(k.arg): ast.literal_eval(k.value) for k in call.keywords})
     return None
 
