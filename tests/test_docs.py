@@ -77,7 +77,7 @@ def test_the_python_examples_run(lab):
                 lab.cli(*words)
         else:
             query = subprocess.run([sys.executable, "-c", content], cwd=lab.root, capture_output=True, text=True)
-    assert query.stdout.split()[-4:] == ["True", "mine", "1.0", "3.0"], query.stdout + query.stderr
+    assert query.stdout.split()[-4:] == ["built_in", "mine", "1.0", "3.0"], query.stdout + query.stderr
 
 
 @pytest.mark.slow

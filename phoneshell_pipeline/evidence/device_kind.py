@@ -1,5 +1,6 @@
 """The three kinds of device. Results from one kind are never pooled or compared with those from another."""
 
+from collections.abc import Container
 from enum import StrEnum
 from typing import Any
 
@@ -8,6 +9,11 @@ class DeviceKind(StrEnum):
     IPHONE = "iphone"
     XCODE_SIMULATOR = "xcode_simulator"
     BUILT_IN = "built_in"
+
+    @classmethod
+    def most_real(cls, kinds: Container["DeviceKind"]) -> "DeviceKind":
+        """The one that stands for several, where something reached no device. An iPhone if there are none."""
+        return next((kind for kind in cls if kind in kinds), cls.IPHONE)
 
     @property
     def simulated(self) -> bool:

@@ -114,9 +114,7 @@ class SweepReader:
                     ids[row["agent"]][DeviceKind(row["device_kind"])].add(row["attempt_id"])
         for row in skipped:
             own = ids[row["agent"]]
-            own[next((kind for kind in DeviceKind if kind in own), DeviceKind(row["device_kind"]))].add(
-                row["attempt_id"]
-            )
+            own[DeviceKind.most_real(own or [row["device_kind"]])].add(row["attempt_id"])
         return [AgentRun(self, name, *group) for name in sorted(ids) for group in ids[name].items()]
 
     def picture(self, frame: Frame | None) -> bytes | None:

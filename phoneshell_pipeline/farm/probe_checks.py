@@ -8,6 +8,7 @@ from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.device import DeviceInfo, Phone
 from phoneshell_pipeline.errors import plural
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 from phoneshell_pipeline.evidence.proofs import Proof, ProofStep
 from phoneshell_pipeline.farm.diagnosis import Severity
 from phoneshell_pipeline.farm.proofs import ProofFile
@@ -38,6 +39,8 @@ class ProbeChecks:
             return Severity.OK, "its app keeps nothing to read", ""
         pages = self.tracker.pages_of(probe)
         if not can_be_proven(probe, self.tracker):
+            if self.info.kind is DeviceKind.XCODE_SIMULATOR:
+                return Severity.SKIPPED, f"this Xcode Simulator has no {probe.app}, so its tasks are skipped", ""
             return (
                 Severity.WARNING,
                 pages[probe.name].problem,
@@ -85,11 +88,11 @@ class ProbeChecks:
         return f"its screens are in {shown_path(folder)}" if seen else ""
 
     def _affected(self, probe: Probe) -> str:
-        ids = [task.id for task in self.tasks if _depends_on(task, probe)]
+        ids = [task.id for task in self.tasks if depends_on(task, probe)]
         return f"it affects {plural(len(ids), 'task')}: {', '.join(ids)}" if ids else ""
 
 
-def _depends_on(task: Task, probe: Probe) -> bool:
+def depends_on(task: Task, probe: Probe) -> bool:
     guarded = task.side_effects is not None and probe.app in task.apps
     return guarded or probe.name in [*(check.probe for check in task.checks), *(row.probe for row in task.fixtures)]
 

@@ -221,8 +221,7 @@ def _add_settings(store: Store, sweep: str, results: list[Result]) -> None:
         spec = agents.get(agent, {})
         frozen = orjson.dumps(spec, option=orjson.OPT_SORT_KEYS).decode() if spec else ""
         peers = [agent_key for agent_key in known if agent_key.agent == agent]
-        kinds = {agent_key.device_kind for agent_key in peers or known}
-        kind = next((kind for kind in DeviceKind if kind in kinds), DeviceKind.IPHONE)
+        kind = DeviceKind.most_real({agent_key.device_kind for agent_key in peers or known})
         scripted = spec.get("provider") == "scripted" or any(agent_key.scripted for agent_key in peers)
         for result in own:
             result.agent_settings, result.may_reflect = frozen, bool(settings.get("reflections"))

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any
 
 import orjson
 
 from phoneshell_pipeline.agents import AgentSpec
 from phoneshell_pipeline.agents.build import lacks_price, why_skipped
 from phoneshell_pipeline.errors import plural
-from phoneshell_pipeline.evidence import Attempt, DeviceNote, StopReason, Store, Sweep
+from phoneshell_pipeline.evidence import Attempt, DeviceKind, DeviceNote, StopReason, Store, Sweep
 from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.queue import Queue
@@ -20,7 +20,7 @@ _RECENT_SWEEPS = 30
 _IDENTITY = {"provider", "script", "model", "observation", "dialect", "thinking", "object", "command"}
 """An agent that differs in one of these is another agent, whatever its name."""
 _COLUMNS = (
-    "entry", "agent", "task_id", "device", "simulated", "stop_reason", "model_seconds", "device_seconds",
+    "entry", "agent", "task_id", "device", "device_kind", "stop_reason", "model_seconds", "device_seconds",
     "waiting_seconds", "cost_usd", "turns",
 )  # fmt: skip
 
@@ -33,8 +33,8 @@ class AgentEstimate:
     cost_usd: float | None
     history: int
     """The past plan entries that the figures rest on."""
-    basis: Literal["real", "simulated", "none"]
-    """The kind of phone that those ran on."""
+    basis: str
+    """The kind of phone that those ran on: `real`, `simulated`, `Xcode Simulator` or `none`."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class _Past:
 
     agent: str
     task_id: str
-    simulated: bool
+    kind: DeviceKind
     seconds: float
     cost_usd: float | None
 
@@ -82,17 +82,18 @@ def estimate(store: Store, farm: Farm, plan: Plan) -> Estimate:
             due[entry.agent][entry.task_id] += 1
 
     history: list[_Past] = []
-    was_simulated: dict[str, bool] = {}  # a simulated phone that is reached by URL is known only by its attempts
+    was: dict[str, DeviceKind] = {}  # the kind of a phone that is reached by URL is known only by its attempts
     ran_here = sorted((sweep for sweep in store.sweeps() if not sweep.imported_from), key=lambda s: s.created_at)
     for sweep in ran_here[-_RECENT_SWEEPS:]:
         tries = store.arrow(Attempt, sweep.sweep, _COLUMNS).to_pylist()
-        was_simulated |= {row["device"]: row["simulated"] for row in tries}
+        was |= {row["device"]: DeviceKind(row["device_kind"]) for row in tries}
         history += _entries(store, sweep, [row for row in tries if row["device"]], plan)
     devices = farm.devices
-    simulated = all(device.simulated or was_simulated.get(name, False) for name, device in devices.items())
+    kinds = {DeviceKind.BUILT_IN if d.simulated else was.get(name, DeviceKind.IPHONE) for name, d in devices.items()}
+    kind = DeviceKind.most_real(kinds)
 
     rows = [
-        _for_agent(agent, spec, due[agent], [past for past in history if past.agent == agent], simulated)
+        _for_agent(agent, spec, due[agent], [past for past in history if past.agent == agent], kind)
         for agent, spec in plan.agents.items()
     ]
     attempts, phone_hours = sum(row.attempts for row in rows), _sum(row.phone_hours for row in rows)
@@ -100,7 +101,7 @@ def estimate(store: Store, farm: Farm, plan: Plan) -> Estimate:
     hours = None if phone_hours is None or not devices else phone_hours / max(1, min(len(devices), attempts))
 
     notes = []
-    if borrowed := [row.agent for row in rows if row.basis == ("real" if simulated else "simulated")]:
+    if borrowed := [row.agent for row in rows if row.basis not in ("none", kind.mark or "real")]:
         notes.append(
             f"{', '.join(borrowed)} ran only on another kind of phone, which says nothing of the time on these."
         )
@@ -130,7 +131,7 @@ def _entries(store: Store, sweep: Sweep, tries: list[dict[str, Any]], plan: Plan
         if any(row["stop_reason"] != StopReason.FAULT for row in rows):
             seconds = sum(_wall_seconds(row) + overhead.get(row["device"], 0) for row in rows)
             cost_usd = _sum(row["cost_usd"] for row in rows if row["turns"])
-            yield _Past(rows[0]["agent"], rows[0]["task_id"], any(row["simulated"] for row in rows), seconds, cost_usd)
+            yield _Past(rows[0]["agent"], rows[0]["task_id"], DeviceKind(rows[-1]["device_kind"]), seconds, cost_usd)
 
 
 def _is_same(spec: AgentSpec, stored: dict[str, Any]) -> bool:
@@ -142,9 +143,9 @@ def _wall_seconds(row: dict[str, Any]) -> float:
     return float(sum(row[column] or 0 for column in ("model_seconds", "device_seconds", "waiting_seconds")))
 
 
-def _for_agent(agent: str, spec: AgentSpec, due: Counter[str], history: list[_Past], simulated: bool) -> AgentEstimate:
-    """Tokens are much the same on either kind of phone, so cost may come from the other kind. Time may not."""
-    alike = [past for past in history if past.simulated == simulated]
+def _for_agent(agent: str, spec: AgentSpec, due: Counter[str], history: list[_Past], kind: DeviceKind) -> AgentEstimate:
+    """Tokens are much the same on any kind of phone, so cost may come from another kind. Time may not."""
+    alike = [past for past in history if past.kind is kind]
     used = alike or history
     seconds = _projected(due, [(past.task_id, past.seconds) for past in alike])
     return AgentEstimate(
@@ -153,7 +154,7 @@ def _for_agent(agent: str, spec: AgentSpec, due: Counter[str], history: list[_Pa
         phone_hours=None if seconds is None else seconds / 3600,
         cost_usd=0.0 if spec.scripted else _projected(due, [(past.task_id, past.cost_usd) for past in used]),
         history=len(used),
-        basis="none" if not used else "simulated" if used[0].simulated else "real",
+        basis="none" if not used else used[0].kind.mark or "real",
     )
 
 
