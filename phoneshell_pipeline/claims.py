@@ -1,5 +1,7 @@
 """Exclusive claims on phones, plan entries and a sweep's tables, and the running total behind a spending cap."""
 
+import errno
+import fcntl
 import os
 import socket
 import time
@@ -14,6 +16,7 @@ from filelock import FileLock, Timeout
 
 Write = Callable[[str, bytes], None]
 """Replaces a file of the store."""
+_READ_ONLY = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 class Key(StrEnum):
@@ -94,8 +97,8 @@ def describe_holder(purpose: str) -> str:
 
 
 class _FileClaim:
-    def __init__(self, lock: FileLock) -> None:
-        self._lock = lock
+    def __init__(self, unlock: Callable[[], None]) -> None:
+        self._unlock = unlock
 
     def check(self) -> None:
         """The system frees a file lock only when its process is gone, so a live holder never loses it."""
@@ -107,7 +110,7 @@ class _FileClaim:
         """A commit is the write itself, so none is ever left half done."""
 
     def release(self, finished: bool = False) -> None:
-        self._lock.release()
+        self._unlock()
 
 
 class FileClaims:
@@ -119,7 +122,28 @@ class FileClaims:
         self._folder = folder
 
     def take(self, key: str, purpose: str = "") -> Claim | None:
-        lock = FileLock(self._path(key, "lock"), thread_local=False)
+        try:
+            return self._take(key, purpose)
+        except OSError as error:
+            if error.errno not in _READ_ONLY or not key.startswith(Key.TABLES):  # an export claims only those
+                raise
+            return self._take_read_only(key)
+
+    def _take_read_only(self, key: str) -> Claim | None:
+        """A lock needs no write access. If its file was never made, nobody holds it."""
+        try:
+            file = self._path(key, "lock").open("rb")
+        except FileNotFoundError:
+            return _FileClaim(lambda: None)
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            return None
+        return _FileClaim(file.close)
+
+    def _take(self, key: str, purpose: str) -> Claim | None:
+        lock = FileLock(self._made(key, "lock"), thread_local=False)
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -130,16 +154,22 @@ class FileClaims:
             except Timeout:
                 return None
         if purpose:
-            self._path(key, "holder").write_text(describe_holder(purpose), encoding="utf-8")
-        return _FileClaim(lock)
+            with suppress(OSError):  # on a full disk, phones must still be taken to be put right
+                self._path(key, "holder").write_text(describe_holder(purpose), encoding="utf-8")
+        return _FileClaim(lock.release)
 
     def _asking(self, key: str) -> AbstractContextManager[object]:
         """A lock can be tested only by taking it, so each test is made under this second lock."""
-        return FileLock(self._path(key, "asking")).acquire(timeout=2, poll_interval=0.001)
+        return FileLock(self._made(key, "asking")).acquire(timeout=2, poll_interval=0.001)
 
     def holder(self, key: str) -> str | None:
-        with suppress(Timeout), self._asking(key), FileLock(self._path(key, "lock"), blocking=False):
-            return None
+        try:
+            with suppress(Timeout), self._asking(key), FileLock(self._path(key, "lock"), blocking=False):
+                return None
+        except OSError:  # the project is read-only, or its disk is full
+            if claim := self._take_read_only(key):
+                claim.release()
+                return None
         note = self._path(key, "holder")
         return (note.read_text(encoding="utf-8") if note.exists() else "") or "another process"
 
@@ -150,18 +180,20 @@ class FileClaims:
         """Nothing is kept of a lock that was released."""
 
     def spend(self, key: str, usd: float) -> float:
-        with (
-            FileLock(self._path(key, "usd.lock")),
-            self._path(key, "usd").open("a+", encoding="utf-8") as charges,
-        ):
-            if usd:
+        path = self._path(key, "usd")
+        if usd:
+            with FileLock(self._made(key, "usd.lock")), path.open("a", encoding="utf-8") as charges:
                 charges.write(f"\n{usd:.9f}")  # the line break first, so that a line cut short spoils no other
                 charges.flush()
                 os.fsync(charges.fileno())
-            charges.seek(0)
-            return sum(map(float, charges.read().replace("\0", " ").split()))
+        written = path.read_text(encoding="utf-8") if path.exists() else ""
+        return sum(map(float, written.replace("\0", " ").split()))
+
+    def _made(self, key: str, suffix: str) -> Path:
+        """The path, in a folder that exists."""
+        (path := self._path(key, suffix)).parent.mkdir(parents=True, exist_ok=True)
+        return path
 
     def _path(self, key: str, suffix: str) -> Path:
         kind, _, rest = key.partition("/")
-        (self._folder / kind).mkdir(parents=True, exist_ok=True)
         return self._folder / kind / f"{quote(rest, safe='')}.{suffix}"

@@ -25,6 +25,8 @@ class Cable:
     def __init__(self, stack, target):
         self.port, self._target, self._pulled, self._ends = free_port(), target, False, []
         self._server = stack.enter_context(socket.create_server(("127.0.0.1", self.port)))
+        self.before_sending = lambda data: None
+        """Called with each piece that a client sends, before it goes on to the server."""
         threading.Thread(target=self._accept, daemon=True).start()
 
     @contextmanager
@@ -49,12 +51,13 @@ class Cable:
                 self._ends += near, far
                 for source, sink in ((near, far), (far, near)):
                     source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self._carry, args=(source, sink), daemon=True).start()
+                    threading.Thread(target=self._carry, args=(source, sink, source is near), daemon=True).start()
 
-    @staticmethod
-    def _carry(source, sink):
+    def _carry(self, source, sink, from_client):
         with source, suppress(OSError):
             while data := source.recv(1 << 16):
+                if from_client:
+                    self.before_sending(data)
                 sink.sendall(data)
             sink.shutdown(socket.SHUT_WR)
 

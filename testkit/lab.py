@@ -55,8 +55,10 @@ def free_port():
 
 class Lab:
     def __init__(self, root, stack):
-        self.root, self._stack = root, stack
+        self.root, self.stack = root, stack
         self.urls = {}
+        self.prefix = []
+        """What each command line is run under."""
         root.mkdir(parents=True, exist_ok=True)
         for name in ("dagster.yaml", "workspace.yaml"):
             shutil.copy(CHECKOUT / name, root)
@@ -90,7 +92,7 @@ class Lab:
 
         Proving the probes takes seconds, so the phone comes with their proofs unless `proven` is false.
         """
-        running = self._stack.enter_context(serve(SimulatorSpec(**simulator), name=name))
+        running = self.stack.enter_context(serve(SimulatorSpec(**simulator), name=name))
         self.urls[name] = running.url
         if restartable:
             device = {"restart": self._restart_command(name, running.phone), **(device or {})}
@@ -136,16 +138,17 @@ class Lab:
         return project.store.read(Grade, name)
 
     def command(self, *arguments):
-        return [sys.executable, "-m", "phoneshell_pipeline", "--project", str(self.root), *map(str, arguments)]
+        program = [*self.prefix, sys.executable, "-m", "phoneshell_pipeline"]
+        return [*program, "--project", str(self.root), *map(str, arguments)]
 
     def start(self, *arguments):
         """Start the real command line in a session of its own, with its output in `self.log`."""
-        output = self._stack.enter_context(self.log.open("a"))
+        output = self.stack.enter_context(self.log.open("a"))
         env = {**os.environ, MARK: str(self.root)}
         process = subprocess.Popen(
             self.command(*arguments), stdout=output, stderr=output, start_new_session=True, env=env
         )
-        self._stack.callback(self.end_processes)
+        self.stack.callback(self.end_processes)
         return process
 
     @property

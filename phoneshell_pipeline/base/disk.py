@@ -1,5 +1,6 @@
-"""Writing a local file whole or not at all."""
+"""Writing a local file whole or not at all, and telling when the disk is full."""
 
+import errno
 import fcntl
 import os
 import uuid
@@ -7,6 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """Whether this error, or one that led to it, says that a disk or a quota has no room."""
+    while error and getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import sys
 
 from phoneshell_pipeline.base.processes import allow_many_files
 from phoneshell_pipeline.cli.app import app
-from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.errors import InputError, RigFault
 
 GC_THRESHOLD = 50_000
 """Grading and ranking make rows by the million and next to no cycles, so collecting often only costs time."""
@@ -28,6 +28,9 @@ def main() -> None:
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+    except RigFault as fault:  # in a cluster, a claim that expired while this command was frozen
+        print(f"{fault}; nothing more was written, so run the command again", file=sys.stderr)
+        sys.exit(1)
     except OSError as error:
         print(f"{error.filename}: {error.strerror}" if error.filename else error, file=sys.stderr)
         sys.exit(1)

@@ -62,7 +62,7 @@ def grade_what_is_new(project: Project, sweeps: list[str]) -> None:
             continue
         try:
             done = regrade(project.grading, [sweep])
-        except InputError as error:
+        except (InputError, OSError) as error:  # the second in a project that is read-only
             err.print(plain(f"{sweep} has tries that could not be graded, and count as not run:\n{error}"))
             continue
         err.print(f"{sweep}: graded what was captured and had no grade yet ({done.graded}).")

@@ -30,9 +30,20 @@ from phoneshell_pipeline.regrading.stale import stale_sweeps
 app = typer.Typer()
 
 
-def _claim(stack: ExitStack, project: Project, sweeps: Iterable[str]) -> None:
+def _claim(stack: ExitStack, project: Project, sweeps: Iterable[str]) -> Store:
+    """Hold these sweeps' tables, and return the store to change them through."""
+    store = project.store
     for sweep in sorted(sweeps):
-        stack.enter_context(waiting_for(project.claims, Key.TABLES.of(sweep)))
+        store = store.fenced_by(stack.enter_context(waiting_for(project.claims, Key.TABLES.of(sweep))))
+    return store
+
+
+def _keep_sweeps_out(stack: ExitStack, project: Project) -> None:
+    """A bucket cannot mark an old screenshot as used again, so nothing may capture one while it is pruned."""
+    for key in map(Key.DEVICE.of, project.devices):
+        if not (claim := project.claims.take(key, "store prune")):
+            raise InputError(f"a bucket cannot be pruned during {project.claims.holder(key)}; wait until it has ended")
+        stack.callback(claim.release)
 
 
 @app.command()
@@ -64,7 +75,10 @@ def prune(
     if not 0 <= older_than <= 36_500:
         raise InputError("--older-than must be between 0 and 36500 days")
     project, before = open_project(context), now() - timedelta(days=older_than)
-    freed = space.prune(project.store, before, dry_run=not yes)
+    with ExitStack() as stack:
+        if yes and not project.store.files.local:
+            _keep_sweeps_out(stack, project)
+        freed = space.prune(project.store, before, dry_run=not yes)
     runs = prune_runs(project, before, not yes) if (project.root / "dagster.yaml").is_file() else 0
     if as_json:
         print_json({"dry_run": not yes, **vars(freed), "dagster_runs": runs})
@@ -187,13 +201,11 @@ def import_(
         if bundled := is_bundle(file):
             bundle = stack.enter_context(opened_bundle(file, project.root / "var"))
             names = local_names(bundle, sweep)
-            _claim(stack, project, names.values())
-            imported = import_bundle(project.store, bundle, names, plain(file.name))
+            imported = import_bundle(_claim(stack, project, names.values()), bundle, names, plain(file.name))
         elif sweep is None:
             raise InputError(f"{file}: name the sweep that its results become, with --sweep NAME")
         else:
-            _claim(stack, project, [check_sweep_name(sweep)])
-            imported = import_file(project.store, file, sweep)
+            imported = import_file(_claim(stack, project, [check_sweep_name(sweep)]), file, sweep)
     if bundled and imported.added:
         recomputed = regrade(project.grading, imported.sweeps, dry_run=True, force=True)
     grading = regrade(project.grading, imported.sweeps)

@@ -1,7 +1,11 @@
 """One process's connection to PostgreSQL, and our three tables in it."""
 
+import os
 import re
+import socket
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg2
@@ -34,6 +38,7 @@ _TIMEOUTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
 }
+_LEAST_DEADLINE_SECONDS = 5
 _REFUSALS = (psycopg2.ProgrammingError, psycopg2.DataError, psycopg2.IntegrityError)
 _LOGIN_REFUSED = re.compile("authentication failed|permission denied for database")  # these come with no error code
 
@@ -78,7 +83,7 @@ class Database:
                 was_open = self._connection is not None
                 try:
                     self._connection = self._connection or self._connect()
-                    with self._connection.cursor() as cursor:
+                    with self._cursor(self._connection) as cursor:
                         self.round_trips += 1
                         cursor.execute(statement, values)
                         return list(cursor.fetchall()) if cursor.description else []
@@ -94,6 +99,23 @@ class Database:
     def _connect(self) -> Any:
         connection = psycopg2.connect(**self._options)
         connection.autocommit = True
-        with connection.cursor() as cursor:
+        with self._cursor(connection) as cursor:
             cursor.execute(_TABLES)
         return connection
+
+    @contextmanager
+    def _cursor(self, connection: Any) -> Iterator[Any]:
+        """Hangs up on a server that is silent. macOS ignores `tcp_user_timeout`, and a frozen server passes it."""
+        with connection.cursor() as cursor, socket.socket(fileno=os.dup(connection.fileno())) as line:
+
+            def hang_up() -> None:
+                with suppress(OSError):
+                    line.shutdown(socket.SHUT_RDWR)
+
+            deadline = threading.Timer(max(_LEAST_DEADLINE_SECONDS, self._settings.expiry_seconds / 4), hang_up)
+            deadline.daemon = True
+            deadline.start()
+            try:
+                yield cursor
+            finally:
+                deadline.cancel()

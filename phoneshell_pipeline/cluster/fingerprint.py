@@ -9,6 +9,9 @@ from pathlib import Path
 from phoneshell_pipeline.agents import AgentSpec
 from phoneshell_pipeline.device import Device
 
+_LIBRARIES = ("dagster", "pydantic-ai-slim", "genai-prices")
+"""Hosts that differ in the last two would send a model other settings, or book other prices."""
+
 
 def code_fingerprint(root: Path, agents: Mapping[str, AgentSpec], devices: Mapping[str, Device]) -> dict[str, str]:
     """Digests of what a worker reads from its own disk. Tasks, probes and agents' settings reach it in the plan."""
@@ -28,7 +31,8 @@ def code_fingerprint(root: Path, agents: Mapping[str, AgentSpec], devices: Mappi
 def _installed() -> dict[str, str]:
     package = Path(__file__).parents[1]
     sources = sorted(package.rglob("[!.#]*.py"))
-    return {"phoneshell-pipeline": _digest(path.read_bytes() for path in sources), "dagster": version("dagster")}
+    ours = {"phoneshell-pipeline": _digest(path.read_bytes() for path in sources)}
+    return ours | {name: version(name) for name in _LIBRARIES}
 
 
 def _digest(parts: Iterable[bytes]) -> str:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import pyarrow as pa
 
@@ -46,6 +46,12 @@ class RetryingFiles(Files):
         super().__init__(location)
         self._plain, self._retrying = Files(location), OutageRetry(seconds).call
 
+    def fenced(self, check: Callable[[], None]) -> Self:
+        """Each new try is checked again: the claim may have expired while the bucket was away."""
+        fenced = super().fenced(check)
+        fenced._plain = self._plain.fenced(check)
+        return fenced
+
     def open(self, path: str) -> pa.NativeFile:
         """Fetched whole, so that no later read can fail."""
         if (content := self.read(path)) is None:
@@ -59,6 +65,12 @@ class RetryingFiles(Files):
     def create(self, path: str) -> Iterator[Any]:
         yield (buffer := pa.BufferOutputStream())
         self._retrying(partial(self._plain.write, path, buffer.getvalue().to_pybytes()))
+
+    def touch(self, path: str) -> bool:
+        return self._retrying(partial(self._plain.touch, path))
+
+    def delete(self, path: str) -> None:
+        self._retrying(partial(self._plain.delete, path))
 
     def stamp(self, path: str) -> tuple[int, int] | None:
         return self._retrying(partial(self._plain.stamp, path))

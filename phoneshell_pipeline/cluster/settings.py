@@ -32,6 +32,8 @@ class ClusterSettings(Model):
     """How long a run waits for a missing worker. It may also join for as long as another host works."""
     outage_seconds: Seconds = 600
     """How long a running sweep waits for the database or the bucket."""
+    stall_seconds: Seconds = 3600
+    """How long a phone may be at one thing, such as an attempt, before its worker is taken to be wedged."""
 
     @pydantic.field_validator("database_env", "broker_env")
     @classmethod
@@ -69,6 +71,8 @@ class ClusterSettings(Model):
         if written and not written.strip().startswith(f"{_SQLALCHEMY_SCHEME}://"):
             raise InputError(f"{home / '.env'}: begin {self.database_env} with {_SQLALCHEMY_SCHEME}://")
         os.environ[self.database_env] = self.database_url.replace("postgresql", _SQLALCHEMY_SCHEME, 1)
+        # Dagster connects anew for each statement, and sets no limit. The URL cannot hold one: `.env` may replace it.
+        os.environ.setdefault("PGCONNECT_TIMEOUT", "10")
 
     def scrubbed(self, error: object) -> str:
         """An error on one line, without a password."""
@@ -84,7 +88,7 @@ def require_extra() -> None:
     if not all(map(find_spec, ("dagster_celery", "dagster_postgres", "redis"))):
         raise InputError(
             "pipeline.yaml has a `cluster` block, which needs the `cluster` extra; in the checkout of "
-            "phoneshell-pipeline, run: pip install '.[cluster]'"
+            "phoneshell-pipeline, run: pip install -c constraints.txt '.[cluster]'"
         )
 
 

@@ -15,7 +15,12 @@ from phoneshell_pipeline.cluster.postgres import PostgresClaims
 Code = dict[str, str]
 """A digest of each thing that must be the same on every host, by its name."""
 
+# What has expired is cleared first, or a restart of the database would give it a fresh term too.
 _ANNOUNCE = f"""
+UPDATE phoneshell_claims SET token = NULL WHERE key IN
+    (SELECT key FROM phoneshell_claims c WHERE token IS NOT NULL AND NOT ({UNEXPIRED}) FOR UPDATE SKIP LOCKED);
+DELETE FROM phoneshell_workers WHERE host IN
+    (SELECT host FROM phoneshell_workers c WHERE NOT ({UNEXPIRED}) FOR UPDATE SKIP LOCKED);
 INSERT INTO phoneshell_workers AS c
 VALUES (%(host)s, %(token)s, %(holder)s, clock_timestamp(), %(term)s, %(code)s, %(steps)s)
 ON CONFLICT (host) DO UPDATE SET (token, holder, renewed_at, term, code, steps) =

@@ -1,17 +1,21 @@
 """The one seam between the store and its bytes, so that it can be a folder or a bucket."""
 
+import copy
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 from pyarrow import fs
 
 from phoneshell_pipeline.base.disk import replacing
 from phoneshell_pipeline.errors import InputError
+
+_READS = 5
+_NEVER_REPLACED = ("screenshots/", "journal/")
 
 
 class Files:
@@ -20,14 +24,25 @@ class Files:
     def __init__(self, location: str | Path) -> None:
         self.location = str(location)
         self.local = "://" not in self.location
+        self._checks: tuple[Callable[[], None], ...] = ()
         if self.local:
             self._fs, self._root = fs.LocalFileSystem(), Path(location).absolute().as_posix()
         else:
             try:
-                self._fs, root = fs.FileSystem.from_uri(location)
+                self._fs, root = fs.FileSystem.from_uri(_with_single_puts(self.location))
             except pa.ArrowInvalid as error:
                 raise InputError(f"pipeline.yaml: `store` must be a folder or an s3:// address ({error})") from None
             self._root = root.rstrip("/")
+
+    def fenced(self, check: Callable[[], None]) -> Self:
+        """The same files, where `check` is called at the last moment before each change, and may raise to stop it."""
+        fenced = copy.copy(self)
+        fenced._checks += (check,)
+        return fenced
+
+    def _fence(self) -> None:
+        for check in self._checks:
+            check()
 
     def open(self, path: str) -> pa.NativeFile:
         """Raises `FileNotFoundError`."""
@@ -35,21 +50,34 @@ class Files:
 
     def read(self, path: str) -> bytes | None:
         try:
-            with self.open(path) as file:
-                return bytes(file.read())
+            for _ in range(_READS):
+                with self.open(path) as file:
+                    content = bytes(file.read())
+                if self._is_whole(path, content):
+                    break
         except FileNotFoundError:
             return None
+        return content
+
+    def _is_whole(self, path: str, content: bytes) -> bool:
+        """Arrow asks a bucket for the size and then for so many bytes, and a longer object may arrive in between."""
+        if self.local or path.startswith(_NEVER_REPLACED) or content.endswith(b"PAR1"):  # as all Parquet files end
+            return True
+        with self.open(path) as file:
+            return bool(file.size() == len(content))
 
     @contextmanager
     def create(self, path: str) -> Iterator[Any]:
         """A stream that replaces the file, durably, if the block ends without an error."""
         if not self.local:  # closing an upload commits it, even after an error, so hold the bytes back
             yield (buffer := pa.BufferOutputStream())
+            self._fence()
             with self._fs.open_output_stream(f"{self._root}/{path}", compression=None) as stream:
                 stream.write(buffer.getvalue())
             return
         with replacing(Path(self._root, path)) as file:
             yield file
+            self._fence()
 
     def write(self, path: str, content: bytes) -> None:
         with self.create(path) as stream:
@@ -86,9 +114,14 @@ class Files:
         if self.local:
             with suppress(OSError):
                 os.utime(f"{self._root}/{path}")
-        return self.stamp(path) is not None
+        try:
+            self.open(path).close()  # one request, where asking about a missing object takes two
+        except FileNotFoundError:
+            return False
+        return True
 
     def delete(self, path: str) -> None:
+        self._fence()
         with suppress(FileNotFoundError):
             self._fs.delete_file(f"{self._root}/{path}")
 
@@ -97,3 +130,10 @@ class Files:
         if not self.local:
             return None
         return shutil.disk_usage(next(p for p in (Path(self._root), *Path(self._root).parents) if p.exists())).free
+
+
+def _with_single_puts(address: str) -> str:
+    """Unless it is told otherwise, Arrow uploads even a small file to S3 in three requests."""
+    if not address.startswith("s3://") or "allow_delayed_open=" in address:
+        return address
+    return f"{address}{'&' if '?' in address else '?'}allow_delayed_open=true"

@@ -69,10 +69,10 @@ def descriptions(row_type: type[TableRow]) -> dict[str, str]:
 def to_arrow(row_type: type[R], rows: Iterable[R]) -> pa.Table:
     values, wanted = [vars(row) for row in rows], schema(row_type)
     try:
-        batch = pa.RecordBatch.from_struct_array(pa.array(values, pa.struct(wanted)))
+        structs = pa.array(values, pa.struct(wanted))
     except UnicodeEncodeError:
-        batch = pa.RecordBatch.from_struct_array(pa.array(map(storable, values), pa.struct(wanted)))
-    return pa.Table.from_batches([batch])
+        structs = pa.array(list(map(storable, values)), pa.struct(wanted))
+    return pa.Table.from_struct_array(structs)  # past 2 GiB of text in a column, Arrow gives it in several chunks
 
 
 def storable(value: Any) -> Any:

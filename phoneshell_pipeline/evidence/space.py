@@ -2,11 +2,14 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 
 from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.base.disk import is_disk_full
 from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.evidence.grades import CheckResult, Label
 from phoneshell_pipeline.evidence.journal import Journal
@@ -94,14 +97,31 @@ def prune(store: Store, before: datetime, dry_run: bool = True) -> Freed:
     if not dry_run:
         for path in abandoned:
             store.files.delete(path)
+        waiting = sorted(doomed, key=sizes.__getitem__)
+
+        def delete_largest() -> bool:
+            if not waiting:
+                return False
+            if unused_since(path := waiting.pop(), started):  # else a running sweep has just seen the same screen
+                store.files.delete(path)
+            return True
+
+        # Written first, so that a prune cut short never looks like loss. Only a full disk changes that order.
         for name, steps in droppable.items():
-            # Written first, so that a prune cut short never looks like loss.
             if rows := [Pruned(sweep=name, screenshot=path, pruned_at=now()) for path in sorted(steps & doomed)]:
-                store.write(Pruned, name, rows, str(started))
-            for row in rows:
-                if unused_since(row.screenshot, started):  # else a running sweep has just seen the same screen
-                    store.files.delete(row.screenshot)
+                _making_room(partial(store.write, Pruned, name, rows, str(started)), delete_largest)
+        while delete_largest():
+            pass
     return Freed(len(doomed), len(abandoned), sum(sizes[path] for path in (*doomed, *abandoned)))
+
+
+def _making_room(write: Callable[[], None], delete_one: Callable[[], bool]) -> None:
+    while True:
+        try:
+            return write()
+        except OSError as error:
+            if not (is_disk_full(error) and delete_one()):
+                raise
 
 
 def _screenshots(store: Store, sweep: str) -> tuple[set[str], set[str]]:

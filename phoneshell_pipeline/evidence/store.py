@@ -1,5 +1,6 @@
 """The Parquet tables: `<table>/<sweep>/<part>.parquet`, with screenshots beside them."""
 
+import copy
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from phoneshell_pipeline.claims import Claim
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.evidence import Evidence, ScreenLookup, screenshot_path
@@ -101,6 +103,12 @@ class Store:
                     "upgrade phoneshell-pipeline"
                 )
         return self._files
+
+    def fenced_by(self, claim: Claim) -> "Store":
+        """The same store for the holder of a claim: once that is lost, every change raises `RigFault` instead."""
+        store = copy.copy(self)
+        store.files = self.files.fenced(claim.check)
+        return store
 
     def create(self, sweep: Sweep, tasks: Iterable[SweepTask], plan: Iterable[PlanEntry]) -> None:
         """Freeze a plan. The sweep exists once its `sweeps` row does, which is written last."""

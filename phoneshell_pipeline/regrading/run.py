@@ -92,10 +92,11 @@ def regrade(
     """
     grader = _Grader(context, dry_run, force)
     for sweep in context.store.sweep_names() if sweeps is None else sweeps:
-        with waiting_for(context.claims, Key.TABLES.of(sweep)):
+        with waiting_for(context.claims, Key.TABLES.of(sweep)) as claim:
+            grader.store = context.store.fenced_by(claim)
             try:
                 if not dry_run:
-                    Journal(context.store, sweep).compact()
+                    Journal(grader.store, sweep).compact()
                 grader.grade_sweep(sweep)
             except Damaged as error:
                 if not keep_going:

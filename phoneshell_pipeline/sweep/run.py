@@ -127,8 +127,8 @@ def seal(context: SweepContext, sweep: str) -> None:
             queue.skip(entry, partial(write, *why))
         elif lacks and None not in lacks:
             queue.skip(entry, partial(write, "requirements", "; ".join(sorted(lacks))))
-    with waiting_for(context.farm.claims, Key.TABLES.of(sweep)):
-        Journal(store, sweep).compact()
+    with waiting_for(context.farm.claims, Key.TABLES.of(sweep)) as claim:
+        Journal(store.fenced_by(claim), sweep).compact()
 
 
 def run_in_process(context: SweepContext, plan: Plan, tasks: Mapping[str, Task]) -> None:

@@ -1,5 +1,6 @@
 """Claims in a real PostgreSQL. Each `PostgresClaims` stands for one host."""
 
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -10,11 +11,15 @@ from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.cluster import ClusterSettings
 from phoneshell_pipeline.cluster.database import AccessRefused, Database, Unreachable
 from phoneshell_pipeline.cluster.postgres import PostgresClaims
+from phoneshell_pipeline.cluster.workers import WorkerRegistration, live_workers
 from phoneshell_pipeline.errors import RigFault
-from phoneshell_pipeline.evidence import Attempt, Evidence, StopReason, attempt_id
+from phoneshell_pipeline.evidence import Attempt, Evidence, StopReason, Store, attempt_id
+from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.sweep.queue import NoWork, Queue
 from phoneshell_pipeline.sweep.settings import SweepSettings
+from testkit.captured_nights import contents, night
 from testkit.cluster_farm import Cable
 from testkit.lab import free_port, wait_until
 
@@ -158,3 +163,50 @@ def test_a_missing_permission_is_reported_and_not_waited_out(postgres):
     with pytest.raises(AccessRefused, match="permission denied"):
         guest.ask("SELECT * FROM phoneshell_claims")
     assert guest.round_trips <= 1
+
+
+def test_a_server_that_says_nothing_is_hung_up_on(host, postgres, lab):
+    cable, released = Cable(lab.stack, postgres.port), threading.Event()
+    lab.stack.callback(released.set)
+    claims = host(port=cable.port)
+    assert claims.holder("entry/1") is None
+
+    def swallow_one_statement(_):  # the cable still acknowledges, so no timeout of the system's applies
+        cable.before_sending = lambda _: None
+        released.wait()
+
+    cable.before_sending = swallow_one_statement
+    assert claims.take("entry/1")
+
+
+def test_a_restart_of_the_database_revives_nothing_that_had_expired(host, postgres):
+    dead, alive = host(), host()
+    dead.take("device/a")
+    WorkerRegistration(dead, "mac-1").announce({})
+    fall_silent(dead)
+    wait_until(lambda: not (alive.holder("device/a") or live_workers(alive)))
+    WorkerRegistration(alive, "mac-2").announce({})
+    with postgres.away():
+        pass
+    assert (alive.holder("device/a"), list(live_workers(alive))) == (None, ["mac-2"])
+
+
+@pytest.mark.parametrize("frozen_before", ["attempts/", "grades/"])
+def test_a_compaction_or_a_regrade_that_froze_past_its_claim_overwrites_nothing(host, lab, frozen_before):
+    lab.task()
+    night(lab, graded=False)
+    frozen, other, newer = lab.project, lab.project, {}
+    frozen.claims, other.claims = host(), host()
+
+    class Freezing(Files):
+        def create(self, path):
+            if path.startswith(f"{frozen_before}night") and not newer:
+                fall_silent(frozen.claims)
+                regrade(other.grading, ["night"])
+                newer.update(contents(lab))
+            return super().create(path)
+
+    frozen.store = Store(Freezing(lab.store.files.location))
+    with pytest.raises(RigFault, match="claim_lost"):
+        regrade(frozen.grading, ["night"])
+    assert contents(lab) == newer

@@ -1,5 +1,6 @@
 """Whole sweeps through the real command line, on two workers of three phones each."""
 
+import os
 import signal
 import time
 from urllib.request import urlopen
@@ -170,3 +171,19 @@ def test_a_run_ends_without_a_worker_that_never_came_or_has_other_code(farm):
     assert "the worker on mac-2 is refused, because it differs from this host in checks/extra.py" in farm.logs
     farm.ends(second, status=2)
     assert "mac-2 already has a worker" in farm.logs
+
+
+def test_a_worker_that_is_wedged_ends_itself_and_the_sweep_ends_without_it(farm):
+    cluster = {"expiry_seconds": EXPIRY_SECONDS, "wait_seconds": 2, "stall_seconds": 40}
+    farm.controller.configure(**farm.config | {"cluster": cluster})
+    farm.deploy()
+    farm.hosts["mac-2"].configure(**farm.config | {"cluster": cluster | {"stall_seconds": 8}})
+    # Reading a pipe that nobody writes to never returns, as with a file on a share that has hung.
+    (folder := farm.hosts["mac-2"].root / "var" / "devices" / "mac-2-a").mkdir(parents=True)
+    os.mkfifo(folder / "proofs.json")
+    farm.start(*HOSTS)
+    farm.ends(farm.sweep(trials=6))
+    farm.ends(farm.workers["mac-2"], status=1)
+
+    farm.assert_each_finished_once(6)
+    assert 'has been at "getting ready" for over 8 s' in farm.logs

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import TABLES, Attempt, DeviceNote, Frame, Grade, StopReason, Store, Tree
+from phoneshell_pipeline.evidence import rows as codec
 from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.evidence.verify import verify
@@ -170,3 +171,10 @@ def test_half_a_surrogate_pair_is_stored_as_a_question_mark(lab):
     assert (attempt.answer, attempt.events) == ("a?", ("b?",))
     lab.store.write(Attempt, "night", [replace(attempt, detail="\ud83d")])
     assert lab.store.read(Attempt)[0].detail == "?"
+
+
+@pytest.mark.slow
+def test_a_column_may_hold_more_than_two_gibibytes_of_text():
+    rows = [Tree(sweep="night", tree_hash="a", source="x" * 2**20)] * 2050
+    table = codec.to_arrow(Tree, rows)
+    assert len(table) == 2050 and codec.from_arrow(Tree, table[-1:]) == rows[-1:]

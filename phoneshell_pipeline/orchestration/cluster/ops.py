@@ -4,7 +4,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import dagster as dg
 
@@ -27,6 +27,8 @@ class ThisWorker:
     project: Project | None = None
     host = ""
     stopping = threading.Event()
+    sweeps: ClassVar[dict[int, str]] = {}
+    """The sweep that each step's thread is driving."""
 
 
 def queue_of(host: str) -> str:
@@ -65,7 +67,11 @@ def _drive_own_phones(context: dg.OpExecutionContext) -> None:
 
     if not should_stop():
         own = [name for name, device in project.devices.items() if device.host == ThisWorker.host]
-        drive_and_log(context, project, own, should_stop)
+        ThisWorker.sweeps[threading.get_ident()] = context.partition_key
+        try:
+            drive_and_log(context, project, own, should_stop)
+        finally:
+            del ThisWorker.sweeps[threading.get_ident()]
     if stopped:
         raise dg.Failure(f"{ThisWorker.host} was told to stop, and has given its phones back.")
 

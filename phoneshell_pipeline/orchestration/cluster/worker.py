@@ -1,5 +1,6 @@
 """One host's worker: Celery serves its queue, while one thread keeps it registered and one restores its phones."""
 
+import faulthandler
 import os
 import threading
 import time
@@ -12,8 +13,10 @@ from phoneshell_pipeline.cluster.connection import cluster_claims
 from phoneshell_pipeline.cluster.database import Unreachable
 from phoneshell_pipeline.cluster.hosts import hosts
 from phoneshell_pipeline.cluster.settings import become_host
+from phoneshell_pipeline.cluster.stall import StallWatch
 from phoneshell_pipeline.cluster.workers import WorkerRegistration, live_workers
 from phoneshell_pipeline.errors import InputError, unknown_name_message
+from phoneshell_pipeline.evidence import DeviceNote
 from phoneshell_pipeline.farm.restore import restore
 from phoneshell_pipeline.orchestration.cluster.compat import worker_app
 from phoneshell_pipeline.orchestration.cluster.ops import ThisWorker, queue_of
@@ -43,6 +46,7 @@ def serve(project: Project, host: str, say: Callable[[str], object]) -> None:
     tending = threading.Thread(target=service.tend_phones)
     try:
         threading.Thread(target=service.stay_registered, daemon=True).start()
+        threading.Thread(target=service.end_if_stuck, args=(project,), daemon=True).start()
         tending.start()
         say(f"Serving {host}: {', '.join(hosts(project.devices)[host])}. Ctrl-C stops it and gives the phones back.")
         with chdir(project.root):  # the paths in dagster.yaml are relative
@@ -91,6 +95,22 @@ class _WorkerService:
             with self._leaving, suppress(Unreachable):
                 self._registration.announce(self._code, list(self.steps))
             time.sleep(self._claims.poll_seconds)
+
+    def end_if_stuck(self, project: Project) -> None:
+        """A thread cannot be killed, and its claims would hold the sweep up for ever, so the whole worker ends."""
+        settings, own = project.cluster, hosts(project.devices)[self._host]
+        watch, stuck = StallWatch(settings.stall_seconds), ""
+        while not stuck:
+            time.sleep(min(60, settings.stall_seconds / 4))
+            with suppress(InputError, OSError):
+                sweeps = set(ThisWorker.sweeps.values())
+                notes = [n for sweep in sweeps for n in project.store.read(DeviceNote, sweep) if n.device in own]
+                stuck = watch.stuck(notes, [] if sweeps else list(self.steps))
+        self._say(f"{stuck}, which is `stall_seconds`. This worker ends, to be started again. Its threads are at:")
+        faulthandler.dump_traceback()
+        ThisWorker.stopping.set()
+        time.sleep(settings.expiry_seconds)  # for the other phones to be given back
+        os._exit(1)
 
     def deregister(self) -> None:
         self._leaving.acquire()  # for good, or the next heartbeat would register it again
