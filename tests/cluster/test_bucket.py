@@ -1,6 +1,7 @@
 """The store's files in a real S3 server."""
 
-import os
+import subprocess
+import sys
 
 import pytest
 
@@ -21,18 +22,25 @@ def keys(s3, monkeypatch):
 
 
 def test_a_file_that_is_replaced_by_a_longer_one_while_it_is_read_comes_whole(s3, lab):
-    cable, longer = Cable(lab.stack, s3.port), os.urandom(500)
+    cable, longer = Cable(lab.stack, s3.port), "a longer content"
     address = s3.new_store(cable.port)
-    writer = Files(address.replace(f":{cable.port}&", f":{s3.port}&"))
-    writer.write("control/night/parked/a", b"short")
+    direct, path = address.replace(f":{cable.port}&", f":{s3.port}&"), "control/night/parked/a"
+    Files(direct).write(path, b"short")
+    script = f"""
+from phoneshell_pipeline.evidence.files import Files
+files = Files({direct!r})
+print(flush=True), input(), files.write({path!r}, b{longer!r})
+"""
+    writer = subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    lab.stack.enter_context(writer).stdout.readline()
 
     def replace_before_the_first_get(request):
         if request.startswith(b"GET "):
             cable.before_sending = lambda _: None
-            writer.write("control/night/parked/a", longer)
+            writer.communicate(b"\n")
 
     cable.before_sending = replace_before_the_first_get
-    assert Files(address).read("control/night/parked/a") == longer
+    assert Files(address).read(path) == longer.encode()
 
 
 def test_a_new_screenshot_takes_two_requests_and_a_known_one_takes_one(s3, lab):
