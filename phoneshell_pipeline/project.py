@@ -108,8 +108,7 @@ class Project:
 
     @property
     def nightly_settings(self) -> SweepSettings:
-        overrides = self.config.nightly.model_dump(exclude_unset=True, exclude={"cron", "timezone"})
-        return self.config.sweep.model_copy(update=overrides)
+        return self.config.sweep.model_copy(update=self.config.nightly.overrides)
 
     @cached_property
     def checker(self) -> Checker:
@@ -200,7 +199,8 @@ class Project:
         for key in ("agents", "tasks", "trials", "seed", "reflections", *budgets):
             if key in asked and getattr(settings, key) != getattr(plan.settings, key):
                 raise InputError(
-                    f'"{name}" was planned with other {key}; resume it without that option, or choose a new name'
+                    f'"{name}" was planned with other {key} ({plan.settings.model_dump(mode="json")[key]}); '
+                    "resume it without that option, or choose a new name"
                 )
         return plan
 

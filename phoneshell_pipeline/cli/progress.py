@@ -13,6 +13,7 @@ from phoneshell_pipeline.cli.shared import err, plain, table
 from phoneshell_pipeline.errors import InputError, plural
 from phoneshell_pipeline.evidence import Attempt, DeviceStatus
 from phoneshell_pipeline.sweep.context import SweepContext
+from phoneshell_pipeline.sweep.notes import how_it_ended
 from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.progress import Progress, ProgressReader
 
@@ -32,8 +33,7 @@ def picture(progress: Progress, most: int | None = None) -> Group:
 
 
 def _line(attempt: Attempt, finished: int, planned: int) -> str:
-    ending = attempt.fault or f"{attempt.stop_reason} after {plural(attempt.turns, 'turn')}"
-    return f"[{finished}/{planned}] {attempt.device or '-'}  {attempt.task_id} with {attempt.agent}: {ending}"
+    return f"[{finished}/{planned}] {attempt.device or '-'}  {how_it_ended(attempt)}"
 
 
 @contextmanager

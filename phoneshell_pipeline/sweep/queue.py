@@ -70,6 +70,16 @@ class Queue(Controls):
         with self._lock:
             return sorted(self._open.values(), key=lambda entry: entry.entry)
 
+    def awaited(self) -> str:
+        """What a phone that was told to wait is waiting for, in words that stay the same while it does."""
+        agents = {entry.agent for entry in self.remaining}
+        parked = [
+            f"{agent}, which is parked ({why})"
+            for agent, (seconds, why) in self.parked().items()
+            if agent in agents and seconds <= self.plan.settings.max_park_seconds
+        ]
+        return " and ".join(parked) or "other phones to finish, in case they leave a retry"
+
     def take(self, device: str, accepts: Callable[[PlanEntry], bool], own_retries: bool = False) -> EntryClaim | NoWork:
         """The first entry that this phone may try. A retry is left to another phone, unless `own_retries`."""
         plan, parked = self.plan, self.parked()

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from zoneinfo import available_timezones
 
 import pydantic
@@ -87,6 +87,15 @@ class Nightly(SweepSettings):
 
     cron: str = "0 1 * * *"
     timezone: str = "UTC"
+    baseline: str = ""
+    """The sweep that each night is compared with. Left out, it is the last good night."""
+    max_silent_seconds: Seconds = 3600
+    """A night whose run logs nothing for this long is reported as hung."""
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        """The keys of `sweep` that the night sets for itself."""
+        return self.model_dump(exclude_unset=True, include=set(SweepSettings.model_fields))
 
     @pydantic.field_validator("timezone")
     @classmethod

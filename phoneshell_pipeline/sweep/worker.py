@@ -38,7 +38,7 @@ class Worker:
         self._stop_at, self._cap_usd = queue.limits()
         self._claims: list[Claim] = []
         self._capped = False
-        self.notes = NoteWriter(sweep.store, self._sweep, device.name)
+        self.notes = NoteWriter(sweep.store, self._sweep, device.name, sweep.on_news)
         self._recovery = Recovery(sweep.farm, device, self.notes, self._stop, self._has_work)
 
     def run(self) -> None:
@@ -144,7 +144,7 @@ class Worker:
                 break
             own_retries = claimed is NoWork.OWN_RETRIES
             if isinstance(claimed, NoWork):
-                self.notes.write(DeviceStatus.WORKING, doing="waiting for work")
+                self.notes.wait("another phone to take a retry" if own_retries else self._queue.awaited())
                 # Wait longer before a retry of our own, so that an idle phone may take it first.
                 self._stop.sleep(self._recovery.poll_seconds * (3 if own_retries else 1))
                 continue
@@ -178,6 +178,7 @@ class Worker:
                 return
             self._check_claims()
             Journal(self._store, self._sweep).commit(attempt.evidence, claimed.claim)
+            self.notes.tell_of(attempt.evidence.attempt)
             if isinstance(fault := attempt.fault, AgentFault) and (fault.fatal or fault.retry_at):
                 self._queue.park(entry.agent, fault.retry_at, str(fault))
             if isinstance(fault, RigFault):
