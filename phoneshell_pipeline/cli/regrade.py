@@ -1,6 +1,7 @@
 """Grade stored evidence again."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Annotated, Any
 
 import typer
@@ -33,8 +34,9 @@ def regrade(
 ) -> None:
     """Recompute the grades that an edit to checks, rules or checker code has made stale. No phone is needed."""
     project = open_project(context)
+    chosen = chosen_sweeps(project, sweeps)
     with err.status("grading"):
-        result = grade(project.grading, chosen_sweeps(project, sweeps), dry_run, force, keep_going=True)
+        result = grade(project.grading, chosen, dry_run, force, keep_going=True)
     if as_json:
         print_json({"dry_run": dry_run, **grading_json(result)})
     else:
@@ -46,18 +48,18 @@ def regrade(
     if result.damaged:
         raise typer.Exit(1)
     if refresh and not dry_run and (result.graded or result.regraded):
-        refresh_dagster(project)
+        refresh_dagster(project, chosen)
 
 
 def chosen_sweeps(project: Project, names: list[str] | None) -> list[str]:
     return [project.store.sweep(name).sweep for name in dict.fromkeys(names)] if names else project.store.sweep_names()
 
 
-def refresh_dagster(project: Project) -> None:
+def refresh_dagster(project: Project, regraded: Collection[str] = ()) -> None:
     with err.status("bringing Dagster up to date"):
         from phoneshell_pipeline.orchestration.runs import refresh
 
-        refresh(project)
+        refresh(project, regraded)
 
 
 def grading_json(result: Regrade) -> dict[str, Any]:

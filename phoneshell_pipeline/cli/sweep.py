@@ -1,7 +1,7 @@
 """`sweep`."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -42,6 +42,9 @@ def sweep(
     max_spend_usd: Annotated[
         float | None, typer.Option(min=0.000001, metavar="USD", help="A cap, over all launches.")
     ] = None,
+    fail_on: Annotated[
+        Literal["coverage"] | None, typer.Option(help="Exit with 1 if less than `min_coverage` was scored.")
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate attempts, hours and cost; run nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -76,10 +79,10 @@ def sweep(
     if run.unfit_agents(project.root, plan).keys() == plan.agents.keys() and not project.store.has_sweep(name):
         err.print("No agent can run, so no sweep was started.")
         raise typer.Exit(1)
-    raise typer.Exit(_run(project, plan, asked, as_json))
+    raise typer.Exit(_run(project, plan, asked, as_json, fail_on == "coverage"))
 
 
-def _run(project: Project, plan: Plan, asked: dict[str, Any], as_json: bool) -> int:
+def _run(project: Project, plan: Plan, asked: dict[str, Any], as_json: bool, needs_coverage: bool) -> int:
     from phoneshell_pipeline.orchestration.definitions import build_definitions
     from phoneshell_pipeline.orchestration.runs import run_sweep
 
@@ -106,4 +109,4 @@ def _run(project: Project, plan: Plan, asked: dict[str, Any], as_json: bool) -> 
             say(line)
     elif state.problem:
         err.print(f"{name}: {state.problem}")
-    return int(bool(problems or state.remaining or not state.scored))
+    return int(bool(problems or state.remaining or not state.scored or (needs_coverage and state.problem)))

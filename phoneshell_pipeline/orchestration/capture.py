@@ -3,6 +3,7 @@
 import multiprocessing
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -11,13 +12,22 @@ import dagster as dg
 
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Attempt, Snapshot
-from phoneshell_pipeline.orchestration import metadata
+from phoneshell_pipeline.orchestration import metadata, previews
 from phoneshell_pipeline.orchestration.config import SweepConfig, to_plan_step
 from phoneshell_pipeline.orchestration.executor_compat import OWN_PROCESS_TAG
-from phoneshell_pipeline.orchestration.resources import GROUP, NIGHTLY_PREFIX, SWEEP_JOB, SWEEPS, ProjectFolder
+from phoneshell_pipeline.orchestration.partitions import left_to_run, own_sweep, record, why_not_done
+from phoneshell_pipeline.orchestration.resources import (
+    CAPTURE_STEP,
+    GROUP,
+    HEALTH_STEP,
+    SWEEPS,
+    ProjectFolder,
+    check_config,
+)
+from phoneshell_pipeline.orchestration.run_log import RunLog
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep import run
-from phoneshell_pipeline.sweep.settings import SweepSettings
+from phoneshell_pipeline.sweep.settings import NIGHTLY_PREFIX, SweepSettings
 
 MAX_PHONE_STEPS = 32
 """A step is a process of about 75 MB. A larger pool puts several phones in each."""
@@ -26,29 +36,27 @@ _LIMIT_TAGS = {"stop_at": "phoneshell/stop_at", "max_spend_usd": "phoneshell/max
 _STATUS_POLL_SECONDS = 2
 
 
-def _why_no_phones(context: dg.OpExecutionContext, project: Project) -> str:
-    """A backfill must never run today's phones under a past night's name."""
+def _is_from_the_schedule(context: dg.OpExecutionContext) -> bool:
     first_run = context.instance.get_run_by_id(context.run.root_run_id or context.run_id) or context.run
-    if "dagster/backfill" in {*context.run.tags, *first_run.tags} or len(context.partition_keys) != 1:
-        return "a backfill grades stored evidence, and drives no phone"
-    name = context.partition_keys[0]
-    if project.store.has_sweep(name):
-        if project.store.sweep(name).imported_from:
-            return f"{name} was imported"
-        return "" if context.job_name == SWEEP_JOB else f"only the {SWEEP_JOB} job resumes a sweep"
-    if name.startswith(NIGHTLY_PREFIX) and "dagster/schedule_name" not in first_run.tags:
-        return f"only the schedule starts a sweep called {NIGHTLY_PREFIX}..."
-    return ""
+    return "dagster/schedule_name" in first_run.tags
 
 
 def launch_phones(context: dg.OpExecutionContext, project: Project, config: SweepConfig) -> list[str]:
     """Freeze or reopen the run's sweep, and name the phones to drive."""
-    if why := _why_no_phones(context, project):
-        context.log.info(f"No phone is started: {why}.")
+    if not (name := own_sweep(context.instance, context.run)):
+        # It would run today's phones under a past night's name.
+        context.log.info("No phone is started: a backfill grades stored evidence, and drives no phone.")
         return []
-    name, tags = context.partition_keys[0], context.run.tags
-    nightly = name.startswith(NIGHTLY_PREFIX)
+    tags, scheduled = context.run.tags, _is_from_the_schedule(context)
+    nightly = scheduled or name.startswith(NIGHTLY_PREFIX)
     try:
+        check_config(project)
+        if not project.store.has_sweep(name):
+            if nightly and not scheduled:
+                raise InputError(f"only the schedule starts a sweep called {NIGHTLY_PREFIX}...; choose another name")
+        elif project.store.sweep(name).imported_from:
+            context.log.info(f"No phone is started: {name} was imported.")
+            return []
         _ = project.devices  # a bad device file is refused before the plan is frozen
         asked = config.model_dump(exclude_none=True)
         plan = project.plan_for(name, asked, project.nightly_settings if nightly else project.config.sweep)
@@ -106,11 +114,16 @@ def run_has_ended(context: dg.OpExecutionContext) -> Callable[[], bool]:
 def drive_and_log(
     context: dg.OpExecutionContext, project: Project, names: Sequence[str], should_stop: Callable[[], bool]
 ) -> None:
-    for note in run.drive(project.sweeping, context.partition_key, names, should_stop):
-        for line in note.events:
-            context.log.info(f"{note.device}: {line}")
-        for line in note.needs:
-            context.log.warning(f"{note.device} needs a person: {line}")
+    log = RunLog(context, project)
+
+    def flush_and_ask() -> bool:
+        log.flush()
+        return should_stop()
+
+    try:
+        run.drive(replace(project.sweeping, on_news=log.add), context.partition_key, names, flush_and_ask)
+    finally:
+        log.flush()
 
 
 def drive_phones(context: dg.OpExecutionContext, project: Project, names: list[str]) -> None:
@@ -137,19 +150,18 @@ def phone(context: dg.OpExecutionContext, project: ProjectFolder, names: list[st
 
 
 @dg.op(out={"attempts": dg.Out(dg.Nothing), "state_snapshots": dg.Out(dg.Nothing)})
-def seal(context: dg.OpExecutionContext, project: ProjectFolder, driven: list[Any]) -> Iterator[dg.Output[None]]:
+def seal(context: dg.OpExecutionContext, project: ProjectFolder, driven: list[Any]) -> Iterator[Any]:
     """Compact the journal into the Parquet tables."""
     loaded = project.load()
-    sweeps = [name for name in context.partition_keys if loaded.store.has_sweep(name)]
     if driven:
-        run.seal(loaded.sweeping, sweeps[0])
-    shown = {
-        "attempts": (Attempt, ["attempt_id", "task_id", "agent", "device", "turns", "seconds", "stop_reason"]),
-        "state_snapshots": (Snapshot, ["attempt_id", "probe", "phase", "problem"]),
-    }
-    for output, (row_type, columns) in shown.items():
-        rows = metadata.preview(loaded.store.arrow(row_type, sweeps[0], columns)) if len(sweeps) == 1 else {}
-        yield dg.Output(None, output, metadata=rows)
+        run.seal(loaded.sweeping, context.partition_key)
+    left = left_to_run(loaded, context.partition_keys)
+    yield from record(context, "attempts", loaded.store, left, previews.of_attempts)
+    yield from record(context, "state_snapshots", loaded.store, left, previews.of_snapshots)
+    if undone := why_not_done(context.partition_keys, left):
+        if not any(node.name == HEALTH_STEP for node in context.job_def.nodes):  # no check will judge this run
+            raise dg.Failure(undone)
+        context.log.warning(undone)
 
 
 def on_this_host(catalog: Any, pool: Any) -> Any:
@@ -165,6 +177,7 @@ def capture_assets(phone_steps: Callable[[Any, Any], Any] = on_this_host) -> dg.
         )
 
     @dg.graph_multi_asset(
+        name=CAPTURE_STEP,
         ins={name: dg.AssetIn(name, dagster_type=dg.Nothing) for name in ("task_catalog", "device_pool")},
         outs={
             "attempts": out(

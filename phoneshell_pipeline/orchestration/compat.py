@@ -3,7 +3,12 @@
 Those that need the `cluster` extra are in `cluster/compat.py`, and the executor is `executor_compat.py`.
 """
 
+from typing import Any
+
 import dagster as dg
+from dagster._core.definitions.assets.definition.asset_spec import AssetExecutionType
+from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION
+from dagster._core.execution.plan.execute_step import _get_output_asset_events
 from dagster._utils.schedules import get_latest_completed_cron_tick as latest_cron_tick
 from dagster._utils.schedules import is_valid_cron_string as is_cron
 
@@ -16,6 +21,10 @@ STORAGE_MODULES = (
     "dagster._core.storage.sqlite_storage",
 )
 """What a step imports when it opens the instance."""
+
+DATA_VERSION_TAG = "dagster/data_version"
+LINEAGE_JOB = "__ASSET_JOB"
+"""The job of a run that was started from the lineage page or an asset's."""
 
 instance_at = dg.DagsterInstance.from_config
 find_runs = dg.DagsterInstance.get_runs
@@ -32,14 +41,74 @@ def running_since(instance: dg.DagsterInstance, schedule: str) -> float | None:
     return None
 
 
-def evaluated_checks(instance: dg.DagsterInstance, run: dg.DagsterRun) -> set[str]:
-    events = instance.all_logs(run.run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
-    return {event.get_dagster_event().asset_check_evaluation_data.check_name for event in events}
+def is_stopped(instance: dg.DagsterInstance, sensor: str) -> bool:
+    return any(state.name == sensor and not state.is_running for state in instance.all_instigator_state())
+
+
+def materialization(context: dg.OpExecutionContext, output: str, partition: str, metadata: dict[str, Any]) -> Any:
+    """For one of the run's partitions, with the versions of its inputs. An output would materialise them all."""
+    (event,) = _get_output_asset_events(
+        context.asset_key_for_output(output),
+        [partition],
+        dg.Output(None, output, metadata=metadata),
+        context.op_def.output_def_named(output),
+        {},
+        context.get_step_execution_context(),
+        AssetExecutionType.MATERIALIZATION,
+    )
+    return event
+
+
+def unrecorded_output(name: str) -> dg.Output[None]:
+    """It lets the steps downstream run, and materialises nothing. Leaving an output out would skip them."""
+    return dg.Output(None, name, metadata={SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION: True})
+
+
+def latest_check(instance: dg.DagsterInstance, asset: str, name: str) -> dg.AssetCheckEvaluation | None:
+    """None if the check has never run, or the last run that set out to has not got to it."""
+    record = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(dg.AssetKey(asset), name))
+    return record.evaluation if record and isinstance(record.evaluation, dg.AssetCheckEvaluation) else None
+
+
+def _events(instance: dg.DagsterInstance, run: dg.DagsterRun, kind: dg.DagsterEventType) -> list[dg.DagsterEvent]:
+    return [entry.get_dagster_event() for entry in instance.all_logs(run.run_id, of_type=kind)]
+
+
+def red_checks(instance: dg.DagsterInstance, run: dg.DagsterRun) -> list[str]:
+    """What the checks that failed the run said."""
+    results = (
+        e.asset_check_evaluation_data for e in _events(instance, run, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
+    )
+    red = (result for result in results if not result.passed and result.severity is dg.AssetCheckSeverity.ERROR)
+    return [result.description or result.check_name for result in red]
+
+
+def why_failed(instance: dg.DagsterInstance, run: dg.DagsterRun) -> str:
+    """The first error of a step, or else of the run, or else what the run's failure says."""
+    steps = (event.step_failure_data.error for event in _events(instance, run, dg.DagsterEventType.STEP_FAILURE))
+    failures = _events(instance, run, dg.DagsterEventType.RUN_FAILURE)
+    engine = (event.engine_event_data.error for event in _events(instance, run, dg.DagsterEventType.ENGINE_EVENT))
+    whole = (getattr(event.event_specific_data, "error", None) for event in failures)
+    if error := next(filter(None, (*steps, *whole, *engine)), None):
+        kind, message = _innermost(error)
+        if kind in ("DagsterExecutionInterruptedError", "KeyboardInterrupt"):
+            return "it was interrupted"
+        return message.partition(": ")[2] if kind in ("InputError", "Failure") else message
+    return next((event.message for event in failures if event.message), "its run failed")
+
+
+def last_log_line(instance: dg.DagsterInstance, run: dg.DagsterRun) -> tuple[float, str]:
+    """With its time, in Unix seconds."""
+    records = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
+    return next(((record.timestamp, record.event_log_entry.message) for record in records), (0, ""))
 
 
 def root_cause(failure: dg.DagsterEvent) -> tuple[str, str]:
     """The class name and the message of the first error behind a step's failure. Both are empty if it has none."""
-    error = failure.step_failure_data.error
+    return _innermost(failure.step_failure_data.error)
+
+
+def _innermost(error: Any) -> tuple[str, str]:
     while error and error.cause:
         error = error.cause
     return (error.cls_name or "", error.message.strip()) if error else ("", "")

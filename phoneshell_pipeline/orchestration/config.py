@@ -5,11 +5,13 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
+from phoneshell_pipeline.orchestration.resources import CAPTURE_STEP
+
 
 class SweepConfig(dg.Config):
-    """What one run asks for. A field that is left out comes from pipeline.yaml, or on a resume from the plan."""
+    """What one run asks for. A field that is null comes from pipeline.yaml, or on a resume from the plan."""
 
-    agents: list[str] | None = Field(None, description="Names of agents.")
+    agents: list[str] | None = Field(None, description="Names from `agents` in pipeline.yaml, or of built-in ones.")
     tasks: list[str] | None = Field(None, description="Globs of task ids, and `tag:` names.")
     trials: int | None = Field(None, description="Repeats of each task and agent.")
     seed: int | None = Field(None, description="Decides the values of the tasks' `params`.")
@@ -29,4 +31,8 @@ def to_plan_step(config: SweepConfig) -> dict[str, Any]:
 def run_config(values: dict[str, Any]) -> dict[str, Any]:
     """The sweep job's run config, from those of the values that `SweepConfig` has a field for."""
     config = {key: value for key, value in values.items() if key in SweepConfig.model_fields and value is not None}
-    return {"ops": {"capture": {"config": config}}}
+    return {"ops": {CAPTURE_STEP: {"config": config}}}
+
+
+EVERY_KEY_UNSET = {"ops": {CAPTURE_STEP: {"config": dict.fromkeys(SweepConfig.model_fields)}}}
+"""What the Launchpad opens with. Values would be wrong for a resume, and out of date after an edit of pipeline.yaml."""

@@ -4,11 +4,11 @@ import os
 
 import dagster as dg
 
-from phoneshell_pipeline.orchestration import assets, checks, jobs, schedule, sensors
+from phoneshell_pipeline.orchestration import alerts, assets, checks, jobs, night_watch, schedule, sensors, sources
 from phoneshell_pipeline.orchestration.capture import capture_assets
 from phoneshell_pipeline.orchestration.cluster import ops as cluster
 from phoneshell_pipeline.orchestration.executor_compat import on_this_host
-from phoneshell_pipeline.orchestration.resources import PROJECT_VARIABLE, ProjectFolder
+from phoneshell_pipeline.orchestration.resources import PROJECT_VARIABLE, ProjectFolder, check_config
 from phoneshell_pipeline.project import Project
 
 
@@ -31,7 +31,6 @@ def _on_celery(project: Project) -> dg.ExecutorDefinition:
 def _reviewing(project: Project) -> list[dg.AssetsDefinition]:
     if not project.config.judge:
         return [assets.review_queue]
-    project.model_agent()  # refuses a `judge` that names no model
     return [
         assets.judgments,
         assets.review_queue.map_asset_specs(lambda spec: spec.merge_attributes(deps=["judgments"])),
@@ -39,21 +38,25 @@ def _reviewing(project: Project) -> list[dg.AssetsDefinition]:
 
 
 def build_definitions(project: Project) -> dg.Definitions:
+    check_config(project)
     return dg.Definitions(
         assets=[
-            assets.task_catalog,
-            assets.task_checks,
-            assets.device_pool,
+            sources.read_files,
             capture_assets(cluster.on_each_host(project)) if project.config.cluster else capture_assets(),
             assets.grades,
             assets.evidence_store,
             *_reviewing(project),
             assets.leaderboard,
         ],
-        asset_checks=[checks.no_loose_checks, checks.grades_are_current, checks.sweep_health],
-        jobs=[jobs.sweep_job, jobs.regrade_job, jobs.refresh_job],
+        asset_checks=[checks.grades_are_current, checks.sweep_health],
+        jobs=[jobs.sweep_job, jobs.regrade_job, jobs.refresh_job, jobs.find_stale_job],
         schedules=[schedule.nightly_schedule(project)],
-        sensors=[sensors.stale_grades, sensors.missed_night],
+        sensors=[
+            sensors.project_files,
+            sensors.stale_grades,
+            alerts.failed_night,
+            night_watch.missed_night_sensor(project.config.nightly),
+        ],
         resources={"project": ProjectFolder(root=str(project.root))},
         executor=_on_celery(project) if project.config.cluster else on_this_host,
     )

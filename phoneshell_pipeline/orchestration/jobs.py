@@ -2,7 +2,8 @@
 
 import dagster as dg
 
-from phoneshell_pipeline.orchestration.resources import SWEEP_JOB
+from phoneshell_pipeline.orchestration.config import EVERY_KEY_UNSET
+from phoneshell_pipeline.orchestration.resources import GROUP, SWEEP_JOB
 
 _RESULTS = dg.AssetSelection.assets("task_checks", "evidence_store", "review_queue", "leaderboard")
 
@@ -11,8 +12,12 @@ _GRADING = _RESULTS | dg.AssetSelection.assets("grades")
 # Re-grading leaves the latest night's red or green as its own run left it.
 _NIGHTS_OWN_CHECKS = dg.AssetSelection.checks_for_assets("leaderboard")
 
+
 sweep_job = dg.define_asset_job(
-    SWEEP_JOB, dg.AssetSelection.all(), description="Run a sweep on the phones, or resume one, then grade it."
+    SWEEP_JOB,
+    dg.AssetSelection.groups(GROUP, include_sources=True),
+    description="Run a sweep on the phones, or resume one, then grade it.",
+    config=EVERY_KEY_UNSET,
 )
 
 regrade_job = dg.define_asset_job(
@@ -26,5 +31,12 @@ refresh_job = dg.define_asset_job(
     "refresh",
     _RESULTS - _NIGHTS_OWN_CHECKS,
     description="Bring the review queue and the leaderboard up to date, as after new labels.",
+    executor_def=dg.in_process_executor,
+)
+
+find_stale_job = dg.define_asset_job(
+    "find_stale",
+    dg.AssetSelection.checks_for_assets("evidence_store"),
+    description="Name the sweeps whose grades are stale, in the check `grades_are_current`. It changes nothing.",
     executor_def=dg.in_process_executor,
 )

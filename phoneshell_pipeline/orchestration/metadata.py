@@ -1,18 +1,50 @@
 """Showing the store's tables in the Dagster UI."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import dagster as dg
-import pyarrow as pa
 
 from phoneshell_pipeline.evidence import TableRow
 from phoneshell_pipeline.evidence import rows as codec
 
 REVIEW_PORT_VARIABLE = "PHONESHELL_REVIEW_PORT"
+DAGSTER_PORT_VARIABLE = "PHONESHELL_DAGSTER_PORT"
 PREVIEW_ROWS = 15
+_CELL_CHARACTERS = 300
+
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Link:
+    """A cell that leads to one of our own pages."""
+
+    text: str
+    url: str
+
+
+def page_url(path: str = "/", sweep: str = "") -> str:
+    """A page of `review serve`, which `ui` starts."""
+    query = f"?{urlencode({'sweep': sweep})}" if sweep else ""
+    return f"http://127.0.0.1:{os.environ.get(REVIEW_PORT_VARIABLE, 3001)}{path}{query}"
+
+
+def dagster_url(path: str) -> str:
+    return f"http://127.0.0.1:{os.environ.get(DAGSTER_PORT_VARIABLE, 3000)}{path}"
+
+
+def review_link(path: str = "/", sweep: str = "") -> dg.UrlMetadataValue:
+    return dg.MetadataValue.url(page_url(path, sweep))
+
+
+def attempt_link(attempt_id: str) -> Link:
+    return Link(attempt_id, page_url(f"/attempts/{quote(attempt_id)}"))
 
 
 def columns(row_type: type[TableRow]) -> dict[str, Any]:
@@ -22,26 +54,35 @@ def columns(row_type: type[TableRow]) -> dict[str, Any]:
     return {"dagster/column_schema": dg.TableSchema(fields), "dagster/table_name": row_type.table}
 
 
-def preview(rows: pa.Table | Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    """The row count and the first rows. A table value, not Markdown, so that text from a screen stays text."""
-    listed = rows.slice(0, PREVIEW_ROWS).to_pylist() if isinstance(rows, pa.Table) else list(rows)
-    count = {"dagster/row_count": len(rows) if isinstance(rows, pa.Table) else len(listed)}
-    records = [dg.TableRecord({key: _cell(value) for key, value in row.items()}) for row in listed[:PREVIEW_ROWS]]
-    if not records:
-        return count
-    schema = dg.TableSchema([dg.TableColumn(name) for name in listed[0]])
-    return count | {"preview": dg.MetadataValue.table(records, schema)}
+def preview(rows: Iterable[Row], count: int | None = None) -> dict[str, Any]:
+    """The row count and the first rows. With `count`, only the rows that are shown are read."""
+    listed = list(rows if count is None else islice(rows, PREVIEW_ROWS))
+    count = len(listed) if count is None else count
+    return {"dagster/row_count": count, **table("preview", listed, count)}
 
 
-def review_link(path: str = "/", sweep: str = "") -> dg.UrlMetadataValue:
-    """A page of `review serve`, which `ui` starts."""
-    query = f"?{urlencode({'sweep': sweep})}" if sweep else ""
-    return dg.MetadataValue.url(f"http://127.0.0.1:{os.environ.get(REVIEW_PORT_VARIABLE, 3001)}{path}{query}")
+def table(name: str, rows: list[Row], count: int | None = None, shown: int = PREVIEW_ROWS) -> dict[str, Any]:
+    """One metadata entry, or none if there are no rows. It is Markdown, because Dagster's own tables hold no links."""
+    if not rows:
+        return {}
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *([_cell(value) for value in row.values()] for row in rows[:shown])]
+    text = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    more = (count or len(rows)) - len(rows[:shown])
+    return {name: dg.MetadataValue.md(text + (f"\n\nand {more:,} more" if more else ""))}
 
 
-def _cell(value: Any) -> str | int | float | bool | None:
+def _cell(value: Any) -> str:
+    if isinstance(value, Link):
+        return f"[{_escaped(value.text)}]({value.url})"
     if isinstance(value, list | tuple):
-        return "; ".join(map(str, value))
+        value = "; ".join(map(str, value))
     if isinstance(value, float):
-        return round(value, 3)
-    return value if value is None or isinstance(value, int) else str(value)
+        value = round(value, 2)
+    text = " ".join(("" if value is None else str(value)).split())
+    return _escaped(text if len(text) <= _CELL_CHARACTERS else text[:_CELL_CHARACTERS] + "…")
+
+
+def _escaped(text: str) -> str:
+    """Text from a screen or a model stays text. A word joiner keeps a bare address from becoming a link."""
+    unlinked = re.sub(r"(?i)(https?:|www|@)", "\\1\u2060", text)
+    return re.sub(r"[\\`*_\[\]<>|~&!$]", r"\\\g<0>", unlinked)

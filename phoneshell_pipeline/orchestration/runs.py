@@ -1,10 +1,12 @@
 """Starting Dagster runs from the command line, in the instance that the UI shows."""
 
+import logging
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import chdir, contextmanager
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 import dagster as dg
@@ -12,10 +14,12 @@ import dagster as dg
 from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.orchestration import compat
+from phoneshell_pipeline.orchestration.alerts import report_failure
 from phoneshell_pipeline.orchestration.config import run_config
 from phoneshell_pipeline.orchestration.definitions import build_definitions, current_project
+from phoneshell_pipeline.orchestration.partitions import range_tags, register_sweeps
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, PROJECT_VARIABLE, SWEEP_JOB
-from phoneshell_pipeline.orchestration.sensors import LAUNCH_TAG, fail_killed_runs, register_sweeps
+from phoneshell_pipeline.orchestration.sensors import LAUNCH_TAG, fail_killed_runs
 from phoneshell_pipeline.project import Project
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -64,6 +68,8 @@ def run_sweep(project: Project, name: str, asked: dict[str, Any]) -> list[str]:
         fail_killed_runs(instance, project)
         register_sweeps(instance, project)
         with dg.execute_job(dg.reconstructable(sweep_job), instance, tags=tags, run_config=config) as result:
+            if not result.success and (failure := report_failure(instance, project, result.dagster_run)):
+                logging.getLogger(__name__).warning("warning: %s", failure)
             return [_cause(event) for event in result.get_step_failure_events() if _cause(event)]
 
 
@@ -75,14 +81,16 @@ def _cause(event: dg.DagsterEvent) -> str:
     return f"step {event.step_key} failed: {message}"
 
 
-def refresh(project: Project) -> None:
-    """Bring partitions and the unpartitioned assets up to date, after the store changed outside Dagster."""
+def refresh(project: Project, regraded: Collection[str] = ()) -> None:
+    """Bring partitions and assets up to date after the store changed outside Dagster: of `grades`, those named."""
     with open_instance(project) as instance:
-        register_sweeps(instance, project)
-        job = compat.job_named(build_definitions(project), "refresh")
-        result = job.execute_in_process(instance=instance, run_config=_QUIET, raise_on_error=False)
-        if problems := [_cause(event) for event in result.get_step_failure_events()]:
-            raise InputError(*problems)
+        neighbours = groupby(register_sweeps(instance, project), regraded.__contains__)
+        spans = [range_tags(list(keys)) for is_wanted, keys in neighbours if is_wanted]
+        job = compat.job_named(build_definitions(project), "regrade" if spans else "refresh")
+        for tags in spans or [{}]:
+            result = job.execute_in_process(instance=instance, run_config=_QUIET, raise_on_error=False, tags=tags)
+            if problems := [_cause(event) for event in result.get_step_failure_events()]:
+                raise InputError(*problems)
 
 
 def prune_runs(project: Project, before: datetime, dry_run: bool = False) -> int:

@@ -16,6 +16,8 @@ from phoneshell_pipeline.tasks import Task
 Names = Annotated[tuple[str, ...], pydantic.Field(min_length=1)]
 Scale = Annotated[float, pydantic.Field(gt=0, le=100)]
 MAX_SEED = 2**53 - 1  # the largest whole number that every reader of JSON keeps exactly
+NIGHTLY_PREFIX = "nightly-"
+"""How the name of each sweep that the schedule starts begins."""
 
 
 def stop_time(text: str, start: datetime) -> datetime | None:

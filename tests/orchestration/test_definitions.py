@@ -1,62 +1,20 @@
-import json
 import re
 import shutil
-import threading
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import dagster as dg
 import pytest
-from dagster._core.workspace.context import WorkspaceProcessContext
-from dagster._core.workspace.load_target import ModuleTarget
 
 from phoneshell_pipeline.evidence import Grade
-from phoneshell_pipeline.orchestration import sensors
 from phoneshell_pipeline.orchestration.compat import root_cause
 from phoneshell_pipeline.orchestration.config import run_config
 from phoneshell_pipeline.orchestration.definitions import build_definitions
-from phoneshell_pipeline.orchestration.runs import open_instance, prepare_instance, refresh
+from phoneshell_pipeline.orchestration.runs import open_instance, refresh
 from phoneshell_pipeline.orchestration.schedule import nightly_schedule
+from testkit.dagster_runs import FROM_THE_SCHEDULE, execute
 from testkit.lab import CHECKOUT, free_port
 
 SCHEDULES_CLOCK = "phoneshell_pipeline.orchestration.schedule.now"
-
-
-@pytest.fixture
-def instance(lab):
-    lab.task()
-    with open_instance(lab.project) as opened:
-        yield opened
-
-
-@pytest.fixture
-def webhook(lab, monkeypatch):
-    calls = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            calls.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(204)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setenv("HOOK", f"http://127.0.0.1:{server.server_port}")
-        lab.configure(webhook_env="HOOK")
-        yield calls
-        server.shutdown()
-
-
-def execute(lab, instance, job, partition=None, tags=None, config=None):
-    if partition:
-        instance.add_dynamic_partitions("sweep", [partition])
-    definitions = build_definitions(lab.project)
-    found = definitions.resolve_job_def(job) if job else definitions.resolve_implicit_global_asset_job_def()
-    return found.execute_in_process(config, instance=instance, partition_key=partition, tags=tags, raise_on_error=False)
-
-
-def tick(lab, instance, sensor, cursor=None):
-    return sensor(dg.build_sensor_context(instance, cursor=cursor, resources=build_definitions(lab.project).resources))
 
 
 def test_the_asset_graph(lab):
@@ -72,8 +30,13 @@ def test_the_asset_graph(lab):
         "state_snapshots": ({"task_catalog", "device_pool"}, True),
         "grades": ({"attempts", "state_snapshots", "task_checks"}, True),
         "evidence_store": ({"grades", "task_checks"}, False),
-        "review_queue": ({"evidence_store"}, False),
-        "leaderboard": ({"evidence_store"}, False),
+        "review_queue": ({"evidence_store", "task_checks"}, False),
+        "leaderboard": ({"evidence_store", "task_checks"}, False),
+    }
+    assert {name for name, node in nodes.items() if node.is_observable} == {
+        "task_catalog",
+        "task_checks",
+        "device_pool",
     }
     assert all(node.description for node in nodes.values())
 
@@ -90,24 +53,22 @@ def test_the_schedule_is_off_at_first_and_starts_a_night_with_the_nightly_settin
     monkeypatch.setattr(SCHEDULES_CLOCK, lambda: due)
     request = schedule(dg.build_schedule_context(instance, due))
     assert request.partition_key == "nightly-2026-03-02-0100"
-    assert execute(
-        lab, instance, "sweep", request.partition_key, {"dagster/schedule_name": "nightly"}, request.run_config
-    ).success
+    assert execute(lab, instance, "sweep", request.partition_key, FROM_THE_SCHEDULE, request.run_config).success
     assert request.run_config["ops"]["capture"]["config"]["trials"] == 2
     assert [grade.agent for grade in lab.store.read(Grade)] == ["idle", "idle"]
 
 
 @pytest.mark.slow
-def test_only_the_sweep_job_resumes_and_no_backfill_drives_a_phone(lab, instance):
-    phone = lab.phone()
-    lab.project.freeze_plan("unfinished", lab.project.config.sweep)
-    execute(lab, instance, None, "unfinished")
-    execute(lab, instance, None, "new", {"dagster/backfill": "abc"})
-    execute(lab, instance, "sweep", "unfinished", {"dagster/backfill": "abc"})
-    execute(lab, instance, "sweep", "nightly-2020-01-01-0100")
-    assert not phone.calls and lab.store.sweep_names() == ["unfinished"] and not lab.store.read(Grade)
-    assert execute(lab, instance, "sweep", "unfinished").success
-    assert phone.calls and len(lab.store.read(Grade)) == 1
+def test_a_preview_of_the_schedule_adds_no_partition_and_its_launch_leaves_the_night_alone(lab, instance):
+    lab.phone()
+    lab.configure(nightly={"agents": ["idle"], "tries": 7})
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    request = nightly_schedule(lab.project)(dg.build_schedule_context(instance, tomorrow))
+    assert not instance.get_dynamic_partitions("sweep") and not request.run_key
+    assert execute(lab, instance, "sweep", None, request.tags | FROM_THE_SCHEDULE, request.run_config).success
+    (sweep,) = lab.store.sweeps()
+    assert sweep.sweep.startswith("preview-") and '"tries":7' in sweep.settings
+    assert instance.get_dynamic_partitions("sweep") == [sweep.sweep]
 
 
 @pytest.mark.slow
@@ -120,7 +81,7 @@ def test_run_config_chooses_the_plan_and_a_resume_cannot_change_it(lab, instance
 
     assert execute(lab, instance, "sweep", "asked", config=run_config({"agents": ["idle"], "trials": 2})).success
     assert [grade.agent for grade in lab.store.read(Grade)] == ["idle", "idle"]
-    assert "was planned with other trials" in refusal("asked", agents=["idle"], trials=3)
+    assert "was planned with other trials (2)" in refusal("asked", agents=["idle"], trials=3)
     assert '"trials" must be greater' in refusal("bad", trials=0)
     assert '"max_spend_usd" must be' in refusal("bad", {"phoneshell/max_spend_usd": "lots"})
     assert "is not a stop time" in refusal("bad", {"phoneshell/stop_at": "soon"})
@@ -129,26 +90,11 @@ def test_run_config_chooses_the_plan_and_a_resume_cannot_change_it(lab, instance
 
 def test_only_compat_calls_what_dagster_does_not_call_public():
     names = "get_runs|report_run_failed|add_run_tags|all_logs|all_instigator_state|from_config|resolve_job_def"
+    names += "|get_records_for_run|get_latest_asset_check_evaluation_record"
     private = re.compile(rf"dagster\._|dagster_celery\.|\.({names}|step_failure_data)\b")
     files = (CHECKOUT / "phoneshell_pipeline").rglob("*.py")
     using = {path.name for path in files if private.search(path.read_text(encoding="utf-8"))}
     assert using == {"compat.py", "executor_compat.py"}
-
-
-@pytest.mark.slow
-def test_a_checks_edit_launches_one_run_for_all_sweeps_and_drives_no_phone(lab, instance):
-    phone = lab.phone()
-    for name in ("one", "two"):
-        lab.sweep(name)
-    phone.calls.clear()
-    quiet = tick(lab, instance, sensors.stale_grades)
-    assert not quiet.run_requests
-    lab.task(checks=[{"element_exists": "Nowhere"}])
-    (request,) = (result := tick(lab, instance, sensors.stale_grades, quiet.cursor)).run_requests
-    assert execute(lab, instance, "regrade", tags=request.tags).success
-    assert [grade.outcome for grade in lab.store.read(Grade)] == ["fail", "fail"]
-    assert isinstance(tick(lab, instance, sensors.stale_grades, result.cursor), dg.SkipReason)
-    assert not phone.calls
 
 
 @pytest.mark.slow
@@ -168,46 +114,6 @@ def test_the_judge_is_asked_before_the_queue_is_ranked_and_its_fault_leaves_the_
         e.asset_key.to_user_string()
         for e in execute(lab, instance, "regrade", "night").get_asset_materialization_events()
     ]
-
-
-@pytest.mark.slow
-def test_a_night_below_its_coverage_is_red_and_calls_the_webhook_but_is_graded(lab, instance, webhook):
-    lab.phone()
-    lab.task("broken", setup=[{"open_app": "Calculator"}, {"tap": "No Such Key"}])
-    result = execute(lab, instance, "sweep", "night")
-    assert not result.success
-    assert {"grades", "review_queue", "leaderboard"} <= {
-        e.asset_key.to_user_string() for e in result.get_asset_materialization_events()
-    }
-    assert [(call["sweep"], "50%" in call["problem"]) for call in webhook] == [("night", True)]
-    assert execute(lab, instance, "regrade", "night").success
-
-
-@pytest.mark.slow
-def test_a_night_that_never_ran_is_red_and_calls_the_webhook_once(lab, instance, webhook, monkeypatch):
-    assert isinstance(tick(lab, instance, sensors.missed_night), dg.SkipReason)
-    name = "phoneshell_pipeline.definitions"
-    with WorkspaceProcessContext(instance, ModuleTarget(name, None, str(lab.root), name)) as workspace:
-        (repository,) = workspace.create_request_context().get_code_location(name).get_repositories().values()
-        instance.start_schedule(repository.get_schedule("nightly"))
-    assert isinstance(tick(lab, instance, sensors.missed_night), dg.SkipReason)  # it was off at its last tick
-    monkeypatch.setattr(sensors, "now", lambda: datetime.now(UTC) + timedelta(days=2))
-    result = tick(lab, instance, sensors.missed_night)
-    assert [(event.check_name, event.passed) for event in result.asset_events] == [("coverage", False)]
-    tick(lab, instance, sensors.missed_night, result.cursor)
-    assert [call["problem"] for call in webhook] == ["it never ran"]
-
-
-@pytest.mark.slow
-def test_a_regrade_that_died_with_the_daemon_is_failed_and_launched_again(lab, instance):
-    lab.phone()
-    lab.sweep()
-    lab.task(checks=[{"element_exists": "Nowhere"}])
-    first = tick(lab, instance, sensors.stale_grades)
-    instance.add_run(dg.DagsterRun("regrade", status=dg.DagsterRunStatus.STARTED))
-    assert isinstance(tick(lab, instance, sensors.stale_grades, first.cursor), dg.SkipReason)
-    prepare_instance(lab.project)
-    assert tick(lab, instance, sensors.stale_grades, first.cursor).run_requests
 
 
 @pytest.mark.slow

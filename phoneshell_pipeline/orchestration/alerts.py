@@ -1,0 +1,102 @@
+"""Telling someone that a night went wrong: once, with the cause, the phones and a link."""
+
+import os
+from dataclasses import dataclass
+from http.client import HTTPException
+from urllib.request import Request, urlopen
+
+import dagster as dg
+import orjson
+
+from phoneshell_pipeline.base.hashing import digest
+from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.evidence import DeviceNote
+from phoneshell_pipeline.orchestration import compat
+from phoneshell_pipeline.orchestration.metadata import dagster_url, page_url
+from phoneshell_pipeline.orchestration.partitions import own_sweep
+from phoneshell_pipeline.orchestration.resources import SWEEP_JOB, ProjectFolder
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep.settings import NIGHTLY_PREFIX
+
+ALERTED_TAG = "phoneshell/alerted"
+"""On a run: a hash of the sweep and the problem that was posted for it."""
+_TIMEOUT_SECONDS = 15
+_PROBLEM_CHARACTERS = 1500
+_NAMED_PHONES = 5
+
+
+class NotDelivered(Exception):
+    """The webhook could not be called. The message leaves out the URL, which is a secret."""
+
+
+@dataclass(frozen=True)
+class Alert:
+    sweep: str
+    problem: str
+    run: dg.DagsterRun | None = None
+    is_graded: bool = False
+    """Its report then says more than its run does."""
+
+
+def failure_alert(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Alert | None:
+    """A night is reported whatever failed it. Another sweep is reported when a check did, and a backfill never."""
+    sweep = own_sweep(instance, run)
+    if not sweep or not (run.job_name == SWEEP_JOB or dg.AssetKey("attempts") in (run.asset_selection or ())):
+        return None
+    if red := compat.red_checks(instance, run):
+        return Alert(sweep, " ".join(red), run, is_graded=True)
+    return Alert(sweep, compat.why_failed(instance, run), run) if sweep.startswith(NIGHTLY_PREFIX) else None
+
+
+def send(instance: dg.DagsterInstance, project: Project, alert: Alert) -> None:
+    """POST it as JSON, if a webhook is set and no run of the sweep has reported this very problem."""
+    if not (variable := project.config.webhook_env):
+        return
+    mark = {ALERTED_TAG: digest([alert.sweep, alert.problem])}
+    if compat.find_runs(instance, dg.RunsFilter(tags={**mark}), limit=1):
+        return
+    if not (url := os.environ.get(variable, "")).startswith(("http://", "https://")):
+        raise NotDelivered(f"the webhook was not called: {variable} does not hold an http or https URL")
+    try:
+        request = Request(url, _body(project, alert), {"Content-Type": "application/json"})
+        urlopen(request, timeout=_TIMEOUT_SECONDS).close()
+    except (OSError, ValueError, HTTPException) as error:
+        cause = getattr(error, "code", "") or type(error).__name__
+        raise NotDelivered(f"the webhook in {variable} failed: {cause}") from None
+    if alert.run:
+        compat.tag_run(instance, alert.run.run_id, mark)
+
+
+def _body(project: Project, alert: Alert) -> bytes:
+    try:
+        notes = [note for note in project.store.read(DeviceNote, alert.sweep) if note.needs]
+    except (InputError, OSError):  # the store may be the very problem
+        notes = []
+    phones = [{"name": note.device, "state": note.status, "needs": note.needs} for note in notes]
+    if alert.is_graded:
+        link = page_url("/report", alert.sweep)
+    else:
+        link = dagster_url(f"/runs/{alert.run.run_id}" if alert.run else "/automation")
+    problem = alert.problem[:_PROBLEM_CHARACTERS]
+    needs = [f"{note.device} needs a person: {'; '.join(note.needs)}" for note in notes[:_NAMED_PHONES]]
+    lines = "\n".join([f"Sweep {alert.sweep}: {problem}", *needs])
+    # Slack reads `<!channel>` and `<address|label>` in `text`, and a cause may quote a screen or a provider.
+    text = lines.replace("<", "‹").replace(">", "›") + f"\n{link}"
+    return orjson.dumps({"text": text, "sweep": alert.sweep, "problem": problem, "phones": phones, "link": link})
+
+
+def report_failure(instance: dg.DagsterInstance, project: Project, run: dg.DagsterRun) -> str:
+    """Returns why the webhook could not be called, if it could not."""
+    try:
+        if alert := failure_alert(instance, run):
+            send(instance, project, alert)
+    except NotDelivered as error:
+        return str(error)
+    return ""
+
+
+@dg.run_failure_sensor(minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
+def failed_night(context: dg.RunFailureSensorContext, project: ProjectFolder) -> None:
+    """Calls the webhook when a night fails, or a sweep is red. A sweep of the command line calls it itself."""
+    if failure := report_failure(context.instance, project.load_last_good(), context.dagster_run):
+        raise NotDelivered(failure)

@@ -1,0 +1,79 @@
+"""A night against its baseline: `nightly.baseline`, or else the last good night."""
+
+from dataclasses import dataclass
+
+import orjson
+
+from phoneshell_pipeline.evidence import Grade, Outcome, Store
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.regrading.frozen import row_tuples
+from phoneshell_pipeline.report.compare import SweepComparison
+from phoneshell_pipeline.sweep.settings import NIGHTLY_PREFIX
+from phoneshell_pipeline.sweep.status import status
+
+_UNJUDGED_DEPTH = 7
+"""How many earlier nights are compared to find out whether a night that left no verdict was good."""
+_GOOD_NIGHTS_SEARCHED = 7
+
+
+@dataclass(frozen=True)
+class NightVerdict:
+    comparison: SweepComparison | None
+    """None if there is nothing to compare with yet."""
+    problems: list[str]
+    """What makes the night red."""
+
+
+def nights(store: Store) -> list[str]:
+    """Oldest first: a night's name is its date and time."""
+    return [name for name in store.files.names("sweeps") if name.startswith(NIGHTLY_PREFIX)]
+
+
+def judge_night(project: Project, night: str, depth: int = _UNJUDGED_DEPTH) -> NightVerdict:
+    baseline = project.config.nightly.baseline
+    if baseline and not project.store.has_sweep(baseline):
+        place = project.config_file.source.at(("nightly", "baseline"))
+        return NightVerdict(None, [f'{place}: the baseline "{baseline}" is no sweep of the store.'])
+    baseline = baseline or (_last_good_night(project, night, depth) if depth else "")
+    if baseline in ("", night):
+        return NightVerdict(None, [])
+    comparison = project.compare(baseline, night)
+    return NightVerdict(comparison, comparison.regressions)
+
+
+def keep_verdict(project: Project, night: str, verdict: NightVerdict) -> bool:
+    """Note in the store whether a night may be a baseline. Without that, each night would judge all before it again."""
+    good = not (verdict.problems or status(project.store, project.claims, night).problem)
+    project.store.files.write(_verdict_path(night), orjson.dumps({"good": good}))
+    return good
+
+
+def _last_good_night(project: Project, night: str, depth: int) -> str:
+    """One that scored all of this night's agents is preferred, or an agent's day off would hide its fall."""
+    store, good = project.store, []
+    wanted = _scored_agents(store, night)
+    for name in reversed([name for name in nights(store) if name < night]):
+        if _is_good(project, name, depth):
+            if wanted <= _scored_agents(store, name):
+                return name
+            good.append(name)
+            if len(good) == _GOOD_NIGHTS_SEARCHED:
+                break
+    return good[0] if good else ""
+
+
+def _is_good(project: Project, night: str, depth: int) -> bool:
+    if content := project.store.files.read(_verdict_path(night)):
+        return bool(orjson.loads(content)["good"])
+    if not project.store.has_sweep(night) or status(project.store, project.claims, night).problem:
+        return False
+    return keep_verdict(project, night, judge_night(project, night, depth - 1))
+
+
+def _scored_agents(store: Store, sweep: str) -> set[str]:
+    grades = row_tuples(store.arrow(Grade, sweep, ["agent", "outcome"]), "agent", "outcome")
+    return {agent for agent, outcome in grades if Outcome(outcome).scored}
+
+
+def _verdict_path(night: str) -> str:
+    return f"control/{night}/verdict"

@@ -1,0 +1,120 @@
+"""The sensor for what goes wrong with a night without a run failing: it never starts, hangs, or loses a phone."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+import dagster as dg
+import pydantic
+
+from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.evidence import DeviceNote, DeviceStatus
+from phoneshell_pipeline.orchestration import compat
+from phoneshell_pipeline.orchestration.alerts import Alert, NotDelivered, failure_alert, send
+from phoneshell_pipeline.orchestration.partitions import own_sweep
+from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder
+from phoneshell_pipeline.orchestration.schedule import NIGHT_GRACE, night_name
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep.progress import duration
+from phoneshell_pipeline.sweep.settings import NIGHTLY_PREFIX, Nightly
+
+_RECENT_RUNS = 20
+_REMEMBERED = 100
+_HEAD_START = {
+    dg.DagsterRunStatus.SUCCESS: timedelta(0),
+    dg.DagsterRunStatus.FAILURE: timedelta(seconds=45),
+    dg.DagsterRunStatus.CANCELED: timedelta(minutes=5),
+}
+"""How long a run that has ended is left alone: for `failed_night` to report it, or for somebody to resume it."""
+
+
+class _Watch(pydantic.BaseModel):
+    """The sensor's cursor."""
+
+    schedule: str
+    changed_at: float = 0
+    """When `schedule` was first seen to differ. Its earlier ticks were never due."""
+    began_at: float
+    """Runs that had ended by then are history."""
+    seen: list[str] = []
+
+    @classmethod
+    def read(cls, cursor: str | None, schedule: str) -> "_Watch":
+        if not (cursor or "").startswith("{"):  # the first release kept the name of the last night it had seen to
+            return cls(schedule=schedule, began_at=now().timestamp(), seen=[cursor] if cursor else [])
+        watch = cls.model_validate_json(cursor or "")
+        if watch.schedule != schedule:
+            watch.schedule, watch.changed_at = schedule, now().timestamp()
+        return watch
+
+
+def _never_ran(instance: dg.DagsterInstance, settings: Nightly, watch: _Watch) -> Iterator[tuple[str, Alert | None]]:
+    since = compat.running_since(instance, "nightly")
+    tick = compat.latest_cron_tick(settings.cron, now() - NIGHT_GRACE, settings.timezone)
+    name = night_name(tick)
+    if since is not None and tick.timestamp() >= max(since, watch.changed_at) and name not in watch.seen:
+        runs = instance.get_run_records(dg.RunsFilter(job_name=SWEEP_JOB, tags={PARTITION_TAG: name}))
+        began = any(record.start_time or record.dagster_run.is_finished for record in runs)
+        yield name, None if began else Alert(name, "it never ran")
+
+
+def _went_wrong(instance: dg.DagsterInstance, project: Project, watch: _Watch) -> Iterator[tuple[str, Alert | None]]:
+    """Of each recent night's latest run. Each alert comes with the key under which it is remembered."""
+    recent = instance.get_run_records(dg.RunsFilter(job_name=SWEEP_JOB), limit=_RECENT_RUNS)
+    for name, record in {own_sweep(instance, each.dagster_run): each for each in reversed(recent)}.items():
+        run, hung = record.dagster_run, f"{record.dagster_run.run_id} hung"
+        if not name.startswith(NIGHTLY_PREFIX) or run.run_id in watch.seen:
+            continue
+        if run.status is dg.DagsterRunStatus.STARTED and hung not in watch.seen:
+            logged_at, line = compat.last_log_line(instance, run)
+            if now().timestamp() - logged_at > (limit := project.config.nightly.max_silent_seconds):
+                yield (
+                    hung,
+                    Alert(name, f"it hangs: its run has logged nothing for {duration(limit)}, after: {line}", run),
+                )
+        elif run.is_finished:
+            ended_at = record.end_time or record.update_timestamp.timestamp()
+            if watch.began_at <= ended_at <= (now() - _HEAD_START[run.status]).timestamp():
+                yield run.run_id, _of_ended_run(instance, project, name, run)
+
+
+def _of_ended_run(instance: dg.DagsterInstance, project: Project, name: str, run: dg.DagsterRun) -> Alert | None:
+    if run.is_failure:  # it is posted only if `failed_night` could not
+        return failure_alert(instance, run)
+    if not run.is_success:
+        return Alert(name, "it ended before it was graded", run)
+    lost = [note.device for note in project.store.read(DeviceNote, name) if note.status is DeviceStatus.QUARANTINED]
+    return Alert(name, f"it finished without {', '.join(lost)}", run, is_graded=True) if lost else None
+
+
+def missed_night_sensor(settings: Nightly) -> dg.SensorDefinition:
+    """`settings` are those that the schedule was built from, which pipeline.yaml may no longer say."""
+
+    @dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+    def missed_night(context: dg.SensorEvaluationContext, project: ProjectFolder) -> dg.SensorResult:
+        """Calls the webhook when a night never ran, hangs, was cancelled, or finished without one of its phones."""
+        instance, loaded = context.instance, project.load_last_good()
+        watch = _Watch.read(context.cursor, f"{settings.cron} {settings.timezone}")
+        problems, red = [], []
+        for key, alert in (*_never_ran(instance, settings, watch), *_went_wrong(instance, loaded, watch)):
+            if alert:
+                problems.append(f"{alert.sweep}: {alert.problem}")
+                if not alert.is_graded and (shown := f"{key} shown") not in watch.seen:
+                    red.append(problems[-1])
+                    watch.seen.append(shown)
+                try:
+                    send(instance, loaded, alert)
+                except NotDelivered as error:  # the next tick tries again
+                    problems.append(str(error))
+                    break
+            watch.seen.append(key)
+        watch.seen = watch.seen[-_REMEMBERED:]
+        return dg.SensorResult(
+            skip_reason=" ".join(problems) or "There is nothing to report.",
+            asset_events=[
+                dg.AssetCheckEvaluation(dg.AssetKey("leaderboard"), "coverage", passed=False, description=problem)
+                for problem in red
+            ],
+            cursor=watch.model_dump_json(),
+        )
+
+    return missed_night

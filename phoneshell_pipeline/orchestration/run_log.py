@@ -1,0 +1,44 @@
+"""Writing what happens on the phones to the run's log, as it happens."""
+
+import logging
+from contextlib import suppress
+from queue import SimpleQueue
+
+import dagster as dg
+
+from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.orchestration.metadata import attempt_link
+from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep.notes import News
+from phoneshell_pipeline.sweep.plan import load_plan
+from phoneshell_pipeline.sweep.progress import ProgressReader
+
+
+class RunLog:
+    """Phones hand their news over and go on, so a slow or absent database never holds one up."""
+
+    def __init__(self, context: dg.OpExecutionContext, project: Project) -> None:
+        plan = load_plan(project.store, context.partition_key)
+        self._context, self._planned = context, len(plan.entries)
+        self._reader = ProgressReader(project.store, project.farm, plan)
+        self._finished: dict[str, int] = {}
+        """By attempt: how many entries were finished with it, over all phones and hosts."""
+        self._waiting: SimpleQueue[News] = SimpleQueue()
+        self.add = self._waiting.put
+
+    def flush(self) -> None:
+        """Called on the step's own thread."""
+        while not self._waiting.empty():
+            news = self._waiting.get()
+            line = f"{news.device}: {news.text}"
+            if news.attempt_id:
+                line = f"{self._count(news.attempt_id)}{line} {attempt_link(news.attempt_id).url}"
+            with suppress(Exception):  # each storage has errors of its own, and a sweep outlives its loss
+                self._context.log.log(logging.WARNING if news.is_trouble else logging.INFO, line)
+
+    def _count(self, attempt_id: str) -> str:
+        if attempt_id not in self._finished:
+            with suppress(OSError, InputError):  # the store may be away for a moment
+                self._finished |= {attempt.attempt_id: count for attempt, count in self._reader.news()}
+        count = self._finished.pop(attempt_id, None)
+        return "" if count is None else f"{count:,} of {self._planned:,}. "
