@@ -51,7 +51,7 @@ def sweep(
     """Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml."""
     project = open_project(context)
     if not (dry_run or project.config.cluster):
-        begin_preloading()
+        begin_preloading(project.root)
     name = name or f"sweep-{datetime.now():%Y-%m-%d-%H%M%S}"
     given: dict[str, Any] = {"agents": agent, "tasks": task, "trials": trials, "reflections": reflections}
     given |= {"seed": seed, "stop_at": stop_at or None, "max_spend_usd": max_spend_usd}
