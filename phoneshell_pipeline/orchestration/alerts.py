@@ -30,7 +30,7 @@ class NotDelivered(Exception):
 
 
 @dataclass(frozen=True)
-class Alert:
+class NightAlert:
     sweep: str
     problem: str
     run: dg.DagsterRun | None = None
@@ -38,17 +38,17 @@ class Alert:
     """Its report then says more than its run does."""
 
 
-def failure_alert(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Alert | None:
+def failure_alert(instance: dg.DagsterInstance, run: dg.DagsterRun) -> NightAlert | None:
     """A night is reported whatever failed it. Another sweep is reported when a check did, and a backfill never."""
     sweep = own_sweep(instance, run)
     if not sweep or not (run.job_name == SWEEP_JOB or dg.AssetKey("attempts") in (run.asset_selection or ())):
         return None
     if red := compat.red_checks(instance, run):
-        return Alert(sweep, " ".join(red), run, is_graded=True)
-    return Alert(sweep, compat.why_failed(instance, run), run) if sweep.startswith(NIGHTLY_PREFIX) else None
+        return NightAlert(sweep, " ".join(red), run, is_graded=True)
+    return NightAlert(sweep, compat.why_failed(instance, run), run) if sweep.startswith(NIGHTLY_PREFIX) else None
 
 
-def send(instance: dg.DagsterInstance, project: Project, alert: Alert) -> None:
+def send(instance: dg.DagsterInstance, project: Project, alert: NightAlert) -> None:
     """POST it as JSON, if a webhook is set and no run of the sweep has reported this very problem."""
     if not (variable := project.config.webhook_env):
         return
@@ -67,7 +67,7 @@ def send(instance: dg.DagsterInstance, project: Project, alert: Alert) -> None:
         compat.tag_run(instance, alert.run.run_id, mark)
 
 
-def _body(project: Project, alert: Alert) -> bytes:
+def _body(project: Project, alert: NightAlert) -> bytes:
     try:
         notes = [note for note in project.store.read(DeviceNote, alert.sweep) if note.needs]
     except (InputError, OSError):  # the store may be the very problem

@@ -22,7 +22,7 @@ Row = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Link:
+class PageLink:
     """A cell that leads to one of our own pages."""
 
     text: str
@@ -43,8 +43,8 @@ def review_link(path: str = "/", sweep: str = "") -> dg.UrlMetadataValue:
     return dg.MetadataValue.url(page_url(path, sweep))
 
 
-def attempt_link(attempt_id: str) -> Link:
-    return Link(attempt_id, page_url(f"/attempts/{quote(attempt_id)}"))
+def attempt_link(attempt_id: str) -> PageLink:
+    return PageLink(attempt_id, page_url(f"/attempts/{quote(attempt_id)}"))
 
 
 def columns(row_type: type[TableRow]) -> dict[str, Any]:
@@ -72,7 +72,7 @@ def table(name: str, rows: list[Row], count: int | None = None, shown: int = PRE
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, Link):
+    if isinstance(value, PageLink):
         return f"[{_escaped(value.text)}]({value.url})"
     if isinstance(value, list | tuple):
         value = "; ".join(map(str, value))

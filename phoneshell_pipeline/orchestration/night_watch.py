@@ -9,7 +9,7 @@ import pydantic
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.evidence import DeviceNote, DeviceStatus
 from phoneshell_pipeline.orchestration import compat
-from phoneshell_pipeline.orchestration.alerts import Alert, NotDelivered, failure_alert, send
+from phoneshell_pipeline.orchestration.alerts import NightAlert, NotDelivered, failure_alert, send
 from phoneshell_pipeline.orchestration.partitions import own_sweep
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder
 from phoneshell_pipeline.orchestration.schedule import NIGHT_GRACE, night_name
@@ -27,8 +27,8 @@ _HEAD_START = {
 """How long a run that has ended is left alone: for `failed_night` to report it, or for somebody to resume it."""
 
 
-class _Watch(pydantic.BaseModel):
-    """The sensor's cursor."""
+class _NightCursor(pydantic.BaseModel):
+    """What `missed_night` remembers."""
 
     schedule: str
     changed_at: float = 0
@@ -38,7 +38,7 @@ class _Watch(pydantic.BaseModel):
     seen: list[str] = []
 
     @classmethod
-    def read(cls, cursor: str | None, schedule: str) -> "_Watch":
+    def read(cls, cursor: str | None, schedule: str) -> "_NightCursor":
         if not (cursor or "").startswith("{"):  # the first release kept the name of the last night it had seen to
             return cls(schedule=schedule, began_at=now().timestamp(), seen=[cursor] if cursor else [])
         watch = cls.model_validate_json(cursor or "")
@@ -47,17 +47,21 @@ class _Watch(pydantic.BaseModel):
         return watch
 
 
-def _never_ran(instance: dg.DagsterInstance, settings: Nightly, watch: _Watch) -> Iterator[tuple[str, Alert | None]]:
+def _never_ran(
+    instance: dg.DagsterInstance, settings: Nightly, watch: _NightCursor
+) -> Iterator[tuple[str, NightAlert | None]]:
     since = compat.running_since(instance, "nightly")
     tick = compat.latest_cron_tick(settings.cron, now() - NIGHT_GRACE, settings.timezone)
     name = night_name(tick)
     if since is not None and tick.timestamp() >= max(since, watch.changed_at) and name not in watch.seen:
         runs = instance.get_run_records(dg.RunsFilter(job_name=SWEEP_JOB, tags={PARTITION_TAG: name}))
         began = any(record.start_time or record.dagster_run.is_finished for record in runs)
-        yield name, None if began else Alert(name, "it never ran")
+        yield name, None if began else NightAlert(name, "it never ran")
 
 
-def _went_wrong(instance: dg.DagsterInstance, project: Project, watch: _Watch) -> Iterator[tuple[str, Alert | None]]:
+def _went_wrong(
+    instance: dg.DagsterInstance, project: Project, watch: _NightCursor
+) -> Iterator[tuple[str, NightAlert | None]]:
     """Of each recent night's latest run. Each alert comes with the key under which it is remembered."""
     recent = instance.get_run_records(dg.RunsFilter(job_name=SWEEP_JOB), limit=_RECENT_RUNS)
     for name, record in {own_sweep(instance, each.dagster_run): each for each in reversed(recent)}.items():
@@ -69,7 +73,7 @@ def _went_wrong(instance: dg.DagsterInstance, project: Project, watch: _Watch) -
             if now().timestamp() - logged_at > (limit := project.config.nightly.max_silent_seconds):
                 yield (
                     hung,
-                    Alert(name, f"it hangs: its run has logged nothing for {duration(limit)}, after: {line}", run),
+                    NightAlert(name, f"it hangs: its run has logged nothing for {duration(limit)}, after: {line}", run),
                 )
         elif run.is_finished:
             ended_at = record.end_time or record.update_timestamp.timestamp()
@@ -77,13 +81,13 @@ def _went_wrong(instance: dg.DagsterInstance, project: Project, watch: _Watch) -
                 yield run.run_id, _of_ended_run(instance, project, name, run)
 
 
-def _of_ended_run(instance: dg.DagsterInstance, project: Project, name: str, run: dg.DagsterRun) -> Alert | None:
+def _of_ended_run(instance: dg.DagsterInstance, project: Project, name: str, run: dg.DagsterRun) -> NightAlert | None:
     if run.is_failure:  # it is posted only if `failed_night` could not
         return failure_alert(instance, run)
     if not run.is_success:
-        return Alert(name, "it ended before it was graded", run)
+        return NightAlert(name, "it ended before it was graded", run)
     lost = [note.device for note in project.store.read(DeviceNote, name) if note.status is DeviceStatus.QUARANTINED]
-    return Alert(name, f"it finished without {', '.join(lost)}", run, is_graded=True) if lost else None
+    return NightAlert(name, f"it finished without {', '.join(lost)}", run, is_graded=True) if lost else None
 
 
 def missed_night_sensor(settings: Nightly) -> dg.SensorDefinition:
@@ -93,7 +97,7 @@ def missed_night_sensor(settings: Nightly) -> dg.SensorDefinition:
     def missed_night(context: dg.SensorEvaluationContext, project: ProjectFolder) -> dg.SensorResult:
         """Calls the webhook when a night never ran, hangs, was cancelled, or finished without one of its phones."""
         instance, loaded = context.instance, project.load_last_good()
-        watch = _Watch.read(context.cursor, f"{settings.cron} {settings.timezone}")
+        watch = _NightCursor.read(context.cursor, f"{settings.cron} {settings.timezone}")
         problems, red = [], []
         for key, alert in (*_never_ran(instance, settings, watch), *_went_wrong(instance, loaded, watch)):
             if alert:

@@ -6,7 +6,7 @@ from typing import Any
 
 from phoneshell_pipeline.evidence import Attempt, Grade, Outcome, Snapshot, Store
 from phoneshell_pipeline.evidence.judgments import Judgment
-from phoneshell_pipeline.orchestration.metadata import Link, attempt_link, page_url, preview, review_link, table
+from phoneshell_pipeline.orchestration.metadata import PageLink, attempt_link, page_url, preview, review_link, table
 from phoneshell_pipeline.regrading.frozen import row_tuples
 from phoneshell_pipeline.report import Standing
 from phoneshell_pipeline.review.queue import QueueItem
@@ -94,7 +94,7 @@ def _standing(row: Standing) -> dict[str, Any]:
     kinds = ", ".join(kind for kind, holds in (("scripted", row.scripted), ("simulated", row.simulated)) if holds)
     has_interval = row.pass_rate_low is not None and row.pass_rate_high is not None
     return {
-        "sweep": Link(row.sweep, page_url("/report", row.sweep)),
+        "sweep": PageLink(row.sweep, page_url("/report", row.sweep)),
         "rank": row.rank,
         "agent": row.agent + (f" ({kinds})" if kinds else ""),
         "pass rate": None if row.pass_rate is None else f"{row.pass_rate:.0%}",

@@ -77,7 +77,7 @@ def project_files(context: dg.SensorEvaluationContext, project: ProjectFolder) -
     return dg.SensorResult(runs, asset_events=events) if events else dg.SkipReason("Nothing has changed.")
 
 
-class _Seen(pydantic.BaseModel):
+class _GradingCursor(pydantic.BaseModel):
     """The cursor of `stale_grades`."""
 
     checks: str = ""
@@ -109,14 +109,18 @@ def stale_grades(context: dg.SensorEvaluationContext, project: ProjectFolder) ->
     failures = len(list(takewhile(lambda run: run.is_failure, regrades)))  # each is tried again, up to that limit
     history = digest([keys, [run.run_id for run in broken]])
     survey = _last_survey(instance)
-    seen = _Seen(
+    seen = _GradingCursor(
         checks=version,
         known_stale=survey == (version, False),
         failures=failures,
         sweep_count=len(keys),
         sweeps_and_broken_runs=history,
     )
-    before = _Seen.model_validate_json(cursor) if (cursor := context.cursor or "").startswith("{") else _Seen()
+    before = (
+        _GradingCursor.model_validate_json(cursor)
+        if (cursor := context.cursor or "").startswith("{")
+        else _GradingCursor()
+    )
     if seen == before:
         return dg.SkipReason("Nothing has changed.")
     is_edited = (version != before.checks and survey != (version, True)) or seen.known_stale > before.known_stale

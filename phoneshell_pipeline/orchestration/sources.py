@@ -21,7 +21,7 @@ _RECENT_RUNS = 5
 
 
 @dataclass(frozen=True)
-class Reading:
+class SourceReading:
     """What one look at a source found."""
 
     version: str
@@ -32,12 +32,12 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFiles:
     name: str
     description: str
     check_name: str
     check_description: str
-    read: Callable[[Project, dg.DagsterInstance], Reading]
+    read: Callable[[Project, dg.DagsterInstance], SourceReading]
 
     def check_result(self, problems: list[str]) -> dict[str, Any]:
         more = f" (and {plural(len(problems) - 1, 'more', 'more')})" if len(problems) > 1 else ""
@@ -56,19 +56,19 @@ def checks_version(project: Project) -> str:
     return digest({task.id: project.checker.check_hash(task) for task in project.catalog.tasks.values()})
 
 
-def _read_tasks(project: Project, _: dg.DagsterInstance) -> Reading:
+def _read_tasks(project: Project, _: dg.DagsterInstance) -> SourceReading:
     tasks, broken = project.catalog.tasks.values(), project.catalog.broken
     rows = [{"task": t.id, "difficulty": t.difficulty, "instruction": t.instruction} for t in tasks]
     shown = {"files that do not load": len(broken), **preview(rows)}
-    return Reading(digest({t.id: t.run_hash for t in tasks}), shown, [file.message for file in broken])
+    return SourceReading(digest({t.id: t.run_hash for t in tasks}), shown, [file.message for file in broken])
 
 
-def _read_checks(project: Project, _: dg.DagsterInstance) -> Reading:
+def _read_checks(project: Project, _: dg.DagsterInstance) -> SourceReading:
     rows = [{"task": task.id, "checks": task.checks} for task in project.catalog.tasks.values()]
-    return Reading(checks_version(project), preview(rows), lint(project.catalog))
+    return SourceReading(checks_version(project), preview(rows), lint(project.catalog))
 
 
-def _read_devices(project: Project, instance: dg.DagsterInstance) -> Reading:
+def _read_devices(project: Project, instance: dg.DagsterInstance) -> SourceReading:
     """No phone is asked. Health is what the latest sweep noted, and what this host has yet to put right."""
     keys = ("name", "simulated", "host", "tags", "keep_awake")
     version = digest([{key: getattr(device, key) for key in keys} for device in project.devices.values()])
@@ -91,7 +91,7 @@ def _read_devices(project: Project, instance: dg.DagsterInstance) -> Reading:
     rows.sort(key=lambda row: not row["needs"])
     shown = {"dagster/row_count": len(rows), "need a person": sum(bool(row["needs"]) for row in rows)}
     phones = table("preview", [*rows], shown=_SHOWN_PHONES)
-    return Reading(version, {**shown, **phones, "farm page": review_link("/farm")}, problems)
+    return SourceReading(version, {**shown, **phones, "farm page": review_link("/farm")}, problems)
 
 
 def _latest_sweep(project: Project, instance: dg.DagsterInstance) -> str:
@@ -102,7 +102,7 @@ def _latest_sweep(project: Project, instance: dg.DagsterInstance) -> str:
     return next((name for name in names if name and project.store.parts(DeviceNote, name)), "")
 
 
-TASK_CHECKS = Source(
+TASK_CHECKS = SourceFiles(
     "task_checks",
     "How attempts are graded: checks, side-effect rules, probes' row rules and the checker's code.",
     "no_loose_checks",
@@ -110,7 +110,7 @@ TASK_CHECKS = Source(
     _read_checks,
 )
 SOURCES = (
-    Source(
+    SourceFiles(
         "task_catalog",
         "What the phones are asked to do: each task's instruction, fixtures, setup and budgets.",
         "task_files_load",
@@ -118,7 +118,7 @@ SOURCES = (
         _read_tasks,
     ),
     TASK_CHECKS,
-    Source(
+    SourceFiles(
         "device_pool",
         "The phones, real or simulated, one file each, and how each of them is.",
         "phones_are_ready",
@@ -128,7 +128,9 @@ SOURCES = (
 )
 
 
-def old_style_event(instance: dg.DagsterInstance, source: Source, version: str) -> Iterator[dg.AssetMaterialization]:
+def old_style_event(
+    instance: dg.DagsterInstance, source: SourceFiles, version: str
+) -> Iterator[dg.AssetMaterialization]:
     """The first release materialised its sources, and Dagster prefers any materialisation to a later observation when
     it notes what an asset was made from. In such an instance everything would stay stale without a new one.
     """
@@ -162,7 +164,7 @@ def read_files(context: dg.AssetExecutionContext, project: ProjectFolder) -> Ite
             yield dg.AssetCheckResult(**source.check_result(reading.problems))
 
 
-def news_of(source: Source, project: Project, instance: dg.DagsterInstance) -> Iterator[Any]:
+def news_of(source: SourceFiles, project: Project, instance: dg.DagsterInstance) -> Iterator[Any]:
     """The events that bring Dagster's picture of a source up to date: none if it already is."""
     try:
         reading = source.read(project, instance)
