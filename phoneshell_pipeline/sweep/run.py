@@ -19,7 +19,7 @@ from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.base.processes import child
 from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.evidence import Attempt, DeviceNote, Evidence, StopReason, attempt_id
+from phoneshell_pipeline.evidence import Attempt, DeviceKind, DeviceNote, Evidence, StopReason, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.farm.lease import needs_restore
 from phoneshell_pipeline.grading import ocr
@@ -103,6 +103,9 @@ def seal(context: SweepContext, sweep: str) -> None:
     plan = load_plan(store, sweep)
     queue = Queue(context.store, context.farm.claims, plan)
     declined = {note.device: orjson.loads(note.declined) for note in store.read(DeviceNote, sweep)}
+    kinds = {attempt.device_kind for attempt in Journal(store, sweep).attempts()} if queue.remaining else set()
+    if all(device.simulated for device in context.farm.devices.values()):
+        kinds.add(DeviceKind.BUILT_IN)
 
     def write(reason: str, detail: str, claimed: EntryClaim) -> None:
         entry = claimed.entry
@@ -115,7 +118,7 @@ def seal(context: SweepContext, sweep: str) -> None:
             stop_reason=StopReason.SKIPPED,
             fault=reason,
             detail=detail,
-            simulated=all(device.simulated for device in context.farm.devices.values()),
+            device_kind=DeviceKind.most_real(kinds),
             scripted=plan.agents[entry.agent].scripted,
         )
         Journal(store, sweep).commit(Evidence(attempt), claimed.claim)
