@@ -10,7 +10,7 @@ from phoneshell_pipeline.agents.models.dialects.actions import ToolRequest, Unre
 from phoneshell_pipeline.agents.models.dialects.text_dialect import RULES, TextDialect
 
 _JSON = json.JSONDecoder(strict=False)  # models break lines inside quotes
-_THOUGHT = re.compile(r"\A.*</think(?:ing)?>(?=.*<tool_call>)", re.DOTALL)  # it may try out a call
+_THOUGHT = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)  # it may try out a call
 _OPENING = re.compile(r"<tool_call>\s*")
 _UNTAGGED = re.compile(r'(?=\{\s*"(?:name|action)")')
 
@@ -65,7 +65,8 @@ class MobileUse(TextDialect):
         return "\n".join([reply.text, *(_tagged(call.name, call.arguments) for call in reply.calls)]).strip()
 
     def read(self, text: str) -> list[ToolRequest]:
-        text = _THOUGHT.sub("", text)
+        if thought := _THOUGHT.match(text.rpartition("<tool_call>")[0]):
+            text = text[thought.end() :]
         opening, calls, end = _OPENING if _OPENING.search(text) else _UNTAGGED, [], 0
         while found := opening.search(text, end):
             try:
