@@ -67,7 +67,7 @@ def ui(
 ) -> None:
     """Serve the Dagster UI, with its daemon for the schedule and sensors, and the review page."""
     from phoneshell_pipeline.orchestration.definitions import build_definitions
-    from phoneshell_pipeline.orchestration.metadata import REVIEW_PORT_VARIABLE
+    from phoneshell_pipeline.orchestration.metadata import DAGSTER_PORT_VARIABLE, REVIEW_PORT_VARIABLE
     from phoneshell_pipeline.orchestration.runs import prepare_instance
 
     project = open_project(context)
@@ -79,7 +79,7 @@ def ui(
         raise InputError(f"this project already has a {project.claims.holder(key)}; use that one, or stop it")
     context.call_on_close(only_ui.release)
     prepare_instance(project)
-    env = {**os.environ, REVIEW_PORT_VARIABLE: str(review_port)}
+    env = {**os.environ, REVIEW_PORT_VARIABLE: str(review_port), DAGSTER_PORT_VARIABLE: str(port)}
     dagster = f"dagster dev -w workspace.yaml --host 127.0.0.1 --port {port} --log-level warning".split()
     review = ["phoneshell_pipeline", "review", "serve", "--port", str(review_port)]
     log = project.root / "var" / "dagster" / "ui.log"
