@@ -42,23 +42,27 @@ def command_for(method: str, target: str, body: dict[str, Any] | None) -> Comman
             return _script(_SCRIPTS[route], **given)
         case "/source":
             asked = dict(parse_qsl(query))
-            return _script("source", format=asked["format"], excludedAttributes=asked.get("excluded_attributes", ""))
+            return _script("source", format=asked.get("format"), excludedAttributes=asked.get("excluded_attributes"))
         case "/wda/homescreen":
             return _script("backgroundApp", seconds=-1)
         case "/wda/performIoHidEvent":
-            key = {"page": given["page"], "usage": given["usage"]}
-            return _script("performIoHidEvent", **key, durationSeconds=given["duration"])
+            key = {"page": given.get("page"), "usage": given.get("usage")}
+            return _script("performIoHidEvent", **key, durationSeconds=given.get("duration"))
         case "/wda/alert/buttons":
             return _script("alert", action="getButtons")
         case "/alert/accept":
-            return _script("alert", action="accept", buttonLabel=given["name"])
+            return _script("alert", action="accept", buttonLabel=given.get("name"))
         case "/wda/keys":  # `mobile: keys` is for hardware keyboards
             route = "/keys"
         case _ if route.startswith("/element/") and route.endswith("/value") and route.count("/") == 3:
-            body = {"text": "".join(given["value"])}
+            body = {
+                "text": "".join(map(str, typed))
+                if isinstance(typed := given.get("text", given.get("value")), list)
+                else typed
+            }
     return Command(f"{method} {route}", method, route, body)
 
 
 def _script(script: str, /, **arguments: Any) -> Command:
-    name = f"mobile: {script}"
+    name, arguments = f"mobile: {script}", {key: value for key, value in arguments.items() if value is not None}
     return Command(name, "POST", "/execute/sync", {"script": name, "args": [arguments]})

@@ -11,7 +11,7 @@ from phoneshell_pipeline.base.yaml import FreeForm, Location, refusal
 PLACEHOLDER = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 _SECRET_NAME = re.compile(r"(key|token|secret|password)$", re.IGNORECASE)
 _PASSWORD_IN_A_URL = re.compile(r"://[^/:@]*:([^/@]+)@")
-_ALWAYS_TEXT = re.compile(r"(platformVersion|osVersion|udid|deviceName)$")
+_ALWAYS_TEXT = re.compile(r"(version|udid|deviceName|xcodeOrgId|accessKey|password)$", re.IGNORECASE)
 
 
 def capability(capabilities: Mapping[str, Any], name: str) -> Any:
@@ -44,7 +44,9 @@ def _secrets(value: Any, place: Location = ()) -> Iterator[Location]:
             yield place
 
 
-def _without_secrets(capabilities: dict[str, Any]) -> dict[str, Any]:
+def _checked(capabilities: dict[str, Any]) -> dict[str, Any]:
+    if wrappers := [key for key in ("alwaysMatch", "firstMatch") if key in capabilities]:
+        raise ValueError(f'list the capabilities themselves, with no "{wrappers[0]}" around them')
     advice = 'looks like a secret; put it in the environment or in the project\'s .env, and write "${NAME}" here'
     if problems := [(place, f'"{place[-1]}" {advice}') for place in _secrets(capabilities)]:
         raise refusal(problems)
@@ -58,5 +60,5 @@ def _a_variables_name(name: str) -> str:
     return name
 
 
-Capabilities = Annotated[FreeForm, pydantic.BeforeValidator(_keep_text), pydantic.AfterValidator(_without_secrets)]
+Capabilities = Annotated[FreeForm, pydantic.BeforeValidator(_keep_text), pydantic.AfterValidator(_checked)]
 Variable = Annotated[str, pydantic.AfterValidator(_a_variables_name)]

@@ -58,6 +58,8 @@ def test_capabilities_keep_their_types_and_a_version_stays_as_typed(lab):
         (FILE + "capabilities: {appium:app: 'https://me:hunter2@host/a.ipa'}", "looks like a secret"),
         (FILE.replace("//", "//me:hunter2@"), '"user_env" and "key_env"'),
         (FILE + "user_env: ME\nkey_env: hunter2", "the name of an environment variable"),
+        (FILE + "capabilities: {appium:keychainPassword: 1234}", "looks like a secret"),
+        (FILE + "capabilities: {alwaysMatch: {appium:udid: a}}", 'with no "alwaysMatch"'),
         (FILE + "key_env: KEY", "give both"),
         (FILE + "udid: a\nforward: true", '"forward" is not for "backend: appium"'),
         (FILE + "udid: a\ncapabilities: {appium:udid: b}", "differ"),

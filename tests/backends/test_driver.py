@@ -14,7 +14,7 @@ from PIL import Image
 from phoneshell_pipeline.backends.connection import connect
 from phoneshell_pipeline.device import ActionFailed, Device, Phone, health, verbs
 from phoneshell_pipeline.device.apps import SETTINGS, SPRINGBOARD
-from phoneshell_pipeline.device.driver import NoReply, NoSession, NotPossible, SessionLost, Stroke
+from phoneshell_pipeline.device.driver import NoReply, NoSession, NotPossible, Refused, SessionLost, Stroke
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.device.targets import Target
 from phoneshell_pipeline.errors import RigFault
@@ -299,6 +299,15 @@ def test_each_other_gesture_reaches_the_phone_once(phone, truth, verb, arguments
     before = posts(truth, route)
     getattr(phone.driver, verb)(*arguments)
     assert posts(truth, route) == before + 1
+
+
+def test_a_relayed_request_may_leave_out_what_webdriveragent_has_a_default_for(phone, truth):
+    assert Screen(phone.driver.relay("GET", "/source", None, False)).of_type("Icon")
+    truth.inject("system_prompt")
+    phone.driver.relay("POST", "/alert/accept", None, True)
+    assert truth.alert() is None
+    with pytest.raises(Refused):
+        phone.driver.relay("POST", "/wda/no/such/route", None, True)
 
 
 def test_an_action_whose_reply_is_lost_is_not_sent_again(phone, truth):
