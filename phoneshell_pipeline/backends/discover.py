@@ -1,8 +1,9 @@
-"""Finding the iPhones on this host's USB ports, and writing a device file for each new one."""
+"""Finding this host's iPhones and booted Xcode Simulators, and writing a device file for each new one."""
 
+import re
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -12,20 +13,28 @@ import orjson
 import pydantic
 import yaml
 
+from phoneshell_pipeline.backends import xcode
 from phoneshell_pipeline.backends.forward import HOST, MISSING_TOOL, TOOL, WDA_PORT, is_free, last_words
 from phoneshell_pipeline.base.processes import child
 from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.errors import FaultReason, RigFault
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 
 _LIST = ("usbmux", "list", "--usb")
+_SECONDS = 60
+FIRST_PORT = 8100
+_STREAM_PORT = 9100
+_PORTS = re.compile(r"_PORT=(\d{1,5})\b")
+_RUNNER_PROGRAM = "WebDriverAgentRunner-Runner"
 
 
 @dataclass(frozen=True)
 class Attached:
-    """A phone on a USB port. One that does not trust this host yet may give only its UDID."""
+    """A phone on USB, or a booted Xcode Simulator. A phone that does not trust this host may give only its UDID."""
 
     udid: str
     description: str
+    kind: DeviceKind = DeviceKind.IPHONE
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,9 @@ class Discovered:
     url: str
     description: str
     new: bool
+    device_kind: DeviceKind = DeviceKind.IPHONE
+    note: str = ""
+    """Why its new file has no `runner`."""
 
 
 class _Entry(pydantic.BaseModel):
@@ -48,10 +60,26 @@ class _Entry(pydantic.BaseModel):
     @property
     def attached(self) -> Attached:
         words = ", ".join(filter(None, (self.name, self.model, self.version and f"iOS {self.version}")))
-        return Attached(self.udid, "".join(c if c.isprintable() else " " for c in words))
+        return Attached(self.udid, _printable(words))
 
 
-def attached(timeout_seconds: float = 60) -> list[Attached]:
+def find_devices() -> tuple[list[Attached], list[RigFault]]:
+    """Phones and then Simulators, and what went wrong in looking. One kind is found even if the other cannot be."""
+    found, faults = [], []
+    try:
+        found += attached()
+    except RigFault as fault:
+        faults.append(fault)
+    try:
+        found += [
+            Attached(udid, _printable(words), DeviceKind.XCODE_SIMULATOR) for udid, words in xcode.booted().items()
+        ]
+    except RigFault as fault:
+        faults.append(fault)
+    return found, faults
+
+
+def attached(timeout_seconds: float = _SECONDS) -> list[Attached]:
     """Never empty: a missing tool, a failed one, unreadable output and no phones each raise their own `RigFault`."""
     try:
         entries = _list(timeout_seconds)
@@ -71,35 +99,80 @@ def attached(timeout_seconds: float = 60) -> list[Attached]:
 def enrol(
     phones: Sequence[Attached], pool: Mapping[str, Device], folder: Path, remembered: Path, write: bool = True
 ) -> list[Discovered]:
-    """Give each phone that the pool lacks a name, a free port and a file in `folder`. Nothing that is there changes.
+    """Give each phone that the pool lacks a name, free ports and a file in `folder`. Nothing that is there changes.
 
     `remembered` has a folder for each phone that was ever used. A new phone must not inherit such a name, and with
     it another phone's identity and pending restores.
     """
     known = {_key(device.udid): device for device in pool.values() if device.udid}
     used = {name.lower() for name in (*pool, *(path.stem for path in (*folder.glob("*"), *remembered.glob("*"))))}
-    names = (name for number in count(1) if (name := f"iphone-{number:02}") not in used)
-    ports = _free_ports({urlsplit(device.url).port for device in pool.values()})
+    promised = {urlsplit(device.url).port for device in pool.values()}
+    promised |= {int(port) for device in pool.values() for port in _PORTS.findall(" ".join(device.runner))}
     found = []
     for phone in phones:
         if device := known.get(_key(phone.udid)):
-            found.append(Discovered(device.name, phone.udid, device.url, phone.description, new=False))
+            found.append(Discovered(device.name, phone.udid, device.url, phone.description, False, phone.kind))
             continue
-        found.append(Discovered(next(names), phone.udid, f"http://{HOST}:{next(ports)}", phone.description, new=True))
+        stem = "xcode" if phone.kind.simulated else "iphone"
+        used.add(name := next(name for number in count(1) if (name := f"{stem}-{number:02}") not in used))
+        port, lines, note = _free_port(FIRST_PORT, promised), [], ""
+        if phone.kind.simulated:
+            lines = xcode.runner_lines(phone.udid, port, _free_port(_STREAM_PORT, promised))
+        else:
+            try:
+                lines = runner_lines(phone.udid, _runner_app(phone.udid))
+            except RigFault as fault:
+                note = f"{name} has no `runner`: {fault.detail}"
+        found.append(Discovered(name, phone.udid, f"http://{HOST}:{port}", phone.description, True, phone.kind, note))
         if write:
-            _write(found[-1], folder)
+            _write(found[-1], lines, folder)
     return found
 
 
-def _write(phone: Discovered, folder: Path) -> None:
-    keys = yaml.safe_dump({"name": phone.name, "url": phone.url, "udid": phone.udid, "forward": True}, sort_keys=False)
+def runner_lines(udid: str, app: str) -> list[str]:
+    """The disk image is lost at each boot, and starting over a runner that hangs does nothing."""
+    return [
+        f"{TOOL} mounter auto-mount --udid {udid}",
+        f"{TOOL} developer dvt pkill --bundle {app} --udid {udid}",
+        f"exec {TOOL} developer dvt xcuitest {app} --env USE_PORT={WDA_PORT} --env USE_IP={HOST} --udid {udid}",
+    ]
+
+
+def _runner_app(udid: str) -> str:
+    """WebDriverAgent's bundle id on a phone, which is whatever its signer chose."""
+    output = _run(("apps", "list", "--type", "User", "--udid", udid), _SECONDS, "unlock the phone, and tap Trust")
+    try:
+        apps = pydantic.TypeAdapter(dict[str, dict[str, object]]).validate_json(output)
+    except ValueError:
+        raise RigFault(FaultReason.UNREADABLE_LIST, f"{TOOL} printed no list of its apps; upgrade it") from None
+    ours = [app for app, info in apps.items() if info.get("CFBundleExecutable") == _RUNNER_PROGRAM]
+    if not (ours := sorted(app for app in ours if re.fullmatch(r"\w[\w.-]*", app))):
+        raise RigFault(FaultReason.APP_MISSING, "WebDriverAgent is not installed on it")
+    if len(ours) > 1:
+        raise RigFault(FaultReason.APP_MISSING, f"it has several WebDriverAgents ({', '.join(ours)}); keep only one")
+    return ours[0]
+
+
+def _write(phone: Discovered, runner: list[str], folder: Path) -> None:
+    keys = {"name": phone.name, "url": phone.url, "udid": phone.udid} | (
+        {} if phone.device_kind.simulated else {"forward": True}
+    )
+    text = f"# {phone.description}\n" * bool(phone.description) + yaml.safe_dump(keys, sort_keys=False)
+    if runner:
+        text += "runner:\n  - sh\n  - -c\n  - |\n" + "".join(f"    {line}\n" for line in runner)
     folder.mkdir(exist_ok=True)
     with (folder / f"{phone.name}.yaml").open("x", encoding="utf-8") as file:
-        file.write(f"# {phone.description}\n{keys}" if phone.description else keys)
+        file.write(text)
 
 
-def _free_ports(promised: set[int | None]) -> Iterator[int]:
-    return (port for port in range(WDA_PORT, 1 << 16) if port not in promised and is_free(port))
+def _free_port(first: int, promised: set[int | None]) -> int:
+    """It is added to `promised`."""
+    promised.add(port := next(port for port in range(first, 1 << 16) if port not in promised and is_free(port)))
+    return port
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text)
 
 
 def _key(udid: str) -> str:
@@ -107,22 +180,27 @@ def _key(udid: str) -> str:
     return udid.replace("-", "").lower()
 
 
-def _list(seconds: float, *options: str) -> list[_Entry]:
+def _run(arguments: Sequence[str], seconds: float, advice: str) -> bytes:
     if not (tool := shutil.which(TOOL)):
         raise RigFault(FaultReason.TOOL_MISSING, MISSING_TOOL)
-    command = f"`{' '.join((TOOL, *_LIST, *options))}`"
-    daemon = "check that usbmuxd is running (on Linux it is a package of its own)"
+    command = f"`{' '.join((TOOL, *arguments))}`"
     try:
-        with child([tool, *_LIST, *options], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        with child([tool, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
             output, errors = process.communicate(timeout=seconds)
     except subprocess.TimeoutExpired:
-        raise RigFault(FaultReason.TOOL_FAILED, f"{command} gave no answer in {seconds:g} s; {daemon}") from None
+        raise RigFault(FaultReason.TOOL_FAILED, f"{command} gave no answer in {seconds:g} s; {advice}") from None
     except OSError as error:
         raise RigFault(
             FaultReason.TOOL_MISSING, f"{tool} could not start ({error.strerror}); install it again"
         ) from None
     if process.returncode or (errors and not output.strip()):  # some versions log a failure and exit with 0
-        raise RigFault(FaultReason.TOOL_FAILED, f"{command} failed ({last_words(errors or output)}); {daemon}")
+        raise RigFault(FaultReason.TOOL_FAILED, f"{command} failed ({last_words(errors or output)}); {advice}")
+    return bytes(output)
+
+
+def _list(seconds: float, *options: str) -> list[_Entry]:
+    output = _run((*_LIST, *options), seconds, "check that usbmuxd is running (on Linux it is a package of its own)")
+    command = f"`{' '.join((TOOL, *_LIST, *options))}`"
     try:
         listed = pydantic.TypeAdapter(list[object]).validate_python(orjson.loads(output))
         return [_Entry.model_validate({"Identifier": item} if isinstance(item, str) else item) for item in listed]

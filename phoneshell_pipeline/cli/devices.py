@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from phoneshell_pipeline.backends.discover import attached, enrol
+from phoneshell_pipeline.backends.discover import enrol, find_devices
 from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
 from phoneshell_pipeline.cluster.doctor import examine_cluster
@@ -34,14 +34,17 @@ def discover(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a device file for each new iPhone on USB. Needs the program pymobiledevice3."""
+    """Write a device file for each new iPhone on USB (through pymobiledevice3) and each booted Xcode Simulator."""
     project = open_project(context)
     pool = project.devices
-    try:
-        phones = attached()
-    except RigFault as fault:
-        _fail(fault.detail)
+    phones, faults = find_devices()
+    if not phones:
+        _fail(". ".join(fault.detail for fault in faults))
+    for fault in faults:
+        say(fault.detail)
     found = enrol(phones, pool, project.root / "device_pool", device_folder(project.root, ""), write=not dry_run)
+    for note in filter(None, (phone.note for phone in found)):
+        say(f"{note}. Mend that, delete its file and discover it again, or start WebDriverAgent yourself.")
     if as_json:
         print_json(found)
         return
@@ -58,7 +61,7 @@ def discover(
             say(
                 f"The pool also has simulated phones ({', '.join(simulated)}); remove their files to measure real ones."
             )
-        say("Next: start WebDriverAgent on each phone, and run `phoneshell-pipeline devices doctor`.")
+        say("Next: run `phoneshell-pipeline devices doctor`.")
 
 
 @app.command("list")

@@ -11,6 +11,7 @@ from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.device import ActionFailed, Device, DeviceInfo, KeepAwake, Phone, health
 from phoneshell_pipeline.device.holds import held_by
 from phoneshell_pipeline.errors import FaultReason, InputError, RigFault
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 from phoneshell_pipeline.farm import fact_checks
 from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.farm.diagnosis import Diagnosis, Severity
@@ -72,7 +73,7 @@ class _DeviceChecks:
         if not held_by(farm.folder(device.name)):
             self._claim = farm.claims.take(Key.DEVICE.of(device.name), "devices doctor")
         try:
-            with self._faults_noted(), open_phone(farm, device, bool(self._claim)) as reached:
+            with self._faults_noted(), open_phone(farm, device, bool(self._claim), self._guard) as reached:
                 self._phone, self._folder = reached
                 self._run_checks()
             self._check_pending_restores()
@@ -101,7 +102,7 @@ class _DeviceChecks:
             self._note(Severity.OK, "a swipe on the home screen had its effect")
             if self._fix:
                 self._restore_what_is_pending()
-            self._check_keep_awake()
+            self._check_keep_awake(info)
             self._check_probes(info)
         finally:
             with self._stop.deferred():
@@ -225,9 +226,12 @@ class _DeviceChecks:
         if still_owed:
             self._note(Severity.PROBLEM, failures[0], "if that fails again, put it right by hand first")
 
-    def _check_keep_awake(self) -> None:
+    def _check_keep_awake(self, info: DeviceInfo) -> None:
         self._check = "keep-awake"
         keep_awake = KeepAwake(self._phone, self._folder)
+        if info.kind is DeviceKind.XCODE_SIMULATOR:
+            self._note(Severity.SKIPPED, "an Xcode Simulator has no Auto-Lock")
+            return
         if not self._device.keep_awake:
             self._note(Severity.SKIPPED, "the device file turns it off", "set Auto-Lock to Never by hand")
             return

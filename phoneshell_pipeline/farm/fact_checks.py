@@ -30,7 +30,9 @@ class FactCheck(NamedTuple):
 
 
 def system_of(info: DeviceInfo | None) -> str:
-    return f", iOS {info.ios_version or 'unknown'}{' (simulated)' if info.simulated else ''}" if info else ""
+    return (
+        f", iOS {info.ios_version or 'unknown'}{f' ({info.kind.mark})' if info.kind.simulated else ''}" if info else ""
+    )
 
 
 def of_wda_version(version: str) -> FactCheck:

@@ -1,12 +1,13 @@
 """Who has a phone, what is owed to its owner, and reaching it from outside a sweep."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from phoneshell_pipeline.backends.forward import on_spare_port
+from phoneshell_pipeline.backends.runner import Runner
 from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.device import Device, LiveFrame, Phone, health
 from phoneshell_pipeline.device.holds import held_by
@@ -55,14 +56,21 @@ def pending_restores(folder: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 @contextmanager
-def open_phone(farm: Farm, device: Device, as_owner: bool) -> Iterator[tuple[Phone, Path]]:
-    """A phone and its folder. To anyone but its owner the phone refuses every action, and so a session too."""
+def open_phone(
+    farm: Farm, device: Device, as_owner: bool, guard: Callable[[], None] = lambda: None
+) -> Iterator[tuple[Phone, Path]]:
+    """A phone and its folder. To anyone but its owner the phone refuses every action, and so a session too.
+
+    For its owner, its runner is started. `guard` raises if the wait for that must end.
+    """
     with ExitStack() as stack:
         folder = farm.folder(device.name)
         if device.simulated:  # it starts fresh from the factory, so nothing remembered of it holds
             folder = Path(stack.enter_context(TemporaryDirectory())) / device.name
         phone = Phone(device, stack.enter_context(farm.connect(device if as_owner else on_spare_port(device))))
-        if not as_owner:
+        if as_owner:
+            stack.enter_context(Runner(device, farm.root, folder)).make_ready(guard)
+        else:
             phone.guard = _refuse
         yield phone, folder
 
@@ -70,12 +78,13 @@ def open_phone(farm: Farm, device: Device, as_owner: bool) -> Iterator[tuple[Pho
 def read_screen(farm: Farm, device: Device) -> LiveFrame:
     """The screen as an attempt's final frame would have it. It disturbs nobody who is using the phone."""
     with ExitStack() as stack:
-        if needs_session := device.backend == "appium":
-            key = Key.DEVICE.of(device.name)
-            if not (claim := farm.claims.take(key, "devices inspect")):
-                raise RigFault(FaultReason.NOT_THE_OWNER, f"{farm.claims.holder(key)} has the phone, and {ONE_SESSION}")
+        # Only the holder of the claim may open an Appium session, or start the runner of a phone that is free.
+        key, needs_session = Key.DEVICE.of(device.name), device.backend == "appium"
+        if claim := farm.claims.take(key, "devices inspect") if needs_session or device.runner else None:
             stack.callback(claim.release)
-        phone, folder = stack.enter_context(open_phone(farm, device, as_owner=needs_session))
+        elif needs_session:
+            raise RigFault(FaultReason.NOT_THE_OWNER, f"{farm.claims.holder(key)} has the phone, and {ONE_SESSION}")
+        phone, folder = stack.enter_context(open_phone(farm, device, as_owner=bool(claim)))
         health.identify(device, phone.info(), folder)
         phone.guard = _refuse
         return phone.frame(visibility=True)

@@ -169,3 +169,16 @@ def test_a_quarantined_phone_can_be_borrowed_while_the_sweep_goes_on(lab, on_tur
     on_turn(1, borrow)
     assert [grade.outcome for grade in lab.sweep("night")] == ["pass"]
     assert given_back == [True]
+
+
+def test_discover_finds_simulators_beside_a_missing_usb_tool_and_says_that_it_is_missing(run, tool):
+    tool.install_xcrun()
+    tool.boots("A1")
+    said = run("devices", "discover")
+    assert "device_pool/xcode-01.yaml" in said and "not on PATH" in said
+
+
+def test_discover_says_why_a_phone_got_no_runner(run, tool):
+    tool.lists("AAAA")
+    tool.has_wda()
+    assert "iphone-01 has no `runner`: WebDriverAgent is not installed" in run("devices", "discover")
