@@ -1,6 +1,7 @@
 """The routes that type, press buttons, answer alerts, and open or close apps."""
 
 import re
+from contextlib import suppress
 from typing import Any, cast
 
 from phoneshell_pipeline.agents.external.wda_proxy import reads
@@ -15,6 +16,7 @@ from phoneshell_pipeline.agents.external.wda_proxy.proxy import FOCUSED, Proxy, 
 from phoneshell_pipeline.agents.external.wda_proxy.touches import element_of, reach
 from phoneshell_pipeline.agents.tools import OpenApp, OpenUrl
 from phoneshell_pipeline.device import ActionFailed, verbs
+from phoneshell_pipeline.device.apps import SPRINGBOARD, SYSTEM_APPS
 from phoneshell_pipeline.device.driver import Refused
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.device.targets import aim, on_keyboard
@@ -98,6 +100,11 @@ def open_url(proxy: Proxy, request: WdaRequest) -> None:
 
 @action("home", "POST /wda/homescreen", "GET /wda/healthcheck")
 def home(proxy: Proxy, request: WdaRequest) -> None:
+    """Some phones accept this and do nothing. `Phone.home` gets past that, but reads a whole tree to be sure."""
+    if proxy.steps.app not in SYSTEM_APPS:
+        with suppress(Refused, ActionFailed):
+            if not proxy.phone.send(lambda driver: driver.home()) and proxy.phone.foreground() == SPRINGBOARD:
+                return
     proxy.phone.home()
 
 
@@ -108,7 +115,7 @@ def lock(proxy: Proxy, request: WdaRequest) -> None:
 
 @action("press", "POST /wda/pressButton")
 def press_button(proxy: Proxy, request: WdaRequest) -> object:
-    return _press(proxy, request, _BUTTONS.get(request.text("name").lower()))
+    return _press(proxy, request, _BUTTONS.get(request.text("name").lower().replace("_", "")))
 
 
 @action("press", "POST /wda/performIoHidEvent")

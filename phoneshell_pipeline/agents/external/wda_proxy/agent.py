@@ -33,7 +33,7 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> Non
                 _await_contact(spec, server, program, tools)
             stack.callback(command.bill, program, tools)
             _serve(proxy, server, program, tools)
-            _end(spec, program, steps, tools)
+            _end(spec, program, proxy, tools)
     except RigFault as fault:
         tools.stop(StopReason.FAULT, fault)
     except AttemptOver:
@@ -102,12 +102,12 @@ def _serve(proxy: Proxy, server: ProxyServer, program: Program, tools: ToolRunne
             meter.add_device_time(answered_at - began - (meter.device_seconds - excused), 0)
 
 
-def _end(spec: AgentSpec, program: Program, steps: StepLog, tools: ToolRunner) -> None:
-    # Programs check the phone and then their model, so one that fails before it has looked has not begun the task.
-    if program.process.returncode and not steps.has_begun:
+def _end(spec: AgentSpec, program: Program, proxy: Proxy, tools: ToolRunner) -> None:
+    # Programs check the phone's status and then their model, so one that fails at that point has not begun the task.
+    if program.process.returncode and not proxy.has_begun:
         raise program.fault(FaultReason.AGENT_DID_NOT_START)
     with tools.meter.waiting():
-        steps.close_step()
+        proxy.steps.close_step()
     answer = None
     if spec.answer_pattern:
         answer = ["", *re.findall(spec.answer_pattern, program.output, re.MULTILINE)][-1].strip()

@@ -15,7 +15,7 @@ from phoneshell_pipeline.device.targets import Point
 # These keep an action within the phone's timeout. A timeout is the rig's fault, and would earn the agent another try.
 LONGEST_PRESS_SECONDS = 10
 MOST_KEYS = 2000
-_FARTHEST_POINTS, _LARGEST_NUMBER, _DEEPEST = 10_000, 1e6, 20
+_FARTHEST_POINTS, _LARGEST_NUMBER = 10_000, 1e6
 _IN_SESSION = re.compile(r"/session/([^/]+)(.*)", re.DOTALL)
 _STATUSES = {
     **dict.fromkeys(("invalid argument", "invalid selector", "invalid element state"), 400),
@@ -64,17 +64,13 @@ def press_seconds(seconds: float) -> float:
     return seconds
 
 
-def _redacted(value: Any, redact: Callable[[str], str], key: str = "", depth: int = 0) -> Any:
-    """Most clients send the text to type as a list of letters, which is joined first so that a secret in it is seen."""
-    if depth > _DEEPEST:
-        raise RecursionError
-    if isinstance(value, dict):
-        return {redact(name): _redacted(item, redact, name, depth + 1) for name, item in value.items()}
-    if isinstance(value, list):
-        if key == "value" and all(isinstance(item, str) for item in value):
-            return [redact("".join(value))]
-        return [_redacted(item, redact, depth=depth + 1) for item in value]
-    return redact(value) if isinstance(value, str) else value
+def _without_secrets(body: dict[str, Any], redact: Callable[[str], str]) -> dict[str, Any]:
+    """A secret that is typed or opened would show in the frames. Most clients send text as a list of letters."""
+    if "using" in body:  # the "value" of a search is its locator
+        return body
+    if isinstance(letters := body.get("value"), list) and all(isinstance(letter, str) for letter in letters):
+        body["value"] = [redact("".join(letters))]
+    return body | {key: redact(body[key]) for key in ("value", "text", "url") if isinstance(body.get(key), str)}
 
 
 @dataclass
@@ -93,15 +89,17 @@ class WdaRequest:
     @classmethod
     def parse(cls, method: str, target: str, body: str, redact: Callable[[str], str]) -> Self:
         """A body that is not a JSON object counts as an empty one, as it does for WebDriverAgent."""
-        path, _, query = redact(target).partition("?")
+        path, _, query = target.partition("?")
         path, session = re.sub("/+", "/", unquote(path)).rstrip("/"), ""
         if found := _IN_SESSION.fullmatch(path):
             session, path = found.groups()
         try:
-            values = _redacted(orjson.loads(body), redact)
-        except (orjson.JSONDecodeError, RecursionError):
+            values = orjson.loads(body)
+            orjson.dumps([[values]])  # it reads deeper nesting than it can write, and the body is stored
+        except (orjson.JSONDecodeError, orjson.JSONEncodeError):
             values = {}
-        return cls(method, path, session, dict(parse_qsl(query)), values if isinstance(values, dict) else {})
+        values = _without_secrets(values, redact) if isinstance(values, dict) else {}
+        return cls(method, path, session, dict(parse_qsl(query)), values)
 
     @property
     def route(self) -> str:

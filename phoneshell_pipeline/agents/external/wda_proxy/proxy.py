@@ -32,6 +32,8 @@ class Proxy:
         self.info = self.phone.info()
         self.scale = scale or self.info.scale
         """The pixels to a point in the screenshots that the program is served."""
+        self.has_begun = False
+        """The program has asked for more than the status."""
         self.sessions: list[str] = []
         self.settings: dict[str, Any] = dict(self.phone.driver.settings)
         """What the program believes the settings to be."""
@@ -42,6 +44,7 @@ class Proxy:
 
     def serve(self, request: WdaRequest) -> None:
         """Answer one request. A fault is raised, with the request left unanswered."""
+        self.has_begun |= request.path != "/status"
         try:
             if request.session and request.session not in self.sessions:
                 raise WdaFailure("invalid session id", "Session does not exist")

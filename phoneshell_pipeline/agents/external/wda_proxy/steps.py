@@ -56,8 +56,6 @@ class StepLog:
         self._allow_list = AppAllowList(self.phone)
         self.latest = self._frame.screen
         """The tree that was read last."""
-        self.has_begun = False
-        """The program has looked at the screen, or acted."""
         self._frame_number, self._open = len(self._recorder.frames) - 1, OpenStep(self.latest)
         self._is_open = self._is_stale = self._lost_session = False
         # A tap's target is named from `_known`, which was last seen to be on the phone at `_known_at`.
@@ -68,6 +66,11 @@ class StepLog:
             0.0,
             "",
         )
+
+    @property
+    def app(self) -> str:
+        """The bundle id in front in the latest frame."""
+        return self._frame.app
 
     def screenshot(self) -> bytes:
         """For the program."""
@@ -187,7 +190,7 @@ class StepLog:
             self._tools.begin_turn(shown=self._shown, model_seconds=max(0, meter.model_seconds - self._thought_seconds))
             self._shown, self._thought_seconds = "", meter.model_seconds
         meter.calls_this_turn += 1
-        self.has_begun, self._last_name, self._tree_at, self._open = True, name, 0, OpenStep(self._known)
+        self._last_name, self._tree_at, self._open = name, 0, OpenStep(self._known)
         step = Step(
             sweep=self._recorder.sweep,
             attempt_id=self._recorder.attempt_id,
@@ -219,7 +222,7 @@ class StepLog:
         self._tools.stop(StopReason.LOCKED_PHONE)
 
     def _note_look(self) -> None:
-        self.has_begun, self._open.looked, self._last_name = True, True, ""
+        self._open.looked, self._last_name = True, ""
 
     def _take_picture(self) -> bytes:
         began, earlier = time.monotonic(), self._picture
