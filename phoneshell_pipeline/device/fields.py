@@ -20,20 +20,23 @@ def type_text(phone: Phone, text: str, field: tuple[Element, Point] | None, subm
     if clear:
         effects += _clear(phone)
     if text:
-        before = [e.entered for e in _fields(phone)]
+        before = [e.entered for e in _fields(phone.glance())]
         effects.append(phone.keys(text))
-        shown = any(matches(text, e.value) for e in _fields(phone))
         # Typing over a selection of the same text changes nothing.
-        if not effects[-1].changed and not (shown and phone.screen().of_type("Keyboard")):
+        if not effects[-1].changed and not _is_being_edited(phone.screen(), text):
             raise ActionFailed("no field took the text; tap a field first")
-        note = _surprise(_fields(phone), before, text, clear) if text.strip() else ""
+        note = _surprise(_fields(phone.glance()), before, text, clear) if text.strip() else ""
     if submit:
         effects.append(phone.keys("\n"))
     return ActionResult(any(e.changed for e in effects), note, target, point, all(e.confirmed for e in effects))
 
 
-def _fields(phone: Phone) -> list[Element]:
-    return [element for element in phone.screen().shown if element.is_field]
+def _fields(screen: Screen) -> list[Element]:
+    return [element for element in screen.shown if element.is_field]
+
+
+def _is_being_edited(screen: Screen, text: str) -> bool:
+    return bool(screen.of_type("Keyboard")) and any(matches(text, field.value) for field in _fields(screen))
 
 
 def _after_the_text(screen: Screen, field: Element, point: Point) -> Point:
@@ -60,7 +63,7 @@ def _clear(phone: Phone) -> list[ActionResult]:
 
 def _still_held(phone: Phone) -> str:
     """The text of the focused field. If the phone names no such field, that of the only one under a keyboard."""
-    fields = _fields(phone)
+    fields = _fields(phone.screen())
     if fields and not any(field.entered for field in fields):
         return ""
     if (text := phone.ask(lambda driver: driver.focused_text())) is None:

@@ -58,6 +58,13 @@ def stood_still(earlier: Screen, later: Screen) -> bool:
     return not later.problem and layout(later) == layout(earlier)
 
 
+def went_elsewhere(before: Screen, after: Screen) -> bool:
+    """Whether another page opened or the list scrolled. Unlike a change in its text, a page does neither by itself."""
+    if before.title != after.title:
+        return bool(before.title and after.title)
+    return None not in (shares := {before.scrolled_share, after.scrolled_share}) and len(shares) == 2
+
+
 def appearance(screen: Screen) -> list[tuple[object, ...]]:
     """Differs when anything in the tree does, apart from a running clock, and visibility, which not every read has."""
     seen: list[tuple[object, ...]] = []

@@ -9,6 +9,7 @@ from filelock import FileLock
 from phoneshell_pipeline.base.disk import replacing
 from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.device import verbs
+from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.device.driver import NO_IDENTITY, DeviceInfo
 from phoneshell_pipeline.device.phone import ActionFailed, Phone
@@ -92,15 +93,20 @@ def as_rig_fault(error: RigFault | ActionFailed) -> RigFault:
     return error if isinstance(error, RigFault) else RigFault(FaultReason.DEAD_INPUT, str(error))
 
 
+def leave_app(phone: Phone) -> None:
+    if phone.foreground() != SPRINGBOARD:
+        phone.home()
+
+
 def prove_input(phone: Phone) -> None:
     """Input can be dead while every read works; only a gesture with a visible effect tells. Ends on the home screen."""
     try:
-        phone.home()
+        leave_app(phone)
         require_no_prompt(phone)  # one that outlives the app was not the agent's doing
-        verbs.press(phone, "home")  # for an overlay that `home` does not know
+        phone.press_home()
         if not verbs.pull_down_spotlight(phone).changed:
             raise ActionFailed("a swipe on the home screen changed nothing")
-        verbs.press(phone, "home")
+        phone.press_home()
     except ActionFailed as failure:
         require_no_prompt(phone)
         raise RigFault(FaultReason.DEAD_INPUT, str(failure)) from None

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from phoneshell_pipeline.device.apps import SPRINGBOARD, SYSTEM_APPS
 from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.device.driver import DeviceInfo, Driver, NoReply, NoSession, NotPossible, Refused, SessionLost
-from phoneshell_pipeline.device.frames import LiveFrame, appearance, stood_still
+from phoneshell_pipeline.device.frames import LiveFrame, appearance, stood_still, went_elsewhere
 from phoneshell_pipeline.device.sent import NotingDriver, Sent
 from phoneshell_pipeline.device.targets import Point, is_layered, under
 from phoneshell_pipeline.errors import FaultReason, RigFault
@@ -58,8 +58,12 @@ class Phone:
         """Anything else that drives the phone must open a session, which ends ours."""
         self.on_screen: Callable[[Screen], object] = lambda screen: None
         """Told of each screen that has stopped moving."""
+        self.touch_worked = False
+        """The latest tap or drag opened another page or moved a list, as none can while input is dead."""
         self._screen: Screen | None = None
-        self._has_visibility = False
+        self._has_visibility = self._is_layered = False
+        self._last_read: Screen | None = None
+        """The latest tree without visibility since the last action. One more like it shows the screen to be still."""
         self._sent: list[Sent] | None = None
 
     @contextmanager
@@ -112,19 +116,36 @@ class Phone:
 
     def read(self, visibility: bool = False) -> Screen:
         """One read of the tree, as it is this instant. Visibility attributes make it about six times slower."""
-        return Screen(self.ask(lambda driver: driver.source(visibility)), self.device.max_depth)
+        screen = Screen(self.ask(lambda driver: driver.source(visibility)), self.device.max_depth)
+        self._last_read = self._last_read if visibility else screen
+        return screen
 
     def screen(self, visibility: bool = False) -> Screen:
         """The screen once it has stopped moving. It is read again only after an action, or `invalidate_screen`."""
-        if self._screen and (self._has_visibility or not visibility):
+        if self._screen and (self._has_visibility or not (visibility or self._is_layered)):
             return self._screen
+        return self._read_until_still(visibility or self.device.always_read_visibility, uncover=True)
+
+    def glance(self) -> Screen:
+        """As `screen`, but covered things may count as shown. It tells whether something changed, and not where to tap.
+
+        An agent's action gets the whole `screen`, which its step and its next frame need anyway.
+        """
+        if self._sent is not None or self.device.always_read_visibility:
+            return self.screen()
+        return self._screen or self._read_until_still(visibility=False, uncover=False)
+
+    def _read_until_still(self, visibility: bool, uncover: bool) -> Screen:
+        self.invalidate_screen()
         try:
-            screen = self._settle(self._screen or self.read(), visibility or self.device.always_read_visibility)
+            screen = self._settle(self._last_read or self.read(), visibility, uncover)
         except Refused:  # reads can fail on a locked phone
             self._require_unlocked()
             raise
         self._require_unlocked()
         if shows_the_padlock(screen):
+            if not (uncover or self._has_visibility):  # it may stay in the tree, invisible
+                return self.screen(visibility=True)
             self._unlock_by_button()
             return self.screen(visibility)
         if screen.problem:
@@ -172,7 +193,7 @@ class Phone:
 
     def act(self, action: DriverCall[None], point: Point | None = None) -> ActionResult:
         """Send one action and see what it did. `point` is where the finger lands."""
-        before = self.screen()
+        before = self.glance()
         return self.effect_of(before, self.send(action), point)
 
     def send(self, action: DriverCall[None]) -> NoReply | None:
@@ -189,7 +210,7 @@ class Phone:
         """The second half of `act`: what has changed since the action was sent."""
         # A busy app can stand still for a moment before it answers a touch.
         for _ in self.until(self.device.timeouts.effect_seconds * _LATE_EFFECT_SHARE):
-            if (changed := appearance(self.screen()) != appearance(before)) or not point:
+            if (changed := appearance(self.glance()) != appearance(before)) or not point:
                 break
             self.invalidate_screen()
         if lost and not changed:  # it may have been dropped, or may land later
@@ -197,10 +218,10 @@ class Phone:
         return ActionResult(changed, target=under(before, point) if point else None, point=point, confirmed=not lost)
 
     def tap(self, point: Point) -> ActionResult:
-        return self.act(lambda driver: driver.tap(point), point)
+        return self._touch(lambda driver: driver.tap(point), point)
 
     def drag(self, start: Point, end: Point, hold_seconds: float = 0.05) -> ActionResult:
-        return self.act(lambda driver: driver.drag(start, end, hold_seconds))
+        return self._touch(lambda driver: driver.drag(start, end, hold_seconds))
 
     def keys(self, text: str) -> ActionResult:
         return self.act(lambda driver: driver.keys(text))
@@ -220,6 +241,14 @@ class Phone:
         _, _, width, height = self.screen().bounds
         up = (width / 2, height - 1), (width / 2, height * 0.3), 0.05
         return self._bring_about("the home screen did not appear", self._is_home, lambda driver: driver.drag(*up))
+
+    def press_home(self) -> None:
+        """The button also closes overlays that `home` does not know, and turns the home screen to its first page."""
+        self.send(lambda driver: driver.press("home"))
+        if not self._is_home():
+            self.home()
+        if self._last_read and self._last_read.problem:
+            self.glance()  # raises, unless the tree can be read again
 
     def launch(self, app: str) -> None:
         """Bring an app to the front. One that is running stays where it was."""
@@ -262,6 +291,12 @@ class Phone:
             if self.locked():
                 raise RigFault(FaultReason.PASSCODE_NEEDED, "the phone stays locked")
 
+    def _touch(self, action: DriverCall[None], point: Point | None = None) -> ActionResult:
+        before, self.touch_worked = self.glance(), False
+        result = self.act(action, point)
+        self.touch_worked = result.changed and went_elsewhere(before, self.glance())
+        return result
+
     def _is_home(self) -> bool:
         if self.foreground() != SPRINGBOARD:
             return False
@@ -273,14 +308,17 @@ class Phone:
         self.invalidate_screen()
         return self.screen(visibility=True)
 
-    def _settle(self, previous: Screen, visibility: bool) -> Screen:
+    def _settle(self, previous: Screen, visibility: bool, uncover: bool) -> Screen:
+        """With `uncover`, a screen with layers is read with visibility."""
         # Go by the first read: one with visibility no longer shows the layers that made it necessary.
-        self._has_visibility = visibility or is_layered(previous)
+        self._is_layered = is_layered(previous)
+        self._has_visibility = visibility or (uncover and self._is_layered)
         if stood_still(previous, screen := self.read(self._has_visibility)):
             return screen
         for _ in self.until(at_least=2):  # one read with visibility can take all the time there is, so go without
             previous, screen = screen, self.read()
-            self._has_visibility |= is_layered(screen)
+            self._is_layered |= is_layered(screen)
+            self._has_visibility |= uncover and self._is_layered
             if stood_still(previous, screen):
                 break
         else:
@@ -323,7 +361,7 @@ class Phone:
     def _send(self, action: DriverCall[None]) -> NoReply | None:
         """Returns the fault if the reply was lost, for the caller to raise unless it can see the effect."""
         sent, screen = [] if self._sent is None else self._sent, self._screen
-        self.invalidate_screen()
+        self._screen = self._last_read = None
         try:
             self.guard()
             self._in_session(lambda driver: action(cast(Driver, NotingDriver(driver, sent, screen))))

@@ -48,8 +48,8 @@ def _perform(phone: Phone, step: TaskStep) -> None:
             verbs.open_url(phone, step.value)
         case Action.TAP:
             effect = verbs.tap(phone, target_of(step))
-            screen, tapped = phone.screen(), effect.target
-            if not effect.changed and not (tapped and (screen.is_selected(tapped) or tapped.is_field)):
+            tapped = effect.target
+            if not effect.changed and not (tapped and (phone.screen().is_selected(tapped) or tapped.is_field)):
                 raise ActionFailed("nothing happened")
         case Action.TYPE:
             field = verbs.locate_field(phone, target_of(step)) if step.into else None

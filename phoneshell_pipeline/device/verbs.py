@@ -122,7 +122,7 @@ def spotlight_hit(screen: Screen, name: str) -> Point | None:
 
 
 def pull_down_spotlight(phone: Phone) -> ActionResult:
-    _, _, width, height = phone.screen().bounds
+    _, _, width, height = phone.glance().bounds
     return phone.drag((width / 2, height * 0.35), (width / 2, height * 0.7))
 
 

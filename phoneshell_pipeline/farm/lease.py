@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from phoneshell_pipeline.agents.allowed_apps import allows
-from phoneshell_pipeline.device import ActionFailed, DeviceInfo, KeepAwake, Phone, health, verbs
+from phoneshell_pipeline.device import ActionFailed, DeviceInfo, KeepAwake, Phone, health
 from phoneshell_pipeline.device.keep_awake import owed_auto_lock
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.errors import FaultReason, InputError, RigFault
@@ -96,8 +96,8 @@ class Lease:
             phone.unlock()
             phone.events.append("the phone had locked between attempts")
         health.clear_prompts(phone)
-        phone.home()
-        verbs.press(phone, "home")  # closes Spotlight and Notification Centre
+        health.leave_app(phone)
+        phone.press_home()
 
     def unmet_requirement(self, task: Task, info: DeviceInfo) -> str:
         """Why this phone cannot take a task; empty if it can."""

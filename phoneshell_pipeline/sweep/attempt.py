@@ -208,8 +208,11 @@ class AttemptRunner:
         scrolls = any(map(reads_whole_page, self.task.checks)) or not all(check.holds for check in on_screen)
         if scrolls := scrolls and bool(final.screen.scroller):
             self._note(scroll_pass=scroll_pass(phone, self._recorder, final))
+        phone.touch_worked = False
         self._take_snapshots()
-        if scrolls or ignored or final.alert or self.verdict().outcome is not Outcome.PASS:
+        # If the last touch of the snapshots worked, input is alive and no prompt is in the way.
+        in_doubt = not phone.touch_worked and (scrolls or ignored or self.verdict().outcome is not Outcome.PASS)
+        if in_doubt or final.alert:
             self._rule_out_the_rig()
         if ignored:
             self._rule_out_a_missing_app()
