@@ -2,15 +2,14 @@
 
 python -m benchmarks.overhead [--tasks GLOB...] [--every N]
 
-Each version sweeps the released commit's tasks with the same three agents, on a fresh phone of this checkout's simulator.
-The phone has the plain screens, since the release's probes were written for those. Every call that is not the agent's
-own is overhead, at the price in `simulator/costs.py`. What a lease pays once is shared among its attempts.
+Each version sweeps the released commit's tasks with the same three agents, on a fresh phone of this checkout's
+simulator. It has the plain screens, since the release's probes were written for those. Every call that is not the
+agent's own is overhead, at the price in `simulator/costs.py`. What a lease pays once is shared among its attempts.
 """
 
 import argparse
 import json
 import math
-import os
 import shutil
 import subprocess
 import sys
@@ -19,11 +18,11 @@ from collections import Counter, deque
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.overhead_sweep import AGENT
 from phoneshell_pipeline.evidence import Grade
+from testkit import priced_sweep
 from testkit.lab import CHECKOUT, Lab
+from testkit.release import importing_from, unpack_release
 
-RELEASE = "b2f2e6e5072a6527ae0e6481abb9fb1f9a6b1d14"
 AGENTS = ["reference", "sloppy", "careless"]  # those of the shipped pipeline.yaml
 TARGET = 0.5
 
@@ -39,13 +38,6 @@ class PricesTo(deque):
         print(call.cost_seconds, file=self._pipe, flush=True)
 
 
-def unpack_release(folder):
-    folder.mkdir()
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=CHECKOUT, stdout=subprocess.PIPE, check=True).stdout
-    subprocess.run(["tar", "-x"], cwd=folder, input=archive, check=True)
-    return folder
-
-
 def sweep(code, task_files, root):
     """Seconds by purpose, and the verdict of each plan entry."""
     with ExitStack() as stack:
@@ -55,8 +47,8 @@ def sweep(code, task_files, root):
             shutil.copy(path, root / "environments")
         lab.configure(sweep={"agents": AGENTS})
         phone = lab.phone(device={"tags": ["sandbox", "demo-data"], "timeouts": {}, "recovery": {}}, proven=False)
-        command = [sys.executable, "-P", Path(__file__).with_name("overhead_sweep.py"), root]
-        env = {**os.environ, "PYTHONPATH": str(code)}
+        command = [sys.executable, priced_sweep.__file__, root]
+        env = importing_from(code)
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env) as child:
             phone.calls = PricesTo(child.stdin)
             output = child.stdout.read()
@@ -74,7 +66,7 @@ def summary(seconds, verdicts):
     return {
         "attempts": len(verdicts),
         "verdicts": Counter(verdicts.values()),
-        "the agent's own seconds": round(each.pop(AGENT), 1),
+        "the agent's own seconds": round(each.pop(priced_sweep.AGENT), 1),
         "overhead seconds": round(sum(each.values()), 2),
         "by purpose": {purpose: round(mean, 1) for purpose, mean in each.items()},
     }

@@ -10,9 +10,11 @@ from typing import Any, TypeVar, cast
 from phoneshell_pipeline.device.apps import SPRINGBOARD, SYSTEM_APPS
 from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.device.driver import DeviceInfo, Driver, NoReply, NoSession, NotPossible, Refused, SessionLost
-from phoneshell_pipeline.device.frames import LiveFrame, appearance, stood_still, went_elsewhere
+from phoneshell_pipeline.device.frames import LiveFrame, appearance, went_elsewhere
+from phoneshell_pipeline.device.overhead import OverheadMeter
 from phoneshell_pipeline.device.sent import NotingDriver, Sent
-from phoneshell_pipeline.device.targets import Point, is_layered, under
+from phoneshell_pipeline.device.settling import Settled, Settler
+from phoneshell_pipeline.device.targets import Point, under
 from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.screen import Element, Screen
 from phoneshell_pipeline.screen.apps import shows_an_overlay, shows_only_a_banner, shows_the_padlock
@@ -54,16 +56,16 @@ class Phone:
         self.events: list[str] = []
         """What went wrong and was got past, until someone takes it for the record."""
         self.last_screenshot = b""
+        self.overhead = OverheadMeter()
         self.sessions_lost = 0
         """Anything else that drives the phone must open a session, which ends ours."""
         self.on_screen: Callable[[Screen], object] = lambda screen: None
         """Told of each screen that has stopped moving."""
         self.touch_worked = False
         """The latest tap or drag opened another page or moved a list, as none can while input is dead."""
-        self._screen: Screen | None = None
-        self._has_visibility = self._is_layered = False
-        self._last_read: Screen | None = None
-        """The latest tree without visibility since the last action. One more like it shows the screen to be still."""
+        self._settler = Settler(self._source)
+        self._settled: Settled | None = None
+        self._on_routine = False
         self._sent: list[Sent] | None = None
 
     @contextmanager
@@ -74,6 +76,16 @@ class Phone:
             yield
         finally:
             self._sent = None
+
+    @contextmanager
+    def routine(self) -> Iterator[None]:
+        """For the rig's own steps, which repeat. After a touch that leads to a known screen, one read will do."""
+        self._on_routine = True
+        try:
+            yield
+        finally:
+            self._on_routine = False
+            self.require_two_reads()
 
     def take_events(self) -> tuple[str, ...]:
         events, self.events = tuple(self.events), []
@@ -116,14 +128,12 @@ class Phone:
 
     def read(self, visibility: bool = False) -> Screen:
         """One read of the tree, as it is this instant. Visibility attributes make it about six times slower."""
-        screen = Screen(self.ask(lambda driver: driver.source(visibility)), self.device.max_depth)
-        self._last_read = self._last_read if visibility else screen
-        return screen
+        return self._settler.read(visibility)
 
     def screen(self, visibility: bool = False) -> Screen:
         """The screen once it has stopped moving. It is read again only after an action, or `invalidate_screen`."""
-        if self._screen and (self._has_visibility or not (visibility or self._is_layered)):
-            return self._screen
+        if (known := self._settled) and (known.has_visibility or not (visibility or known.has_layers)):
+            return known.screen
         return self._read_until_still(visibility or self.device.always_read_visibility, uncover=True)
 
     def glance(self) -> Screen:
@@ -133,30 +143,16 @@ class Phone:
         """
         if self._sent is not None or self.device.always_read_visibility:
             return self.screen()
-        return self._screen or self._read_until_still(visibility=False, uncover=False)
-
-    def _read_until_still(self, visibility: bool, uncover: bool) -> Screen:
-        self.invalidate_screen()
-        try:
-            screen = self._settle(self._last_read or self.read(), visibility, uncover)
-        except Refused:  # reads can fail on a locked phone
-            self._require_unlocked()
-            raise
-        self._require_unlocked()
-        if shows_the_padlock(screen):
-            if not (uncover or self._has_visibility):  # it may stay in the tree, invisible
-                return self.screen(visibility=True)
-            self._unlock_by_button()
-            return self.screen(visibility)
-        if screen.problem:
-            raise RigFault(FaultReason.UNREADABLE_SCREEN, screen.problem)
-        self._screen = screen
-        self.on_screen(screen)
-        return screen
+        return self._settled.screen if self._settled else self._read_until_still(visibility=False, uncover=False)
 
     def invalidate_screen(self) -> None:
         """Time has passed, so the screen must be read again."""
-        self._screen = None
+        self._settled = None
+
+    def require_two_reads(self) -> None:
+        """The next `screen` is evidence, so it may not rest on a single read."""
+        if self._settled and self._settled.read_once:
+            self.invalidate_screen()
 
     def frame(self, visibility: bool = False, apps: Iterable[str] = ()) -> LiveFrame:
         """Its parts are read one after another, so it is taken again until they agree, or else is a fault."""
@@ -247,7 +243,7 @@ class Phone:
         self.send(lambda driver: driver.press("home"))
         if not self._is_home():
             self.home()
-        if self._last_read and self._last_read.problem:
+        if (screen := self._settler.last_read) and screen.problem:
             self.glance()  # raises, unless the tree can be read again
 
     def launch(self, app: str) -> None:
@@ -273,6 +269,8 @@ class Phone:
     def terminate(self, app: str) -> None:
         if app in SYSTEM_APPS:  # killing SpringBoard would lock the phone
             return self.home()
+        if self.run_state(app) == "not running":
+            return self.invalidate_screen()
 
         def gone() -> bool:
             return self.run_state(app) in ("not running", "unknown")
@@ -293,7 +291,10 @@ class Phone:
 
     def _touch(self, action: DriverCall[None], point: Point | None = None) -> ActionResult:
         before, self.touch_worked = self.glance(), False
-        result = self.act(action, point)
+        lost = self.send(action)
+        if self._on_routine and not self.device.always_read_visibility:
+            self._read_until_still(visibility=False, uncover=False, touched=before)
+        result = self.effect_of(before, lost, point)
         self.touch_worked = result.changed and went_elsewhere(before, self.glance())
         return result
 
@@ -308,23 +309,31 @@ class Phone:
         self.invalidate_screen()
         return self.screen(visibility=True)
 
-    def _settle(self, previous: Screen, visibility: bool, uncover: bool) -> Screen:
-        """With `uncover`, a screen with layers is read with visibility."""
-        # Go by the first read: one with visibility no longer shows the layers that made it necessary.
-        self._is_layered = is_layered(previous)
-        self._has_visibility = visibility or (uncover and self._is_layered)
-        if stood_still(previous, screen := self.read(self._has_visibility)):
-            return screen
-        for _ in self.until(at_least=2):  # one read with visibility can take all the time there is, so go without
-            previous, screen = screen, self.read()
-            self._is_layered |= is_layered(screen)
-            self._has_visibility |= uncover and self._is_layered
-            if stood_still(previous, screen):
-                break
-        else:
-            if not screen.problem and _STILL_MOVING not in self.events:
-                self.events.append(_STILL_MOVING)
-        return self.read(visibility=True) if self._has_visibility else screen
+    def _source(self, visibility: bool) -> Screen:
+        return Screen(self.ask(lambda driver: driver.source(visibility)), self.device.max_depth)
+
+    def _read_until_still(self, visibility: bool, uncover: bool, touched: Screen | None = None) -> Screen:
+        """`touched` is the screen before a touch of the rig's routine, which may have led to a known one."""
+        self.invalidate_screen()
+        try:
+            known = touched and self._settler.recognise(touched)
+            settled = known or self._settler.settle(visibility, uncover, self.until(at_least=2))
+        except Refused:  # reads can fail on a locked phone
+            self._require_unlocked()
+            raise
+        self._require_unlocked()
+        if shows_the_padlock(screen := settled.screen):
+            if not (uncover or settled.has_visibility):  # it may stay in the tree, invisible
+                return self.screen(visibility=True)
+            self._unlock_by_button()
+            return self.screen(visibility)
+        if screen.problem:
+            raise RigFault(FaultReason.UNREADABLE_SCREEN, screen.problem)
+        if settled.still_moving and _STILL_MOVING not in self.events:
+            self.events.append(_STILL_MOVING)
+        self._settled = settled
+        self.on_screen(screen)
+        return screen
 
     def _require_unlocked(self) -> None:
         if self.locked():
@@ -360,8 +369,8 @@ class Phone:
 
     def _send(self, action: DriverCall[None]) -> NoReply | None:
         """Returns the fault if the reply was lost, for the caller to raise unless it can see the effect."""
-        sent, screen = [] if self._sent is None else self._sent, self._screen
-        self._screen = self._last_read = None
+        sent, screen = [] if self._sent is None else self._sent, self._settled and self._settled.screen
+        self._settled = self._settler.last_read = None
         try:
             self.guard()
             self._in_session(lambda driver: action(cast(Driver, NotingDriver(driver, sent, screen))))

@@ -160,7 +160,8 @@ def answer_alert(phone: Phone, choice: str) -> ActionResult:
         raise ActionFailed("no alert is showing")
     if not buttons:
         raise ActionFailed("the alert has no buttons")
-    is_sheet = bool(phone.screen().of_type("Sheet"))  # whose buttons come in the opposite order
+    # A sheet's buttons come in the opposite order.
+    is_sheet = fold(choice) in ("accept", "dismiss") and bool(phone.screen().of_type("Sheet"))
     by_place = {"accept": buttons[0 if is_sheet else -1], "dismiss": buttons[-1 if is_sheet else 0]}
     if len(buttons) > 2:  # the last of a location prompt's is Don't Allow, and the first may be a switch
         by_place = {"dismiss": "Cancel"} if "Cancel" in buttons else {}
@@ -169,7 +170,7 @@ def answer_alert(phone: Phone, choice: str) -> ActionResult:
         raise ActionFailed(f'"{choice}" could mean several buttons; name one of {", ".join(buttons)}')
     if label is None:
         raise ActionFailed(f'the alert has no "{choice}" button, only {", ".join(buttons)}')
-    before = phone.screen()
+    before = phone.glance()
     effect = phone.act(lambda driver: driver.answer_alert(label))
     # An alert can be missing from the tree, and the log must still say which button was pressed.
     button = next(iter(before.find(label, Match.EXACT, before.of_type("Button"))), None)
@@ -204,7 +205,11 @@ def set_picker(phone: Phone, value: str, index: int) -> ActionResult:
     """Turn a wheel until it reads `value`. A swipe overshoots, so ask for the value, then tap row by row."""
 
     def wheel() -> Element:
-        if index >= len(shown := wheels(phone.screen())):
+        # The wheels of one picker are all covered or all in front, so only a second picker calls for visibility.
+        shown = wheels(phone.glance())
+        if len({each.parent for each in shown}) > 1:
+            shown = wheels(phone.screen())
+        if index >= len(shown):
             raise ActionFailed(f"there is no wheel {index}: the screen has {len(shown)}, counted from 0")
         return shown[index]
 

@@ -128,6 +128,9 @@ class Attempt(PlanEntry):
     model_seconds: Annotated[float | None, "Time that the agent spent thinking."] = None
     device_seconds: Annotated[float | None, "Time that the agent's tools spent on the phone."] = None
     waiting_seconds: Annotated[float | None, "Time lost to rate limits and provider faults."] = None
+    overhead: Annotated[
+        str, "JSON: the rig's seconds on the phone by purpose, since that phone's previous try was stored."
+    ] = "{}"
     stop_reason: Annotated[StopReason, "Why it ended: `done`, `max_steps`, `crashed`, `fault` and so on."]
     claimed_success: Annotated[bool | None, "What the agent said of its own work. No grade uses it."] = None
     answer: Annotated[str, "The agent's whole final answer."] = ""
@@ -278,3 +281,6 @@ class DeviceNote(TableRow):
     declined: Annotated[str, "JSON: the tasks whose requirements it does not meet, and why."] = "{}"
     busy_seconds: Annotated[float, "Time spent on attempts, their setup and cleanup included."] = 0.0
     span_seconds: Annotated[float, "Time from the start of its first attempt to the end of its last."] = 0.0
+    overhead: Annotated[str, "JSON: the rig's seconds by purpose that no attempt holds, such as the last cleanup."] = (
+        "{}"
+    )

@@ -10,6 +10,7 @@ from phoneshell_pipeline.device import ActionFailed, DeviceInfo, KeepAwake, Phon
 from phoneshell_pipeline.device.keep_awake import owed_auto_lock
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.errors import FaultReason, InputError, RigFault
+from phoneshell_pipeline.evidence.overhead import Purpose
 from phoneshell_pipeline.evidence.proofs import Proof
 from phoneshell_pipeline.farm.proofs import ProofFile, left_something
 from phoneshell_pipeline.farm.prover import Prover, can_be_proven
@@ -68,7 +69,8 @@ class Lease:
             self.phone.events += filter(None, [info.unavailable])
             self._hold_awake()
         self.tracker.open()
-        self._prove(info)
+        with self.phone.overhead.timing(Purpose.PROOFS):
+            self._prove(info)
         return info
 
     @property
@@ -159,6 +161,7 @@ class Lease:
         self.phone.invalidate_screen()
         self.phone.unlock()
         try:
+            self.tracker.drop_fixtures()
             if needs_cleanup(self.folder):
                 self.tracker.open()
             if last_look:

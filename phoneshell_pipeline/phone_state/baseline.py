@@ -8,6 +8,7 @@ from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.evidence import Phase, Snapshot
 from phoneshell_pipeline.grading.actions import Actions
 from phoneshell_pipeline.grading.glimpses import glimpse
+from phoneshell_pipeline.grading.touches import acting
 from phoneshell_pipeline.phone_state.reader import NOT_HERE, PageRead, PageReader
 from phoneshell_pipeline.probes import GLIMPSES, Probe, key_of
 from phoneshell_pipeline.screen import Match
@@ -62,7 +63,9 @@ class Baseline:
         The `checked` pages hold a row that a check names. They are read if the attempt touched their app at all.
         """
         taken: set[str] = set()
-        for probe in self.probes.values():
+        # The app that is read last can stay open for cleanup, so that is one in which the agent may have changed a row.
+        changed = {probe.app for probe in self.probes.values() if probe.app in actions.apps and acting(probe, actions)}
+        for probe in sorted(self.probes.values(), key=lambda probe: probe.app in changed):
             if probe.app in actions.apps or (actions.anywhere and not before[probe.name].missing_app):
                 taken.update(self._snapshot(probe, before, actions, recorder, checked))
         return taken

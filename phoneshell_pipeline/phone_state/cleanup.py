@@ -24,7 +24,8 @@ class Cleaner:
 
     def add(self, wanted: Row) -> None:
         probe, before = self._probe, self._original
-        self._reader.go(probe, self._page)
+        if not self._reader.is_on(self._page):
+            self._reader.go(probe, self._page)
         self._act(lambda: recipes.play(self._phone, probe.add, wanted))
         made = [c.after for c in diff(probe, before, self._rows()) if not c.before and is_named(probe, c.after, wanted)]
         if not made:
@@ -43,7 +44,7 @@ class Cleaner:
 
     def delete(self, row: Row) -> None:
         """One row that is ours, if it is still there."""
-        probe, rows = self._probe, self._rows()
+        probe, rows = self._probe, self._rows(to_find=row)
         if not (added := row_to_delete(probe, self._original, rows, row)):
             return
         self._act(lambda: recipes.play(self._phone, probe.delete, row, recipes.find(self._phone, self._look, added)))
@@ -54,7 +55,9 @@ class Cleaner:
         """A row's fields, unless the row is gone or as it was."""
         probe = self._probe
         for moves in range(_MOVES + 1):
-            alike = [row for row in self._rows() if key_of(probe, row) == key_of(probe, change.before)]
+            alike = [
+                row for row in self._rows(to_find=change.before) if key_of(probe, row) == key_of(probe, change.before)
+            ]
             now = alike[0] if len(alike) == 1 else change.after
             if agrees(now, change.before) or not any(agrees(row, now) for row in alike):
                 return
@@ -104,8 +107,11 @@ class Cleaner:
             self._reader.lose_place()
             raise
 
-    def _rows(self) -> list[Row]:
+    def _rows(self, to_find: Row | None = None) -> list[Row]:
         self.latest = self.latest or self._reader.take(self._probe, self._page)
+        # Of rows that read alike the last is meant, and only a search from the foot of the list meets that one first.
+        if to_find and self.latest.upward and sum(is_named(self._probe, row, to_find) for row in self.latest.rows) > 1:
+            self.latest = self._reader.take(self._probe, self._page)
         if problem := self.latest.problem:
             self.latest = None
             raise ActionFailed(problem)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from phoneshell_pipeline.device import ActionFailed, LiveFrame, Phone, perform, verbs
 from phoneshell_pipeline.device.apps import SPRINGBOARD
+from phoneshell_pipeline.device.frames import appearance
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.probes import Probe, ProbePage, Reading, Row, is_at, key_of, read_page
 from phoneshell_pipeline.probes.pages import Window, window
@@ -13,6 +14,7 @@ from phoneshell_pipeline.screen import Match, Screen, search, tidy
 
 _MAX_BACK_TAPS = 8
 _DRAGS_PER_SCREEN = 3
+_SHORT_STRIDE = 0.5
 _EXACT_SCREENS = 5  # in a longer list, a scroll bar that rounds to 100% may still be a row from the end
 
 
@@ -25,6 +27,8 @@ class PageRead:
     problem: str = ""
     """Why it is incomplete; empty if it is complete."""
     missing_app: bool = False
+    upward: bool = False
+    """It was read from the foot of the list, so the phone was left at the top."""
 
 
 NOT_HERE = PageRead((), [])
@@ -37,7 +41,9 @@ class PageReader:
     def __init__(self, phone: Phone, probes: list[Probe]) -> None:
         self._phone = phone
         self._resting_places = {probe.app: probe for probe in probes if probe.rest}
-        self._app = ""
+        self.app = ""
+        """The app that it has open."""
+        self._paused_on: Screen | None = None
         self._page: ProbePage | None = None
         self._probe: Probe | None = None
         self._shown_on: dict[tuple[str, str], ProbePage] = {}
@@ -49,7 +55,7 @@ class PageReader:
         """Never raises `ActionFailed`: a page that cannot be read, even from a restart, is an incomplete capture."""
         if page.fallback and all(self._shown_on.get((probe.name, key), page) is not page for key in page.expect):
             return NOT_HERE
-        capture = self._take(probe, page)
+        capture = self._take_upward(probe, page) or self._take(probe, page)
         if capture.problem and not capture.missing_app:
             self.lose_place()
             capture = self._take(probe, page)
@@ -90,7 +96,7 @@ class PageReader:
         del self._to_hide[probe.app]
 
     def _reach(self, probe: Probe, page: ProbePage) -> None:
-        if self._app != probe.app:
+        if self.app != probe.app:
             self.leave()
         here, self._page = self._page, None
         steps = page.reach
@@ -120,11 +126,22 @@ class PageReader:
 
     def forget(self) -> None:
         """After a fault, nothing is known about what is in front."""
-        self._app, self._page = "", None
+        self.app, self._page, self._paused_on = "", None, None
+
+    def pause(self) -> None:
+        """In place of `leave`, when work in the open app is soon to go on."""
+        self._paused_on = self._phone.glance() if self._page else None
+
+    def resume(self) -> None:
+        """Go on from the same page only if the phone still shows exactly what it did."""
+        phone, then, self._paused_on = self._phone, self._paused_on, None
+        phone.invalidate_screen()
+        if not then or phone.foreground() != self.app or appearance(phone.glance()) != appearance(then):
+            self.lose_place()
 
     def leave(self) -> None:
         """End the app, on the home screen."""
-        if app := self._app:
+        if app := self.app:
             if app in self._to_hide:
                 self._hide_rows_again(self._to_hide[app])
             with suppress(ActionFailed):
@@ -141,10 +158,9 @@ class PageReader:
 
     def _restart(self, probe: Probe, page: ProbePage) -> None:
         phone = self._phone
-        if phone.run_state(probe.app) != "not running":  # asking costs less than ending it
-            phone.terminate(probe.app)
+        phone.terminate(probe.app)
         phone.launch(probe.app)
-        self._app = probe.app
+        self.app = probe.app
         for _ in range(_MAX_BACK_TAPS):  # it may reopen where it was left
             screen = phone.screen()
             # Outside a navigation bar, as in Safari, Back rewinds the owner's history.
@@ -160,7 +176,10 @@ class PageReader:
     def _take(self, probe: Probe, page: ProbePage) -> PageRead:
         screens: list[Screen] = []
         try:
+            stood_on = self._phone.screen() if self.is_on(page) else None
             self.go(probe, page)
+            if self._phone.screen() is not stood_on:  # a page that has just opened may show its old rows for a moment
+                self._phone.require_two_reads()
             self._page_through(probe, page, screens)
             reading = read_page(probe, page, screens)
         except NotInstalled as failure:
@@ -168,6 +187,25 @@ class PageReader:
         except (ActionFailed, TimeoutError) as failure:
             reading = Reading([], str(failure))
         return PageRead(tuple(LiveFrame(screen, probe.app) for screen in screens), *reading)
+
+    def _take_upward(self, probe: Probe, page: ProbePage) -> PageRead | None:
+        """After a row was deleted at the foot of a list, reading on the way back up spares a restart."""
+        if not self.is_on(page) or page.expect:
+            return None
+        phone = self._phone
+        with suppress(ActionFailed, TimeoutError):
+            screens = [screen := phone.screen()]
+            shown = window(page, screen)
+            if shown.problem or screen.of_type("Keyboard") or not (screen.scrolled_share and _is_at_end(shown, screen)):
+                return None
+            for _ in range(_DRAGS_PER_SCREEN * page.max_pages):
+                if not verbs.scroll(phone, "up", _SHORT_STRIDE):
+                    break
+                screens.insert(0, phone.screen())
+            if not (reading := read_page(probe, page, screens)).problem:
+                return PageRead(tuple(LiveFrame(screen, probe.app) for screen in screens), reading.rows, upward=True)
+        self.lose_place()
+        return None
 
     def _page_through(self, probe: Probe, page: ProbePage, screens: list[Screen]) -> None:
         phone, drags = self._phone, _DRAGS_PER_SCREEN * page.max_pages
@@ -179,12 +217,10 @@ class PageReader:
             shown = window(page, screen)
             if shown.screens > page.max_pages:
                 break
-            at_the_end = screen.scrolled_share == 1 and 0 < shown.screens <= _EXACT_SCREENS
-            at_the_end = at_the_end or (screen.overhang is not None and not screen.overhang[1])
             if (
                 shown.problem
                 or shown.whole
-                or at_the_end
+                or _is_at_end(shown, screen)
                 or (page.expect and not read_page(probe, page, screens).problem)
             ):
                 return
@@ -193,6 +229,11 @@ class PageReader:
         raise ActionFailed(f"the list is longer than the probe's `max_pages` of {page.max_pages}")
 
 
+def _is_at_end(shown: Window, screen: Screen) -> bool:
+    by_its_bar = screen.scrolled_share == 1 and 0 < shown.screens <= _EXACT_SCREENS
+    return by_its_bar or (screen.overhang is not None and not screen.overhang[1])
+
+
 def _stride(shown: Window, screen: Screen) -> float:
     """Two trees must share a row, whatever inertia adds. One that reaches far beyond the fold allows a long drag."""
-    return 0.85 if shown.seen and shown.seen[-1].element.rect.y > 2 * screen.bounds.height else 0.5
+    return 0.85 if shown.seen and shown.seen[-1].element.rect.y > 2 * screen.bounds.height else _SHORT_STRIDE

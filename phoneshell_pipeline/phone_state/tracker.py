@@ -1,7 +1,7 @@
 """Knowing a phone's state across attempts: fixtures, snapshots and cleanup."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,15 +12,14 @@ from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.evidence import Evidence
 from phoneshell_pipeline.phone_state.baseline import Baseline
 from phoneshell_pipeline.phone_state.cleanup import Cleaner
+from phoneshell_pipeline.phone_state.kept import HARMLESS_STEPS, MadeFixture, leaves_fixtures_alone, still_listed
 from phoneshell_pipeline.phone_state.reader import PageRead
 from phoneshell_pipeline.phone_state.undo import AttemptUndo, as_drift
 from phoneshell_pipeline.phone_state.undo_log import UndoLog
 from phoneshell_pipeline.phone_state.undo_plan import UnsafeToUndo, only_glimpsed
 from phoneshell_pipeline.probes import Change, Probe, agrees, diff, fits, key_of
 from phoneshell_pipeline.screen import Match
-from phoneshell_pipeline.tasks import Action, ChangeKind, Task
-
-_HARMLESS_TEARDOWN = (Action.HOME, Action.TERMINATE, Action.WAIT, Action.CLEAN_ALARMS)
+from phoneshell_pipeline.tasks import Action, ChangeKind, Fixture, Task
 
 
 def needs_cleanup(folder: Path) -> bool:
@@ -42,7 +41,10 @@ class StateTracker:
         """The pages whose rows give the answer to the task in hand."""
         self._checked: list[str] = []
         """The pages of fixed rows that hold one which a check of that task names."""
-        self._used = False
+        self._kept: list[MadeFixture] = []
+        self._kept_of: Sequence[Fixture] = ()
+        """All the fixtures of the task that those were made for."""
+        self._used = self._tears_down = False
         self._sessions_lost = 0
         self.disturbed: list[str] = []
         """The attempts during which something else may have driven the phone."""
@@ -52,11 +54,17 @@ class StateTracker:
         """What cleanup could not undo, for a person to see to. The phone is dirty while there are any."""
         return self._undo_log.in_words
 
+    @property
+    def open_app(self) -> str:
+        """The app that `capture` left in front, for `clean` to go on in and to end. Empty if there is none."""
+        return self._baseline.reader.app
+
     def open(self) -> None:
         """Undo what an unfinished attempt left, and take the baseline."""
         if not self._probes:
             return
         self._baseline.pages.clear()
+        self._kept = []  # the log owes them, so they are deleted below
         with self._at_work():
             if self._attempt_undo:
                 self._record_if_it_acted()
@@ -83,13 +91,24 @@ class StateTracker:
             self._asked_about = [name for name, probe in self._baseline.owners.items() if probe.name in asked]
             self._baseline.forget(self._asked_about)  # a row may have changed by itself since it was last read
             self._baseline.fill(needed=[*own, *(fixture.probe for fixture in task.fixtures)])
+            usable = still_listed(self._kept, self._baseline.pages) if task.fixtures == self._kept_of else []
+            if usable != self._kept:
+                self._drop_fixtures()
+                recorder.attempt = replace(recorder.attempt, leftovers=self.leftovers)
             self._review_leftovers()
             self._checked = [name for name in self._baseline.pages if self._is_checked(name, task)]
             opens_a_link = any(step.action is Action.OPEN_URL for step in task.setup)
-            self._attempt_undo, self._unrecorded = AttemptUndo(self._baseline, self._undo_log, opens_a_link), recorder
+            self._tears_down = any(step.action not in HARMLESS_STEPS for step in task.teardown)
+            kept, self._kept, self._unrecorded = self._kept, [], recorder
+            self._attempt_undo = AttemptUndo(self._baseline, self._undo_log, opens_a_link, kept)
             self._used, self._sessions_lost = True, self._phone.sessions_lost
-            self._undo_log.begin({name: page.rows for name, page in self._baseline.pages.items() if not page.problem})
+            rows = {name: page.rows for name, page in self._baseline.pages.items() if not page.problem}
+            self._undo_log.begin(
+                rows | {each.change.probe: self._undo_log.baseline[each.change.probe] for each in kept}
+            )
             for fixture in task.fixtures:
+                if any(each.change == Change(fixture.probe, {}, fixture.row) for each in kept):
+                    continue
                 try:
                     self._attempt_undo.make(self._probes[fixture.probe], fixture.row)
                 except (ActionFailed, UnsafeToUndo) as failure:
@@ -112,20 +131,30 @@ class StateTracker:
     def capture(self) -> None:
         """After the final frame: record the before and after snapshots of what the attempt may have touched."""
         if self._unrecorded:
-            with self._at_work():
+            with self._at_work(may_pause=not self._tears_down):
                 self._record()
 
-    def clean(self, task: Task, evidence: Evidence) -> bool:
-        """After the commit and teardown: undo the attempt, and say whether that is proven."""
+    def clean(self, task: Task, evidence: Evidence, keep_fixtures: bool = False) -> bool:
+        """After the commit and teardown: undo the attempt, and say whether that is proven.
+
+        With `keep_fixtures`, those that are proven unchanged stay, until a task needs others or `drop_fixtures`.
+        """
         if not (attempt_undo := self._attempt_undo):
             return False
-        torn_down = task.apps if any(step.action not in _HARMLESS_TEARDOWN for step in task.teardown) else ()
-        with self._at_work():
+        torn_down = task.apps if self._tears_down else ()
+        with self._at_work(resume=True):
             self._record_if_it_acted()
             pages = [name for name, probe in self._baseline.owners.items() if probe.app in torn_down]
-            all_read = attempt_undo.undo(stale=True, also_read=pages)
-            self._attempt_undo = None
+            keep = keep_fixtures and leaves_fixtures_alone(task, self._probes.values())
+            all_read = attempt_undo.undo(stale=True, also_read=pages, keep=keep)
+            self._attempt_undo, self._kept, self._kept_of = None, attempt_undo.kept, task.fixtures
         return all_read and not Counter(self.leftovers) - Counter(evidence.attempt.leftovers)
+
+    def drop_fixtures(self, unless_for: Task | None = None) -> None:
+        """Delete the fixtures that `clean` kept."""
+        if self._kept and not (unless_for and unless_for.fixtures == self._kept_of):
+            with self._at_work():
+                self._drop_fixtures()
 
     def close(self) -> None:
         """The full snapshot that ends a lease. Drift goes to the phone's events."""
@@ -139,6 +168,11 @@ class StateTracker:
             if not (was.problem or (now := baseline.pages[name]).problem):
                 self._phone.events.extend(map(as_drift, diff(baseline.owners[name], was.rows, now.rows)))
         self._used = False
+
+    def _drop_fixtures(self) -> None:
+        if self._kept:
+            self._kept = []
+            AttemptUndo(self._baseline, self._undo_log).undo(stale=True)
 
     def _is_checked(self, page: str, task: Task) -> bool:
         probe, rows = self._baseline.owners[page], self._baseline.pages[page].rows
@@ -165,16 +199,18 @@ class StateTracker:
         self._unrecorded = None
 
     @contextmanager
-    def _at_work(self) -> Iterator[None]:
-        """Ends on the home screen, unless the rig broke."""
+    def _at_work(self, resume: bool = False, may_pause: bool = False) -> Iterator[None]:
+        """Ends on the home screen, unless the rig broke, or it pauses in an app where there is something to undo."""
         reader = self._baseline.reader
-        reader.forget()
-        try:
-            yield
-        except ActionFailed:
-            reader.leave()
-            raise
-        reader.leave()
+        (reader.resume if resume else reader.forget)()
+        with self._phone.routine():
+            try:
+                yield
+            except ActionFailed:
+                reader.leave()
+                raise
+            owed = {self._probes[change.probe].app for change in self._undo_log.owed if change.probe in self._probes}
+            (reader.pause if may_pause and reader.app in owed else reader.leave)()
 
     def _review_leftovers(self, glimpses: bool = False) -> None:
         """Drop those that the latest reads no longer show."""

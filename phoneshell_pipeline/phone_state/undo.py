@@ -1,6 +1,6 @@
 """Undoing one attempt on the phone, as `undo_plan` decides, and listing what stays behind."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 
 from phoneshell_pipeline.device import ActionFailed, health
@@ -10,6 +10,7 @@ from phoneshell_pipeline.grading.actions import Actions
 from phoneshell_pipeline.grading.state import State
 from phoneshell_pipeline.phone_state.baseline import Baseline
 from phoneshell_pipeline.phone_state.cleanup import Cleaner
+from phoneshell_pipeline.phone_state.kept import MadeFixture, still_listed, untouched
 from phoneshell_pipeline.phone_state.undo_log import UndoLog
 from phoneshell_pipeline.phone_state.undo_plan import (
     UndoPlan,
@@ -26,7 +27,9 @@ from phoneshell_pipeline.probes import Change, Probe, Row, agrees, diff, key_of
 class AttemptUndo:
     """Any method may raise `RigFault`. `undo` can then be called again, and goes on where it stopped."""
 
-    def __init__(self, baseline: Baseline, undo_log: UndoLog, setup_opens_a_link: bool = False) -> None:
+    def __init__(
+        self, baseline: Baseline, undo_log: UndoLog, setup_opens_a_link: bool = False, kept: Sequence[MadeFixture] = ()
+    ) -> None:
         self._setup_opens_a_link = setup_opens_a_link
         self._baseline, self._undo_log, self._phone = baseline, undo_log, baseline.phone
         self._before = dict(baseline.pages)
@@ -34,23 +37,33 @@ class AttemptUndo:
         """The pages that cleanup must read."""
         self._touched: set[str] = set()
         self._drift: list[Change] = []
+        self._taken: set[str] = set()
+        """The pages that were read after the attempt."""
+        self._made = list(kept)
+        self._untouched: list[MadeFixture] = []
+        self.kept: list[MadeFixture] = []
+        """The fixtures that `undo` left on the phone. The log still owes them."""
 
     def make(self, probe: Probe, row: Row) -> None:
         """Add a fixture. It is logged first, so that a kill cannot leave it unaccounted for."""
         before, reader = self._before[probe.name], self._baseline.reader
         if before.problem:
             raise ActionFailed(before.problem)
-        self._undo_log.owe(Change(probe.name, {}, row))
+        self._undo_log.owe(change := Change(probe.name, {}, row))
         cleaner = Cleaner(self._phone, reader, probe, probe, before.rows)
         cleaner.add(row)
         self._before[probe.name] = cleaner.latest or reader.take(probe, probe)
+        self._made.append(MadeFixture(change, self._before[probe.name].rows))
 
     def record_changes(self, recorder: Recorder, checked: Container[str]) -> None:
         """Take the after snapshots, and log the changes that the attempt's actions account for."""
         baseline, log, actions = self._baseline, self._undo_log, Actions(recorder.evidence)
         taken = baseline.snapshot(self._before, actions, recorder, checked)
         self._touched = {name for name in taken if actions.reaching(baseline.owners[name].app)}
-        for name, found in State(baseline.probes, recorder.evidence, {}).diffs.items():
+        self._taken = {name for name in taken if not baseline.pages[name].problem}
+        state = State(baseline.probes, recorder.evidence, {})
+        self._untouched = untouched(self._made, state, [each.change for each in log.leftovers])
+        for name, found in state.diffs.items():
             if found.changes or found.gap:
                 probe, fixtures = baseline.probes[name], [change.after for change in log.owed if change.probe == name]
                 self._due |= taken & probe.pages.keys()
@@ -84,26 +97,36 @@ class AttemptUndo:
                 log.take_on(baseline.owners[name], UndoPlan([change for change in plan.undo if change not in log.owed]))
                 self._drift += plan.drift
 
-    def undo(self, stale: bool, also_read: Iterable[str] = ()) -> bool:
+    def undo(self, stale: bool, also_read: Sequence[str] = (), keep: bool = False) -> bool:
         """Undo what is logged and list the rest. Returns whether every page could be read.
 
-        `stale` says that the phone has been used since the pages were last read.
+        `stale` says that the phone has been used since the pages were last read, other than by the after snapshots.
+        With `keep`, the fixtures that are proven unchanged stay.
         """
         baseline, log = self._baseline, self._undo_log
         self._due |= {*also_read, *({change.probe for change in log.owed} & baseline.probes.keys())}
         if stale:
-            baseline.forget(self._due)
-        for change in in_order(log.owed):
-            probe = baseline.probes.get(change.probe)
-            log.strike(change, left=not probe or self._try_to_undo(probe, change))
-        baseline.read(self._due - baseline.pages.keys())
-        for name in sorted(self._due):
+            baseline.forget((self._due - self._taken).union(also_read))
+        self._undo_all_but(spared := self._untouched if keep else [])
+        self.kept = still_listed(spared, baseline.pages)
+        self._undo_all_but(self.kept)
+        for name in sorted(self._due - {each.change.probe for each in self.kept}):
             self._list_what_remains(name)
         self._phone.events.extend(map(as_drift, self._drift))
         log.end()
         return not any(
             pages[name].problem for pages in (self._before, baseline.pages) for name in self._due & pages.keys()
         )
+
+    def _undo_all_but(self, spared: Sequence[MadeFixture]) -> None:
+        baseline, log, staying = self._baseline, self._undo_log, [each.change for each in spared]
+        apps = {name: probe.app for name, probe in baseline.probes.items()}
+        due = in_order(change for change in log.owed if change not in staying)
+        # App by app, beginning with the one that is open.
+        for change in sorted(due, key=lambda c: (apps.get(c.probe) != baseline.reader.app, apps.get(c.probe, ""))):
+            probe = baseline.probes.get(change.probe)
+            log.strike(change, left=not probe or self._try_to_undo(probe, change))
+        baseline.read(self._due - baseline.pages.keys())
 
     def _page_of(self, probe: Probe, change: Change) -> str:
         """Empty for a fixed row that only a glimpse showed."""

@@ -36,7 +36,7 @@ class Leftover(NamedTuple):
 class UndoLog(pydantic.BaseModel):
     _path: Path
     baseline: dict[str, list[Row]] = {}
-    """Each page's rows before the attempt in hand. Empty between attempts."""
+    """Each page's rows before the attempt in hand. Between attempts, only the pages that hold kept fixtures."""
     owed: list[Change] = []
     """Changes that are surely ours, and that cleanup may therefore undo."""
     leftovers: list[Leftover] = []
@@ -94,7 +94,8 @@ class UndoLog(pydantic.BaseModel):
         self.save()
 
     def end(self) -> None:
-        self.begin({})
+        """What is still owed is a kept fixture, and deleting it will need the rows that were there before it."""
+        self.begin({change.probe: self.baseline[change.probe] for change in self.owed})
 
     def note_unread(self, page: str) -> None:
         self.unread.setdefault(page, self.baseline.get(page))

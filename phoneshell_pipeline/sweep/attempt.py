@@ -29,6 +29,7 @@ from phoneshell_pipeline.evidence import (
     attempt_id,
 )
 from phoneshell_pipeline.evidence.budgets import count_actions
+from phoneshell_pipeline.evidence.overhead import Purpose
 from phoneshell_pipeline.farm.stop import Stop
 from phoneshell_pipeline.grading import Checker, Verdict
 from phoneshell_pipeline.grading.screen_checks import reads_whole_page
@@ -63,6 +64,7 @@ class AttemptRunner:
         self.task, self._spec = context.plan.task_for(entry), context.plan.agents[entry.agent]
         self._instruction = f"{self.task.instruction}\n\n{findings}".strip()
         self._snapshots_due = self._result_stands = False
+        self._timing = context.phone.overhead.timing
         self.fault: Fault | None = None
         attempt = Attempt(
             **vars(entry),
@@ -110,12 +112,12 @@ class AttemptRunner:
             self.fault = RigFault(FaultReason.INTERNAL_ERROR, f"{type(error).__name__}: {error}")
         if self.fault and not self._is_decided_in_spite_of(self.fault):
             self._record_fault(self.fault)
-        self._note(events=self._phone.take_events())
+        self._note(events=self._phone.take_events(), overhead=self._phone.overhead.take())
 
-    def end_apps(self) -> None:
+    def end_apps(self, but: str = "") -> None:
         """No attempt starts on a page, sheet or prompt that the last one left."""
-        entered = dict.fromkeys(frame.app for frame in self._recorder.frames if frame.app not in ("", *SYSTEM_APPS))
-        for app in entered:
+        spared = ("", but, *SYSTEM_APPS)
+        for app in dict.fromkeys(frame.app for frame in self._recorder.frames if frame.app not in spared):
             with suppress(ActionFailed):
                 self._phone.terminate(app)
 
@@ -124,18 +126,25 @@ class AttemptRunner:
 
     def _frame(self, phase: Phase) -> LiveFrame:
         named = (check.app or check.text for check in self.task.checks if check.kind in ("app_state", "foreground_app"))
-        live = self._phone.frame(visibility=True, apps=dict.fromkeys([*self.task.apps, *named]))
+        with self._timing(Purpose.FRAMES):
+            live = self._phone.frame(visibility=True, apps=dict.fromkeys([*self.task.apps, *named]))
         self._recorder.add_frame(phase, live)
         return live
 
+    def _partial_frame(self, phase: Phase) -> None:
+        with self._timing(Purpose.FRAMES):
+            self._recorder.add_frame(phase, self._phone.partial_frame())
+
     def _set_up(self) -> None:
         try:
-            self._context.tracker.prepare(self.task, self._recorder)
-            perform(self._phone, self.task.setup)
+            with self._timing(Purpose.FIXTURES):
+                self._context.tracker.prepare(self.task, self._recorder)
+            with self._timing(Purpose.SETUP), self._phone.routine():
+                perform(self._phone, self.task.setup)
         except NotInstalled:
             raise
         except ActionFailed as failure:
-            self._recorder.add_frame(Phase.FAULT, self._phone.partial_frame())
+            self._partial_frame(Phase.FAULT)
             self._rule_out_the_rig()
             raise Fault(FaultReason.SETUP_FAILED, str(failure)) from None
 
@@ -193,7 +202,7 @@ class AttemptRunner:
     def _look_at_the_result(self) -> None:
         phone = self._phone
         if self._recorder.attempt.stop_reason is StopReason.LOCKED_PHONE:
-            self._recorder.add_frame(Phase.FINAL, phone.partial_frame())
+            self._partial_frame(Phase.FINAL)
             with suppress(RigFault):  # the agent's doing stays a FAIL, even if the phone now needs a person
                 phone.unlock()
                 self._take_snapshots()
@@ -207,7 +216,8 @@ class AttemptRunner:
         on_screen = [check for check in self.verdict().checks if self.task.checks[check.position - 1].probe == ""]
         scrolls = any(map(reads_whole_page, self.task.checks)) or not all(check.holds for check in on_screen)
         if scrolls := scrolls and bool(final.screen.scroller):
-            self._note(scroll_pass=scroll_pass(phone, self._recorder, final))
+            with self._timing(Purpose.SCROLL_PASS):
+                self._note(scroll_pass=scroll_pass(phone, self._recorder, final))
         phone.touch_worked = False
         self._take_snapshots()
         # If the last touch of the snapshots worked, input is alive and no prompt is in the way.
@@ -215,7 +225,8 @@ class AttemptRunner:
         if in_doubt or final.alert:
             self._rule_out_the_rig()
         if ignored:
-            self._rule_out_a_missing_app()
+            with self._timing(Purpose.RIG_CHECK):
+                self._rule_out_a_missing_app()
 
     def _rule_out_what_the_frames_show(self, final: LiveFrame) -> None:
         """Whatever the verdict would be: to run only the FAILs again would favour the agent."""
@@ -241,11 +252,13 @@ class AttemptRunner:
 
     def _take_snapshots(self) -> None:
         self._snapshots_due = False
-        self._context.tracker.capture()
+        with self._timing(Purpose.SNAPSHOTS):
+            self._context.tracker.capture()
 
     def _rule_out_the_rig(self) -> None:
-        self.end_apps()
-        health.prove_input(self._phone)
+        with self._timing(Purpose.RIG_CHECK):
+            self.end_apps()
+            health.prove_input(self._phone)
 
     def _is_decided_in_spite_of(self, fault: Fault) -> bool:
         """If the phone fails after the final screen was saved, a verdict that the evidence gives is kept."""
@@ -264,7 +277,7 @@ class AttemptRunner:
         if answers < Answers.READS or fault.reason is FaultReason.SETUP_FAILED:  # setup saved its own frame
             return
         self._phone.invalidate_screen()
-        self._recorder.add_frame(Phase.FAULT, self._phone.partial_frame())
+        self._partial_frame(Phase.FAULT)
         # Harm that an agent did before the fault still counts.
         if self._snapshots_due and answers is Answers.ACTIONS:
             with suppress(Fault, Interrupted):

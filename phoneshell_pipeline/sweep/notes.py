@@ -11,6 +11,7 @@ from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device import Phone
 from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, DeviceStatus, StopReason, Store
+from phoneshell_pipeline.evidence.overhead import overhead_json, total_overhead
 
 _KEPT_EVENTS = 200
 
@@ -71,6 +72,10 @@ class NoteWriter:
     def quarantine(self, doing: str, *needs: str, png: bytes | None = None) -> None:
         screenshot = self._store.put_screenshot(png) if png else ""
         self.write(DeviceStatus.QUARANTINED, doing=str(doing), needs=needs, screenshot=screenshot)
+
+    def count_overhead(self, overhead: str) -> None:
+        """Add what no attempt holds."""
+        self.write(overhead=overhead_json(total_overhead(self.note.overhead, overhead)))
 
     def count_busy(self, began: float, ended: float) -> None:
         """The figures are stored with the next write."""

@@ -3,11 +3,11 @@
 import random
 import threading
 import time
-from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import islice
+from itertools import chain, islice
 
 from phoneshell_pipeline.agents.build import why_skipped
 from phoneshell_pipeline.claims import Claim, Claims, Key
@@ -63,6 +63,11 @@ class Queue(Controls):
         for attempt in self._journal.attempts():
             self._tries[attempt.entry][attempt.try_number] = attempt
         self._open = OrderedDict((e.entry, e) for e in plan.entries if not self._finished(e))
+        self._groups: dict[tuple[str, str], list[int]] = defaultdict(list)
+        """The entries that need the same fixtures. A phone that takes them one after another makes those once."""
+        for entry in self._open.values():
+            if plan.tasks[entry.task_id].fixtures:
+                self._groups[_group(entry)].append(entry.entry)
 
     @property
     def remaining(self) -> list[PlanEntry]:
@@ -80,14 +85,23 @@ class Queue(Controls):
         ]
         return " and ".join(parked) or "other phones to finish, in case they leave a retry"
 
-    def take(self, device: str, accepts: Callable[[PlanEntry], bool], own_retries: bool = False) -> EntryClaim | NoWork:
-        """The first entry that this phone may try. A retry is left to another phone, unless `own_retries`."""
+    def take(
+        self,
+        device: str,
+        accepts: Callable[[PlanEntry], bool],
+        own_retries: bool = False,
+        after: PlanEntry | None = None,
+    ) -> EntryClaim | NoWork:
+        """The first entry that this phone may try. A retry is left to another phone, unless `own_retries`.
+
+        Entries with the same fixtures as `after` come first, and those whose fixtures another phone has come last.
+        """
         plan, parked = self.plan, self.parked()
         waiting = deferred = False
 
-        def wanted() -> Iterator[PlanEntry]:
+        def wanted(entries: Iterable[PlanEntry]) -> Iterator[PlanEntry]:
             nonlocal waiting
-            for entry in list(self._open.values()):
+            for entry in entries:
                 if why_skipped(plan.agents[entry.agent], plan.task_for(entry)) or not accepts(entry):
                     continue
                 if entry.agent in parked:
@@ -98,11 +112,19 @@ class Queue(Controls):
                     yield entry
 
         with self._lock:
-            for entry, taken in self._surveyed(wanted()):
+            alike = self._alike(after) if after else []
+            others = (e for e in list(self._open.values()) if not alike or _group(e) != _group(alike[0]))
+            elsewhere: set[tuple[str, str]] = set()
+            offers = chain(self._surveyed(wanted(alike)), _putting_last(self._surveyed(wanted(others)), elsewhere))
+            for entry, taken in offers:
                 # What is handed out, or found in other hands, goes to the back, so no search passes it again and again.
                 self._open.move_to_end(entry.entry)
                 if taken or not (claimed := self._claim(entry)):
-                    waiting |= entry.entry in self._open
+                    if entry.entry in self._open:
+                        waiting = True
+                        for each in self._alike(entry):
+                            elsewhere.add(_group(each))
+                            self._open.move_to_end(each.entry)
                     continue
                 last = self._tries[entry.entry].get(claimed.try_number - 1)
                 if last and last.device == device and policy_of(last.fault).uses_a_try and not own_retries:
@@ -111,6 +133,11 @@ class Queue(Controls):
                     continue
                 return claimed
         return NoWork.WAIT if waiting else NoWork.OWN_RETRIES if deferred else NoWork.DONE
+
+    def has_more_like(self, entry: PlanEntry) -> bool:
+        """Whether another entry with the same fixtures was unfinished when this process last looked."""
+        with self._lock:
+            return any(other != entry for other in self._alike(entry))
 
     def has_work(self, accepts: Callable[[PlanEntry], bool]) -> bool:
         if isinstance(claimed := self.take("", accepts), EntryClaim):
@@ -155,6 +182,9 @@ class Queue(Controls):
             rest = random.sample(free[1:], len(free[1:])) if self._claims.poll_seconds else free[1:]
             yield from ((entry, False) for entry in free[:1] + rest)
 
+    def _alike(self, entry: PlanEntry) -> list[PlanEntry]:
+        return [self._open[number] for number in self._groups.get(_group(entry), ()) if number in self._open]
+
     def _key(self, entry: PlanEntry) -> str:
         return Key.ENTRY.of(self.plan.sweep, entry.entry)
 
@@ -189,3 +219,20 @@ class Queue(Controls):
 
     def _finished(self, entry: PlanEntry) -> bool:
         return is_finished(list(self._tries[entry.entry].values()), self.plan.settings.tries)
+
+
+def _group(entry: PlanEntry) -> tuple[str, str]:
+    return entry.task_id, entry.params
+
+
+def _putting_last(
+    offers: Iterable[tuple[PlanEntry, bool]], groups: Container[tuple[str, str]]
+) -> Iterator[tuple[PlanEntry, bool]]:
+    """`groups` may grow meanwhile."""
+    last = []
+    for entry, taken in offers:
+        if _group(entry) in groups:
+            last.append((entry, taken))
+        else:
+            yield entry, taken
+    yield from last

@@ -14,6 +14,7 @@ from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.errors import FaultReason, InputError, Interrupted, RigFault
 from phoneshell_pipeline.evidence import DeviceStatus, PlanEntry
 from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.evidence.overhead import Purpose
 from phoneshell_pipeline.evidence.proofs import Proof
 from phoneshell_pipeline.farm.lease import Lease, needs_restore
 from phoneshell_pipeline.farm.stop import Stop
@@ -22,6 +23,7 @@ from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.notes import NoteWriter
 from phoneshell_pipeline.sweep.queue import EntryClaim, NoWork, Queue
 from phoneshell_pipeline.sweep.recovery import Next, Recovery
+from phoneshell_pipeline.tasks import Task
 
 log = logging.getLogger(__name__)
 
@@ -92,9 +94,10 @@ class Worker:
                     pass
                 return then
             finally:
-                with self._stop.deferred():
+                with self._stop.deferred(), phone.overhead.timing(Purpose.LEASE):
                     self.notes.write(doing="giving the phone back")
                     needs = lease.close(partial(self._recovery.restart, phone))
+                self.notes.count_overhead(phone.overhead.take())
                 self.notes.write(doing="", needs=(*self.notes.note.needs, *lease.warnings, *needs))
 
     def _work_until_a_fault(self, lease: Lease) -> Next:
@@ -102,7 +105,8 @@ class Worker:
             return Next.NEW_LEASE
         try:
             self.notes.write(doing="getting ready")
-            info, root = lease.open(), self._farm.root
+            with lease.phone.overhead.timing(Purpose.LEASE):
+                info, root = lease.open(), self._farm.root
             context = AttemptContext(
                 lease.phone,
                 info,
@@ -128,7 +132,7 @@ class Worker:
         return Next.NEW_LEASE if then is Next.CARRY_ON and fault.reason is FaultReason.PHONE_CHANGED else then
 
     def _take_entries(self, lease: Lease, context: AttemptContext) -> Next:
-        own_retries = False
+        own_retries, last = False, None
         while not self._out_of_time():
             if held_by(self._folder):
                 return Next.NEW_LEASE
@@ -139,16 +143,17 @@ class Worker:
                 self.notes.write(DeviceStatus.FINISHED, needs=(need,))
                 break
             self._look_at_cap()
-            claimed = self._queue.take(self._device.name, self._accepts, own_retries)
+            claimed = self._queue.take(self._device.name, self._accepts, own_retries, after=last)
             if claimed is NoWork.DONE:
                 break
             own_retries = claimed is NoWork.OWN_RETRIES
             if isinstance(claimed, NoWork):
+                _drop_fixtures(lease)
                 self.notes.wait("another phone to take a retry" if own_retries else self._queue.awaited())
                 # Wait longer before a retry of our own, so that an idle phone may take it first.
                 self._stop.sleep(self._recovery.poll_seconds * (3 if own_retries else 1))
                 continue
-            began = time.monotonic()
+            began, last = time.monotonic(), claimed.entry
             self._claims.append(claimed.claim)
             try:
                 self._attempt(lease, context, claimed)
@@ -161,13 +166,18 @@ class Worker:
     def _attempt(self, lease: Lease, context: AttemptContext, claimed: EntryClaim) -> None:
         entry = claimed.entry
         self.notes.write(DeviceStatus.WORKING, doing=f"{entry.task_id} with {entry.agent}")
-        if unmet := lease.unmet_requirement(self._plan.task_for(entry), context.info):
+        task, timing = self._plan.task_for(entry), lease.phone.overhead.timing
+        _drop_fixtures(lease, unless_for=task)
+        with timing(Purpose.LEASE):
+            unmet = lease.unmet_requirement(task, context.info)
+        if unmet:
             self.notes.declined[entry.task_id] = unmet
             return
         first_id, findings = "", ""
         rules: dict[str, None] = {}
         for number in range(claimed.try_number, claimed.try_number + 1 + self._plan.settings.reflections):
-            lease.preflight()
+            with timing(Purpose.PREFLIGHT):
+                lease.preflight()
             self.notes.write()  # what happened before the attempt is no event of the attempt
             attempt = AttemptRunner(context, entry, number, first_id, findings)
             try:
@@ -184,8 +194,8 @@ class Worker:
             if isinstance(fault, RigFault):
                 raise fault
             self._recovery.faults_in_a_row = 0
-            with self._stop.deferred():
-                proven = _put_back(lease, attempt)
+            with self._stop.deferred(), timing(Purpose.CLEANUP):
+                proven = _put_back(lease, attempt, keep_fixtures=not fault and self._queue.has_more_like(entry))
             if fault or not (proven and self._may_reflect(entry) and (broken := attempt.verdict().broken_rules)):
                 return
             first_id = first_id or attempt.evidence.attempt.attempt_id
@@ -226,7 +236,12 @@ class Worker:
         self._stop.check()
 
 
-def _put_back(lease: Lease, attempt: AttemptRunner) -> bool:
+def _drop_fixtures(lease: Lease, unless_for: Task | None = None) -> None:
+    with lease.phone.overhead.timing(Purpose.CLEANUP):
+        lease.tracker.drop_fixtures(unless_for)
+
+
+def _put_back(lease: Lease, attempt: AttemptRunner, keep_fixtures: bool) -> bool:
     """Whether the phone is proven to be as it was."""
     lease.phone.unlock()
     for step in attempt.task.teardown:
@@ -234,5 +249,5 @@ def _put_back(lease: Lease, attempt: AttemptRunner) -> bool:
             perform(lease.phone, [step])
         except ActionFailed as failure:
             lease.phone.events.append(f"teardown of {attempt.task.id} failed at {failure}")
-    attempt.end_apps()
-    return lease.tracker.clean(attempt.task, attempt.evidence)
+    attempt.end_apps(but=lease.tracker.open_app)
+    return lease.tracker.clean(attempt.task, attempt.evidence, keep_fixtures)

@@ -157,9 +157,11 @@ def test_a_tap_on_a_switch_is_logged_under_its_label(screen_of):
     assert under(screen_of("settings-motion-switches-ios26"), (336, 160)).label == "Reduce Motion"
 
 
-def test_a_layered_page_that_was_still_moving_is_returned_with_visibility(capture, monkeypatch):
-    phone = phone_for(Device(name="a", simulated=True))
+def test_a_layered_page_that_was_still_moving_is_returned_with_visibility(capture):
     moving = iter([capture("app-alert-ios26", False)])
-    monkeypatch.setattr(phone, "locked", lambda: False)
-    monkeypatch.setattr(phone, "read", lambda visibility=False: next(moving, 0) or capture("app-todo-list", visibility))
+    phone = phone_for(
+        Device(name="a", simulated=True),
+        locked=lambda _: False,
+        source=lambda _, visibility: (next(moving, 0) or capture("app-todo-list", visibility)).source,
+    )
     assert not phone.screen().find("All Tasks")

@@ -26,7 +26,7 @@ PURPOSES = {
     "_rule_out_the_rig": "ruling out the rig",
     "_rule_out_a_missing_app": "ruling out the rig",
     "_put_back": "cleanup",
-    "_drop_fixtures": "cleanup",
+    "drop_fixtures": "cleanup",
 }
 ONCE_A_LEASE = {
     "_prove": "lease: proofs",
@@ -70,12 +70,13 @@ def sweep(root):
 
 
 def released_sweep(root):
-    from phoneshell_pipeline.evidence import now
     from phoneshell_pipeline.orchestration.phones import connect, pool
+    from phoneshell_pipeline.sweep.regrade import regrade
+
+    from phoneshell_pipeline.evidence import now
     from phoneshell_pipeline.project import Project
     from phoneshell_pipeline.sweep import run
     from phoneshell_pipeline.sweep.plan import freeze_plan
-    from phoneshell_pipeline.sweep.regrade import regrade
 
     project = Project(root)
     names = run.launch(project, freeze_plan(project, "test", project.config.sweep), now())
