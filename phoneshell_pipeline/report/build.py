@@ -18,6 +18,7 @@ from phoneshell_pipeline.report.changes import LOOK_BACK, ScoreChange, changes
 from phoneshell_pipeline.report.comparison import Comparison
 from phoneshell_pipeline.report.corrected import Corrected, Sample, SampledErrorRate, SampleProgress
 from phoneshell_pipeline.report.coverage import Need, Spend, UnscoredCause, causes, count_outcomes, needs, spend
+from phoneshell_pipeline.report.phone_time import PhoneTime, phone_time
 from phoneshell_pipeline.report.results import (
     NOT_RUN,
     Result,
@@ -72,6 +73,7 @@ class Report:
     causes: list[UnscoredCause]
     needs: list[Need]
     spend: Spend
+    phone_time: list[PhoneTime]
     agents: list[Standing]
     corrected: list[Corrected | str]
     """For each of `agents`: its corrected rate, or why there is none."""
@@ -143,6 +145,7 @@ def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: Fi
         causes=causes(results, private),
         needs=needs(store, names),
         spend=_spend(store, claims, by_sweep),
+        phone_time=phone_time(store, names),
         agents=agents,
         corrected=[sample.corrected(by_agent[agent.agent_key]) for agent in agents],
         sample=sample.progress(results),

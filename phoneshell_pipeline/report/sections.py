@@ -8,7 +8,7 @@ from typing import Protocol
 from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Outcome
 from phoneshell_pipeline.evidence.device_kind import DeviceKind
-from phoneshell_pipeline.report import change_sections, review_sections
+from phoneshell_pipeline.report import change_sections, phone_time, review_sections
 from phoneshell_pipeline.report.build import Report
 from phoneshell_pipeline.report.section import Section
 from phoneshell_pipeline.report.standings import Standing
@@ -92,6 +92,9 @@ class Wording:
     def needs(self) -> Section:
         rows = [[need.device, need.status, "\n".join(need.needs)] for need in self.report.needs]
         return Section("Phones that need hands", ["Phone", "Status", "What to do"], rows, (0, 1, 2), whole=True)
+
+    def phone_time(self) -> Section:
+        return phone_time.section(self.report.phone_time, self.marked)
 
     def unsolved(self) -> Section:
         rows = [[self.marked(row.ios_version, row.device_kind), ", ".join(row.tasks)] for row in self.report.unsolved]
@@ -264,7 +267,7 @@ class Wording:
                 self.actions,
                 self.comparisons,
             ]
-            parts += [self.changes, self.moves, self.separation, self.checker]
+            parts += [self.changes, self.moves, self.separation, self.checker, self.phone_time]
         return [section for part in parts if (section := part()).rows or section.lines]
 
     def _by_agent(
