@@ -85,7 +85,7 @@ def section(times: Sequence[PhoneTime], marked: Callable[[str, DeviceKind], str]
         rows += [
             [use, marked(who, time.device_kind), number(seconds / time.tries, 2), percent(seconds / whole)]
             for who, use, seconds in sorted(uses, key=lambda each: -each[2])
-            if seconds
+            if round(seconds / time.tries, 2)
         ]
     method = (
         "Wall-clock time over every try. What a phone does once in a sweep is shared among them. Idle time is left out."

@@ -66,7 +66,7 @@ class Queue(Controls):
         self._groups: dict[tuple[str, str], list[int]] = defaultdict(list)
         """The entries that need the same fixtures. A phone that takes them one after another makes those once."""
         for entry in self._open.values():
-            if plan.tasks[entry.task_id].fixtures:
+            if (task := plan.tasks.get(entry.task_id)) and task.fixtures:
                 self._groups[_group(entry)].append(entry.entry)
 
     @property

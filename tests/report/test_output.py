@@ -154,7 +154,7 @@ def test_a_killed_sweep_is_graded_but_an_edit_of_the_checks_only_makes_grades_st
     assert lab.store.read(Grade, "killed") == [graded]
 
     lab.write("environments/about.yaml", "checks: [")
-    assert "Cannot tell whether the grades are stale" in report().stdout
+    assert "Cannot tell whether the grades of about are stale" in report().stdout
 
 
 def test_grading_new_tries_under_edited_checks_says_what_it_did_to_the_old_ones(lab, report):
