@@ -173,6 +173,10 @@ class FileClaims:
         note = self._path(key, "holder")
         return (note.read_text(encoding="utf-8") if note.exists() else "") or "another process"
 
+    def was_taken(self, key: str) -> bool:
+        """Whether anyone has ever taken it with a purpose."""
+        return self._path(key, "holder").exists()
+
     def survey(self, keys: Sequence[str]) -> dict[str, bool]:
         return {}  # trying a lock costs no more than asking about it
 

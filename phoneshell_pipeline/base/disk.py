@@ -3,11 +3,20 @@
 import errno
 import fcntl
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+MAKE_ROOM = "make room, as `store prune` does, and resume"
+DISK_FULL = f"the disk is full. What was stored is safe; {MAKE_ROOM}"
+
+
+def free_bytes(path: Path) -> int:
+    """On the disk that holds this path, or would."""
+    return shutil.disk_usage(next(folder for folder in (path, *path.parents) if folder.exists())).free
 
 
 def is_disk_full(error: BaseException | None) -> bool:

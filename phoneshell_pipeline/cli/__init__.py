@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 
+from phoneshell_pipeline.base.disk import DISK_FULL, is_disk_full
 from phoneshell_pipeline.base.processes import allow_many_files
 from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.errors import InputError, RigFault
@@ -18,6 +19,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label in another script must not end a command under LANG=C
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.pop("DAGSTER_HOME", None)  # it would replace the project's dagster.yaml, and turn telemetry on
+    os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"  # or its web server would upload what other projects have logged
     allow_many_files()
     gc.set_threshold(GC_THRESHOLD)
     # Both must unwind, so that phones are given back; and a shell's background job starts with SIGINT ignored.
@@ -32,7 +34,8 @@ def main() -> None:
         print(f"{fault}; nothing more was written, so run the command again", file=sys.stderr)
         sys.exit(1)
     except OSError as error:
-        print(f"{error.filename}: {error.strerror}" if error.filename else error, file=sys.stderr)
+        cause = DISK_FULL if is_disk_full(error) else error.strerror if error.filename else error
+        print(f"{error.filename}: {cause}" if error.filename else cause, file=sys.stderr)
         sys.exit(1)
     finally:
         gc.freeze()  # or Python would spend half a second collecting Dagster's modules on its way out

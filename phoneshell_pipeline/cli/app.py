@@ -30,7 +30,7 @@ SUMMARIES = {
     "store": "Look after the evidence.",
 }
 """What `--help` lists. Each is in the module of its own name, unless `_MODULES` names another."""
-_MODULES = {"init": "start", "ui": "start", "simulate": "start", "check": "tasks"}
+_MODULES = {"init": "start", "simulate": "start", "check": "tasks"}
 _GROUPS = ("review", "tasks", "devices", "store")
 
 

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Table
 
 from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.evidence.arrow_start import start_arrow_without_pandas
 from phoneshell_pipeline.project import Project
 
 AsJson = Annotated[bool, typer.Option("--json", help="Put one JSON value on standard output.")]
@@ -33,6 +34,7 @@ def project_root(context: typer.Context) -> Path:
 
 
 def open_project(context: typer.Context) -> Project:
+    start_arrow_without_pandas()
     return Project.open(project_root(context))
 
 

@@ -79,7 +79,7 @@ def prune(
         if yes and not project.store.files.local:
             _keep_sweeps_out(stack, project)
         freed = space.prune(project.store, before, dry_run=not yes)
-    runs = prune_runs(project, before, not yes) if (project.root / "dagster.yaml").is_file() else 0
+    runs = prune_runs(project, before, not yes)
     if as_json:
         print_json({"dry_run": not yes, **vars(freed), "dagster_runs": runs})
         return

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from phoneshell_pipeline.base.disk import is_disk_full
 from phoneshell_pipeline.cli.progress import showing_progress
 from phoneshell_pipeline.cli.report import print_report
 from phoneshell_pipeline.cli.review import print_top
@@ -79,7 +80,14 @@ def sweep(
     if run.unfit_agents(project.root, plan).keys() == plan.agents.keys() and not project.store.has_sweep(name):
         err.print("No agent can run, so no sweep was started.")
         raise typer.Exit(1)
-    raise typer.Exit(_run(project, plan, asked, as_json, fail_on == "coverage"))
+    try:
+        raise typer.Exit(_run(project, plan, asked, as_json, fail_on == "coverage"))
+    except OSError as error:
+        from phoneshell_pipeline.orchestration.alerts import report_full_disk
+
+        if is_disk_full(error) and (failure := report_full_disk(project, name)):
+            say(f"warning: {failure}")
+        raise
 
 
 def _run(project: Project, plan: Plan, asked: dict[str, Any], as_json: bool, needs_coverage: bool) -> int:

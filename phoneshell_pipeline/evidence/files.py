@@ -2,7 +2,6 @@
 
 import copy
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any, Self
 import pyarrow as pa
 from pyarrow import fs
 
-from phoneshell_pipeline.base.disk import replacing
+from phoneshell_pipeline.base.disk import free_bytes, replacing
 from phoneshell_pipeline.errors import InputError
 
 _READS = 5
@@ -127,9 +126,7 @@ class Files:
 
     def free_bytes(self) -> int | None:
         """None where there is no limit to ask for."""
-        if not self.local:
-            return None
-        return shutil.disk_usage(next(p for p in (Path(self._root), *Path(self._root).parents) if p.exists())).free
+        return free_bytes(Path(self._root)) if self.local else None
 
 
 def _with_single_puts(address: str) -> str:

@@ -8,6 +8,7 @@ from urllib.request import Request, urlopen
 import dagster as dg
 import orjson
 
+from phoneshell_pipeline.base.disk import DISK_FULL
 from phoneshell_pipeline.base.hashing import digest
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import DeviceNote
@@ -50,11 +51,25 @@ def failure_alert(instance: dg.DagsterInstance, run: dg.DagsterRun) -> NightAler
 
 def send(instance: dg.DagsterInstance, project: Project, alert: NightAlert) -> None:
     """POST it as JSON, if a webhook is set and no run of the sweep has reported this very problem."""
-    if not (variable := project.config.webhook_env):
-        return
     mark = {ALERTED_TAG: digest([alert.sweep, alert.problem])}
-    if compat.find_runs(instance, dg.RunsFilter(tags={**mark}), limit=1):
-        return
+    if project.config.webhook_env and not compat.find_runs(instance, dg.RunsFilter(tags={**mark}), limit=1):
+        _post(project, alert)
+        if alert.run:
+            compat.tag_run(instance, alert.run.run_id, mark)
+
+
+def report_full_disk(project: Project, sweep: str = "") -> str:
+    """It needs no database, since none can be written. Returns why the webhook could not be called, if it could not."""
+    try:
+        if project.config.webhook_env:
+            _post(project, NightAlert(sweep, DISK_FULL))
+    except NotDelivered as error:
+        return str(error)
+    return ""
+
+
+def _post(project: Project, alert: NightAlert) -> None:
+    variable = project.config.webhook_env
     if not (url := os.environ.get(variable, "")).startswith(("http://", "https://")):
         raise NotDelivered(f"the webhook was not called: {variable} does not hold an http or https URL")
     try:
@@ -63,8 +78,6 @@ def send(instance: dg.DagsterInstance, project: Project, alert: NightAlert) -> N
     except (OSError, ValueError, HTTPException) as error:
         cause = getattr(error, "code", "") or type(error).__name__
         raise NotDelivered(f"the webhook in {variable} failed: {cause}") from None
-    if alert.run:
-        compat.tag_run(instance, alert.run.run_id, mark)
 
 
 def _body(project: Project, alert: NightAlert) -> bytes:
@@ -79,7 +92,7 @@ def _body(project: Project, alert: NightAlert) -> bytes:
         link = dagster_url(f"/runs/{alert.run.run_id}" if alert.run else "/automation")
     problem = alert.problem[:_PROBLEM_CHARACTERS]
     needs = [f"{note.device} needs a person: {'; '.join(note.needs)}" for note in notes[:_NAMED_PHONES]]
-    lines = "\n".join([f"Sweep {alert.sweep}: {problem}", *needs])
+    lines = "\n".join([f"Sweep {alert.sweep}: {problem}" if alert.sweep else f"{project.root}: {problem}", *needs])
     # Slack reads `<!channel>` and `<address|label>` in `text`, and a cause may quote a screen or a provider.
     text = lines.replace("<", "‹").replace(">", "›") + f"\n{link}"
     return orjson.dumps({"text": text, "sweep": alert.sweep, "problem": problem, "phones": phones, "link": link})

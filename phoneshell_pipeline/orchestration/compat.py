@@ -3,12 +3,14 @@
 Those that need the `cluster` extra are in `cluster/compat.py`, and the executor is `executor_compat.py`.
 """
 
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 from dagster._core.definitions.assets.definition.asset_spec import AssetExecutionType
 from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION
 from dagster._core.execution.plan.execute_step import _get_output_asset_events
+from dagster._core.instance.ref import InstanceRef
 from dagster._utils.schedules import get_latest_completed_cron_tick as latest_cron_tick
 from dagster._utils.schedules import is_valid_cron_string as is_cron
 
@@ -26,11 +28,23 @@ DATA_VERSION_TAG = "dagster/data_version"
 LINEAGE_JOB = "__ASSET_JOB"
 """The job of a run that was started from the lineage page or an asset's."""
 
-instance_at = dg.DagsterInstance.from_config
+DAEMON_MODULE = "dagster._daemon"
+"""What the program `dagster-daemon` runs, which need not be on the PATH."""
+
 find_runs = dg.DagsterInstance.get_runs
 fail_run = dg.DagsterInstance.report_run_failed
 tag_run = dg.DagsterInstance.add_run_tags
 job_named = dg.Definitions.resolve_job_def
+
+
+def instance_in_current_folder(base_dir: Path, overrides: dict[str, Any]) -> dg.DagsterInstance:
+    """Dagster takes the path of dagster.yaml for a glob, and goes on without the file if that matches nothing."""
+    return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(base_dir), config_dir=".", overrides=overrides))
+
+
+def instance_option(instance: dg.DagsterInstance) -> list[str]:
+    """Tells one of Dagster's servers to use this very instance, in place of reading dagster.yaml itself."""
+    return ["--instance-ref", dg.serialize_value(instance.get_ref())]
 
 
 def running_since(instance: dg.DagsterInstance, schedule: str) -> float | None:

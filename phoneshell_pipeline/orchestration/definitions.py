@@ -4,7 +4,17 @@ import os
 
 import dagster as dg
 
-from phoneshell_pipeline.orchestration import alerts, assets, checks, jobs, night_watch, schedule, sensors, sources
+from phoneshell_pipeline.orchestration import (
+    alerts,
+    assets,
+    checks,
+    jobs,
+    night_watch,
+    resume,
+    schedule,
+    sensors,
+    sources,
+)
 from phoneshell_pipeline.orchestration.capture import capture_assets
 from phoneshell_pipeline.orchestration.cluster import ops as cluster
 from phoneshell_pipeline.orchestration.executor_compat import on_this_host
@@ -55,6 +65,7 @@ def build_definitions(project: Project) -> dg.Definitions:
             sensors.project_files,
             sensors.stale_grades,
             alerts.failed_night,
+            resume.interrupted_night,
             night_watch.missed_night_sensor(project.config.nightly),
         ],
         resources={"project": ProjectFolder(root=str(project.root))},

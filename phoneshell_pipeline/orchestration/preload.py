@@ -6,6 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from phoneshell_pipeline.evidence.arrow_start import start_arrow_without_pandas
 from phoneshell_pipeline.orchestration.compat import STORAGE_MODULES
 from phoneshell_pipeline.probes import load_probes
 
@@ -13,11 +14,11 @@ for name in (
     "phoneshell_pipeline.orchestration.runs",
     *STORAGE_MODULES,
     "upath.core",
-    "pandas",  # pyarrow imports it on first use
 ):
     with suppress(ImportError):  # a module that Dagster has moved costs only time
         import_module(name)
 
+start_arrow_without_pandas()
 load_probes(Path(os.devnull))  # the built-in ones, which every phone's step needs
 
 gc.freeze()  # or each step's collector would write to every object, and so copy all this memory

@@ -77,13 +77,17 @@ class ProjectFolder(dg.ConfigurableResource):  # type: ignore[type-arg]
         with ExitStack() as stack:
             with suppress(OSError):
                 run, is_here = context.run, Path(self.root, "pipeline.yaml").is_file()  # not so on a cluster's worker
-                if run and is_here and (claim := _local_claims(self.root).take(Key.LAUNCH.of(run.run_id))):
+                if run and is_here and (claim := _local_claims(self.root).take(Key.LAUNCH.of(run.run_id), "run")):
                     stack.callback(claim.release)
             yield self
 
 
 def _local_claims(root: str | Path) -> FileClaims:
     return FileClaims(Path(root, "var", "claims"))
+
+
+def began_here(root: Path, run_id: str) -> bool:
+    return _local_claims(root).was_taken(Key.LAUNCH.of(run_id))
 
 
 def is_running(root: Path, run_id: str) -> bool:

@@ -1,10 +1,10 @@
 """Starting Dagster runs from the command line, in the instance that the UI shows."""
 
+import io
 import logging
-import os
+import sys
 import uuid
-from collections.abc import Collection, Iterator
-from contextlib import chdir, contextmanager
+from collections.abc import Collection
 from datetime import datetime
 from itertools import groupby
 from typing import Any
@@ -17,32 +17,26 @@ from phoneshell_pipeline.orchestration import compat
 from phoneshell_pipeline.orchestration.alerts import report_failure
 from phoneshell_pipeline.orchestration.config import run_config
 from phoneshell_pipeline.orchestration.definitions import build_definitions, current_project
+from phoneshell_pipeline.orchestration.instance import has_no_room, open_instance, team_home
 from phoneshell_pipeline.orchestration.partitions import range_tags, register_sweeps
-from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, PROJECT_VARIABLE, SWEEP_JOB
+from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB
 from phoneshell_pipeline.orchestration.sensors import LAUNCH_TAG, fail_killed_runs
 from phoneshell_pipeline.project import Project
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-@contextmanager
-def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
-    """The instance that the project's dagster.yaml describes."""
-    home = str(project.root)
-    if not (project.root / "dagster.yaml").is_file():
-        raise InputError(f"{project.root} has no dagster.yaml; `phoneshell-pipeline init` writes the missing files")
-    if project.config.cluster:
-        project.config.cluster.prepare_dagster(project.root)
-    os.environ[PROJECT_VARIABLE] = str(project.root)
-    with chdir(project.root):  # the paths in dagster.yaml are relative
-        with waiting_for(project.claims, Key.DAGSTER.of("open")):  # two first runs would both create its tables
-            try:
-                instance = compat.instance_at(home)
-                compat.find_runs(instance, limit=1)
-            except dg.DagsterInvalidConfigError as error:
-                raise InputError(f"{home}/dagster.yaml: {error}") from None
-        with instance:
-            yield instance
+class _WithoutFailedLogWrites(io.TextIOWrapper):
+    """Dagster prints the SQL of each event that it cannot store, in every process. We give the cause once."""
+
+    def write(self, text: str) -> int:
+        return len(text) if text.startswith("Exception while writing logger call to event log") else super().write(text)
+
+
+def _hide_failed_log_writes() -> None:
+    if sys.__stderr__ and sys.stderr is sys.__stderr__:
+        stream = io.FileIO(sys.stderr.fileno(), "w", closefd=False)
+        sys.stderr = _WithoutFailedLogWrites(stream, sys.stderr.encoding, sys.stderr.errors, write_through=True)
 
 
 def prepare_instance(project: Project) -> None:
@@ -57,6 +51,7 @@ def prepare_instance(project: Project) -> None:
 
 def sweep_job() -> dg.JobDefinition:
     """Each step's process calls this again."""
+    _hide_failed_log_writes()
     return compat.job_named(build_definitions(current_project()), SWEEP_JOB)
 
 
@@ -95,6 +90,14 @@ def refresh(project: Project, regraded: Collection[str] = ()) -> None:
 
 def prune_runs(project: Project, before: datetime, dry_run: bool = False) -> int:
     """Delete Dagster's record of finished runs that began before a time, and count them. No evidence is in it."""
+    if team_home(project) or not (project.root / "dagster.yaml").is_file():  # a team's runs are not ours to delete
+        return 0
+    if has_no_room(project):  # SQLite needs room even to read, so only the logs go. A later prune takes the rest.
+        folder = project.root / "var" / "dagster"
+        logs = [path for path in folder.glob("**/*-*-*-*-*.db") if path.stat().st_mtime < before.timestamp()]
+        for path in () if dry_run else logs:
+            path.unlink()
+        return len(logs)
     with open_instance(project) as instance:
         runs = [run for run in compat.find_runs(instance, dg.RunsFilter(created_before=before)) if run.is_finished]
         for run in () if dry_run else runs:

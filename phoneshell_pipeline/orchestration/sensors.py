@@ -1,5 +1,6 @@
 """The sensors that follow the project's files. However many sweeps the store has, a tick reads at most a few."""
 
+import time
 from itertools import takewhile
 from typing import Any
 
@@ -13,7 +14,7 @@ from phoneshell_pipeline.orchestration import compat
 from phoneshell_pipeline.orchestration.checks import CHECKS_VERSION, WARN
 from phoneshell_pipeline.orchestration.jobs import find_stale_job, regrade_job
 from phoneshell_pipeline.orchestration.partitions import range_tags, register_sweeps
-from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder, is_running
+from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder, began_here, is_running
 from phoneshell_pipeline.orchestration.sources import SOURCES, checks_version, news_of
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.stale import stale_sweeps
@@ -21,6 +22,7 @@ from phoneshell_pipeline.regrading.stale import stale_sweeps
 LAUNCH_TAG = "phoneshell/launch"
 """On a run that the command line started: the claim that it holds for as long as it lives."""
 _REGRADE_TRIES = 3
+_LAST_WORDS_SECONDS = 20
 _SURVEYED_SWEEPS = 5
 _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 
@@ -40,8 +42,16 @@ def fail_killed_runs(instance: dg.DagsterInstance, project: Project, daemons_too
         # In a cluster the first can expire; the second is taken again.
         keys = Key.LAUNCH.of(launch or ""), Key.RUN.of(run.run_id)
         is_alive = is_running(project.root, run.run_id) or any(map(project.claims.holder, keys))
-        if (launch or daemons_too) and not is_alive:
+        if not is_alive and (launch or daemons_too or _fell_silent_here(instance, project, run)):
             compat.fail_run(instance, run, "The process behind this run is gone.")
+
+
+def _fell_silent_here(instance: dg.DagsterInstance, project: Project, run: dg.DagsterRun) -> bool:
+    """Another host's run holds no lock here, and a run drops its lock a moment before it says that it has ended."""
+    return (
+        began_here(project.root, run.run_id)
+        and time.time() - compat.last_log_line(instance, run)[0] > _LAST_WORDS_SECONDS
+    )
 
 
 def _last_survey(instance: dg.DagsterInstance) -> tuple[str | None, bool]:

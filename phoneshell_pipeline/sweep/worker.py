@@ -1,5 +1,6 @@
 """One phone's part in a sweep: lease the phone, and take entries from the queue until none is left for it."""
 
+import errno
 import logging
 import threading
 import time
@@ -7,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from phoneshell_pipeline.agents import AgentFault
+from phoneshell_pipeline.base.disk import DISK_FULL, MAKE_ROOM, is_disk_full
 from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.device import ActionFailed, Device, Phone, health, perform
 from phoneshell_pipeline.device.holds import held_by
@@ -53,6 +55,8 @@ class Worker:
         except Interrupted:
             pass
         except Exception as error:
+            if is_disk_full(error):  # no fault of the phone's, and nothing could be sealed or graded
+                raise OSError(errno.ENOSPC, DISK_FULL) from None
             cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             log.error("%s is set aside: %s", self._device.name, cause, exc_info=not isinstance(error, InputError))
             self.notes.quarantine(FaultReason.INTERNAL_ERROR, cause, *self.notes.note.needs)
@@ -137,9 +141,7 @@ class Worker:
             if held_by(self._folder):
                 return Next.NEW_LEASE
             if (free := self._store.files.free_bytes()) is not None and free < MIN_FREE_BYTES:
-                need = (
-                    f"the store's disk has only {free / 1e6:.0f} MB free; make room, as `store prune` does, and resume"
-                )
+                need = f"the store's disk has only {free / 1e6:.0f} MB free; {MAKE_ROOM}"
                 self.notes.write(DeviceStatus.FINISHED, needs=(need,))
                 break
             self._look_at_cap()

@@ -8,7 +8,7 @@ import pytest
 
 from phoneshell_pipeline.evidence import Attempt, Grade
 from phoneshell_pipeline.evidence.journal import Journal
-from phoneshell_pipeline.orchestration.runs import open_instance
+from phoneshell_pipeline.orchestration.instance import open_instance
 from testkit.lab import wait_until
 
 

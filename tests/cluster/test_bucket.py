@@ -25,7 +25,8 @@ def test_a_file_that_is_replaced_by_a_longer_one_while_it_is_read_comes_whole(s3
     cable, longer = Cable(lab.stack, s3.port), "a longer content"
     address = s3.new_store(cable.port)
     direct, path = address.replace(f":{cable.port}&", f":{s3.port}&"), "control/night/parked/a"
-    Files(direct).write(path, b"short")
+    for content in (b"one", longer.encode(), b"short"):  # a server that has just started is slow to replace a file
+        Files(direct).write(path, content)
     script = f"""
 from phoneshell_pipeline.evidence.files import Files
 files = Files({direct!r})

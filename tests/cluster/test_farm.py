@@ -8,7 +8,7 @@ from urllib.request import urlopen
 import pytest
 
 from phoneshell_pipeline.evidence import DeviceNote, Grade, StopReason
-from phoneshell_pipeline.orchestration.runs import open_instance
+from phoneshell_pipeline.orchestration.instance import open_instance
 from testkit.cluster_farm import EXPIRY_SECONDS, HOSTS
 from testkit.lab import free_port, wait_until
 from testkit.services import listens

@@ -12,7 +12,7 @@ from phoneshell_pipeline.evidence import Attempt, CheckResult, Frame, Sweep, scr
 from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.evidence.space import prune
 from phoneshell_pipeline.evidence.verify import verify
-from phoneshell_pipeline.orchestration.runs import open_instance
+from phoneshell_pipeline.orchestration.instance import open_instance
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.review.labels import add_label
 from testkit.captured_nights import contents, folder, night, outcomes, png

@@ -1,6 +1,6 @@
 import pytest
 
-from phoneshell_pipeline.orchestration.runs import open_instance
+from phoneshell_pipeline.orchestration.instance import open_instance
 from testkit.webhook import serving_webhook
 
 

@@ -9,7 +9,8 @@ from phoneshell_pipeline.evidence import Grade
 from phoneshell_pipeline.orchestration.compat import root_cause
 from phoneshell_pipeline.orchestration.config import run_config
 from phoneshell_pipeline.orchestration.definitions import build_definitions
-from phoneshell_pipeline.orchestration.runs import open_instance, refresh
+from phoneshell_pipeline.orchestration.instance import open_instance
+from phoneshell_pipeline.orchestration.runs import refresh
 from phoneshell_pipeline.orchestration.schedule import nightly_schedule
 from testkit.dagster_runs import FROM_THE_SCHEDULE, execute
 from testkit.lab import CHECKOUT, free_port

@@ -10,7 +10,8 @@ from dagster._core.loader import LoadingContextForTest
 from phoneshell_pipeline.evidence import Grade
 from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.orchestration.definitions import build_definitions
-from phoneshell_pipeline.orchestration.runs import open_instance, prepare_instance, refresh
+from phoneshell_pipeline.orchestration.instance import open_instance
+from phoneshell_pipeline.orchestration.runs import prepare_instance, refresh
 from phoneshell_pipeline.orchestration.sensors import fail_killed_runs
 from testkit.dagster_runs import Sensor, check, execute, shown, switch
 from testkit.history import write_history, write_task

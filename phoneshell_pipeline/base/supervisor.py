@@ -1,0 +1,53 @@
+"""Keeping a server running, whatever becomes of the others."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from phoneshell_pipeline.base.processes import child
+
+_LONGEST_PAUSE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Program:
+    """A server, and how long it and what it started may take to stop."""
+
+    name: str
+    arguments: Sequence[str]
+    grace_seconds: float = 10
+
+
+@contextmanager
+def kept_running(programs: Sequence[Program], on_exit: Callable[[str], None], **options: Any) -> Iterator[None]:
+    """Run each for the length of a block, and start it again when it ends: the later, the more often it has."""
+    stop = threading.Event()
+
+    def keep(program: Program) -> None:
+        pause = 1.0
+        while not stop.is_set():
+            began = time.monotonic()
+            try:
+                with child(program.arguments, program.grace_seconds, **options) as process:
+                    while process.poll() is None and not stop.wait(0.2):
+                        pass
+                ending = f"ended with status {process.returncode}"
+            except OSError as error:
+                ending = f"could not be started ({error})"
+            if not stop.is_set():
+                on_exit(f"{program.name} {ending}")
+            pause = 1 if time.monotonic() - began > _LONGEST_PAUSE_SECONDS else min(pause * 2, _LONGEST_PAUSE_SECONDS)
+            stop.wait(pause)
+
+    threads = [threading.Thread(target=keep, args=(program,), daemon=True) for program in programs]
+    try:
+        for thread in threads:
+            thread.start()
+        yield
+    finally:
+        stop.set()
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join()
