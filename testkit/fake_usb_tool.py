@@ -8,14 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-PROGRAM = """
-import json, os, socket, sys, threading, time
-here = os.path.dirname(sys.argv[0])
-with open(here + "/setup.json") as file:
-    setup = json.load(file)
-with open(here + "/runs", "a") as file:
-    file.write(json.dumps([os.getpid(), sys.argv[1:]]) + "\\n")
-
+PIPE = """
 def pipe(source, sink):
     try:
         while data := source.recv(65536):
@@ -23,6 +16,16 @@ def pipe(source, sink):
         sink.shutdown(socket.SHUT_WR)
     except OSError:
         pass
+"""
+PROGRAM = (
+    PIPE
+    + """
+import json, os, socket, sys, threading, time
+here = os.path.dirname(sys.argv[0])
+with open(here + "/setup.json") as file:
+    setup = json.load(file)
+with open(here + "/runs", "a") as file:
+    file.write(json.dumps([os.getpid(), sys.argv[1:]]) + "\\n")
 
 def runs_wda(udid):
     try:
@@ -58,6 +61,7 @@ while True:
     for ends in ((near, far), (far, near)):
         threading.Thread(target=pipe, args=ends, daemon=True).start()
 """
+)
 
 
 class FakeTool:

@@ -10,10 +10,12 @@ from phoneshell_pipeline.device import ActionFailed, DeviceInfo, KeepAwake, Phon
 from phoneshell_pipeline.device.keep_awake import owed_auto_lock
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.errors import FaultReason, InputError, RigFault
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 from phoneshell_pipeline.evidence.overhead import Purpose
 from phoneshell_pipeline.evidence.proofs import Proof
 from phoneshell_pipeline.farm.proofs import ProofFile, left_something
 from phoneshell_pipeline.farm.prover import Prover, can_be_proven
+from phoneshell_pipeline.farm.xcode_limits import beyond_a_simulator
 from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.tasks import Task
@@ -65,7 +67,7 @@ class Lease:
     def open(self) -> DeviceInfo:
         """Make the phone ready for attempts. Called again after every fault."""
         info = self.connect()
-        if not self._awake:
+        if not self._awake and info.kind is not DeviceKind.XCODE_SIMULATOR:  # which has no Auto-Lock
             self.phone.events += filter(None, [info.unavailable])
             self._hold_awake()
         self.tracker.open()
@@ -116,6 +118,10 @@ class Lease:
         for proof in filter(None, (self.proofs.get(fixture.probe) for fixture in task.fixtures)):
             if left_something(proof):
                 return f"the {proof.probe} probe could not take its fixtures away again: {proof.failure}"
+        if info.kind is DeviceKind.XCODE_SIMULATOR and (
+            why := beyond_a_simulator(task, self._probes, self.proofs, self._lack_of)
+        ):
+            return why
         return next(filter(None, map(self._lack_of, task.apps)), "")
 
     def close(self, restart: Callable[[], object] = lambda: None) -> list[str]:
