@@ -60,8 +60,10 @@ def view(spec: AgentSpec, reply: ToolResult) -> Observation:
     if spec.observation == "tree":
         return Observation(text, ())
     try:
-        pixels = Sight.of(spec).picture_size(reply.screenshot, reply.size)
-        return Observation(text, (shrink(reply.screenshot or b"", reply.size, pixels),))
+        png = reply.screenshot or b""
+        if not spec.picture_size:
+            return Observation(text, (shrink(png, reply.size),))
+        return Observation(text, (shrink(png, reply.size, Sight.of(spec).picture_size(png, reply.size)),))
     except OSError:
         raise RigFault(FaultReason.UNREADABLE_SCREEN, "the phone's screenshot is not an image") from None
 
