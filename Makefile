@@ -42,5 +42,5 @@ $(PEERS)/.installed: testkit/peers.txt
 	touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev,ocr,mcp,cluster]'
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev,ocr,mcp,bedrock,cluster]'
 	touch $@ .venv/.installed

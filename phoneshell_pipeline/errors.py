@@ -139,6 +139,7 @@ class FaultReason(StrEnum):
     PROVIDER_ERROR = "provider_error", FaultPolicy(repeats_request=True)
     PROVIDER_DOWN = "provider_down"  # on the word of a Python agent or a program
     REQUEST_REJECTED = "request_rejected"
+    FORBIDDEN = "forbidden"  # HTTP 403, which may be about one request or about the key
     BAD_REPLY = "bad_reply"
     AGENT_DID_NOT_START = "agent_did_not_start", FaultPolicy(needs_person=True)
 
@@ -146,6 +147,7 @@ class FaultReason(StrEnum):
     AGENT_CRASHED = "agent_crashed", FaultPolicy(agents_own=True)
     AGENT_STALLED = "agent_stalled", FaultPolicy(agents_own=True)
     CONTEXT_WINDOW = "context_window", FaultPolicy(agents_own=True)
+    REFUSED = "refused", FaultPolicy(agents_own=True)
 
 
 def policy_of(stored: str) -> FaultPolicy:

@@ -31,10 +31,22 @@ class StopReason(StrEnum):
     MAX_COST = "max_cost"
     LOCKED_PHONE = "locked_phone"
     CRASHED = "crashed"  # by the agent's own doing, which `fault` names
+    REFUSED = "refused"  # by the model, or by its provider's filter
     FAULT = "fault"
     INVALID = "invalid"
     SKIPPED = "skipped"
     UNKNOWN = "unknown"  # imported from a source that did not record it
+
+
+class Finish(StrEnum):
+    """How a model's reply ended. Only a complete one is acted on."""
+
+    COMPLETE = "complete"
+    CUT_OFF = "cut_off"
+    MALFORMED = "malformed"
+    INTERIM = "interim"  # commentary, which the model meant to go on from
+    EMPTY = "empty"
+    REFUSED = "refused"
 
 
 class Phase(StrEnum):
@@ -133,7 +145,8 @@ class Attempt(PlanEntry):
     ] = "{}"
     stop_reason: Annotated[StopReason, "Why it ended: `done`, `max_steps`, `crashed`, `fault` and so on."]
     claimed_success: Annotated[bool | None, "What the agent said of its own work. No grade uses it."] = None
-    answer: Annotated[str, "The agent's whole final answer."] = ""
+    answer: Annotated[str, "The agent's final answer. One over 50,000 characters loses its middle, and says so."] = ""
+    told_answer_form: Annotated[bool, "The instruction asked for the value alone."] = False
     asked_for_value: Annotated[bool, "Its first answer was not a value alone, and it was asked again."] = False
     fault: Annotated[str, "What broke, such as `screen_locked`; for a skip, what was lacking."] = ""
     detail: Annotated[str, "The fault or the skip in words."] = ""
@@ -182,6 +195,12 @@ class Turn(TableRow):
     model_seconds: Annotated[float | None, "How long the reply took."] = None
     frame: Annotated[int | None, "The latest frame that the agent had before it. Null in old sweeps."] = None
     picture_size: Annotated[tuple[int, ...], "The width and height at which it was sent that frame's picture."] = ()
+    finish: Annotated[
+        Finish | None, "`complete`, `cut_off`, `malformed`, `interim`, `empty` or `refused`. Null if it is not known."
+    ] = None
+    finish_reason: Annotated[str, "The provider's own word for how the reply ended."] = ""
+    thinking: Annotated[str, "JSON: the thinking options that the request really held; empty if none."] = ""
+    screens_left_out: Annotated[int, "Earlier screens that had been cut from this request's history."] = 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -61,7 +61,7 @@ def decide(attempt: Attempt, checks: Sequence[CheckResult]) -> Verdict:
     if attempt.stop_reason in _OUT_OF_BUDGET:
         reason = attempt.stop_reason
         return replace(verdict, outcome=Outcome.FAIL, reason=reason.value, detail=_OUT_OF_BUDGET[reason])
-    if attempt.stop_reason is StopReason.CRASHED:
+    if attempt.stop_reason in (StopReason.CRASHED, StopReason.REFUSED):
         return replace(verdict, outcome=Outcome.FAIL, reason=attempt.fault, detail=attempt.detail)
     if false:
         return replace(verdict, outcome=Outcome.FAIL, reason="check_failed", detail=_word(false[0]))

@@ -41,6 +41,7 @@ _STOPS = {
     StopReason.TIMEOUT: Reason("stop", 0.0, "it ran out of time"),
     StopReason.MAX_COST: Reason("stop", 0.0, "it used up its dollar budget"),
     StopReason.CRASHED: Reason("stop", 0.0, "it crashed"),
+    StopReason.REFUSED: Reason("stop", 0.0, "the model or its provider refused"),
     StopReason.LOCKED_PHONE: Reason("stop", 0.0, "it locked the phone"),
 }
 _CLAIMS = {
