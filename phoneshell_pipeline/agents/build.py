@@ -41,7 +41,7 @@ def problem_with(spec: AgentSpec, root: Path) -> str:
         return mcp_agent.problem_with(spec, root)
     if spec.max_cost_usd and lacks_price(spec):
         return f'no price is known for {spec.model}, so max_cost_usd cannot hold; give the agent "prices"'
-    if spec.settings:
+    if spec.settings or spec.provider == "bedrock":
         from phoneshell_pipeline.agents.models.vendors import settings_problem
 
         return settings_problem(spec)
@@ -83,7 +83,7 @@ def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Ag
         return agent
 
     def answering(instruction: str, tools: ToolRunner) -> None:
-        tools.answer_form = form
+        tools.expect(form)
         try:
             agent(joined(instruction, form.line), tools)
         except AgentFault:
@@ -124,6 +124,10 @@ def _build(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
             broken_on.add(entry.task_id)
             if len(broken_on) < _OUTAGE_TASKS or fault.fatal or fault.retry_at:
                 raise
+            if fault.reason is FaultReason.PROVIDER_DOWN and tools.meter.turns:
+                raise  # a parked try is free, and an agent must not win free tries on its own word
+            if fault.reason is FaultReason.FORBIDDEN:
+                raise AgentFault(FaultReason.BAD_KEY, f"on {_OUTAGE_TASKS} tasks in a row: {fault.detail}") from None
             detail = f"{fault.detail} (parked, after faults on {_OUTAGE_TASKS} tasks in a row)"
             raise AgentFault(fault.reason, detail, retry_at=now() + _OUTAGE_PARK) from None
 

@@ -132,6 +132,11 @@ class AttemptControl:
         self.meter.turns -= 1  # the reply takes the place of this turn
         return form.request
 
+    def expect(self, form: AnswerForm) -> None:
+        """The agent is told to answer in this form."""
+        self.answer_form = form
+        self._recorder.attempt = replace(self._recorder.attempt, told_answer_form=True)
+
     def note_that_it_was_asked(self) -> None:
         self._recorder.attempt = replace(self._recorder.attempt, asked_for_value=True)
 

@@ -13,7 +13,7 @@ from phoneshell_pipeline.base.yaml import FreeForm, Keyword, Model, Seconds, key
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 
 Script = Literal["reference", "sloppy", "careless", "opener", "idle", "hasty"]
-Vendor = Literal["anthropic", "openai", "google", "openrouter", "openai-compatible"]
+Vendor = Literal["anthropic", "openai", "google", "openrouter", "openai-compatible", "azure", "bedrock", "vertex"]
 Thinking = Literal["off", "on", "minimal", "low", "medium", "high", "xhigh", "max"]
 DialectName = Literal["tools", "ui-tars", "mobile-use", "autoglm"]
 Coordinates = Literal["points", "pixels", 1000]
@@ -28,6 +28,7 @@ _USUAL_KEY_ENV = {
     "openai": "OPENAI_API_KEY",
     "google": "GOOGLE_API_KEY",
     "openrouter": "OPENROUTER_API_KEY",
+    "azure": "AZURE_OPENAI_API_KEY",
 }
 
 _SCREENSHOTS = {"observation": "screenshot", "picture_size": "full"}
@@ -41,8 +42,11 @@ _SEEING = {"observation", "coordinates", "picture_size", "prompt", "api_key_env"
 _MODEL_KEYS = _SEEING | {"dialect"} | {
     "model", "base_url", "headers", "headers_env", "temperature", "top_p", "seed", "max_tokens", "thinking", "cache",
     "settings", "prices", "screens_kept", "request_seconds", "retries", "backoff_seconds", "max_wait_seconds",
+    "base_model",
 }  # fmt: skip
 _KEYS = {
+    "bedrock": _MODEL_KEYS | {"region"},
+    "vertex": _MODEL_KEYS - {"api_key_env"} | {"region", "project"},
     "scripted": {"script", "think_seconds"},
     "python": _SEEING | {"object", "options", "start_seconds", "max_wait_seconds"},
     "mcp": _SEEING | {"command", "start_seconds", "exit_seconds"},
@@ -54,6 +58,9 @@ _REQUIRED = {
     "mcp": ("command",),
     "wda": ("command",),
     "openai-compatible": ("model", "base_url"),
+    "azure": ("model", "base_url"),
+    "bedrock": ("model", "region"),
+    "vertex": ("model", "region", "project"),
 }
 
 
@@ -64,7 +71,17 @@ def _variable(name: str) -> str:
     return name
 
 
+def _screens(value: Any, read: pydantic.ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return read(keyword(value) if isinstance(value, str) else value)
+    except pydantic.ValidationError:
+        raise ValueError(f'"screens_kept" must be a number from 1 to 10, auto or all (found "{value}")') from None
+
+
 Variable = Annotated[str, pydantic.AfterValidator(_variable)]
+ScreensKept = Annotated[
+    Annotated[int, pydantic.Field(ge=1, le=10)] | Literal["auto", "all"], pydantic.WrapValidator(_screens)
+]
 
 
 class Prices(Model):
@@ -100,7 +117,13 @@ class AgentSpec(Model):
     api_key_env: Variable = ""
 
     model: str = ""
+    base_model: str = ""
+    """Where `model` is a deployment's name or an alias: the vendor's id of the model behind it."""
     base_url: str = ""
+    region: Annotated[str, pydantic.Field(pattern=r"^[a-z0-9-]*$")] = ""
+    """For Bedrock and Vertex, such as us-east-1 or global."""
+    project: str = ""
+    """For Vertex: the Google Cloud project."""
     headers: dict[str, str] = pydantic.Field(default_factory=dict)
     headers_env: dict[str, Variable] = pydantic.Field(default_factory=dict)
     """Secret headers: for each, the environment variable that holds its value."""
@@ -113,10 +136,10 @@ class AgentSpec(Model):
     settings: FreeForm = pydantic.Field(default_factory=dict)
     """Further Pydantic AI model settings, passed on as they are."""
     prices: Prices | None = None
-    screens_kept: Annotated[int, pydantic.Field(ge=1, le=10)] = 3
-    """The model sees at least this many of the latest screens, and at most twice as many."""
+    screens_kept: ScreensKept = "auto"
+    """The model sees at least this many of the latest screens, and at most twice as many. It may also be `all`."""
     request_seconds: Seconds = 180
-    """A provider that has not replied by then is taken to hang."""
+    """A provider that has sent nothing for this long is taken to hang."""
     retries: Annotated[int, pydantic.Field(ge=0, le=20)] = 5
     backoff_seconds: Seconds = 1
     """The first pause before a retry. Each further one doubles."""
@@ -147,6 +170,13 @@ class AgentSpec(Model):
     @property
     def is_model(self) -> bool:
         return self.provider in get_args(Vendor)
+
+    @property
+    def api(self) -> str:
+        """The provider whose API the model speaks. Azure and Vertex serve the APIs of the models' makers."""
+        if self.provider == "vertex":
+            return "anthropic" if (self.base_model or self.model).startswith("claude") else "google"
+        return "openai" if self.provider == "azure" else self.provider
 
     @property
     def gets_screenshots(self) -> bool:

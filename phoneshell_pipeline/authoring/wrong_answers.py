@@ -33,7 +33,8 @@ def wrongly_accepted(checker: Checker, task: Task, solved: Evidence) -> Accepted
         return Accepted()
 
     def if_it_passes(answer: str) -> str:
-        evidence = replace(solved, attempt=replace(solved.attempt, answer=answer, asked_for_value=False))
+        attempt = replace(solved.attempt, answer=answer, told_answer_form=False, asked_for_value=False)
+        evidence = replace(solved, attempt=attempt)
         return answer if checker.grade(task, evidence).outcome is Outcome.PASS else ""
 
     right = solved.attempt.answer

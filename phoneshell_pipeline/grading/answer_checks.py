@@ -61,6 +61,8 @@ def answer_is(check: Check, view: View) -> Finding:
         return Finding(reading, said)
     if view.evidence.attempt.asked_for_value:
         return Finding(False, f"asked for the value alone, {said}, which {reading.value}", negatable=False)
+    if reading is Doubt.GUESSES and view.evidence.attempt.told_answer_form:
+        return Finding(False, f"told to give one value, {said}, which {reading.value}", negatable=False)
     if (form := form_of(view.task)) and form.is_bare(view.answer):  # so nobody would ask again
         return Finding(False, said)
     return Finding(None, f"{said}, which {reading.value}")

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,6 +11,7 @@ import pydantic
 from phoneshell_pipeline.agents import AgentFault, AgentSpec
 from phoneshell_pipeline.agents.tools import Schema
 from phoneshell_pipeline.errors import FaultReason
+from phoneshell_pipeline.evidence import Finish
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.agents.models.client import Client, ModelReply
@@ -24,6 +25,7 @@ _FAULTS_IN_A_ROW = 3
 _SHAPES_A_REPLY = {
     "provider",
     "model",
+    "base_model",
     "base_url",
     "temperature",
     "top_p",
@@ -149,7 +151,10 @@ class Exchange:
         if tools or not reply.calls:  # a request without tools may not carry a call in its history either
             self._talk.add_reply(reply)
         self._note("judge", reply.text, calls=[{"tool": c.name, "arguments": c.arguments} for c in reply.calls])
-        return reply
+        if reply.finish is Finish.REFUSED:
+            raise AgentFault(FaultReason.BAD_REPLY, f"the model or its provider refused: {reply.finish_reason}")
+        # A draft may stand whole in a reply that was cut off before the final word.
+        return replace(reply, text="") if reply.finish is Finish.CUT_OFF else reply
 
     def ask_for(self, read: Callable[[dict[str, Any]], T]) -> T:
         """A JSON reply, with no tools attached. While `read` raises `ValueError`, the model is told why."""

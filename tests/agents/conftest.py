@@ -56,8 +56,9 @@ def rig(tmp_path):
 
 
 @pytest.fixture
-def stand_in(monkeypatch):
+def stand_in(monkeypatch, tmp_path_factory):
     """Starts a stand-in model server that plays a script, and wants the key that is in the environment."""
-    monkeypatch.setenv(model_server.KEY_ENV, model_server.KEY)
+    for name, value in model_server.credentials(tmp_path_factory.mktemp("credentials")).items():
+        monkeypatch.setenv(name, value)
     with ExitStack() as stack:
         yield lambda script, key=model_server.KEY: stack.enter_context(model_server.serving(script, key))

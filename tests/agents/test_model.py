@@ -51,7 +51,8 @@ def test_each_vendor_completes_a_task_with_images_and_reasoning(rig, stand_in, p
 
 @pytest.mark.parametrize("provider", MODELS)
 def test_broken_calls_cost_one_turn_and_the_next_request_is_valid(rig, stand_in, provider):
-    truncated = {"id": [6]} if provider == "google" else '{"id": 6, "text": "Sett'  # Google sends no JSON as text
+    # Google sends no JSON as text.
+    truncated = {"id": [6]} if provider in ("google", "vertex") else '{"id": 6, "text": "Sett'
     broken = Say(calls=[("tap", truncated), ("functions.tap<|end|>", {"id": 6})], reasoning="  Keep\nme. ")
     server = stand_in([broken, DONE])
     tools = rig.play(server.agent(provider))

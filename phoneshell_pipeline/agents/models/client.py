@@ -8,43 +8,34 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
-from dataclasses import dataclass
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cache
 from random import uniform
 
 from pydantic_ai import exceptions
-from pydantic_ai.direct import model_request
-from pydantic_ai.messages import ModelMessage, ModelResponse
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.messages import ModelMessage, ModelResponse, ModelResponsePart, TextPart, ThinkingPart, ToolCallPart
+from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.tools import ToolDefinition
 
 from phoneshell_pipeline.agents.keys import key_problem, read_key, redactor
-from phoneshell_pipeline.agents.models import vendors
+from phoneshell_pipeline.agents.models import connections, endings, vendors
 from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.agents.tool_runner import AgentFault
 from phoneshell_pipeline.agents.tools import Schema
 from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.base.text import encodable
 from phoneshell_pipeline.errors import FaultReason
+from phoneshell_pipeline.evidence import Finish
 
 _POLL_SECONDS = 0.05
 _MAX_BACKOFF_SECONDS = 60
 _MAX_PARK_SECONDS = 7 * 86400
 _MAX_DETAIL = 600
-
-# The first row that fits decides.
-_FAULTS: tuple[tuple[type[Exception], FaultReason], ...] = (
-    (exceptions.ModelAuthenticationError, FaultReason.BAD_KEY),
-    (exceptions.ModelQuotaExceededError, FaultReason.OUT_OF_CREDIT),
-    (exceptions.ModelNotFoundError, FaultReason.UNKNOWN_MODEL),
-    (exceptions.UserError, FaultReason.BAD_SETTINGS),
-    (exceptions.ModelContextWindowExceededError, FaultReason.CONTEXT_WINDOW),
-    (exceptions.ModelRequestRejectedError, FaultReason.REQUEST_REJECTED),
-    (exceptions.ModelRateLimitError, FaultReason.RATE_LIMITED),
-    (exceptions.ModelTimeoutError, FaultReason.PROVIDER_TIMEOUT),
-    (exceptions.ModelConnectionError, FaultReason.PROVIDER_UNREACHABLE),
-    (Exception, FaultReason.PROVIDER_ERROR),
-)
+_ESCAPED_SURROGATE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,11 +48,12 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class ModelReply:
-    """One reply. No key is in its texts."""
+    """One reply. No secret is in its texts."""
 
     text: str
     reasoning: str
     calls: tuple[ToolCall, ...]
+    """Empty unless the reply is complete: a call that was cut short may still parse."""
     served_model: str
     input_tokens: int | None
     cached_tokens: int | None
@@ -71,6 +63,24 @@ class ModelReply:
     """Of the request that succeeded. All other time in `Client.request` was the provider's."""
     response: ModelResponse
     """As it came, to be sent back in later requests."""
+    finish: Finish = Finish.COMPLETE
+    finish_reason: str = ""
+    """In the provider's own words."""
+    thinking: str = ""
+    """JSON: the thinking options that were really sent."""
+    thinking_is_bound: bool = False
+    """The provider refuses this model's thinking once anything before it in the history has changed."""
+
+
+@dataclass
+class _Progress:
+    """What is known of a request while it runs."""
+
+    began: float = field(default_factory=time.monotonic)
+    heard: float = field(default_factory=time.monotonic)
+    """When the latest part of a streamed reply came."""
+    stream: StreamedResponse | None = None
+    bodies: list[bytes] = field(default_factory=list)
 
 
 class Client:
@@ -87,6 +97,8 @@ class Client:
                 self._model = _model(spec.model_dump_json(), read_key(spec.key_env), os.getpid())
         except (exceptions.UserError, ImportError) as error:  # a SOCKS proxy needs a package of its own
             raise AgentFault(FaultReason.BAD_SETTINGS, self._redact(str(error))) from None
+        if problem := vendors.thinking_problem(spec, self._model):
+            raise AgentFault(FaultReason.BAD_SETTINGS, problem)
         self._settings = vendors.settings_for(spec)
 
     def request(
@@ -95,35 +107,43 @@ class Client:
         tools: Sequence[Schema] = (),
         check: Callable[[], object] = lambda: None,
         wasted: Callable[[float], object] = lambda usd: None,
+        seconds_left: float = float("inf"),
     ) -> ModelReply:
         """The next reply, or an `AgentFault`. `conversation.Conversation` builds the messages.
 
         `check` is called many times a second, and whatever it raises ends the request. `wasted` is told the dollars
-        that each empty reply cost.
+        that each discarded reply cost. A reply that is still arriving after `seconds_left` is returned as cut off.
         """
-        spec, failures, throttled = self._spec, 0, 0.0
+        spec, failures, throttles, throttled, was_empty = self._spec, 0, 0, 0.0, False
         definitions = [
             ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False)
             for t in tools
         ]
+        messages, parameters = vendors.adapted(spec, messages), ModelRequestParameters(function_tools=definitions)
         while True:
-            outcome = self._send(messages, ModelRequestParameters(function_tools=definitions), check)
+            outcome = self._send(messages, parameters, check, wasted, seconds_left)
             if isinstance(outcome, ModelReply):
-                if outcome.calls or outcome.text or _silent_by_choice(outcome.response):
+                # One empty reply may be the provider's slip. A second is the model's choice.
+                if outcome.finish is not Finish.EMPTY or was_empty:
                     return outcome
                 wasted(outcome.cost_usd or 0)
-                outcome = exceptions.ModelEmptyResponseError(spec.model, "the reply was empty")
-            reason = next(reason for kind, reason in _FAULTS if isinstance(outcome, kind))
+                was_empty = True
+                continue
+            reason = endings.reason_for(outcome)
             detail = self._word(outcome, reason)
-            asked = min(_retry_after(outcome), _MAX_PARK_SECONDS)
+            asked = min(endings.retry_after(outcome), _MAX_PARK_SECONDS)
             if asked > 0 and (reason.policy.repeats_request or reason is FaultReason.OUT_OF_CREDIT):
                 pause = max(asked, spec.backoff_seconds)
                 if (throttled := throttled + pause) > spec.max_wait_seconds:
                     raise AgentFault(reason, detail, retry_at=now() + timedelta(seconds=pause))
+            elif reason is FaultReason.RATE_LIMITED:  # most limits are by the minute, which outlasts the usual retries
+                out_of_retries = "retries" in spec.model_fields_set and throttles >= spec.retries
+                if out_of_retries or throttled >= spec.max_wait_seconds:
+                    raise AgentFault(reason, detail, retry_at=now() + timedelta(seconds=self._backoff(throttles)))
+                pause = min(self._backoff(throttles), spec.max_wait_seconds - throttled)
+                throttles, throttled = throttles + 1, throttled + pause
             elif reason.policy.repeats_request and failures < spec.retries:
-                # Spread out, so that phones which were turned away together do not come back together.
-                pause = min(spec.backoff_seconds * 2**failures, _MAX_BACKOFF_SECONDS) * uniform(1, 1.25)
-                failures += 1
+                pause, failures = self._backoff(failures), failures + 1
             else:
                 raise AgentFault(reason, detail)
             deadline = time.monotonic() + pause
@@ -131,39 +151,74 @@ class Client:
                 check()
                 time.sleep(min(left, _POLL_SECONDS))
 
+    def _backoff(self, pauses: int) -> float:
+        """Spread out, so that phones which were turned away together do not come back together."""
+        return min(self._spec.backoff_seconds * 2.0 ** min(pauses, 30), _MAX_BACKOFF_SECONDS) * uniform(1, 1.25)
+
     def _send(
-        self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, check: Callable[[], object]
+        self,
+        messages: Sequence[ModelMessage],
+        parameters: ModelRequestParameters,
+        check: Callable[[], object],
+        wasted: Callable[[float], object],
+        seconds_left: float,
     ) -> ModelReply | BaseException:
         check()
-        began = time.monotonic()
-        asking = model_request(
-            self._model, messages, model_settings=self._settings, model_request_parameters=parameters, instrument=False
-        )
-        future = asyncio.run_coroutine_threadsafe(asking, self._loop)
+        progress, limit = _Progress(), self._spec.request_seconds
+        future = asyncio.run_coroutine_threadsafe(self._ask(messages, parameters, progress, seconds_left), self._loop)
         try:
-            while wait([future], _POLL_SECONDS).not_done:
+            while wait([future], _POLL_SECONDS).not_done and time.monotonic() - progress.heard <= limit:
                 check()
-                if time.monotonic() - began > (limit := self._spec.request_seconds):
-                    return exceptions.ModelTimeoutError(self._spec.model, f"no reply in {limit:g} s")
         finally:
-            future.cancel()
-        return future.exception() or self._read(future.result(), time.monotonic() - began)
+            hung = future.cancel()
+        silence = exceptions.ModelTimeoutError(self._spec.model, f"no reply in {limit:g} s")
+        if not (error := silence if hung else future.exception()):
+            response = future.result()
+            if isinstance(finish := endings.finish_of(response), Finish):
+                return self._read(response, finish, progress)
+            wasted(vendors.cost_of(self._spec, response) or 0)
+            return finish
+        if endings.is_refusal(error):
+            details = {"finish_reason": endings.wording(error)}
+            reply = self._read(ModelResponse([], provider_details=details), Finish.REFUSED, progress)
+            return replace(reply, input_tokens=0, cached_tokens=0, output_tokens=0, cost_usd=0.0)
+        if progress.stream:
+            wasted(vendors.cost_of(self._spec, progress.stream.get()) or 0)
+        return error
 
-    def _read(self, response: ModelResponse, seconds: float) -> ModelReply | Exception:
-        usage, redact, details = response.usage, self._redact, response.provider_details or {}
-        if response.finish_reason == "error" and not _silent_by_choice(response):
-            return exceptions.ModelAPIError(self._spec.model, f"the reply broke off: {details}")
-        text = (response.text or "").strip()
-        if response.finish_reason == "content_filter":
-            text = text or str(details.get("refusal") or "(The model refused.)")
-        calls = [
-            ToolCall(c.tool_call_id, redact(c.tool_name), redact(_as_text(c.args or {}))) for c in response.tool_calls
-        ]
+    async def _ask(
+        self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters, progress: _Progress, seconds: float
+    ) -> ModelResponse:
+        connections.SENT.set(progress.bodies)
+        model, settings = self._model, self._settings
+        if not vendors.is_streamed(self._spec):
+            return await model_request(
+                model, messages, model_settings=settings, model_request_parameters=parameters, instrument=False
+            )
+        async with model_request_stream(
+            model, messages, model_settings=settings, model_request_parameters=parameters, instrument=False
+        ) as stream:
+            progress.stream = stream
+            async for _ in stream:
+                progress.heard = time.monotonic()
+                # Until `request_seconds` a late reply is let finish, so that its whole cost is known.
+                if progress.heard - progress.began > max(seconds, self._spec.request_seconds):
+                    details = {"finish_reason": "the attempt's time ran out"}
+                    return replace(stream.get(), finish_reason="length", provider_details=details, state="complete")
+        if not (response := stream.get()).finish_reason:
+            raise exceptions.ModelAPIError(self._spec.model, "the reply broke off")
+        return response
+
+    def _read(self, response: ModelResponse, finish: Finish, progress: _Progress) -> ModelReply:
+        seconds = time.monotonic() - progress.began
+        response = replace(response, parts=[_encodable(part) for part in response.parts])
+        usage, redact = response.usage, self._redact
+        calls = response.tool_calls if finish is Finish.COMPLETE else []
         counted = bool(usage.input_tokens)
         return ModelReply(
-            text=redact(text),
+            text=redact((response.text or "").strip()),
             reasoning=redact(response.thinking or ""),
-            calls=tuple(calls),
+            calls=tuple(ToolCall(c.tool_call_id, redact(c.tool_name), redact(_as_text(c.args or {}))) for c in calls),
             served_model=redact(response.model_name or ""),
             input_tokens=usage.input_tokens if counted else None,
             cached_tokens=usage.cache_read_tokens if counted else None,
@@ -171,39 +226,45 @@ class Client:
             cost_usd=vendors.cost_of(self._spec, response),
             seconds=seconds,
             response=response,
+            finish=finish,
+            finish_reason=redact(endings.finish_reason(response))[:_MAX_DETAIL],
+            thinking=vendors.thinking_sent(progress.bodies[-1]) if progress.bodies else "",
+            thinking_is_bound=bool(self._model.profile.get("anthropic_binds_thinking_blocks")),
         )
 
-    def _word(self, error: BaseException, reason: str) -> str:
-        """The provider's own message, where it gave one."""
-        said = getattr(error, "body", None)
-        while isinstance(said, dict):
-            said = said.get("error") or said.get("message")
-        text = str(said or error) or type(error).__name__
-        if status := getattr(error, "status_code", None):
-            text = f"HTTP {status}: {text}"
+    def _word(self, error: BaseException, reason: FaultReason) -> str:
+        spec, text = self._spec, endings.wording(error)
+        key = spec.key_env or ("its credentials" if spec.region else "whether it needs api_key_env")
         advice = {
-            "bad_key": f"check {self._spec.key_env or 'whether it needs api_key_env'}",
-            "unknown_model": "check model and base_url",
-            "context_window": "lower screens_kept, or give the server a longer context",
-            "provider_unreachable": f"check that {self._model.base_url} is up",
+            FaultReason.BAD_KEY: f"check {key}",
+            FaultReason.FORBIDDEN: f"a guardrail may have blocked this request; if it stays, check {key}",
+            FaultReason.UNKNOWN_MODEL: "check model and base_url",
+            FaultReason.CONTEXT_WINDOW: "lower screens_kept, or give the server a longer context",
+            FaultReason.PROVIDER_TIMEOUT: "if the model thinks for longer, raise request_seconds",
+            FaultReason.PROVIDER_UNREACHABLE: f"check that {self._model.base_url} is up",
+            FaultReason.REQUEST_REJECTED: "name the model in base_model" if "thinking.type" in text else "",
         }.get(reason)
         return " ".join(self._redact(text).split())[:_MAX_DETAIL] + (f" ({advice})" if advice else "")
-
-
-def _retry_after(error: BaseException) -> float:
-    """The library reads whole seconds and dates; some gateways send a fraction."""
-    header = (getattr(error, "headers", None) or {}).get("retry-after", "")
-    return float(getattr(error, "retry_after", None) or (header if re.fullmatch(r"\d+\.\d+", header) else 0))
 
 
 def _as_text(arguments: object) -> str:
     return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
 
 
-def _silent_by_choice(response: ModelResponse) -> bool:
-    """The model spent all its tokens on thinking, or wrote a tool call so broken that the provider withheld it."""
-    stated = (response.provider_details or {}).get("finish_reason")
-    return response.finish_reason == "length" or stated in ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
+def _encodable(part: ModelResponsePart) -> ModelResponsePart:
+    """A model can write half a surrogate pair, and no request could carry that back."""
+    if isinstance(part, TextPart | ThinkingPart):
+        return replace(part, content=encodable(part.content))
+    if not isinstance(part, ToolCallPart):
+        return part
+    arguments, call = part.args, copy(part)
+    if isinstance(arguments, str) and _ESCAPED_SURROGATE.search(arguments):
+        with suppress(ValueError):
+            arguments = json.loads(arguments)
+    if (text := _as_text(arguments)) != encodable(text):
+        call.args = encodable(text)
+    call.tool_name = encodable(part.tool_name)
+    return call
 
 
 _SETTING_UP = threading.Lock()
@@ -219,4 +280,4 @@ def _loop(_process: int) -> asyncio.AbstractEventLoop:
 
 @cache
 def _model(spec: str, _key: str, _process: int) -> Model:
-    return vendors.connect(AgentSpec.model_validate_json(spec))
+    return connections.connect(AgentSpec.model_validate_json(spec))

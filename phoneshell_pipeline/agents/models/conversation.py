@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 from uuid import uuid4
 
 from pydantic_ai.messages import (
@@ -11,6 +12,7 @@ from pydantic_ai.messages import (
     ModelRequestPart,
     ModelResponse,
     SystemPromptPart,
+    ThinkingPart,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
@@ -19,6 +21,9 @@ from pydantic_ai.messages import (
 from phoneshell_pipeline.agents.models.client import ModelReply
 
 _LEFT_OUT = "(An earlier screen, left out.)"
+_USUALLY_KEPT = 3
+_KEPT_WITH_BOUND_THINKING = 10
+"""For such a model a cut costs all its thinking so far. Twice as many images is the most that every vendor takes."""
 
 
 @dataclass
@@ -44,14 +49,20 @@ class _Said:
         return [ToolReturnPart(call.tool_name, content, call.tool_call_id)]
 
 
+def screens_left_out(messages: Sequence[ModelMessage]) -> int:
+    """How many screens a `Conversation` had cut from its history when it gave these messages."""
+    return int((messages[0].metadata or {}).get("screens_left_out", 0))
+
+
 class Conversation:
     """Call `say`, send `messages`, `add_reply` the reply, `answer` each of its calls, and send `messages` again.
 
-    `text` stays for good. `screen` and `images` (PNG or JPEG) are dropped once they are old, if `screens_kept` is set.
+    `text` stays for good. `screen` and `images` (PNG or JPEG) are dropped once they are old, as `screens_kept` says.
     """
 
-    def __init__(self, system_prompt: str, screens_kept: int | None = None) -> None:
+    def __init__(self, system_prompt: str, screens_kept: int | Literal["auto", "all"] = "all") -> None:
         self._system_prompt, self._screens_kept = system_prompt, screens_kept
+        self._thinking_is_bound, self._left_out = False, 0
         self._history: list[_Said | ModelResponse] = []
         self._screens: list[_Said] = []
         self._unanswered: list[ToolCallPart] = []
@@ -64,7 +75,9 @@ class Conversation:
         """Reasoning goes back exactly as it came. Only what would get the next request refused is mended."""
         if not (completion.calls or completion.text):
             return
-        parts = [self._mended(p) if isinstance(p, ToolCallPart) else p for p in completion.response.parts]
+        self._thinking_is_bound = completion.thinking_is_bound
+        parts = [part for part in completion.response.parts if completion.calls or not isinstance(part, ToolCallPart)]
+        parts = [self._mended(part) if isinstance(part, ToolCallPart) else part for part in parts]
         self._history.append(response := replace(completion.response, parts=parts))
         self._unanswered = response.tool_calls
 
@@ -74,7 +87,8 @@ class Conversation:
 
     @property
     def messages(self) -> list[ModelMessage]:
-        messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(self._system_prompt)])]
+        first = ModelRequest([SystemPromptPart(self._system_prompt)], metadata={"screens_left_out": self._left_out})
+        messages: list[ModelMessage] = [first]
         apart = False
         for item in self._history:
             if isinstance(item, ModelResponse):
@@ -91,11 +105,21 @@ class Conversation:
         self._history.append(said)
         if said.screen or said.images:
             self._screens.append(said)
+        if (kept := self._screens_kept) == "auto":
+            kept = _KEPT_WITH_BOUND_THINKING if self._thinking_is_bound else _USUALLY_KEPT
         # Several at a time: each cut spoils the provider's cache from there on.
-        if (kept := self._screens_kept) and len(self._screens) > 2 * kept:
-            for old in self._screens[:-kept]:
-                old.screen, old.images = _LEFT_OUT, ()
-            del self._screens[:-kept]
+        if isinstance(kept, int) and len(self._screens) > 2 * kept:
+            self._cut(len(self._screens) - kept)
+
+    def _cut(self, screens: int) -> None:
+        for old in self._screens[:screens]:
+            old.screen, old.images = _LEFT_OUT, ()
+        del self._screens[:screens]
+        self._left_out += screens
+        if self._thinking_is_bound:  # each block is signed together with all that came before it
+            for item in self._history:
+                if isinstance(item, ModelResponse):
+                    item.parts = [part for part in item.parts if not isinstance(part, ThinkingPart)]
 
     def _mended(self, call: ToolCallPart) -> ToolCallPart:
         """Some servers give every call the same id, and vendors refuse a name that no tool could have."""

@@ -1,17 +1,23 @@
 """The loop of a model agent, the same for every dialect. Slow to import, so import it late."""
 
+from dataclasses import replace
+
 from phoneshell_pipeline.agents.models.client import Client
+from phoneshell_pipeline.agents.models.conversation import screens_left_out
 from phoneshell_pipeline.agents.models.dialects.dialect import Dialect
 from phoneshell_pipeline.agents.tool_runner import ToolRunner
+from phoneshell_pipeline.errors import Fault, FaultReason
+from phoneshell_pipeline.evidence import Finish, StopReason
 
 
 def run(client: Client, dialect: Dialect, instruction: str, tools: ToolRunner) -> None:
     shown = dialect.start(instruction, tools.meter.budget.turns, tools.screen)
     while True:
         tools.require_turn()
+        messages, seconds_left = dialect.messages, tools.meter.budget.seconds - tools.meter.seconds
         # Only a reply shows that the model was thinking and its provider not hanging, so time is charged after.
         with tools.meter.waiting():
-            reply = client.request(dialect.messages, dialect.schemas, tools.check, tools.charge_sweep)
+            reply = client.request(messages, dialect.schemas, tools.check, tools.charge_sweep, seconds_left)
         tools.meter.charge(reply.seconds)
         tools.begin_turn(
             shown=shown,
@@ -23,8 +29,18 @@ def run(client: Client, dialect: Dialect, instruction: str, tools: ToolRunner) -
             output_tokens=reply.output_tokens,
             cost_usd=reply.cost_usd,
             model_seconds=reply.seconds,
+            finish=reply.finish,
+            finish_reason=reply.finish_reason,
+            thinking=reply.thinking,
+            screens_left_out=screens_left_out(messages),
         )
-        parsed = dialect.parse(reply)
+        if reply.finish is Finish.REFUSED:
+            tools.check()
+            if not tools.asked_in_turn:
+                tools.crash = Fault(FaultReason.REFUSED, f"the model or its provider refused: {reply.finish_reason}")
+            tools.stop(StopReason.REFUSED)
+        # Part of a reply may read as a whole action or answer, so no dialect is shown it.
+        parsed = dialect.parse(replace(reply, text="") if reply.finish in (Finish.CUT_OFF, Finish.MALFORMED) else reply)
         results = [tools.run(call.name, call.arguments) for call in parsed.calls]
         if parsed.answer is not None:
             results.append(tools.answer_in_text(parsed.answer))
