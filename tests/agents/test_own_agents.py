@@ -52,7 +52,7 @@ def test_a_python_class_gets_options_screens_and_a_record_of_its_turns(rig):
         class agent:
             def __init__(self, app): self.app = app
             async def __call__(self, instruction, tools):
-                assert tools.latest.screenshot[:2] == b"\\xff\\xd8" and len(tools.schemas) == 13 and tools.prompt
+                assert tools.latest.screenshot[:2] == b"\\xff\\xd8" and len(tools.schemas) == 15 and tools.prompt
                 calls = [("open_app", {"name": self.app}), ("tap", '{"text": "Airplane Mode"}')]
                 tools.turn(calls, said="Flying.", input_tokens=10, cost_usd=0.5)
                 return f"{instruction} {tools.max_turns}"
@@ -182,7 +182,7 @@ def test_an_mcp_agent_gets_the_instruction_verbatim_and_the_tools_only_with_its_
         "refused": 401,
         "token": "[redacted]",
         "url": True,
-        "tools": 13,
+        "tools": 15,
         "parts": ["text", "image"],
         "error": True,
     }
