@@ -67,7 +67,7 @@ def _adds_nothing(element: Element, owner: Element) -> bool:
     return bool(owner.text) and (element.type == "Image" or fold(element.label) in fold(f"{owner.label} {owner.value}"))
 
 
-def describe(frame: LiveFrame, elements: list[Element], units: Units | None = None) -> str:
+def describe(frame: LiveFrame, elements: list[Element], units: Units | None = None, first_id: int = 1) -> str:
     screen = frame.screen
     lines = [f"App: {frame.app}. Screen: {units or Units(*screen.bounds[2:])}."]
     if frame.alert:
@@ -78,7 +78,7 @@ def describe(frame: LiveFrame, elements: list[Element], units: Units | None = No
         lines.append(f"The list goes on {' and '.join(ways)}.")
     if len(elements) == _MAX_ELEMENTS:
         lines.append(f"Only the first {_MAX_ELEMENTS} elements are listed.")
-    return "\n".join([*lines, *(f"[{n}] {_line(screen, element)}" for n, element in enumerate(elements, 1))])
+    return "\n".join([*lines, *(f"[{n}] {_line(screen, element)}" for n, element in enumerate(elements, first_id))])
 
 
 def _goes_on(screen: Screen) -> list[str]:

@@ -26,6 +26,7 @@ from phoneshell_pipeline.device.sent import Sent, step_columns
 from phoneshell_pipeline.errors import plural, unknown_name_message
 from phoneshell_pipeline.evidence import Effect, Phase, Step, StopReason
 from phoneshell_pipeline.evidence.budgets import NOT_MADE, UNDELIVERED
+from phoneshell_pipeline.screen import Element
 
 _STALE_SECONDS = 0.25
 
@@ -63,6 +64,9 @@ class ToolRunner(AttemptControl):
         self._allow_list = AppAllowList(phone)
         self.ids_shown = True
         """An agent that sees only screenshots may not guess at ids."""
+        self.unique_ids = False
+        """For an agent whose replies cannot be told apart: each new screen's ids go on from those of the last."""
+        self._numbered: list[ToolContext] = []
         self.sight = Sight()
         self._show(first, len(recorder.frames) - 1)
         self._aim_by_latest()
@@ -73,6 +77,10 @@ class ToolRunner(AttemptControl):
         return self._frame.app
 
     @property
+    def _first_id(self) -> int:
+        return self._numbered[-1].first_id if self._numbered else 1
+
+    @property
     def rig(self) -> tuple[Phone, Recorder, LiveFrame]:
         """The phone, the recorder and the latest frame, for the WebDriverAgent proxy, which records its own steps."""
         return self._phone, self._recorder, self._frame
@@ -81,7 +89,7 @@ class ToolRunner(AttemptControl):
     def screen(self) -> ToolResult:
         """The screen that the agent last saw. Looking at it costs no turn."""
         frame, size = self._frame, self._frame.screen.bounds[2:]
-        listing = describe(frame, self._listed, self.sight.units(frame.png, size))
+        listing = describe(frame, self._listed, self.sight.units(frame.png, size), self._first_id)
         return ToolResult(True, "", listing, frame.png, size, app=frame.app)
 
     def call(self, tool: str, /, **arguments: Any) -> ToolResult:
@@ -186,11 +194,26 @@ class ToolRunner(AttemptControl):
     def _show(self, frame: LiveFrame, number: int) -> None:
         self._frame, self._frame_number, self._shown_at = frame, number, time.monotonic()
         self._listed = listed(frame.screen)
+        if self.unique_ids:
+            self._number_the_screen()
+
+    def _number_the_screen(self) -> None:
+        """A screen keeps its ids for as long as the same elements stay in the same places."""
+        last, first_id = (self._numbered and self._numbered[-1].seen) or [], self._first_id
+        if _layout(last) == _layout(self._listed):
+            del self._numbered[-1:]
+        else:
+            first_id += len(last)
+        self._numbered.append(replace(self._context_now(), first_id=first_id, earlier=tuple(self._numbered)))
+        self._aim_by_latest()
 
     def _aim_by_latest(self) -> None:
         """All the calls of one turn were written with the same screen in view, so its ids hold for them all."""
+        self._tool_context = self._numbered[-1] if self._numbered else self._context_now()
+
+    def _context_now(self) -> ToolContext:
         units = self.sight.units(self._frame.png, self._frame.screen.bounds[2:])
-        self._tool_context = ToolContext(self._phone, self._listed, self._frame.screen, units)
+        return ToolContext(self._phone, self._listed, self._frame.screen, units)
 
     def _amend(self, **columns: Any) -> Step:
         step = self._recorder.steps[-1] = replace(self._recorder.steps[-1], **columns)
@@ -219,6 +242,10 @@ class ToolRunner(AttemptControl):
             seconds = time.monotonic() - began
             self.meter.add_device_time(seconds, tool.asked_seconds)
             self._amend(device_seconds=seconds)
+
+
+def _layout(elements: list[Element]) -> list[object]:
+    return [(element.type, element.label, element.name, element.rect) for element in elements]
 
 
 def _as_json(arguments: dict[str, Any]) -> str:

@@ -29,6 +29,9 @@ class ToolContext:
     """None if it was shown no list."""
     seen_on: Screen
     units: Units
+    first_id: int = 1
+    earlier: tuple["ToolContext", ...] = ()
+    """Where ids are never used twice: the screens that the lower ones belong to."""
 
     def point(self, x: float, y: float) -> Point:
         """From the agent's units to points."""
@@ -40,9 +43,11 @@ class ToolContext:
         """The element that had this id, where it is now. The screen may have moved while the agent thought."""
         if self.seen is None:
             raise ActionFailed("you are shown no ids; give x and y, or a text")
-        if not 1 <= number <= len(self.seen):
-            raise ActionFailed(f"there is no element {number}; ids run from 1 to {len(self.seen)}")
-        wanted, screen = self.seen[number - 1], self.phone.screen()
+        if 1 <= number < self.first_id:
+            return next(shown for shown in reversed(self.earlier) if shown.first_id <= number).reach(number)
+        if not self.first_id <= number <= (last := self.first_id + len(self.seen) - 1):
+            raise ActionFailed(f"there is no element {number}; ids run from {self.first_id} to {last}")
+        wanted, screen = self.seen[number - self.first_id], self.phone.screen()
         then, same = _twins(self.seen_on, wanted), _twins(screen, wanted)
         if len(then) > 1 or len(same) > 1:  # such as each row's Delete button: never take a neighbour's
             row = _row_label(self.seen_on, wanted)

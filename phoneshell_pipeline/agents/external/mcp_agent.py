@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from phoneshell_pipeline.agents.external.mcp_server import ToolServer
 
 _OVER = "The attempt is over. Call no more tools."
+_MOST_CALLS_IN_A_TURN = 10  # or a client that always has a call waiting would never use up a turn
 
 
 def problem_with(spec: AgentSpec, root: Path) -> str:
@@ -75,13 +76,14 @@ def _await_contact(spec: AgentSpec, server: "ToolServer", program: Program, tool
 
 
 def _serve(spec: AgentSpec, server: "ToolServer", program: Program, tools: ToolRunner, shown: str) -> None:
-    thought = 0.0
+    # A client may send one reply's calls one after another, so an id has to say which screen it was read from.
+    thought, tools.unique_ids = 0.0, True
     while (asked := server.next_call(POLL_SECONDS)) or program.process.poll() is None:
         if not asked:
             tools.check()
             continue
         try:
-            if not asked.overlaps:
+            if not asked.overlaps or tools.meter.calls_this_turn >= _MOST_CALLS_IN_A_TURN:
                 tools.begin_turn(shown=shown, model_seconds=tools.meter.model_seconds - thought)
                 shown = ""
             arguments = program.redact(json.dumps(asked.arguments, ensure_ascii=False))
