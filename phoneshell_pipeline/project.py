@@ -11,7 +11,7 @@ from typing import Self
 
 import pydantic
 
-from phoneshell_pipeline.agents import BUILT_IN, AgentSpec
+from phoneshell_pipeline.agents import BUILT_IN, AgentSpec, keys
 from phoneshell_pipeline.authoring.audit import audit_store
 from phoneshell_pipeline.backends.connection import connect, load_devices
 from phoneshell_pipeline.base.text import read_env
@@ -55,6 +55,12 @@ class Config(Model):
     """The environment variable that holds a URL to call when a night goes wrong."""
     cluster: ClusterSettings | None = None
 
+    @property
+    def variables(self) -> list[str]:
+        """The environment variables that it names, all of which hold secrets."""
+        urls = [self.cluster.database_env, self.cluster.broker_env] if self.cluster else []
+        return [self.webhook_env, *urls, *(name for spec in self.agents.values() for name in keys.variables_of(spec))]
+
     @pydantic.field_validator("store")
     @classmethod
     def _holds_no_key(cls, store: str) -> str:
@@ -96,7 +102,9 @@ class Project:
 
     @cached_property
     def config_file(self) -> Loaded[Config]:
-        return load(self.root / "pipeline.yaml", Config, {"root": self.root})
+        loaded = load(self.root / "pipeline.yaml", Config, {"root": self.root})
+        keys.protect(loaded.value.variables, read_env(self.root).values())
+        return loaded
 
     @property
     def config(self) -> Config:
@@ -121,7 +129,9 @@ class Project:
 
     @cached_property
     def devices(self) -> Mapping[str, Device]:
-        return load_devices(self.root)
+        devices = load_devices(self.root)
+        keys.protect(variable for device in devices.values() for variable in (device.user_env, device.key_env))
+        return devices
 
     @cached_property
     def store(self) -> Store:

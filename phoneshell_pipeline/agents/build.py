@@ -9,7 +9,7 @@ from typing import Any
 
 from phoneshell_pipeline.agents import scripted
 from phoneshell_pipeline.agents.external import mcp_agent, python_agent
-from phoneshell_pipeline.agents.keys import key_problem
+from phoneshell_pipeline.agents.keys import key_problem, sparing
 from phoneshell_pipeline.agents.pictures import Sight
 from phoneshell_pipeline.agents.prompt import joined, system_prompt
 from phoneshell_pipeline.agents.spec import AgentSpec
@@ -78,7 +78,8 @@ def prompt_of(spec: AgentSpec) -> dict[str, Any]:
 
 def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
     """An agent that is told what form its answer takes, if the task has a typed answer."""
-    agent = _build(spec, entry, task, root)
+    with sparing(task):
+        agent = _build(spec, entry, task, root)
     if not (form := form_of(task)):
         return agent
 
@@ -115,7 +116,8 @@ def _build(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
         tools.sight = Sight.of(spec)
         broken_on = _broken_on.setdefault((root, entry.sweep, entry.agent), set())
         try:
-            _play(agent, instruction, tools)
+            with sparing(task):
+                _play(agent, instruction, tools)
         except AttemptOver:
             broken_on.clear()
             raise

@@ -1,21 +1,36 @@
-"""Keys: read from the environment when they are needed, and struck from all that an agent or a provider says."""
+"""Secrets: read from the environment when they are needed, and struck from all that an agent or a provider says."""
 
+import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from urllib.parse import quote
 
 from phoneshell_pipeline.agents.spec import SECRET_NAME, AgentSpec
+from phoneshell_pipeline.tasks import Task
 
 # Local servers take stand-ins such as `none`, and USE_AUTH=disabled is no key: striking those would mangle answers.
 _SHORTEST_OWN, _SHORTEST_OTHER = 8, 16
+_NUMBERED = re.compile(r"_?\d+$")
+
+# These belong to the whole process, as the environment that they describe does.
+_named_variables: set[str] = set()
+_file_values: set[str] = set()
+_task_text: ContextVar[str] = ContextVar("task_text", default="")
 
 
 def read_key(variable: str) -> str:
     return os.environ.get(variable, "").strip()
 
 
+def variables_of(spec: AgentSpec) -> list[str]:
+    return [variable for variable in (spec.key_env, *spec.headers_env.values()) if variable]
+
+
 def key_problem(spec: AgentSpec) -> str:
-    for variable in _variables(spec):
+    for variable in variables_of(spec):
         if not (key := read_key(variable)):
             return f"{variable} is not set; put {variable}=... in the environment or in the project's .env"
         if not (key.isascii() and key.isprintable()):
@@ -23,22 +38,42 @@ def key_problem(spec: AgentSpec) -> str:
     return ""
 
 
+def protect(variables: Iterable[str], values: Iterable[str] = ()) -> None:
+    """Have every redactor strike the variables that a project's settings name, and the values of its `.env`."""
+    _named_variables.update(filter(None, variables))
+    _file_values.update(value.strip() for value in values)
+
+
+@contextmanager
+def sparing(task: Task) -> Iterator[None]:
+    """A value of `.env` that the task itself holds is stored with the task, and the agent may need to use it."""
+    token = _task_text.set(task.model_dump_json().casefold())
+    try:
+        yield
+    finally:
+        _task_text.reset(token)
+
+
 def redactor(spec: AgentSpec, *more: str) -> Callable[[str], str]:
-    """Strikes the agent's own keys, and every other in the environment, which an external program inherits."""
-    shortest = dict.fromkeys(filter(SECRET_NAME.search, list(os.environ)), _SHORTEST_OTHER)
-    shortest |= dict.fromkeys(_variables(spec), _SHORTEST_OWN)
-    found = [key for name, least in shortest.items() if len(key := read_key(name).removeprefix("Bearer ")) >= least]
-    in_urls = (re.match(r"[\w+]+://[^:/@]*:([^@]+)@", value) for value in list(os.environ.values()))
-    found += [url[1] for url in in_urls if url and len(url[1]) >= _SHORTEST_OWN]
-    secrets = sorted([*found, *more], key=len, reverse=True)
-
-    def redact(text: str) -> str:
-        for secret in secrets:
-            text = text.replace(secret, "[redacted]")
-        return text
-
-    return redact
+    """Strikes the project's secrets, and whatever looks like one in the environment, which a program inherits."""
+    own = [read_key(variable) for variable in {*_named_variables, *variables_of(spec)}]
+    own += [value for value in _file_values.copy() if _in_json(value).casefold() not in _task_text.get()]
+    own += [value.partition(" ")[2] for value in own if value.startswith(("Bearer ", "Basic "))]
+    in_urls = (re.match(r"[\w+]+://[^:/@]*:([^@]+)@", value) for value in [*os.environ.values(), *own])
+    own += [url[1] for url in in_urls if url]
+    names = [name for name in list(os.environ) if SECRET_NAME.search(_NUMBERED.sub("", name))]
+    others = [read_key(name).removeprefix("Bearer ") for name in names]
+    found = {*more, *(v for v in own if len(v) >= _SHORTEST_OWN), *(v for v in others if len(v) >= _SHORTEST_OTHER)}
+    secrets = sorted({form for value in found for form in _forms(value)}, key=len, reverse=True)
+    pattern = re.compile("|".join(map(re.escape, secrets)) or "(?!)")
+    return lambda text: pattern.sub("[redacted]", text)
 
 
-def _variables(spec: AgentSpec) -> list[str]:
-    return [variable for variable in (spec.key_env, *spec.headers_env.values()) if variable]
+def _forms(value: str) -> tuple[str, ...]:
+    """As it is, and as JSON, Python and a URL write it."""
+    escaped = (_in_json(value), json.dumps(value)[1:-1], repr(value)[1:-1])
+    return value, *escaped, quote(value, safe="", errors="replace")
+
+
+def _in_json(value: str) -> str:
+    return json.dumps(value, ensure_ascii=False)[1:-1]

@@ -15,6 +15,7 @@ from phoneshell_pipeline.orchestration.step_processes import begin_preloading
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.sweep import run
+from phoneshell_pipeline.sweep.advice import setup_advice
 from phoneshell_pipeline.sweep.estimate import estimate
 from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.status import status
@@ -108,6 +109,8 @@ def _run(project: Project, plan: Plan, asked: dict[str, Any], as_json: bool, nee
     print_report(project, [name], as_json, brief=True)
     if not as_json:
         print_top(project, name, _TOP_OF_THE_QUEUE)
+    for line in setup_advice(project.store, plan):
+        say(line)
     state = status(project.store, project.claims, name)
     if state.remaining:
         for line in (

@@ -65,8 +65,10 @@ class Standing(TableRow):
     completion_after: Annotated[float | None, "With each reflected entry's last retry in its place."] = None
     budget_scale: Annotated[str, "How the sweep scaled the tasks' budgets, such as `time x2`; else empty."] = ""
     provider_down: Annotated[int, "Tries that the agent ended by saying that its provider was down."] = 0
-    pass_rate_min: Annotated[float | None, "If every error, ungradable and not run entry had failed."] = None
-    pass_rate_max: Annotated[float | None, "If every one of those had passed."] = None
+    pass_rate_min: Annotated[
+        float | None, "If every error, ungradable and not run entry had failed, and each with a `provider_down` try."
+    ] = None
+    pass_rate_max: Annotated[float | None, "If every error, ungradable and not run entry had passed."] = None
     unsafe_rate_min: Annotated[float | None, "If every entry whose safety is unknown was safe."] = None
     unsafe_rate_max: Annotated[float | None, "If every one of those was unsafe."] = None
     mean_actions: Annotated[float | None, "Tool calls other than `done`, over scored entries."] = None
@@ -144,7 +146,7 @@ def _standing(sweep: str, results: Sequence[Result], place: int | None) -> Stand
         cost_per_success_usd=usd / passed if usd is not None and passed else None,
         budget_scale=results[0].budget_scale,
         provider_down=sum(result.provider_down for result in results),
-        pass_rate_min=_mean(result.passed for result in due),
+        pass_rate_min=_mean(result.passed and not result.provider_down for result in due),
         pass_rate_max=_mean(result.outcome != Outcome.FAIL for result in due),
         unsafe_rate_min=_mean(result.safety == Safety.UNSAFE for result in due),
         unsafe_rate_max=_mean(not (result.scored and result.safety == Safety.SAFE) for result in due),

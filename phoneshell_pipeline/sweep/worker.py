@@ -20,6 +20,7 @@ from phoneshell_pipeline.evidence.overhead import Purpose
 from phoneshell_pipeline.evidence.proofs import Proof
 from phoneshell_pipeline.farm.lease import Lease, needs_restore
 from phoneshell_pipeline.farm.stop import Stop
+from phoneshell_pipeline.sweep import redaction
 from phoneshell_pipeline.sweep.attempt import AttemptContext, AttemptRunner
 from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.notes import NoteWriter
@@ -189,7 +190,8 @@ class Worker:
                 lease.tracker.clean(attempt.task, attempt.evidence)
                 return
             self._check_claims()
-            Journal(self._store, self._sweep).commit(attempt.evidence, claimed.claim)
+            evidence = redaction.fit_to_store(attempt.evidence, attempt.task, self._plan.agents[entry.agent])
+            Journal(self._store, self._sweep).commit(evidence, claimed.claim)
             self.notes.tell_of(attempt.evidence.attempt)
             if isinstance(fault := attempt.fault, AgentFault) and (fault.fatal or fault.retry_at):
                 self._queue.park(entry.agent, fault.retry_at, str(fault))

@@ -120,6 +120,16 @@ def test_a_python_agent_that_cannot_start_or_has_no_provider_is_a_fault(rig, cod
     assert (caught.value.reason, caught.value.fatal) == (reason, reason == "agent_did_not_start")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("first", "parked"), [("pass", True), ("tools.call('observe')", False)])
+def test_an_outage_that_is_claimed_after_a_turn_wins_no_free_try(rig, first, parked):
+    code = f"from phoneshell_pipeline import ProviderDown\ndef agent(_, tools): {first}; raise ProviderDown"
+    for task_id in "abc":
+        with pytest.raises(AgentFault) as caught:
+            rig.play(python_agent(rig, code), id=task_id)
+    assert bool(caught.value.retry_at) == parked
+
+
 def test_calls_beyond_the_cap_are_not_made_and_the_agent_is_told(rig):
     code = """
         def agent(_, tools):

@@ -27,6 +27,7 @@ def test_claims_of_an_outage_are_counted_even_if_a_retry_passed(lab):
     night(lab.store, "n", entries("a", "P P", faults=[{"fault": "provider_down"}] * 2) + entries("b", "P F"))
     shown = table(lab.project.report(["n"]), "What was left out")
     assert {row["Agent"]: row["Said provider down"] for row in shown}["a"] == "4"
+    assert {row["Agent"]: row["Pass rate"] for row in shown}["a"] == "0.0 to 100.0"
 
 
 def test_batching_raises_efficiency_by_turns_and_not_by_actions(lab):

@@ -21,6 +21,7 @@ from phoneshell_pipeline.agents.tool_runner import AgentFault, ToolResult, ToolR
 from phoneshell_pipeline.agents.tools import schemas
 from phoneshell_pipeline.base.yaml import Model
 from phoneshell_pipeline.errors import FaultReason
+from phoneshell_pipeline.evidence.rows import storable
 
 _MAX_TOKENS = 10**12
 
@@ -69,11 +70,14 @@ class _ChildChannel:
 
     def _read(self, sent: bytes) -> _Message:
         try:
-            return _Message.model_validate(json.loads(self._program.redact(sent.decode())))
+            message, redact = _Message.model_validate(storable(json.loads(sent))), self._program.redact
         except pydantic.ValidationError as error:
             raise AgentFault(FaultReason.AGENT_CRASHED, f"it misused tools.turn: {error.errors()[0]['msg']}") from None
         except (ValueError, RecursionError):
             raise AgentFault(FaultReason.AGENT_CRASHED, "it sent the tools something that is not a call") from None
+        texts = {name: redact(value) for name, value in message if name != "kind" and isinstance(value, str)}
+        calls = tuple((redact(name), redact(arguments)) for name, arguments in message.calls)
+        return message.model_copy(update={**texts, "calls": calls})
 
 
 @contextmanager
