@@ -28,7 +28,7 @@ def test_a_reply_that_was_cut_off_is_no_answer_and_its_calls_are_not_made(rig, s
     tools = rig.play(server.agent(provider))
     assert (tools.answer, finishes(rig)) == ("All done.", ["cut_off", "cut_off", "complete"])
     assert rig.turns[0].said == "First I will open" and "cut off" in rig.turns[1].shown
-    assert not rig.truth.running and not server.refusals
+    assert "open_app" in rig.turns[1].said and not rig.truth.running and not server.refusals
 
 
 @pytest.mark.parametrize(

@@ -214,9 +214,11 @@ class Client:
         response = replace(response, parts=[_encodable(part) for part in response.parts])
         usage, redact = response.usage, self._redact
         calls = response.tool_calls if finish is Finish.COMPLETE else []
+        # A reply that was cut off may be nothing but the start of a call, which a reviewer should be able to read.
+        begun = [f"{c.tool_name} {_as_text(c.args or {})}" for c in response.tool_calls if finish is Finish.CUT_OFF]
         counted = bool(usage.input_tokens)
         return ModelReply(
-            text=redact((response.text or "").strip()),
+            text=redact("\n".join([response.text or "", *begun]).strip()),
             reasoning=redact(response.thinking or ""),
             calls=tuple(ToolCall(c.tool_call_id, redact(c.tool_name), redact(_as_text(c.args or {}))) for c in calls),
             served_model=redact(response.model_name or ""),
