@@ -48,7 +48,7 @@ def test_no_secret_is_in_the_store_a_bundle_or_var(lab, stand_in):
     )
     lab.write("said.json", json.dumps([ALL, CALLS]))
     read = f"import json\nALL, CALLS = json.load(open({str(lab.root / 'said.json')!r}))\n"
-    lab.write("mine.py", f"{read}def agent(_, tools):\n    tools.turn(CALLS, said=ALL)\n    raise SystemExit(repr(ALL))")
+    lab.write("mine.py", f"{read}def agent(_, tools):\n    tools.turn(CALLS, said=ALL)\n    exit(repr(ALL))")
     lab.write("cli.py", f"{CLIENT}{read}for name, given in CALLS[:2]: call(name, **given)\nprint(ALL)")
     agents = {
         "python": {"provider": "python", "object": "mine.py:agent"},
