@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Other people's readers of our exports. Their pins conflict with ours, so they have an environment of their own.
 PEERS := var/peers
+APPIUM := var/appium
 
-.PHONY: demo install test test-all test-slow test-cluster peers lint
+.PHONY: demo install test test-all test-slow test-cluster test-phone appium peers lint
 
 demo: install  ## Install, then run a sweep on three simulated phones
 	$(BIN)/phoneshell-pipeline sweep
@@ -21,6 +22,12 @@ test-slow: .venv/.installed-dev  ## Sweeps on simulated phones, the command line
 test-cluster: .venv/.installed-dev  ## Starts PostgreSQL, Redis and SeaweedFS on loopback; see docs/cluster.md
 	$(BIN)/pytest -n 2 --dist worksteal -m cluster tests/cluster
 
+test-phone: .venv/.installed-dev  ## The harmless driver tests on your own phone: make test-phone DEVICE=device_pool/NAME.yaml
+	@test -n "$(DEVICE)" || { echo "name a device file, as in: make test-phone DEVICE=device_pool/rack-01.yaml"; exit 2; }
+	@$(BIN)/pytest -q --tb=no -rN --timeout=1800 tests/backends/test_driver.py --phone="$(DEVICE)"
+
+appium: $(APPIUM)/.installed  ## The real Appium server, from npm; tests find it through PHONESHELL_APPIUM
+
 peers: $(PEERS)/.installed  ## ATIF's models and Inspect AI; tests find them through PHONESHELL_PEERS
 
 lint: .venv/.installed-dev
@@ -31,6 +38,12 @@ lint: .venv/.installed-dev
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+$(APPIUM)/.installed: testkit/appium-package.json
+	mkdir -p $(APPIUM)
+	cp $< $(APPIUM)/package.json
+	cd $(APPIUM) && npm install --no-package-lock --no-audit --no-fund --ignore-scripts --omit=optional
+	touch $@
 
 $(PEERS)/.installed: testkit/peers.txt
 	$(PYTHON) -m venv $(PEERS)
