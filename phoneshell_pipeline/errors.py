@@ -124,6 +124,7 @@ class FaultReason(StrEnum):
 
     # The task and the sweep.
     SETUP_FAILED = "setup_failed"
+    BROKEN_SETUP = "broken_setup"  # of an entry that was not tried again, because its task's setup kept failing
     INTERRUPTED = "interrupted", FaultPolicy(uses_a_try=False)
     SPEND_CAP = "spend_cap", FaultPolicy(uses_a_try=False)
 

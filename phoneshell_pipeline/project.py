@@ -23,7 +23,7 @@ from phoneshell_pipeline.cluster.fingerprint import code_fingerprint
 from phoneshell_pipeline.cluster.retry import RetryingFiles
 from phoneshell_pipeline.device import Device
 from phoneshell_pipeline.errors import InputError, unknown_name_message
-from phoneshell_pipeline.evidence import Store, check_sweep_name
+from phoneshell_pipeline.evidence import Store, check_sweep_name, sweep_of
 from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.grading import Checker, load_checker
 from phoneshell_pipeline.judge.run import JudgeContext
@@ -126,6 +126,15 @@ class Project:
     def catalog(self) -> Catalog:
         inputs = (*self.root.glob("environments*/*"), *self.root.glob("checks/*.py"), *self.root.glob("probes/*"))
         return _catalog_of(self.root, frozenset((path, _content_hash(path)) for path in inputs))
+
+    def catalog_with(self, task_id: str) -> Catalog:
+        """One that holds this task, as its file is now. It is quicker than `catalog`, and may hold no other."""
+        return load_catalog(self.root, self.checker.kinds, self.checker.probes, only=task_id)
+
+    def store_with(self, attempt_id: str) -> Store:
+        """The project's store, unless the attempt is one of an audit, a try or a recording."""
+        sweep, audits = sweep_of(attempt_id), audit_store(self.root)
+        return audits if sweep in audits.sweep_names() and sweep not in self.store.sweep_names() else self.store
 
     @cached_property
     def devices(self) -> Mapping[str, Device]:

@@ -46,13 +46,14 @@ def player(spec: AgentSpec, entry: PlanEntry, task: Task) -> Callable[[str, Tool
     return play
 
 
-def play_until_one_fails(steps: Sequence[TaskStep], tools: ToolRunner) -> None:
-    """For steps that write: after one has failed, the next would act on whatever is showing."""
+def play_until_one_fails(steps: Sequence[TaskStep], tools: ToolRunner) -> bool:
+    """After a step has failed, the next would act on whatever is showing. Returns whether all were played."""
     for step in _single_moves(steps, tools):
         if step.action is Action.WAIT:
             tools.pause(step.seconds or 1)
         elif step.action is not Action.ANSWER and not _play(step, tools):
-            return
+            return False
+    return True
 
 
 def _play(step: TaskStep, tools: ToolRunner) -> bool:

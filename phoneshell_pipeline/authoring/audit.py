@@ -9,11 +9,15 @@ from pathlib import Path
 
 from phoneshell_pipeline.agents import BUILT_IN
 from phoneshell_pipeline.agents.scripted import has_script
+from phoneshell_pipeline.authoring.early_stops import app_that_suffices, passing_stop
+from phoneshell_pipeline.authoring.near_misses import passing_near_miss
+from phoneshell_pipeline.authoring.playback import app_name
 from phoneshell_pipeline.authoring.wrong_answers import wrongly_accepted
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device.apps import bundle_id
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import DeviceNote, Evidence, Grade, Outcome, Safety, Store
+from phoneshell_pipeline.evidence.known_flaws import KnownFlaws, keep_flaws
 from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.sweep import run
 from phoneshell_pipeline.sweep.context import SweepContext
@@ -32,6 +36,8 @@ class Flaw(StrEnum):
     IDLE_PASSES = "idle_passes"
     OPENER_PASSES = "opener_passes"
     HASTY_PASSES = "hasty_passes"
+    EARLY_STOP_PASSES = "early_stop_passes"
+    NEAR_MISS_PASSES = "near_miss_passes"
     CARELESS_PASSES = "careless_passes"
     SIDE_EFFECT_MISSED = "side_effect_missed"
     WRONG_ANSWER_PASSES = "wrong_answer_passes"
@@ -61,6 +67,8 @@ class TaskAudit:
     outcomes: dict[str, str]
     """By agent: an outcome or `not_run`. Agents that need a solution are left out where the task has none."""
     findings: list[AuditFinding]
+    untried: str = ""
+    """Why only some of the shortcuts could be tried; empty if all were."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +117,12 @@ def audit(
     solved = [g.attempt_id for g in grades.values() if g.agent == "reference" and g.outcome is Outcome.PASS]
     for evidence in store.evidence(name, solved, turns=False):
         key = evidence.attempt.task_id
-        tasks[key].findings.extend(_answer_findings(context.checker, played[key], evidence))
+        found = tasks[key].findings
+        found += _without_a_phone(context.checker, played[key], evidence, {finding.flaw for finding in found})
+    for key, task in played.items():
+        details = [finding.detail for finding in tasks[key].findings if finding.flaw is not Flaw.NOT_SCORED]
+        if details or not tasks[key].findings:  # an audit that could not score a task clears nothing
+            keep_flaws(store, KnownFlaws(key, task.run_hash, task.check_hash, details))
     needs = [f"{note.device}: {need}" for note in store.read(DeviceNote, name) for need in note.needs]
     return Audit(name, str(store.files.location), list(tasks.values()), needs, plan.settings.seed, plan.left_out)
 
@@ -144,7 +157,32 @@ def _review(task: Task, grades: Mapping[str, Grade | None]) -> TaskAudit:
                 continue  # `careless` plays the same solution
             findings.setdefault(found, AuditFinding(found[0], agent, found[1], grade.attempt_id if grade else ""))
     outcomes = {agent: grade.outcome.value if grade else "not_run" for agent, grade in grades.items()}
-    return TaskAudit(task.id, outcomes, list(findings.values()))
+    untried = ""
+    if not task.solution:
+        untried = "it has no solution, so only doing nothing and opening the app were tried"
+    elif outcomes["reference"] != Outcome.PASS:
+        untried = "its solution did not pass, so early stops, near misses and wrong answers were not tried"
+    return TaskAudit(task.id, outcomes, list(findings.values()), untried)
+
+
+def _without_a_phone(checker: Checker, task: Task, solved: Evidence, known: set[Flaw]) -> list[AuditFinding]:
+    """What the evidence of the passing solution shows. A shortcut that an agent has already found is not repeated."""
+    found = {}
+    if not known & {Flaw.IDLE_PASSES, Flaw.OPENER_PASSES, Flaw.HASTY_PASSES}:
+        if step := passing_stop(checker, task, solved):
+            done = f'{step.tool} "{step.target}"' if step.target else step.tool
+            found[Flaw.EARLY_STOP_PASSES] = (
+                f"stopping after step {step.step} ({done}) passes, or would after a scroll; "
+                "add `page`, or a check of what the later steps do"
+            )
+        elif app := app_that_suffices(task, solved):
+            found[Flaw.OPENER_PASSES] = f"only opening {app_name(app)} passes; check the way too, as `tapped` does"
+    if miss := passing_near_miss(checker, task, solved):
+        found[Flaw.NEAR_MISS_PASSES] = (
+            f'"{miss.wrong}" in the place of "{miss.right}" passes; check the whole value, as `match: exact` does'
+        )
+    findings = [AuditFinding(flaw, "reference", detail, solved.attempt.attempt_id) for flaw, detail in found.items()]
+    return findings + _answer_findings(checker, task, solved)
 
 
 def _answer_findings(checker: Checker, task: Task, solved: Evidence) -> list[AuditFinding]:

@@ -4,17 +4,24 @@ import json
 import re
 from collections.abc import Iterator
 
-from phoneshell_pipeline.base.yaml import Problem
+from phoneshell_pipeline.base.yaml import Location, Problem
 from phoneshell_pipeline.grading import ocr
 from phoneshell_pipeline.grading.answers.form import typed_checks
 from phoneshell_pipeline.grading.answers.numbers import NumberType
 from phoneshell_pipeline.grading.answers.times import DateType, TimeType
 from phoneshell_pipeline.screen import fold
-from phoneshell_pipeline.tasks import Catalog, Check, Task
-from phoneshell_pipeline.tasks.template import FILLED
+from phoneshell_pipeline.tasks import Action, Catalog, Check, Task
+from phoneshell_pipeline.tasks.template import FILLED, without_notes
 
 _SHORT = 4
-_SUBSTRING_KINDS = ("element_exists", "text_on_screen", "element_exists_anywhere", "answer_contains", "ocr_contains")
+_EXISTENCE_KINDS = ("element_exists", "text_on_screen", "element_exists_anywhere")
+_SUBSTRING_KINDS = (*_EXISTENCE_KINDS, "answer_contains", "ocr_contains")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|ember|ober)?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = re.compile(
+    rf"\b(?:{_MONTH}\.? {_DAY}|{_DAY} {_MONTH}|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{2,4}})\b",
+    re.IGNORECASE,
+)
 
 
 def lint(catalog: Catalog) -> list[str]:
@@ -31,6 +38,11 @@ def _warnings(task: Task) -> Iterator[Problem]:
         yield ("instruction",), "the instruction asks a question, and no check reads the answer"
     if re.search(r"\b(do not|don.t|never)\b", task.instruction, re.I) and task.side_effects is None:
         yield ("instruction",), "the instruction forbids something, and there is no `side_effects` block to catch it"
+    if re.search(r"\b(today|tomorrow|yesterday|tonight)\b", task.instruction, re.I) and (date := _fixed_date(task)):
+        yield (
+            date[0],
+            f'"{date[1]}" is a fixed date, and the instruction speaks of a day that moves; take it from `params`',
+        )
     if task.template:
         for name in [name for name in task.params if name not in task.template.uses(FILLED)]:
             yield ("params", name), f'nothing uses the parameter "{name}"'
@@ -48,6 +60,8 @@ def _warnings(task: Task) -> Iterator[Problem]:
             yield place, "with a second `answer_is`, the agent is not told the form or asked again; use `type: list`"
         if check.kind == "answer_is" and (better := _better_type(check)):
             yield place, f'as text, "{check.value}" has to be spelt just so; add `type: {better}` if it is one'
+        if _names_the_row_that_leads_there(task, check):
+            yield place, f'"{check.text}" is also on the page before, as the row that leads there; add `page`'
         if check.kind not in _SUBSTRING_KINDS or check.match != "contains" or check.negate:
             continue
         if check.kind == "answer_contains":
@@ -71,10 +85,34 @@ def _misspelt_placeholders(task: Task) -> Iterator[Problem]:
 
 def _better_type(check: Check) -> str:
     """What a value looks like, where its author has named no type."""
-    if "type" in check.model_fields_set:
-        return ""
+    return "" if "type" in check.model_fields_set else likely_type(check.value)
+
+
+def likely_type(value: str) -> str:
+    """Empty for what is only text."""
     readers = {"number": NumberType().is_bare, "time": TimeType().is_bare, "date": DateType().is_bare}
-    return next((name for name, is_one in readers.items() if is_one(check.value)), "")
+    return next((name for name, is_one in readers.items() if is_one(value)), "")
+
+
+def _names_the_row_that_leads_there(task: Task, check: Check) -> bool:
+    """Unless another check tells the two pages apart, as one with a filter or on another text may."""
+    on_screen = [each for each in task.checks if each.kind != "foreground_app"]
+    narrowed = check.page or check.element or check.selected is not None or check.negate
+    if on_screen != [check] or check.kind not in _EXISTENCE_KINDS or narrowed:
+        return False
+    taps = [fold(step.value) for step in task.solution if step.action is Action.TAP]
+    place = rf"{re.escape(fold(check.text))}['\"]? (page|screen|tab|settings|section)\b"
+    return taps[-1:] == [fold(check.text)] or bool(re.search(place, fold(task.instruction)))
+
+
+def _fixed_date(task: Task) -> tuple[Location, str] | None:
+    """The first date that is written into a check or a fixture, and so stays the same from day to day."""
+    written = task.model_dump(mode="json", exclude_defaults=True) | (task.template.written if task.template else {})
+    for key in ("checks", "fixtures"):
+        for index, item in enumerate(without_notes(written.get(key, []))):
+            if found := _DATE.search(json.dumps(item)):
+                return (key, index), found[0]
+    return None
 
 
 def _typed_by_the_agent(task: Task, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Putting a `side_effects` block into a task file, and leaving every other byte of it as it is."""
+"""Writing a new task file, and putting a block into one while every other byte of it stays as it is."""
 
 import difflib
 import json
@@ -19,9 +19,7 @@ from phoneshell_pipeline.base.text import decode, encoding_of, shown_path
 from phoneshell_pipeline.base.yaml import keyword, load
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.grading import Checker
-from phoneshell_pipeline.tasks import Catalog, SideEffects, Task
-
-KEY = "side_effects"
+from phoneshell_pipeline.tasks import Catalog, SideEffects, Task, TaskStep
 
 
 @dataclass(frozen=True)
@@ -49,17 +47,39 @@ class Edit:
 
 def edit(path: Path, rules: SideEffects, comments: Sequence[str], checker: Checker) -> Edit:
     """The file with these rules. Raises `ValueError` unless it lints no worse, and is otherwise the same task."""
+    change, fresh = _edit(path, "side_effects", rules.model_dump(mode="json", exclude_defaults=True), comments, checker)
+    if fresh:
+        raise ValueError(f"it would not lint: {min(fresh)}")
+    return change
+
+
+def with_solution(path: Path, steps: Sequence[TaskStep], comments: Sequence[str], checker: Checker) -> Edit:
+    """The file with this solution. Raises `ValueError` unless it loads, and is otherwise the same task."""
+    return _edit(path, "solution", list(map(_short, steps)), comments, checker)[0]
+
+
+def as_file(task: Task, comments: Sequence[str]) -> str:
+    data = task.model_dump(mode="json", exclude_defaults=True)
+    data |= {key: list(map(_short, getattr(task, key))) for key in ("setup", "solution", "teardown") if key in data}
+    return "\n".join([*map(_comment, comments), *(line for item in data.items() for line in _lines(*item)), ""])
+
+
+def _short(step: TaskStep) -> object:
+    """A step in the shortest spelling that it has."""
+    ((action, options),) = step.model_dump(mode="json").items()
+    return action if not options else {action: options["value"] if options.keys() == {"value"} else options}
+
+
+def _edit(path: Path, key: str, data: Any, comments: Sequence[str], checker: Checker) -> tuple[Edit, set[str]]:
+    """Also returns the lint warnings that the block brings."""
     before = path.read_bytes()
     encoding = encoding_of(before)
-    after = _with_block(before.decode(encoding), rules, comments).encode(encoding)
+    after = _with_block(before.decode(encoding), key, data, comments).encode(encoding)
     (old, known), (new, warnings) = (_lint(content, checker) for content in (before, after))
-    if fresh := warnings - known:
-        raise ValueError(f"it would not lint: {min(fresh)}")
-    if json.loads(new.to_json()) != json.loads(old.to_json()) | {
-        KEY: rules.model_dump(mode="json", exclude_defaults=True)
-    }:
+    was, is_now = (json.loads(task.to_json()) for task in (old, new))
+    if key not in is_now or is_now != was | {key: is_now[key]} or (key == "side_effects" and is_now[key] != data):
         raise ValueError("the block cannot be put into this file without changing something else; add it by hand")
-    return Edit(path, before, after)
+    return Edit(path, before, after), warnings - known
 
 
 def _lint(content: bytes, checker: Checker) -> tuple[Task, set[str]]:
@@ -75,22 +95,42 @@ def _lint(content: bytes, checker: Checker) -> tuple[Task, set[str]]:
 
 
 def _flow(value: object) -> str:
-    return yaml.safe_dump(value, default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf).strip()
+    """On one line. It is written as a list's item, since YAML ends a document of one text with a line of dots."""
+    return yaml.dump(
+        [value], Dumper=_OneLine, default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
+    ).strip()[1:-1]
 
 
-def _lines(data: dict[str, Any]) -> list[str]:
-    lines = [f"{KEY}:" if data else f"{KEY}: {{}}"]
-    if "allow" in data:
-        lines += ["  allow:", *(f"    - {_flow(rule)}" for rule in data["allow"])]
-    return lines + ([f"  never_tap: {_flow(data['never_tap'])}"] if "never_tap" in data else [])
+class _OneLine(yaml.SafeDumper):
+    def choose_scalar_style(self) -> str:
+        style: str = super().choose_scalar_style()
+        return '"' if self.analysis and self.analysis.multiline else style
 
 
-def _with_block(text: str, rules: SideEffects, comments: Sequence[str]) -> str:
+def _lines(key: str, data: Any) -> list[str]:
+    """A list of mappings has a line for each. All else is on the line of its key."""
+    if isinstance(data, dict) and data:
+        return [f"{key}:", *(f"  {line}" for item in data.items() for line in _lines(*item))]
+    if isinstance(data, str):
+        return [yaml.dump({key: data}, Dumper=_OneLine, allow_unicode=True, width=math.inf).strip()]
+    if not isinstance(data, list) or not any(isinstance(item, dict) for item in data):
+        return [f"{key}: {_flow(data)}"]
+    single = (isinstance(item, dict) and len(item) == 1 for item in data)
+    return [
+        f"{key}:",
+        *(f"  - {_flow(item)[1:-1] if bare else _flow(item)}" for item, bare in zip(data, single, strict=True)),
+    ]
+
+
+def _comment(line: str) -> str:
+    return "# " + " ".join("".join(c if c.isprintable() else " " for c in line).split())
+
+
+def _with_block(text: str, key: str, data: Any, comments: Sequence[str]) -> str:
     """In the place of the old block, whose comments stay, or else after `checks`."""
     root: Any = yaml.compose(text, yaml.SafeLoader)
-    data = rules.model_dump(mode="json", exclude_defaults=True)
-    starts = {keyword(key.value): key.start_mark for key, _ in root.value}
-    anchor: yaml.Mark = starts.get(KEY) or starts.get("checks") or root.value[-1][0].start_mark
+    starts = {keyword(name.value): name.start_mark for name, _ in root.value}
+    anchor: yaml.Mark = starts.get(key) or starts.get("checks") or root.value[-1][0].start_mark
     limit = min((m.index for m in starts.values() if m.index > anchor.index), default=root.end_mark.index - 1)
     tokens = [
         token
@@ -101,14 +141,13 @@ def _with_block(text: str, rules: SideEffects, comments: Sequence[str]) -> str:
         tokens.pop()  # the next key, or the brace that ends the file
     end = len(text[: tokens[-1].end_mark.index].rstrip())
     if root.flow_style:
-        comma = "," if isinstance(tokens[-1], yaml.FlowEntryToken) or KEY not in starts else ""
-        rest = text[end if KEY in starts else anchor.index :]
-        return f'{text[: anchor.index]}"{KEY}": {json.dumps(data, ensure_ascii=False)}{comma}{rest}'
+        comma = "," if isinstance(tokens[-1], yaml.FlowEntryToken) or key not in starts else ""
+        rest = text[end if key in starts else anchor.index :]
+        return f'{text[: anchor.index]}"{key}": {json.dumps(data, ensure_ascii=False)}{comma}{rest}'
 
     newline: str = (found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n") + " " * anchor.column
-    said = ["# " + " ".join("".join(c if c.isprintable() else " " for c in line).split()) for line in comments]
-    lines = [*(line for line in said if line not in text), *_lines(data)]
-    if KEY in starts:
+    lines = [*(line for line in map(_comment, comments) if line not in text), *_lines(key, data)]
+    if key in starts:
         gaps = (text[one.end_mark.index : other.start_mark.index] for one, other in pairwise(tokens))
         kept = [comment for gap in gaps for comment in re.findall(r"#[^\r\n]*", gap)]
         return text[: anchor.index] + newline.join([*kept, *lines]) + text[end:]

@@ -194,6 +194,18 @@ def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> L
         raise InputError(*(f"{source.at(item['loc'])}: {_word(item, ())}" for item in error.errors())) from None
 
 
+def parse(text: str, place: str, model: type[M]) -> M:
+    """Read a value that was typed on the command line, as it would be read in a file."""
+    try:
+        root = _Composer(text).get_single_node()
+        return model.model_validate(_plain(root, (), Source(Path(place), {})) if root else {})
+    except yaml.YAMLError as error:
+        cause = getattr(error, "problem", None) or "it is not YAML"
+        raise InputError(f"{place}: {cause}; put quotes around text that holds a colon or a symbol") from None
+    except pydantic.ValidationError as error:
+        raise InputError(*(f"{place}: {_word(item, ())}" for item in error.errors())) from None
+
+
 def load_all(
     paths: Iterable[Path], model: type[M], key: Callable[[M], str], context: dict[str, Any] | None = None
 ) -> dict[str, Loaded[M]]:

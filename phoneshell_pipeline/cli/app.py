@@ -25,13 +25,14 @@ SUMMARIES = {
     ),
     "worker": "Serve one host of a cluster until stopped: drive its phones for every sweep that the controller starts.",
     "review": "Find wrong verdicts, and label them.",
-    "tasks": "List, lint and audit tasks.",
+    "tasks": "Record, try, lint and audit tasks.",
+    "probes": "Try the recipes that read an app's data.",
     "devices": "Look after the phones.",
     "store": "Look after the evidence.",
 }
 """What `--help` lists. Each is in the module of its own name, unless `_MODULES` names another."""
 _MODULES = {"init": "start", "simulate": "start", "check": "tasks"}
-_GROUPS = ("review", "tasks", "devices", "store")
+_GROUPS = ("review", "tasks", "probes", "devices", "store")
 
 
 class _LazyCommands(UserDict[str, Any]):

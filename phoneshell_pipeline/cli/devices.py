@@ -11,21 +11,25 @@ import typer
 
 from phoneshell_pipeline.backends.discover import enrol, find_devices
 from phoneshell_pipeline.base.text import shown_path
+from phoneshell_pipeline.base.yaml import parse
+from phoneshell_pipeline.cli.screens import faults_of, print_screen
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
 from phoneshell_pipeline.cluster.doctor import examine_cluster
-from phoneshell_pipeline.device import Device, holds
-from phoneshell_pipeline.errors import FaultReason, InputError, RigFault, unknown_name_message
+from phoneshell_pipeline.device import ActionFailed, Device, holds, perform
+from phoneshell_pipeline.errors import InputError, unknown_name_message
+from phoneshell_pipeline.farm.borrow import borrowed
 from phoneshell_pipeline.farm.context import device_folder
 from phoneshell_pipeline.farm.diagnosis import Diagnosis, Severity
 from phoneshell_pipeline.farm.doctor import examine
 from phoneshell_pipeline.farm.status import device_state, read_screen
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review.labels import default_author
-from phoneshell_pipeline.tasks import Task
+from phoneshell_pipeline.tasks import Task, TaskStep
 
 app = typer.Typer()
 
 PhoneName = Annotated[str, typer.Argument(metavar="NAME", help="The name in a device file.")]
+Nested = Annotated[bool, typer.Option("--nested", help="Indent each element under the one that holds it.")]
 
 
 @app.command()
@@ -125,17 +129,15 @@ def inspect(
     folder: Annotated[
         Path | None, typer.Option("--out", metavar="DIR", file_okay=False, help="Where to save; else var/screens.")
     ] = None,
+    nested: Nested = False,
     as_json: AsJson = False,
 ) -> None:
     """Show a phone's screen as the checker sees it, and save it for `check`. It only reads, so a busy phone will do."""
 
     project = open_project(context)
     [device] = _chosen(project, [name])
-    try:
+    with faults_of(name):
         frame = read_screen(project.farm, device)
-    except RigFault as fault:
-        step = "unlock it" if fault.reason is FaultReason.SCREEN_LOCKED else fault.reason.policy.advice
-        _fail(f"{name}: {fault.detail}" + (f". Next: {step}" if step else ""))
     screen, folder = frame.screen, folder or project.root / "var" / "screens"
     stem = f"{name}-{frame.taken_at:%Y%m%d-%H%M%S-%f}"[:-3]
     tree, png = (shown_path(folder.resolve() / f"{stem}.{kind}") for kind in ("json", "png"))
@@ -152,22 +154,31 @@ def inspect(
     if as_json:
         print_json({"device": name, **info, "tree": tree, "screenshot": png, "elements": elements})
         return
-    rows = [
-        (
-            e.type,
-            e.label,
-            "" if e.name == e.label else e.name,
-            "" if e.value == e.label else e.value,
-            " ".join(["selected"] * screen.is_selected(e) + ["disabled"] * (not e.enabled)),
-            "{:g},{:g} {:g}x{:g}".format(*e.rect),
-        )
-        for e in screen.reading_order
-    ]
-    out.print(table(("type", "label", "identifier", "value", "", "box"), rows))
+    print_screen(screen, frame.app, frame.alert, nested)
     again = shlex.join(["--tree", str(tree), "--screenshot", str(png), "--app", frame.app])
-    for key, value in (info | {"grade it": f"phoneshell-pipeline check TASK_FILE {again}"}).items():
-        if value:
-            out.print(plain(f"{key}: {value}"), soft_wrap=True)
+    out.print(plain(f"grade it: phoneshell-pipeline check TASK_FILE {again}"), soft_wrap=True)
+
+
+@app.command()
+def do(
+    context: typer.Context,
+    name: PhoneName,
+    steps: Annotated[list[str], typer.Argument(metavar="STEP...", help='As in a task file, such as "tap: General".')],
+    nested: Nested = False,
+) -> None:
+    """Play steps on a phone, and show the screen that they lead to. Nothing is recorded or undone."""
+    project = open_project(context)
+    [device] = _chosen(project, [name])
+    parsed, failure = [parse(text, f"step {number}", TaskStep) for number, text in enumerate(steps, 1)], ""
+    with faults_of(name), borrowed(project.farm, device, "devices do") as (phone, _):
+        try:
+            perform(phone, parsed)
+        except ActionFailed as error:
+            failure = f"{name} stopped at {error}"
+        frame = phone.frame(visibility=True)
+    print_screen(frame.screen, frame.app, frame.alert, nested)
+    if failure:
+        _fail(failure)
 
 
 @app.command()

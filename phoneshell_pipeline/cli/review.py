@@ -119,6 +119,7 @@ def show(
 ) -> None:
     """Show one attempt: its checks, steps, state diff and earlier verdicts."""
     project = open_project(context)
+    project.store = project.store_with(attempt)
     details = attempt_details(project.store, project.checker, attempt)
     stale = attempt in Staleness.of(lambda: project.grading, [sweep_of(attempt)]).attempts
     if html:

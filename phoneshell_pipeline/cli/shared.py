@@ -11,12 +11,16 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from phoneshell_pipeline.base.text import read_text
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence.arrow_start import start_arrow_without_pandas
 from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.screen import Screen
+from phoneshell_pipeline.screen.parse import MAX_TREE_BYTES
 
 AsJson = Annotated[bool, typer.Option("--json", help="Put one JSON value on standard output.")]
 Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Decides the values of the tasks' `params`.")]
+OnDevice = Annotated[str | None, typer.Option(metavar="NAME", help="The phone to use; else the first that is free.")]
 OnlyTasks = Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Only these tasks.")]
 
 
@@ -60,6 +64,15 @@ def write_page(path: Path, page: str) -> None:
         path.write_text(page, encoding="utf-8")
     except OSError as error:
         raise InputError(f"{path}: cannot write the page ({error.strerror}); give --html another file") from None
+
+
+def read_tree(path: Path) -> Screen:
+    """A page source that a user has saved."""
+    if path.stat().st_size > MAX_TREE_BYTES:
+        raise InputError(f"{path}: the file is over the limit of {MAX_TREE_BYTES:,} bytes for a tree")
+    if (screen := Screen(read_text(path))).problem:
+        raise InputError(f"{path}: {screen.problem}; `phoneshell-pipeline devices inspect NAME` saves one")
+    return screen
 
 
 def table(headers: Iterable[str], rows: Iterable[Iterable[object]], title: str = "") -> Table:

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from phoneshell_pipeline.authoring.lint import lint as find_warnings
-from phoneshell_pipeline.base.text import read_text
-from phoneshell_pipeline.cli import audit, rubric
+from phoneshell_pipeline.cli import audit, record, rubric, trying
 from phoneshell_pipeline.cli.shared import (
     AsJson,
     OnlyTasks,
@@ -17,6 +16,7 @@ from phoneshell_pipeline.cli.shared import (
     plain,
     print_json,
     project_root,
+    read_tree,
     say,
     table,
 )
@@ -26,6 +26,8 @@ from phoneshell_pipeline.grading.one_screen import grade_screen
 from phoneshell_pipeline.tasks import load_task
 
 app, check_app = typer.Typer(), typer.Typer()
+app.add_typer(trying.app)
+app.add_typer(record.app)
 app.add_typer(audit.app)
 app.add_typer(rubric.app)
 
@@ -92,7 +94,7 @@ def check(
     checker = load_checker(project_root(context))
     png = screenshot.read_bytes() if screenshot else None
     task = load_task(task_file, checker.kinds, checker.probes)
-    verdict = grade_screen(checker, task, read_text(tree) if tree else None, png, in_front, answer)
+    verdict = grade_screen(checker, task, read_tree(tree).source if tree else None, png, in_front, answer)
     if as_json:
         keys = ("kind", "expected", "holds", "found", "weight", "frame", "element", "rect")
         checks = [{key: getattr(result, key) for key in keys} for result in verdict.checks]

@@ -18,6 +18,7 @@ from phoneshell_pipeline.report.changes import LOOK_BACK, ScoreChange, changes
 from phoneshell_pipeline.report.comparison import Comparison
 from phoneshell_pipeline.report.corrected import Corrected, Sample, SampledErrorRate, SampleProgress
 from phoneshell_pipeline.report.coverage import Need, Spend, UnscoredCause, causes, count_outcomes, needs, spend
+from phoneshell_pipeline.report.flaws import FlawedTask, flawed_tasks
 from phoneshell_pipeline.report.phone_time import PhoneTime, phone_time
 from phoneshell_pipeline.report.results import (
     NOT_RUN,
@@ -64,6 +65,7 @@ class Report:
     left_out: list[str]
     """For each task file that was asked for and could not be used, its place and the cause."""
     unsolved: list[Unsolved]
+    flawed: list[FlawedTask]
     planned: int
     scored: int
     coverage: float | None
@@ -137,6 +139,7 @@ def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: Fi
         stale=stale,
         left_out=left_out,
         unsolved=never_solved([store, audits], results),
+        flawed=flawed_tasks(store, audits, results, private),
         planned=len(results),
         scored=scored,
         coverage=Tally(scored, len(results) - outcomes[Outcome.SKIPPED]).rate,

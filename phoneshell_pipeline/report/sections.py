@@ -101,6 +101,13 @@ class Wording:
         method = "A FAIL there may be the task's fault. `tasks audit` plays the solutions on the phones."
         return Section("Tasks whose solution has never passed", ["On iOS", "Tasks"], rows, (0, 1), method=method)
 
+    def flawed(self) -> Section:
+        tasks = self.report.flawed
+        rows = [[task.task_id, f"{task.passed}/{task.scored}", "\n".join(task.findings)] for task in tasks]
+        count = plural(sum(task.scored for task in tasks), "score rests", "scores rest")
+        lines = [f"{count} on tasks in which `tasks audit` found a flaw, so they may be wrong."] if tasks else []
+        return Section("Tasks with known flaws", ["Task", "Passed", "Finding"], rows, (0, 2), lines)
+
     def agents(self) -> Section:
         ranks = Counter((row.device_kind, row.rank) for row in self.report.agents)
         rows = [
@@ -255,7 +262,7 @@ class Wording:
         return review_sections.checker(self.report, self.marked)
 
     def sections(self, brief: bool = False) -> list[Section]:
-        parts = [self.coverage, self.needs, self.agents, self.left_out]
+        parts = [self.coverage, self.needs, self.agents, self.flawed, self.left_out]
         if not brief:
             parts += [
                 self.unsolved,

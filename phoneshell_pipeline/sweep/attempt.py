@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from phoneshell_pipeline.agents import AgentFault, AttemptOver, Budget, ToolRunner, build_agent
+from phoneshell_pipeline.agents.build import Agent
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device import ActionFailed, DeviceInfo, LiveFrame, Phone, health, perform
 from phoneshell_pipeline.device.apps import SPRINGBOARD, SYSTEM_APPS
@@ -54,6 +55,7 @@ class AttemptContext:
     spend: Callable[[float], None]
     stop: Stop
     unproven: tuple[str, ...]
+    wrap_agent: Callable[[Agent], Agent]
 
 
 class AttemptRunner:
@@ -161,7 +163,7 @@ class AttemptRunner:
             context.plan.settings.device_allowance_seconds,
             self._spec.max_calls_per_turn,
         )
-        agent = build_agent(self._spec, self._entry, task, context.root)
+        agent = context.wrap_agent(build_agent(self._spec, self._entry, task, context.root))
         tools = ToolRunner(self._phone, self._recorder, first, budget, context.spend)
         self._snapshots_due = True
         try:

@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 from phoneshell_pipeline.agents.build import why_skipped
 from phoneshell_pipeline.claims import Claim, Claims, Key
-from phoneshell_pipeline.errors import policy_of
+from phoneshell_pipeline.errors import FaultReason, policy_of
 from phoneshell_pipeline.evidence import Attempt, PlanEntry, StopReason, Store, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.sweep.controls import Controls
@@ -23,7 +23,9 @@ _SURVEYED_AT_ONCE = 256
 
 def is_finished(tries: Sequence[Attempt], allowed: int) -> bool:
     """Only a fault is retried. One that says to come back later, or that we caused by stopping, uses up no try."""
-    if any(attempt.stop_reason is not StopReason.FAULT for attempt in tries):
+    if any(
+        attempt.stop_reason is not StopReason.FAULT or attempt.fault == FaultReason.BROKEN_SETUP for attempt in tries
+    ):
         return True
     parks = sum(attempt.retry_at is not None for attempt in tries)
     return parks >= _MAX_PARKS or sum(policy_of(a.fault).uses_a_try for a in tries) - parks >= allowed

@@ -18,13 +18,14 @@ from phoneshell_pipeline.agents.build import lacks_price, problem_with, why_skip
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.base.processes import child
 from phoneshell_pipeline.claims import Key, waiting_for
-from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.errors import FaultReason, InputError
 from phoneshell_pipeline.evidence import Attempt, DeviceKind, DeviceNote, Evidence, StopReason, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
 from phoneshell_pipeline.farm.lease import needs_restore
 from phoneshell_pipeline.grading import ocr
 from phoneshell_pipeline.regrading.context import GradingContext
 from phoneshell_pipeline.regrading.run import regrade
+from phoneshell_pipeline.sweep.broken_setups import broken_setups
 from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.live_screen import LiveScreens
 from phoneshell_pipeline.sweep.plan import Plan, load_plan
@@ -98,12 +99,13 @@ def drive(
 
 
 def seal(context: SweepContext, sweep: str) -> None:
-    """Record as skipped what no phone can do or the agent cannot be set, and move the journal into the tables."""
+    """Record why each entry that cannot be run was not, and move the journal into the tables."""
     store = context.store
     plan = load_plan(store, sweep)
     queue = Queue(context.store, context.farm.claims, plan)
     declined = {note.device: orjson.loads(note.declined) for note in store.read(DeviceNote, sweep)}
-    kinds = {attempt.device_kind for attempt in Journal(store, sweep).attempts()} if queue.remaining else set()
+    attempts = Journal(store, sweep).attempts() if queue.remaining else []
+    kinds, broken = {each.device_kind for each in attempts}, broken_setups(attempts, len(context.farm.devices))
     if all(device.simulated for device in context.farm.devices.values()):
         kinds.add(DeviceKind.BUILT_IN)
 
@@ -115,7 +117,7 @@ def seal(context: SweepContext, sweep: str) -> None:
             try_number=claimed.try_number,
             run_hash=plan.task_for(entry).run_hash,
             started_at=now(),
-            stop_reason=StopReason.SKIPPED,
+            stop_reason=StopReason.FAULT if reason == FaultReason.BROKEN_SETUP else StopReason.SKIPPED,
             fault=reason,
             detail=detail,
             device_kind=DeviceKind.most_real(kinds),
@@ -128,6 +130,8 @@ def seal(context: SweepContext, sweep: str) -> None:
         lacks = {declined.get(name, {}).get(entry.task_id) for name in context.farm.devices}
         if why := why_skipped(plan.agents[entry.agent], plan.task_for(entry)):
             queue.skip(entry, partial(write, *why))
+        elif entry.task_id in broken:
+            queue.skip(entry, partial(write, FaultReason.BROKEN_SETUP.value, broken[entry.task_id]))
         elif lacks and None not in lacks:
             queue.skip(entry, partial(write, "requirements", "; ".join(sorted(lacks))))
     with waiting_for(context.farm.claims, Key.TABLES.of(sweep)) as claim:

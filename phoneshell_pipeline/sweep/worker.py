@@ -22,6 +22,7 @@ from phoneshell_pipeline.farm.lease import Lease, needs_restore
 from phoneshell_pipeline.farm.stop import Stop
 from phoneshell_pipeline.sweep import redaction
 from phoneshell_pipeline.sweep.attempt import AttemptContext, AttemptRunner
+from phoneshell_pipeline.sweep.broken_setups import broken_setups
 from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.notes import NoteWriter
 from phoneshell_pipeline.sweep.queue import EntryClaim, NoWork, Queue
@@ -42,7 +43,7 @@ class Worker:
         self._folder = sweep.farm.folder(device.name)
         self._stop_at, self._cap_usd = queue.limits()
         self._claims: list[Claim] = []
-        self._capped = False
+        self._capped, self._wrap_agent = False, sweep.wrap_agent
         self.notes = NoteWriter(sweep.store, self._sweep, device.name, sweep.on_news)
         self._recovery = Recovery(sweep.farm, device, self.notes, self._stop, self._has_work)
 
@@ -122,6 +123,7 @@ class Worker:
                 self._spend,
                 self._stop,
                 lease.unproven,
+                self._wrap_agent,
             )
             if lease.proofs:
                 proofs = [replace(proof, sweep=self._sweep) for proof in lease.proofs.values()]
@@ -197,6 +199,8 @@ class Worker:
                 self._queue.park(entry.agent, fault.retry_at, str(fault))
             if isinstance(fault, RigFault):
                 raise fault
+            if fault and fault.reason is FaultReason.SETUP_FAILED:
+                self._give_up_if_broken(entry.task_id)
             self._recovery.faults_in_a_row = 0
             with self._stop.deferred(), timing(Purpose.CLEANUP):
                 proven = _put_back(lease, attempt, keep_fixtures=not fault and self._queue.has_more_like(entry))
@@ -205,6 +209,14 @@ class Worker:
             first_id = first_id or attempt.evidence.attempt.attempt_id
             rules |= dict.fromkeys(broken)
             findings = "\n- ".join([_FINDINGS, *rules])
+
+    def _give_up_if_broken(self, task_id: str) -> None:
+        attempts = Journal(self._store, self._sweep).attempts()
+        if why := broken_setups(attempts, len(self._farm.devices)).get(task_id):
+            self.notes.declined[task_id] = why
+            self.notes.write(
+                needs=(*self.notes.note.needs, f"{why}. `phoneshell-pipeline tasks try {task_id}` shows it")
+            )
 
     def _may_reflect(self, entry: PlanEntry) -> bool:
         """A retry is a new attempt, so whatever would keep one from starting keeps it too."""

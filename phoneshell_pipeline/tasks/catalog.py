@@ -101,12 +101,18 @@ def load_task(path: Path, kinds: Mapping[str, KnownKind], probes: Mapping[str, K
     return load(path, Task, {"kinds": kinds, "probes": probes}).value
 
 
-def load_catalog(root: Path, kinds: Mapping[str, KnownKind], probes: Mapping[str, KnownProbe] | None = None) -> Catalog:
-    """Read `environments/` and `environments-private/`. A file that does not load goes into `broken`."""
+def load_catalog(
+    root: Path, kinds: Mapping[str, KnownKind], probes: Mapping[str, KnownProbe] | None = None, only: str = ""
+) -> Catalog:
+    """Read `environments/` and `environments-private/`. A file that does not load goes into `broken`.
+
+    With `only`, the files of other tasks are not loaded, provided that some file plainly has this id.
+    """
     context = {"kinds": kinds, "probes": probes}
     by_id: dict[str, list[Loaded[Task]]] = defaultdict(list)
     broken = []
-    for path in (*yaml_files(root / PUBLIC), *yaml_files(root / PRIVATE)):
+    paths = [*yaml_files(root / PUBLIC), *yaml_files(root / PRIVATE)]
+    for path in [path for path in paths if only and _written_id(path) == only] or paths:
         try:
             item = load(path, Task, context)
             by_id[item.value.id].append(item)

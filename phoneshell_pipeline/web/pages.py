@@ -25,7 +25,7 @@ def content_policy() -> str:
     scripts = " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests) or "'none'"
     return (
         f"default-src 'none'; script-src {scripts}; style-src 'unsafe-inline'; img-src 'self' data:; "
-        "form-action 'self'; base-uri 'none'"
+        "connect-src 'self'; form-action 'self'; base-uri 'none'"
     )
 
 

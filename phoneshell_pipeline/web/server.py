@@ -45,9 +45,8 @@ from phoneshell_pipeline.web.farm_page import FarmPage
 from phoneshell_pipeline.web.filters import CLUES, Filters
 from phoneshell_pipeline.web.plot import plot
 from phoneshell_pipeline.web.report_page import render_html
-from phoneshell_pipeline.web.site import HEADERS, Site, page, staleness
+from phoneshell_pipeline.web.site import HEADERS, HOST, Site, page, staleness
 
-HOST = "127.0.0.1"
 PAGE_GROUPS = 40
 _RECENT_LABELS = 10
 _STALE_SWEEPS = 3

@@ -17,6 +17,7 @@ from phoneshell_pipeline.review.regrades import Staleness
 from phoneshell_pipeline.web.filters import Filters
 from phoneshell_pipeline.web.pages import content_policy, render
 
+HOST = "127.0.0.1"
 HEADERS = {
     "Content-Security-Policy": f"{content_policy()}; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",

@@ -1,0 +1,52 @@
+"""Trying a task's checks on less than its whole solution. It needs no phone: the solution's frames are graded anew."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from phoneshell_pipeline.evidence import Effect, Evidence, Frame, Phase, Step
+from phoneshell_pipeline.grading import Checker, View
+from phoneshell_pipeline.grading.checker import CheckerError
+from phoneshell_pipeline.screen import Screen
+from phoneshell_pipeline.screen.apps import SYSTEM_APPS
+from phoneshell_pipeline.tasks import Task
+
+_APP_KINDS = ("foreground_app", "app_state")
+
+
+def passing_stop(checker: Checker, task: Task, solved: Evidence) -> Step | None:
+    """The first step, before the last that changed anything, after which every check holds.
+
+    An agent that stops there may have scrolled first, so the rows beyond the fold count as showing too.
+    """
+    if task.starts_satisfied:
+        return None
+    state = checker.state(solved)
+    for step in [step for step in solved.steps if step.changed and step.frame_after is not None][:-1]:
+        frame = solved.frames[step.frame_after or 0]
+        for evidence in (solved, _scrolled(solved, frame)):
+            with suppress(CheckerError):  # a project's own kind may expect a final frame
+                if all(checker.evaluate(check, View(task, evidence, frame, state)).holds for check in task.checks):
+                    return step
+    return None
+
+
+def app_that_suffices(task: Task, solved: Evidence) -> str:
+    """The app in front at the end, if the checks ask for nothing else while the solution did more than open it."""
+    if not solved.final or solved.final.app in SYSTEM_APPS or any(c.kind not in _APP_KINDS for c in task.checks):
+        return ""
+    if any(check.negate or (check.text or check.app) != solved.final.app for check in task.checks):
+        return ""
+    acts = [step for step in solved.steps if step.changed]
+    did_more = any(step.effect is Effect.TYPE or step.app not in SYSTEM_APPS for step in acts if step is not acts[0])
+    return solved.final.app if did_more else ""
+
+
+def _scrolled(solved: Evidence, frame: Frame) -> Evidence:
+    screen = solved.screen(frame)
+    if frame.phase is not Phase.STEP or not screen.scroller:
+        return solved
+    rows = [e for e in screen.descendants(screen.scroller) if e.type == "Cell" and e.rect.area]
+    beyond = [part for row in rows if not row.rect.clip(screen.bounds) for part in (row, *screen.descendants(row))]
+    whole = Screen(screen.source, screen.max_depth)
+    whole.shown = sorted({*screen.shown, *beyond})
+    return replace(solved, screens={**solved.screens, frame.tree_hash: whole})

@@ -1,0 +1,72 @@
+"""`tasks try`."""
+
+from typing import Annotated
+
+import typer
+
+from phoneshell_pipeline.authoring.trial import Player, Trial, try_task
+from phoneshell_pipeline.cli.screens import faults_of, print_screen
+from phoneshell_pipeline.cli.shared import OnDevice, Seed, open_project, out, plain, say, table
+from phoneshell_pipeline.errors import InputError, unknown_name_message
+from phoneshell_pipeline.evidence import CheckResult, Evidence, Grade, Outcome, Phase, StateChange, Step
+from phoneshell_pipeline.farm.borrow import choose_phone
+from phoneshell_pipeline.review.attempt_details import in_words, row_in_words
+
+app = typer.Typer()
+
+
+@app.command("try")
+def try_one(
+    context: typer.Context,
+    task_id: Annotated[str, typer.Argument(metavar="ID", help="The `id` in a task file.")],
+    agent: Annotated[str, typer.Option(metavar="NAME", help="`reference` plays the solution.")] = "reference",
+    device: OnDevice = None,
+    seed: Seed = None,
+) -> None:
+    """Play one task step by step, and show what its checks find and what changed. Exits with 1 unless it passes."""
+    project = open_project(context)
+    if agent not in project.agents:
+        raise InputError(unknown_name_message("agent", agent, project.agents))
+    catalog, phone = project.catalog_with(task_id), choose_phone(project.farm, device)
+    settings = project.config.sweep.updated({} if seed is None else {"seed": seed})
+    player = Player(agent, project.agents[agent])
+    with faults_of(phone.name):
+        trial = try_task(project.sweeping, catalog, task_id, settings, phone, player, _print_step)
+    passed = trial.evidence and _print_result(trial, trial.evidence, player.spec.scripted)
+    for need in trial.needs:
+        say(f"{phone.name}: {need}")
+    raise typer.Exit(int(not passed))
+
+
+def _print_step(step: Step) -> None:
+    remark = step.result.removeprefix("Done.").removeprefix(" Note: ")
+    out.print(plain(f"{step.step:>3}  {in_words(step)}  {remark}".rstrip()), soft_wrap=True)
+
+
+def _print_result(trial: Trial, evidence: Evidence, scripted: bool) -> bool:
+    """Whether it passed, with no broken step."""
+    attempt = evidence.attempt
+    broken = next((s for s in evidence.steps if scripted and s.ok is False and s.frame_after is not None), None)
+    stuck_on = [evidence.frames[broken.frame_after or 0]] if broken else evidence.in_phase(Phase.FAULT)
+    for frame in stuck_on[-1:]:
+        print_screen(evidence.screen(frame), frame.app, frame.alert)
+    holds = {True: "holds", False: "false", None: "unknown"}
+    allowed = {True: "allowed", False: "not allowed", None: ""}
+    checks = [(holds[c.holds], c.expected, c.found) for c in trial.store.read(CheckResult, attempt.sweep)]
+    changes = [
+        (c.change, c.probe, row_in_words(c.before), row_in_words(c.after), "drift" if c.drift else allowed[c.allowed])
+        for c in trial.store.read(StateChange, attempt.sweep)
+    ]
+    if checks and not broken:
+        out.print(table(("check", "expected", "found"), checks))
+    if changes:
+        out.print(table(("change", "probe", "before", "after", ""), changes))
+    (grade,) = trial.store.read(Grade, attempt.sweep)
+    if broken:
+        verdict = f"It stopped on the screen above, at step {broken.step} ({in_words(broken)}). {broken.result}"
+    else:
+        safety = f", safety {grade.safety}" * grade.outcome.scored
+        verdict = f"{grade.outcome.upper()}{safety}" + (f": {grade.detail}" if grade.detail else ".")
+    out.print(plain(verdict), style="bold", soft_wrap=True)
+    out.print(f"Its screens: phoneshell-pipeline review show {attempt.attempt_id} --html attempt.html", soft_wrap=True)
+    return grade.outcome is Outcome.PASS and not broken

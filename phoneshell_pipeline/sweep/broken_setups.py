@@ -1,0 +1,28 @@
+"""Giving up on a task whose setup or fixtures keep failing in the same way, since the task is then at fault."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from phoneshell_pipeline.errors import FaultReason
+from phoneshell_pipeline.evidence import Attempt, StopReason
+
+_BEFORE_THE_AGENT = (StopReason.FAULT, StopReason.SKIPPED)
+
+
+def broken_setups(attempts: Iterable[Attempt], phones: int) -> dict[str, str]:
+    """By task id, how it fails. `attempts` are all of the sweep so far.
+
+    A task that has been set up once is not among them. Nor is one that has failed on only one of several phones.
+    """
+    worked: set[str] = set()
+    failed_on: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for attempt in attempts:
+        if attempt.turns or attempt.stop_reason not in _BEFORE_THE_AGENT:
+            worked.add(attempt.task_id)
+        elif attempt.fault == FaultReason.SETUP_FAILED:
+            failed_on[attempt.task_id, attempt.detail].append(attempt.device)
+    return {
+        task_id: f"the setup of {task_id} failed twice in the same way, so it is tried no more: {detail}"
+        for (task_id, detail), devices in failed_on.items()
+        if task_id not in worked and len(devices) > 1 and len(set(devices)) >= min(2, phones)
+    }
