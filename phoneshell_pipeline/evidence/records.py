@@ -166,7 +166,7 @@ class Attempt(PlanEntry):
     device_kind: KindColumn = DeviceKind.IPHONE
     scripted: Scripted = False
     ios_version: Annotated[str, "As the phone reported it."] = ""
-    wda_version: Annotated[str, "WebDriverAgent's version."] = ""
+    wda_version: Annotated[str, "WebDriverAgent's version. Behind Appium, which hides it, Appium's own."] = ""
     wda_settings: Annotated[str, "JSON: the WebDriverAgent settings in force."] = ""
     locale: Annotated[str, "The phone's locale."] = ""
     time_zone: Annotated[str, "The phone's time zone."] = ""
