@@ -6,6 +6,7 @@ from contextlib import suppress
 from enum import Enum, auto
 
 from phoneshell_pipeline.backends.restart import restart
+from phoneshell_pipeline.backends.runner import Runner
 from phoneshell_pipeline.claims import Claim, Key
 from phoneshell_pipeline.device import Device, Phone
 from phoneshell_pipeline.device.holds import held_by
@@ -33,6 +34,7 @@ class Recovery:
         self._farm, self._device, self._notes, self._stop, self._has_work = farm, device, notes, stop, has_work
         self._sweep, self._folder = notes.note.sweep, farm.folder(device.name)
         self._presence: Claim | None = None
+        self.runner = Runner(device, farm.root, self._folder)
         self.poll_seconds = max(_POLL_SECONDS, farm.claims.poll_seconds)
         self.faults_in_a_row = 0
 
@@ -60,7 +62,15 @@ class Recovery:
             self._stop.sleep(settings.pause_seconds)
         return Next.CARRY_ON
 
+    def revive(self, phone: Phone) -> None:
+        """Restart the phone's WebDriverAgent, and wait for its runner."""
+        self.restart(phone)
+        self.runner.make_ready(phone.guard)
+
     def restart(self, phone: Phone) -> None:
+        """The runner stays down until its `make_ready`, so a restart command runs without it."""
+        if ended := self.runner.stop():
+            phone.events.append(ended)
         if self._device.restart:
             phone.events.append(restart(self._device, self._farm.root, phone.guard))
 

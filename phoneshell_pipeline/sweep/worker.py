@@ -88,7 +88,7 @@ class Worker:
         return Next.CARRY_ON
 
     def _lease(self) -> Next:
-        with self._farm.connect(self._device) as driver:
+        with self._farm.connect(self._device) as driver, self._recovery.runner:
             if self._device.simulated:  # it starts fresh from the factory, so nothing remembered of it holds
                 for path in self._folder.glob("*"):
                     path.unlink()
@@ -102,7 +102,7 @@ class Worker:
             finally:
                 with self._stop.deferred(), phone.overhead.timing(Purpose.LEASE):
                     self.notes.write(doing="giving the phone back")
-                    needs = lease.close(partial(self._recovery.restart, phone))
+                    needs = lease.close(partial(self._recovery.revive, phone))
                 self.notes.count_overhead(phone.overhead.take())
                 self.notes.write(doing="", needs=(*self.notes.note.needs, *lease.warnings, *needs))
 
@@ -111,6 +111,7 @@ class Worker:
             return Next.NEW_LEASE
         try:
             self.notes.write(doing="getting ready")
+            self._recovery.runner.make_ready(self._guard)
             with lease.phone.overhead.timing(Purpose.LEASE):
                 info, root = lease.open(), self._farm.root
             context = AttemptContext(
