@@ -48,10 +48,13 @@ def attempt_link(attempt_id: str) -> PageLink:
 
 
 def columns(row_type: type[TableRow]) -> dict[str, Any]:
-    """An asset's definition metadata, from its table's one schema."""
+    """An asset's definition metadata, from its table's one schema.
+
+    Under Dagster's own key for a schema, the page would open with dozens of columns and hide the figures below them.
+    """
     described = codec.descriptions(row_type)
     fields = [dg.TableColumn(field.name, str(field.type), described[field.name]) for field in codec.schema(row_type)]
-    return {"dagster/column_schema": dg.TableSchema(fields), "dagster/table_name": row_type.table}
+    return {"columns": dg.TableSchema(fields), "dagster/table_name": row_type.table}
 
 
 def preview(rows: Iterable[Row], count: int | None = None) -> dict[str, Any]:

@@ -71,10 +71,8 @@ def _went_wrong(
         if run.status is dg.DagsterRunStatus.STARTED and hung not in watch.seen:
             logged_at, line = compat.last_log_line(instance, run)
             if now().timestamp() - logged_at > (limit := project.config.nightly.max_silent_seconds):
-                yield (
-                    hung,
-                    NightAlert(name, f"it hangs: its run has logged nothing for {duration(limit)}, after: {line}", run),
-                )
+                problem = f"it hangs: its run has logged nothing for {duration(limit)}, after: {line}"
+                yield hung, NightAlert(name, problem, run)
         elif run.is_finished:
             ended_at = record.end_time or record.update_timestamp.timestamp()
             if watch.began_at <= ended_at <= (now() - _HEAD_START[run.status]).timestamp():
@@ -98,25 +96,23 @@ def missed_night_sensor(settings: Nightly) -> dg.SensorDefinition:
         """Calls the webhook when a night never ran, hangs, was cancelled, or finished without one of its phones."""
         instance, loaded = context.instance, project.load_last_good()
         watch = _NightCursor.read(context.cursor, f"{settings.cron} {settings.timezone}")
-        problems, red = [], []
-        for key, alert in (*_never_ran(instance, settings, watch), *_went_wrong(instance, loaded, watch)):
-            if alert:
-                problems.append(f"{alert.sweep}: {alert.problem}")
-                if not alert.is_graded and (shown := f"{key} shown") not in watch.seen:
-                    red.append(problems[-1])
-                    watch.seen.append(shown)
-                try:
+        found = [*_never_ran(instance, settings, watch), *_went_wrong(instance, loaded, watch)]
+        problems = {key: f"{alert.sweep}: {alert.problem}" for key, alert in found if alert}
+        ungraded = [key for key, alert in found if alert and not alert.is_graded and f"{key} red" not in watch.seen]
+        watch.seen += [f"{key} red" for key in ungraded]
+        try:
+            for key, alert in found:
+                if alert:
                     send(instance, loaded, alert)
-                except NotDelivered as error:  # the next tick tries again
-                    problems.append(str(error))
-                    break
-            watch.seen.append(key)
+                watch.seen.append(key)
+        except NotDelivered as error:  # the next tick tries again
+            problems["webhook"] = str(error)
         watch.seen = watch.seen[-_REMEMBERED:]
         return dg.SensorResult(
-            skip_reason=" ".join(problems) or "There is nothing to report.",
+            skip_reason=" ".join(problems.values()) or "There is nothing to report.",
             asset_events=[
                 dg.AssetCheckEvaluation(dg.AssetKey("leaderboard"), "coverage", passed=False, description=problem)
-                for problem in red
+                for problem in map(problems.get, ungraded)
             ],
             cursor=watch.model_dump_json(),
         )

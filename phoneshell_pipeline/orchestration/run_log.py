@@ -1,8 +1,8 @@
 """Writing what happens on the phones to the run's log, as it happens."""
 
-import logging
 from contextlib import suppress
 from queue import SimpleQueue
+from typing import Any
 
 import dagster as dg
 
@@ -31,10 +31,14 @@ class RunLog:
         while not self._waiting.empty():
             news = self._waiting.get()
             line = f"{news.device}: {news.text}"
-            if news.attempt_id:
-                line = f"{self._count(news.attempt_id)}{line} {attempt_link(news.attempt_id).url}"
             with suppress(Exception):  # each storage has errors of its own, and a sweep outlives its loss
-                self._context.log.log(logging.WARNING if news.is_trouble else logging.INFO, line)
+                if news.attempt_id:
+                    page = {"page": dg.MetadataValue.url(attempt_link(news.attempt_id).url)}
+                    log_with_metadata(self._context, self._count(news.attempt_id) + line, page)
+                if news.is_trouble:
+                    self._context.log.warning(line)
+                elif not news.attempt_id:
+                    self._context.log.info(line)
 
     def _count(self, attempt_id: str) -> str:
         if attempt_id not in self._finished:
@@ -42,3 +46,11 @@ class RunLog:
                 self._finished |= {attempt.attempt_id: count for attempt, count in self._reader.news()}
         count = self._finished.pop(attempt_id, None)
         return "" if count is None else f"{count:,} of {self._planned:,}. "
+
+
+def log_with_metadata(context: dg.OpExecutionContext, line: str, metadata: dict[str, Any]) -> None:
+    """The UI shows an address in an ordinary log line as text, and one in an event's metadata as a link."""
+    from dagster._core.events import EngineEventData
+
+    step = context.get_step_execution_context().step.key
+    context.instance.report_engine_event(line, context.run, EngineEventData(metadata), step_key=step)

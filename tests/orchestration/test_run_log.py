@@ -21,17 +21,14 @@ def test_each_attempt_fault_and_quarantine_is_logged_with_a_count_and_a_link(lab
     lab.phone("well")
     lab.task("broken", setup=[{"open_app": "Calculator"}, {"tap": "No Such Key"}])
     lab.configure(sweep={"tries": 2})
-    lines = logged(instance, execute(lab, instance, "sweep", "night"))
-    ended = [(level, line) for level, line in lines if re.match(r"\d of 2\. ", line)]
-    assert [(level, line[:6]) for level, line in ended] == [
-        (logging.INFO, "1 of 2"),
-        (logging.WARNING, "1 of 2"),
-        (logging.WARNING, "2 of 2"),
-    ]
-    assert ended[0][1].endswith(
-        "well: about with reference: done after 4 turns http://127.0.0.1:3001/attempts/night.0000.1"
-    )
-    assert "broken with reference: setup_failed: " in ended[1][1]
+    result = execute(lab, instance, "sweep", "night")
+    events = [entry.dagster_event for entry in instance.all_logs(result.run_id) if entry.dagster_event]
+    ended = [event for event in events if re.match(r"\d of 2\. ", event.message or "")]
+    assert [event.message[:6] for event in ended] == ["1 of 2", "1 of 2", "2 of 2"]
+    assert ended[0].message.endswith("well: about with reference: done after 4 turns")
+    assert ended[2].engine_event_data.metadata["page"].url == "http://127.0.0.1:3001/attempts/night.0001.2"
+    lines = logged(instance, result)
+    assert [level for level, line in lines if "with reference: setup_failed: " in line] == [logging.WARNING] * 2
     assert (logging.WARNING, "a-locked: quarantined: passcode_needed") in lines
     assert any(line.startswith("a-locked: needs a person: ") and "remove its passcode" in line for _, line in lines)
 
