@@ -9,6 +9,7 @@ from typing import Any
 import dagster as dg
 from dagster._core.definitions.assets.definition.asset_spec import AssetExecutionType
 from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION
+from dagster._core.events import EngineEventData
 from dagster._core.execution.plan.execute_step import _get_output_asset_events
 from dagster._core.instance.ref import InstanceRef
 from dagster._utils.schedules import get_latest_completed_cron_tick as latest_cron_tick
@@ -109,6 +110,12 @@ def why_failed(instance: dg.DagsterInstance, run: dg.DagsterRun) -> str:
             return "it was interrupted"
         return message.partition(": ")[2] if kind in ("InputError", "Failure") else message
     return next((event.message for event in failures if event.message), "its run failed")
+
+
+def log_with_metadata(context: dg.OpExecutionContext, line: str, metadata: dict[str, Any]) -> None:
+    """The UI shows an address in an ordinary log line as text, and one in an event's metadata as a link."""
+    step = context.get_step_execution_context().step.key
+    context.instance.report_engine_event(line, context.run, EngineEventData(metadata), step_key=step)
 
 
 def last_log_line(instance: dg.DagsterInstance, run: dg.DagsterRun) -> tuple[float, str]:

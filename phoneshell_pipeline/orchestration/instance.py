@@ -16,7 +16,7 @@ from phoneshell_pipeline.base.hashing import digest
 from phoneshell_pipeline.claims import Key, waiting_for
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.orchestration import compat
-from phoneshell_pipeline.orchestration.resources import PROJECT_VARIABLE
+from phoneshell_pipeline.orchestration.step_processes import PROJECT_VARIABLE
 from phoneshell_pipeline.project import Project
 
 HOME_VARIABLE = "PHONESHELL_DAGSTER_HOME"

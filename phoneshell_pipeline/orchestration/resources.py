@@ -12,7 +12,6 @@ from phoneshell_pipeline.base.disk import replacing
 from phoneshell_pipeline.base.yaml import load
 from phoneshell_pipeline.claims import FileClaims, Key
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.orchestration import step_processes
 from phoneshell_pipeline.orchestration.compat import is_cron
 from phoneshell_pipeline.project import Config, Project
 
@@ -21,7 +20,6 @@ warnings.filterwarnings("ignore", category=dg.BetaWarning)  # for backfill polic
 SWEEPS = dg.DynamicPartitionsDefinition(name="sweep")
 GROUP = "phoneshell"
 """One for all assets: the lineage page opens with several groups folded shut."""
-PROJECT_VARIABLE = step_processes.PROJECT_VARIABLE
 PARTITION_TAG = "dagster/partition"
 SWEEP_JOB = "sweep"
 CAPTURE_STEP, HEALTH_STEP = "capture", "sweep_health"

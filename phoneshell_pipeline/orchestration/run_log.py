@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any
 
 import dagster as dg
 
 from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.orchestration import compat
 from phoneshell_pipeline.orchestration.metadata import attempt_link
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep.notes import News
@@ -34,7 +34,7 @@ class RunLog:
             with suppress(Exception):  # each storage has errors of its own, and a sweep outlives its loss
                 if news.attempt_id:
                     page = {"page": dg.MetadataValue.url(attempt_link(news.attempt_id).url)}
-                    log_with_metadata(self._context, self._count(news.attempt_id) + line, page)
+                    compat.log_with_metadata(self._context, self._count(news.attempt_id) + line, page)
                 if news.is_trouble:
                     self._context.log.warning(line)
                 elif not news.attempt_id:
@@ -46,11 +46,3 @@ class RunLog:
                 self._finished |= {attempt.attempt_id: count for attempt, count in self._reader.news()}
         count = self._finished.pop(attempt_id, None)
         return "" if count is None else f"{count:,} of {self._planned:,}. "
-
-
-def log_with_metadata(context: dg.OpExecutionContext, line: str, metadata: dict[str, Any]) -> None:
-    """The UI shows an address in an ordinary log line as text, and one in an event's metadata as a link."""
-    from dagster._core.events import EngineEventData
-
-    step = context.get_step_execution_context().step.key
-    context.instance.report_engine_event(line, context.run, EngineEventData(metadata), step_key=step)

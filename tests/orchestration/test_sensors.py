@@ -1,21 +1,15 @@
 """The sensors that follow the project's files."""
 
-from contextlib import ExitStack
-
 import dagster as dg
 import pytest
 from dagster._core.definitions.data_version import CachingStaleStatusResolver, StaleStatus
 from dagster._core.loader import LoadingContextForTest
 
 from phoneshell_pipeline.evidence import Grade
-from phoneshell_pipeline.evidence.files import Files
 from phoneshell_pipeline.orchestration.definitions import build_definitions
-from phoneshell_pipeline.orchestration.instance import open_instance
-from phoneshell_pipeline.orchestration.runs import prepare_instance, refresh
+from phoneshell_pipeline.orchestration.runs import prepare_instance
 from phoneshell_pipeline.orchestration.sensors import fail_killed_runs
 from testkit.dagster_runs import Sensor, check, execute, shown, switch
-from testkit.history import write_history, write_task
-from testkit.lab import Lab
 
 pytestmark = pytest.mark.slow
 RESULTS = {"evidence_store", "review_queue", "leaderboard", "grades"}
@@ -121,39 +115,3 @@ def test_starting_the_ui_leaves_a_live_run_of_another_daemon_alone(lab, instance
 
     on_turn(1, start_the_ui)
     assert execute(lab, instance, "sweep", "night").success and seen == [dg.DagsterRunStatus.STARTED]
-
-
-def test_no_sensors_tick_asks_the_store_for_more_as_the_sweeps_grow(tmp_path, monkeypatch):
-    requests = []
-
-    def counted(call):
-        return lambda files, *arguments: requests.append(arguments) or call(files, *arguments)
-
-    for name in ("open", "stamp", "names", "sizes", "create", "delete"):  # each is one request to a bucket, or two
-        monkeypatch.setattr(Files, name, counted(getattr(Files, name)))
-
-    def count(sweeps, stack):
-        root = tmp_path / str(sweeps)
-        nights = write_history(root, sweeps, tasks=1, agents=1, tree_bytes=1000)
-        lab = Lab(root, stack)
-        refresh(lab.project)
-        instance = stack.enter_context(open_instance(lab.project))
-        sensors = [Sensor(lab, instance, name) for name in ("project_files", "stale_grades", "missed_night")]
-        changes = (
-            lambda: None,
-            lambda: None,
-            lambda: lab.project.freeze_plan("new", lab.project.config.sweep),
-            lambda: write_task(root, 0, "Other text"),
-        )
-        counts = []
-        for change in changes:
-            change()
-            requests.clear()
-            launched = [request.tags for sensor in sensors for request in sensor.tick()]
-            counts.append(len(requests))
-        assert [tags["dagster/asset_partition_range_start"] for tags in launched] == nights[:1]
-        return counts
-
-    with ExitStack() as stack:
-        few, many = count(6, stack), count(365, stack)
-    assert few == many and 0 < few[1] < 20

@@ -20,7 +20,7 @@ from phoneshell_pipeline.evidence import DeviceNote
 from phoneshell_pipeline.farm.restore import restore
 from phoneshell_pipeline.orchestration.cluster.compat import worker_app
 from phoneshell_pipeline.orchestration.cluster.ops import ThisWorker, queue_of
-from phoneshell_pipeline.orchestration.resources import PROJECT_VARIABLE
+from phoneshell_pipeline.orchestration.step_processes import PROJECT_VARIABLE
 from phoneshell_pipeline.project import Project
 
 _STEPS_AT_ONCE = 4
