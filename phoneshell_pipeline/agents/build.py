@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from phoneshell_pipeline.agents import scripted
-from phoneshell_pipeline.agents.external import mcp_agent, python_agent
+from phoneshell_pipeline.agents.external import command, mcp_agent, python_agent
 from phoneshell_pipeline.agents.keys import key_problem, sparing
 from phoneshell_pipeline.agents.pictures import Sight
 from phoneshell_pipeline.agents.prompt import joined, system_prompt
@@ -39,6 +39,8 @@ def problem_with(spec: AgentSpec, root: Path) -> str:
         return python_agent.problem_with(spec, root)
     if spec.provider == "mcp":
         return mcp_agent.problem_with(spec, root)
+    if spec.provider == "wda":
+        return command.problem_with(spec, root)
     if spec.max_cost_usd and lacks_price(spec):
         return f'no price is known for {spec.model}, so max_cost_usd cannot hold; give the agent "prices"'
     if spec.settings or spec.provider == "bedrock":
@@ -73,7 +75,9 @@ def prompt_of(spec: AgentSpec) -> dict[str, Any]:
 
         dialect = new_dialect(spec)
         return {"system": dialect.prompt, "tools": list(map(asdict, dialect.schemas))}
-    return {} if spec.scripted else {"system": system_prompt(spec), "tools": list(map(asdict, schemas()))}
+    if spec.scripted or spec.provider == "wda":
+        return {}
+    return {"system": system_prompt(spec), "tools": list(map(asdict, schemas()))}
 
 
 def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
@@ -108,6 +112,10 @@ def _build(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
         from phoneshell_pipeline.agents.models import client, dialects, loop
 
         agent = partial(loop.run, client.Client(spec), dialects.new_dialect(spec))
+    elif spec.provider == "wda":
+        from phoneshell_pipeline.agents.external.wda_proxy.agent import run
+
+        agent = partial(run, spec, root)
     else:
         agent = partial(python_agent.run if spec.provider == "python" else mcp_agent.run, spec, root)
 
