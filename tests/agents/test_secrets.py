@@ -20,10 +20,10 @@ from testkit.lab import ABOUT
 from testkit.mcp_client import CLIENT
 from testkit.model_server import Say, Status, by_turn, call
 
-IN_THE_FILE = {"OPENAI_API_KEY_2": "second-marker-key", "NOTE": "marker88", "ODD": 'é"marker\\ /x'}
+IN_THE_FILE = {"OPENAI_API_KEY_2": "second-canary-key", "NOTE": "canary88", "ODD": 'é"canary\\ /x'}
 IN_THE_ENVIRONMENT = {
-    "GATE": "marker-gate",
-    "HOOK": "hook:marker-address",
+    "GATE": "canary-gate",
+    "HOOK": "hook:canary-address",
 }
 ALL = " ".join((IN_THE_FILE | IN_THE_ENVIRONMENT).values())
 CALLS = [("open_app", {"name": "Settings"}), ("type", {"into": "Search", "text": ALL}), (ALL, {"x": ALL})]
@@ -65,7 +65,7 @@ def test_no_secret_is_in_the_store_a_bundle_or_var(lab, stand_in):
 
     files = [path for path in (lab.root / "var").rglob("*") if path.is_file()]
     stored = [found for path in files for found in texts(path.name, path.read_bytes())]
-    assert [name for name, content in stored if b"marker" in content] == []
+    assert [name for name, content in stored if b"canary" in content] == []
     assert any(b"[redacted]" in content for name, content in stored if name.startswith("bundle.zip:"))
     said = {row.agent: (row.answer + row.detail).count("[redacted]") for row in lab.store.read(Attempt)}
     assert said == dict.fromkeys(agents, 5)
