@@ -10,6 +10,8 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 from typer.main import get_group
 
+from phoneshell_pipeline.cli.help import hide_python_types
+
 SUMMARIES = {
     "init": "Start a project, with our tasks and three simulated phones. It overwrites nothing but `schemas/`.",
     "ui": "Serve the Dagster UI, with its daemon for the schedule and sensors, and the review page.",
@@ -58,6 +60,7 @@ class _LazyGroup(TyperGroup):
         outline.format_help(ctx, formatter)
 
 
+hide_python_types()
 app = typer.Typer(cls=_LazyGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 

@@ -5,6 +5,7 @@ import signal
 import socket
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -18,7 +19,8 @@ from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.simulator import serve
 
 app = typer.Typer()
-_STARTER = ("pipeline.yaml", "workspace.yaml", "dagster.yaml", "environments", "device_pool")
+_STARTER = ("pipeline.yaml", "workspace.yaml", "dagster.yaml", "environments", "device_pool", "examples")
+_copy_folder = partial(shutil.copytree, ignore=shutil.ignore_patterns("__pycache__"))
 
 
 @app.command()
@@ -33,7 +35,8 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
         if (folder / name).exists():
             out.print(f"kept {folder / name}")
         else:
-            (shutil.copytree if (starter / name).is_dir() else shutil.copy)(starter / name, folder / name)
+            copy = _copy_folder if (starter / name).is_dir() else shutil.copy
+            copy(starter / name, folder / name)
     write_schemas(folder)
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text("/var/\n/environments-private/\n.env\n.tmp_dagster*\n", encoding="utf-8")

@@ -11,7 +11,10 @@ from phoneshell_pipeline.grading.view import View
 from phoneshell_pipeline.screen import Match, matches
 from phoneshell_pipeline.tasks import Check
 
-MISSING = "OCR is not installed; run `pip install '.[ocr]'` in the checkout, then `phoneshell-pipeline regrade`"
+MISSING = (
+    "OCR is not installed; run `pip install -c constraints.txt '.[ocr]'` in the checkout, "
+    "then `phoneshell-pipeline regrade`"
+)
 _ONE_AT_A_TIME = threading.Lock()
 
 

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -33,3 +34,10 @@ def test_an_env_file_that_is_not_utf_8_gets_a_message(lab):
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 2 and "Traceback" not in result.stderr
     assert ".env:2: this is not UTF-8" in result.stderr
+
+
+def test_help_shows_no_python_type():
+    for name, command in get_command(app).commands.items():
+        for words in [[name, each] for each in getattr(command, "commands", ())] or [[name]]:
+            shown = CliRunner().invoke(app, [*words, "--help"]).output
+            assert "--help" in shown and not re.search(r"<(bool|str|int|float|path|file|dir)", shown), shown

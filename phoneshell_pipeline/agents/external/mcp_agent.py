@@ -29,7 +29,7 @@ _MOST_CALLS_IN_A_TURN = 10  # or a client that always has a call waiting would n
 
 def problem_with(spec: AgentSpec, root: Path) -> str:
     if not find_spec("mcp"):
-        return "it needs the `mcp` extra; in the checkout of phoneshell-pipeline, run: pip install '.[mcp]'"
+        return "it needs the `mcp` extra; in the checkout, run: pip install -c constraints.txt '.[mcp]'"
     return command.problem_with(spec, root)
 
 

@@ -74,7 +74,7 @@ def _without_the_environments_headers(spec: AgentSpec) -> dict[str, Any]:
 def settings_problem(spec: AgentSpec) -> str:
     """The library ignores a setting that it does not know, and the comparison would then not be the one asked for."""
     if spec.provider == "bedrock" and not find_spec("boto3"):
-        return "it needs the `bedrock` extra; in the checkout of phoneshell-pipeline, run: pip install '.[bedrock]'"
+        return "it needs the `bedrock` extra; in the checkout, run: pip install -c constraints.txt '.[bedrock]'"
     module, kind = _SETTINGS_CLASSES[spec.api]
     known = getattr(import_module(f"pydantic_ai.models.{module}"), kind).__annotations__
     return next((unknown_name_message("setting", name, known) for name in spec.settings if name not in known), "")
