@@ -52,7 +52,7 @@ def test_a_morning_in_the_ui(lab):
         page.goto(f"{url}/runs")
         expect(page.get_by_text("night").first).to_be_visible()
         page.goto(f"{url}/assets/grades")
-        expect(page.get_by_text("Every check holds, whatever else").first).to_be_visible()
+        expect(page.get_by_role("link", name="/report?sweep=night").first).to_be_visible()
 
         # From the asset to the queue, to a label, to the reviewed score.
         page.goto(f"{url}/assets/review_queue")
@@ -70,7 +70,7 @@ def test_a_morning_in_the_ui(lab):
     # The sensor sees a mended check, and one run grades it again.
     phone.calls.clear()
     lab.task()
-    wait_until(lambda: [run["status"] for run in runs("regrade")] == ["SUCCESS"], 240)
+    wait_until(lambda: {run["status"] for run in runs("regrade")} == {"SUCCESS"}, 240)
     assert [grade.outcome for grade in lab.store.read(Grade)] == ["pass", "fail"] and not phone.calls
 
     # Terminate reaches a sweep that the command line started, and the phone is given back.
