@@ -131,7 +131,7 @@ class ToolRunner(AttemptControl):
             app=self.app,
             frame_before=self._frame_number,
         )
-        self._recorder.steps.append(step)
+        self._recorder.add_step(step)
         if self.meter.out_of_calls:
             allowed = plural(self.meter.calls_this_turn, "call")
             return self._finish(ok=False, result=f"{NOT_MADE} a turn may hold only {allowed}. Ask again if need be.")
@@ -216,8 +216,7 @@ class ToolRunner(AttemptControl):
         return ToolContext(self._phone, self._listed, self._frame.screen, units)
 
     def _amend(self, **columns: Any) -> Step:
-        step = self._recorder.steps[-1] = replace(self._recorder.steps[-1], **columns)
-        return step
+        return self._recorder.amend_step(**columns)
 
     def _finish(self, **columns: Any) -> ToolResult:
         step = self._amend(**columns)

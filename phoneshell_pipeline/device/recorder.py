@@ -1,5 +1,9 @@
 """Collecting one try's evidence while it happens."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
 from phoneshell_pipeline.device import DeviceInfo, LiveFrame
 from phoneshell_pipeline.evidence import (
     Attempt,
@@ -22,8 +26,20 @@ class Recorder:
         self.steps: list[Step] = []
         self.snapshots: list[Snapshot] = []
         self.turns: list[Turn] = []
+        self.on_step: Callable[[Recorder], None] = lambda _: None
+        """Called whenever a step begins, or more becomes known of it."""
         self._screens: dict[str, Screen] = {}
         self._screenshots: dict[str, bytes] = {}
+
+    def add_step(self, step: Step) -> None:
+        self.steps.append(step)
+        self.on_step(self)
+
+    def amend_step(self, **columns: Any) -> Step:
+        """Change the last step, and return it."""
+        self.steps[-1] = replace(self.steps[-1], **columns)
+        self.on_step(self)
+        return self.steps[-1]
 
     def add_frame(self, phase: Phase, live: LiveFrame) -> int:
         """Returns the frame's number."""

@@ -10,6 +10,7 @@ from phoneshell_pipeline.device import ActionFailed, KeepAwake, Phone
 from phoneshell_pipeline.device.apps import SPRINGBOARD
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.evidence import Evidence
+from phoneshell_pipeline.phone_state.action_log import ActionLog
 from phoneshell_pipeline.phone_state.baseline import Baseline
 from phoneshell_pipeline.phone_state.cleanup import Cleaner
 from phoneshell_pipeline.phone_state.kept import HARMLESS_STEPS, MadeFixture, leaves_fixtures_alone, still_listed
@@ -34,6 +35,7 @@ class StateTracker:
         self._phone, self._probes, self._folder = phone, probes, folder
         self._baseline = Baseline(phone, probes)
         self._undo_log = UndoLog.load(folder)
+        self._action_log = ActionLog(folder)
         self._attempt_undo: AttemptUndo | None = None
         self._unrecorded: Recorder | None = None
         """The attempt in hand, until its changes are in the undo log."""
@@ -71,7 +73,9 @@ class StateTracker:
                 self._attempt_undo.undo(stale=False)
             elif self._undo_log.unfinished:
                 attempt_undo = AttemptUndo(self._baseline, self._undo_log)
-                attempt_undo.record_changes_after_a_kill(held_awake=bool(KeepAwake(self._phone, self._folder).owed))
+                held_awake = bool(KeepAwake(self._phone, self._folder).owed)
+                attempt_undo.record_changes_after_a_kill(held_awake, self._action_log.read())
+                self._action_log.clear()
                 attempt_undo.undo(stale=False)
             self._attempt_undo = None
             self._baseline.fill()
@@ -103,6 +107,8 @@ class StateTracker:
             self._attempt_undo = AttemptUndo(self._baseline, self._undo_log, opens_a_link, kept)
             self._used, self._sessions_lost = True, self._phone.sessions_lost
             rows = {name: page.rows for name, page in self._baseline.pages.items() if not page.problem}
+            self._action_log.clear()
+            recorder.on_step = self._action_log.add_last_step
             self._undo_log.begin(
                 rows | {each.change.probe: self._undo_log.baseline[each.change.probe] for each in kept}
             )
@@ -189,6 +195,7 @@ class StateTracker:
                 recorder.attempt = replace(recorder.attempt, disturbed=True)
                 self.disturbed.append(recorder.attempt_id)
             self._attempt_undo.record_changes(recorder, self._checked)
+            self._action_log.clear()  # what it accounts for is in the undo log
             self._attempt_undo.record_before(self._asked_about, recorder)
         self._unrecorded = None
 
@@ -226,7 +233,7 @@ class StateTracker:
         if glimpses:
             undo_log.leftovers = [each for each in undo_log.leftovers if not self._was_put_back(each.change)]
         if self.leftovers != listed:
-            undo_log.save()
+            undo_log.save_if_room()
 
     def _was_put_back(self, change: Change) -> bool:
         """For a change that no list shows."""

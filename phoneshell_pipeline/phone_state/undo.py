@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from phoneshell_pipeline.device import ActionFailed, health
 from phoneshell_pipeline.device.recorder import Recorder
-from phoneshell_pipeline.evidence import Phase, Snapshot
+from phoneshell_pipeline.evidence import Evidence, Phase, Snapshot
 from phoneshell_pipeline.grading.actions import Actions
 from phoneshell_pipeline.grading.state import State
+from phoneshell_pipeline.grading.touches import acting
 from phoneshell_pipeline.phone_state.baseline import Baseline
 from phoneshell_pipeline.phone_state.cleanup import Cleaner
 from phoneshell_pipeline.phone_state.kept import MadeFixture, still_listed, untouched
@@ -18,6 +19,7 @@ from phoneshell_pipeline.phone_state.undo_plan import (
     as_disturbed,
     claim_harmless,
     in_order,
+    plan_deletions_after_a_kill,
     plan_undo,
     plan_undo_after_a_kill,
 )
@@ -75,7 +77,7 @@ class AttemptUndo:
                 log.take_on(probe, plan)
                 self._drift += plan.drift
         if self._due:
-            log.save()
+            log.save_if_room()
 
     def record_before(self, names: Iterable[str], recorder: Recorder) -> None:
         """Record these pages as the attempt found them, even if it never went near them."""
@@ -87,15 +89,27 @@ class AttemptUndo:
                 Snapshot(**place, probe=name, phase=Phase.BEFORE, frames=frames, problem=page.problem)
             )
 
-    def record_changes_after_a_kill(self, held_awake: bool) -> None:
+    def record_changes_after_a_kill(self, held_awake: bool, killed: Evidence | None) -> None:
+        """`killed` is what the agent did, if its changes never reached the undo log."""
         baseline, log = self._baseline, self._undo_log
         self._due = set(baseline.owners)
-        baseline.read(name for name, probe in baseline.owners.items() if probe.transient)
+        actions = Actions(killed) if killed else None
+        added_to = [
+            p for p in baseline.probes.values() if actions and p.delete and not p.transient and acting(p, actions)
+        ]
+        baseline.read(name for name, probe in baseline.owners.items() if probe.transient or probe in added_to)
+        for probe in added_to:
+            if actions and probe.name in log.baseline and not (read := baseline.pages[probe.name]).problem:
+                owed = [change.after for change in log.owed if change.probe == probe.name and not change.before]
+                log.take_on(
+                    probe, plan_deletions_after_a_kill(probe, log.baseline[probe.name], read.rows, owed, actions)
+                )
         for name, now in baseline.pages.items():
             if name in log.baseline and not now.problem:
                 plan = plan_undo_after_a_kill(baseline.owners[name], log.baseline[name], now.rows, held_awake)
                 log.take_on(baseline.owners[name], UndoPlan([change for change in plan.undo if change not in log.owed]))
                 self._drift += plan.drift
+        log.save_if_room()
 
     def undo(self, stale: bool, also_read: Sequence[str] = (), keep: bool = False) -> bool:
         """Undo what is logged and list the rest. Returns whether every page could be read.

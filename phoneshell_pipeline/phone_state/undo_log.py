@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import pydantic
 
-from phoneshell_pipeline.base.disk import replacing
+from phoneshell_pipeline.base.disk import is_disk_full, replacing
 from phoneshell_pipeline.base.text import shown_path
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.phone_state.undo_plan import UndoPlan
@@ -72,6 +72,14 @@ class UndoLog(pydantic.BaseModel):
         else:
             self._path.unlink(missing_ok=True)
 
+    def save_if_room(self) -> None:
+        """For what has already happened. Cleanup goes on when the disk is full, and a stale log only repeats it."""
+        try:
+            self.save()
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+
     def begin(self, baseline: dict[str, list[Row]]) -> None:
         """An attempt is about to start on a phone with these rows."""
         self.baseline = baseline
@@ -91,11 +99,12 @@ class UndoLog(pydantic.BaseModel):
         """Cleanup has finished with an owed change. With `left`, it is still there and no reading will show it."""
         self.owed.remove(change)
         self.leftovers += [Leftover(change)] if left else []
-        self.save()
+        self.save_if_room()
 
     def end(self) -> None:
         """What is still owed is a kept fixture, and deleting it will need the rows that were there before it."""
-        self.begin({change.probe: self.baseline[change.probe] for change in self.owed})
+        self.baseline = {change.probe: self.baseline[change.probe] for change in self.owed}
+        self.save_if_room()
 
     def note_unread(self, page: str) -> None:
         self.unread.setdefault(page, self.baseline.get(page))

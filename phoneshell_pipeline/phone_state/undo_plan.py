@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from phoneshell_pipeline.device.keep_awake import says_never
-from phoneshell_pipeline.grading.causes import Cause
+from phoneshell_pipeline.grading.actions import Actions
+from phoneshell_pipeline.grading.causes import Cause, explain
 from phoneshell_pipeline.probes import Change, Probe, Row, agrees, diff, fits, key_of
 from phoneshell_pipeline.tasks import ChangeKind
 
@@ -72,13 +73,27 @@ def claim_harmless(
 
 
 def plan_undo_after_a_kill(probe: Probe, original: Sequence[Row], now: Sequence[Row], held_awake: bool) -> UndoPlan:
-    """The action log is lost, so only rows that are nobody's data, such as settings and timers, count as ours."""
+    """Rows that are nobody's data, such as settings and timers, count as ours whatever the agent did."""
     plan = UndoPlan()
     for change in diff(probe, original, now) if probe.transient else ():
         # A timer ends by itself, and Auto-Lock was Never only while we held the phone awake.
         by_itself = not change.after or (says_never(change.before.values()) and not held_awake)
         (plan.drift if by_itself else plan.undo).append(change)
     return plan
+
+
+def plan_deletions_after_a_kill(
+    probe: Probe, original: Sequence[Row], now: Sequence[Row], owed: Sequence[Row], actions: Actions
+) -> UndoPlan:
+    """The new rows that the killed attempt's steps surely account for. Those that are `owed` go in any case."""
+    changes = diff(probe, original, now)
+    for row in owed:
+        if made := next((c for c in changes if not c.before and is_named(probe, c.after, row)), None):
+            changes.remove(made)
+    explained = zip(changes, explain(probe, changes, actions), strict=True)
+    return UndoPlan(
+        [change for change, cause in explained if not change.before and cause is Cause.SURE and not probe.sent]
+    )
 
 
 def in_order(changes: Iterable[Change]) -> list[Change]:

@@ -6,7 +6,7 @@ its frame is read when the program falls silent to think, or else just before it
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
@@ -203,7 +203,7 @@ class StepLog:
             app=self._frame.app,
             frame_before=self._frame_number,
         )
-        self._recorder.steps.append(step)
+        self._recorder.add_step(step)
 
     def _once_more_if_turned_away(self, action: Callable[[], object]) -> object:
         """Our session may end once. The phone did not take the action then, so the program need never know."""
@@ -245,4 +245,4 @@ class StepLog:
         self._is_stale, self._known_at = False, time.monotonic()
 
     def _amend(self, **columns: Any) -> None:
-        self._recorder.steps[-1] = replace(self._recorder.steps[-1], **columns)
+        self._recorder.amend_step(**columns)

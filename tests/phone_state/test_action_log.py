@@ -1,0 +1,44 @@
+"""The rows that an agent made before its process was killed."""
+
+import os
+import shutil
+
+import pytest
+
+from phoneshell_pipeline.simulator.data import Alarm, Reminder
+from testkit import state as do
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(
+    ("app", "steps", "kind", "owners", "left"),
+    [
+        (do.REMINDERS, do.add_reminder("Buy milk"), "reminders", [Reminder("Whose is this")], 0),
+        (do.CLOCK, do.add_alarm(4, 44), "alarms", [], 0),
+        (do.CLOCK, do.add_alarm(4, 44), "alarms", [Alarm(3, 33)], 1),
+    ],
+    ids=["typed", "saved", "one tap on Save for two new rows"],
+)
+def test_the_next_lease_deletes_what_the_steps_account_for(lab, on_turn, app, steps, kind, owners, left):
+    phone, folder, at_the_kill = lab.phone(), lab.root / "var" / "devices" / "phone-1", lab.root / "kill"
+    do.doing(lab, "make", app, steps)
+    lab.task()
+    original, made = list(getattr(phone.data, kind)), []
+
+    def copy_disk_and_phone():
+        shutil.copytree(folder, at_the_kill)
+        made.extend(row for row in getattr(phone.data, kind) if row not in original)
+
+    on_turn(len(steps) + 1, copy_disk_and_phone)
+    lab.sweep("killed", tasks=["make"])
+    assert len(made) == 1 and not (folder / "actions.jsonl").exists()
+
+    shutil.copytree(at_the_kill, folder, dirs_exist_ok=True)
+    with (folder / "actions.jsonl").open("a") as log:
+        log.write('{"attempt": null, "fra')
+    os.utime(folder / "actions.jsonl", (0, 0))
+    getattr(phone.data, kind).extend([*made, *owners])
+    lab.sweep("next", tasks=["about"])
+    rows = getattr(phone.data, kind)
+    assert (rows.count(made[0]), len(rows)) == (left, len(original) + len(owners) + left)
