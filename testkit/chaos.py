@@ -52,11 +52,13 @@ def rows_on(phone):
 
 
 def _verdicts_when_sound(lab, trials):
-    """By task and agent. The agents are scripted, so a few trials that agree stand for all."""
+    """By task, agent and trial. `sloppy` errs anew in each trial; for the others, a few that agree stand for all."""
     lab.phone("sound", DEVICE)
-    grades = lab.sweep(trials=min(trials, _SOUND_TRIALS))
-    verdicts = {(grade.task_id, grade.agent): grade.outcome for grade in grades}
-    assert all(verdicts[grade.task_id, grade.agent] == grade.outcome for grade in grades), "sound phones disagree"
+    verdicts = {(g.task_id, g.agent, g.trial): g.outcome for g in lab.sweep("sloppy", agents=["sloppy"])}
+    numbers = {trial for _, _, trial in verdicts}
+    for grade in lab.sweep("others", agents=["reference", "careless"], trials=min(trials, _SOUND_TRIALS)):
+        for trial in numbers:
+            assert verdicts.setdefault((grade.task_id, grade.agent, trial), grade.outcome) == grade.outcome, grade
     return verdicts
 
 
@@ -107,7 +109,7 @@ def chaos(root, attempts=1000, phones=8, kills=4, rate=0.015, tasks="tag:smoke",
             trials = -(-attempts // (len(AGENTS) * len(each.project.catalog.select([tasks]))))
             each.configure(sweep={"agents": list(AGENTS), "tasks": [tasks], "trials": trials, "seed": 0})
         expected = _verdicts_when_sound(sound, trials)
-        planned, faults = len(expected) * trials, [fault | {"rate": rate / len(FAULTS)} for fault in FAULTS]
+        planned, faults = len(expected), [fault | {"rate": rate / len(FAULTS)} for fault in FAULTS]
         farm = {f"phone-{n}": lab.phone(f"phone-{n}", DEVICE, True, seed=n, faults=faults) for n in range(phones)}
         rows_before = {name: rows_on(phone) for name, phone in farm.items()}
 
@@ -136,7 +138,7 @@ def chaos(root, attempts=1000, phones=8, kills=4, rate=0.015, tasks="tag:smoke",
             "other_verdict": [
                 f"{grade.attempt_id} {grade.task_id} {grade.agent}: {grade.outcome} {grade.detail}"
                 for grade in scored
-                if grade.outcome != expected[grade.task_id, grade.agent]
+                if grade.outcome != expected[grade.task_id, grade.agent, grade.trial]
             ],
             "tries": len(tries),
             "host_faults": struck,
