@@ -96,8 +96,8 @@ class _Host:
 
     def service_killed(self):
         self.service.process.kill()
-        wait_until(lambda: not self._lab.processes(), 300)
-        self.service.start()
+        self.service.process.wait()
+        self.service.start()  # at once, as launchd would, while the old run still gives its phones back
 
 
 def chaos(root, attempts=1000, phones=8, kills=4, rate=0.015, tasks="tag:smoke", keep=False):
@@ -124,7 +124,7 @@ def chaos(root, attempts=1000, phones=8, kills=4, rate=0.015, tasks="tag:smoke",
         runs = host.service.sweep_runs()
         host.service.process.terminate()
         host.service.process.wait(300)
-        wait_until(lambda: not lab.processes(), 30)
+        wait_until(lambda: not lab.processes(), 300)
         if keep:
             shutil.copytree(host.store.files.location + "/..", lab.root / "var-at-the-end")
 
