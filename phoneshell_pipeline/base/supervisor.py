@@ -13,7 +13,7 @@ _LONGEST_PAUSE_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Program:
+class KeptServer:
     """A server, and how long it and what it started may take to stop."""
 
     name: str
@@ -22,11 +22,11 @@ class Program:
 
 
 @contextmanager
-def kept_running(programs: Sequence[Program], on_exit: Callable[[str], None], **options: Any) -> Iterator[None]:
+def kept_running(programs: Sequence[KeptServer], on_exit: Callable[[str], None], **options: Any) -> Iterator[None]:
     """Run each for the length of a block, and start it again when it ends: the later, the more often it has."""
     stop = threading.Event()
 
-    def keep(program: Program) -> None:
+    def keep(program: KeptServer) -> None:
         pause = 1.0
         while not stop.is_set():
             began = time.monotonic()

@@ -14,7 +14,7 @@ from typing import Annotated
 import typer
 
 from phoneshell_pipeline.base.disk import DISK_FULL
-from phoneshell_pipeline.base.supervisor import Program, kept_running
+from phoneshell_pipeline.base.supervisor import KeptServer, kept_running
 from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.cli.shared import open_project, say
 from phoneshell_pipeline.cli.start import require_free
@@ -61,7 +61,7 @@ def ui(
         options = {"cwd": project.root, "stdout": output, "stderr": output}
         say(f"Starting. The log is {log}")
         # The daemon stops before the code server does, or it could resume the night that is being stopped.
-        stack.enter_context(kept_running([code_server, Program("the review page", review)], endings.put, **options))
+        stack.enter_context(kept_running([code_server, KeptServer("the review page", review)], endings.put, **options))
         _wait_until(service.code_socket(scratch).exists, endings, log)
         stack.enter_context(kept_running(its_clients, endings.put, **options))
         _wait_until(lambda: _answers(port) and _answers(review_port), endings, log)

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from phoneshell_pipeline.base.supervisor import Program
+from phoneshell_pipeline.base.supervisor import KeptServer
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.orchestration import compat
 from phoneshell_pipeline.orchestration.instance import open_instance
@@ -18,7 +18,7 @@ _GIVE_BACK_SECONDS = 280
 """How long a running sweep has to give its phones back. The service units allow 300."""
 
 
-def dagster_programs(project: Project, port: int, scratch: Path) -> tuple[Program, list[Program]]:
+def dagster_programs(project: Project, port: int, scratch: Path) -> tuple[KeptServer, list[KeptServer]]:
     """The code server, and those that need it. It also creates the instance, before they race to."""
     prepare_instance(project)
     with open_instance(project) as instance:
@@ -32,9 +32,9 @@ def dagster_programs(project: Project, port: int, scratch: Path) -> tuple[Progra
         return [sys.executable, "-m", *words.split(), *map(str, more), *shared]
 
     code = command(f"dagster code-server start -m {_MODULE} -d .", "--socket", socket, "--location-name", name)
-    return Program("the code server", code, _GIVE_BACK_SECONDS), [
-        Program("the web server", command(f"dagster_webserver --host 127.0.0.1 --port {port} -w", workspace)),
-        Program("the daemon", command(f"{compat.DAEMON_MODULE} run -w", workspace)),
+    return KeptServer("the code server", code, _GIVE_BACK_SECONDS), [
+        KeptServer("the web server", command(f"dagster_webserver --host 127.0.0.1 --port {port} -w", workspace)),
+        KeptServer("the daemon", command(f"{compat.DAEMON_MODULE} run -w", workspace)),
     ]
 
 

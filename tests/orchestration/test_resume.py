@@ -2,6 +2,7 @@ import time
 
 import dagster as dg
 import pytest
+from dagster._core.definitions.partitions.context import partition_loading_context
 
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.orchestration.sensors import LAUNCH_TAG
@@ -21,7 +22,8 @@ def requests_after(lab, instance, stop_at, status="FAILURE", tags=None):
         dg.DagsterRun("sweep", tags={"dagster/partition": NIGHT, **(tags or {})}, status=dg.DagsterRunStatus[status])
     )
     time.sleep(0.02)  # past the shortest `stop_at` here
-    return Sensor(lab, instance, "interrupted_night").tick()
+    with partition_loading_context(dynamic_partitions_store=instance):  # as the daemon does
+        return Sensor(lab, instance, "interrupted_night").tick()
 
 
 def test_a_resumed_night_keeps_its_first_stop_time(lab, instance):
