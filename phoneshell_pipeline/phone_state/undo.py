@@ -19,7 +19,7 @@ from phoneshell_pipeline.phone_state.undo_plan import (
     as_disturbed,
     claim_harmless,
     in_order,
-    plan_deletions_after_a_kill,
+    plan_late_deletions,
     plan_undo,
     plan_undo_after_a_kill,
 )
@@ -41,6 +41,8 @@ class AttemptUndo:
         self._drift: list[Change] = []
         self._taken: set[str] = set()
         """The pages that were read after the attempt."""
+        self._missed: list[tuple[Probe, Actions]] = []
+        """The lists that the agent may have added to, and that no after snapshot shows."""
         self._made = list(kept)
         self._untouched: list[MadeFixture] = []
         self.kept: list[MadeFixture] = []
@@ -64,6 +66,8 @@ class AttemptUndo:
         self._touched = {name for name in taken if actions.reaching(baseline.owners[name].app)}
         self._taken = {name for name in taken if not baseline.pages[name].problem}
         state = State(baseline.probes, recorder.evidence, {})
+        unread = {name for name in taken if baseline.pages[name].problem}
+        self._look_again_at((probe for probe in baseline.probes.values() if probe.name in unread), actions)
         self._untouched = untouched(self._made, state, [each.change for each in log.leftovers])
         for name, found in state.diffs.items():
             if found.changes or found.gap:
@@ -93,17 +97,10 @@ class AttemptUndo:
         """`killed` is what the agent did, if its changes never reached the undo log."""
         baseline, log = self._baseline, self._undo_log
         self._due = set(baseline.owners)
-        actions = Actions(killed) if killed else None
-        added_to = [
-            p for p in baseline.probes.values() if actions and p.delete and not p.transient and acting(p, actions)
-        ]
-        baseline.read(name for name, probe in baseline.owners.items() if probe.transient or probe in added_to)
-        for probe in added_to:
-            if actions and probe.name in log.baseline and not (read := baseline.pages[probe.name]).problem:
-                owed = [change.after for change in log.owed if change.probe == probe.name and not change.before]
-                log.take_on(
-                    probe, plan_deletions_after_a_kill(probe, log.baseline[probe.name], read.rows, owed, actions)
-                )
+        if killed:
+            self._look_again_at(baseline.probes.values(), Actions(killed))
+            self._find_missed_rows()
+        baseline.read(name for name, probe in baseline.owners.items() if probe.transient)
         for name, now in baseline.pages.items():
             if name in log.baseline and not now.problem:
                 plan = plan_undo_after_a_kill(baseline.owners[name], log.baseline[name], now.rows, held_awake)
@@ -121,6 +118,7 @@ class AttemptUndo:
         self._due |= {*also_read, *({change.probe for change in log.owed} & baseline.probes.keys())}
         if stale:
             baseline.forget((self._due - self._taken).union(also_read))
+        self._find_missed_rows()
         self._undo_all_but(spared := self._untouched if keep else [])
         self.kept = still_listed(spared, baseline.pages)
         self._undo_all_but(self.kept)
@@ -131,6 +129,23 @@ class AttemptUndo:
         return not any(
             pages[name].problem for pages in (self._before, baseline.pages) for name in self._due & pages.keys()
         )
+
+    def _look_again_at(self, probes: Iterable[Probe], actions: Actions) -> None:
+        self._missed = [(p, actions) for p in probes if p.delete and not p.transient and acting(p, actions)]
+
+    def _find_missed_rows(self) -> None:
+        baseline, log = self._baseline, self._undo_log
+        while self._missed:
+            probe, actions = self._missed[-1]
+            baseline.read([probe.name])
+            if (read := baseline.pages[probe.name]).problem:
+                baseline.reader.leave()
+                with suppress(ActionFailed):  # a dead phone is the rig's fault, and the list is read once it is back
+                    health.prove_input(self._phone)
+            elif (original := log.baseline.get(probe.name)) is not None:
+                owed = [change.after for change in log.owed if change.probe == probe.name and not change.before]
+                log.take_on(probe, plan_late_deletions(probe, original, read.rows, owed, actions))
+            self._missed.pop()
 
     def _undo_all_but(self, spared: Sequence[MadeFixture]) -> None:
         baseline, log, staying = self._baseline, self._undo_log, [each.change for each in spared]

@@ -82,10 +82,10 @@ def plan_undo_after_a_kill(probe: Probe, original: Sequence[Row], now: Sequence[
     return plan
 
 
-def plan_deletions_after_a_kill(
+def plan_late_deletions(
     probe: Probe, original: Sequence[Row], now: Sequence[Row], owed: Sequence[Row], actions: Actions
 ) -> UndoPlan:
-    """The new rows that the killed attempt's steps surely account for. Those that are `owed` go in any case."""
+    """With no after snapshot: the new rows that the steps surely account for, besides those already `owed`."""
     changes = diff(probe, original, now)
     for row in owed:
         if made := next((c for c in changes if not c.before and is_named(probe, c.after, row)), None):

@@ -1,10 +1,12 @@
-"""The rows that an agent made before its process was killed."""
+"""The rows that an agent made, and that no after snapshot shows."""
 
 import os
 import shutil
 
 import pytest
 
+from phoneshell_pipeline.evidence import Snapshot
+from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.simulator.data import Alarm, Reminder
 from testkit import state as do
 
@@ -42,3 +44,19 @@ def test_the_next_lease_deletes_what_the_steps_account_for(lab, on_turn, app, st
     lab.sweep("next", tasks=["about"])
     rows = getattr(phone.data, kind)
     assert (rows.count(made[0]), len(rows)) == (left, len(original) + len(owners) + left)
+
+
+def test_a_row_is_deleted_even_if_input_died_before_the_after_snapshot(lab, monkeypatch):
+    phone, capture = lab.phone(restartable=True), StateTracker.capture
+    do.doing(lab, "make", do.REMINDERS, [*do.add_reminder("Buy milk"), *do.taps("Clock")])
+    before, struck = list(phone.data.reminders), []
+
+    def capture_with_dead_input(tracker):
+        if not struck:
+            struck.append(phone.inject("dead_input"))
+        capture(tracker)
+
+    monkeypatch.setattr(StateTracker, "capture", capture_with_dead_input)
+    lab.sweep()
+    assert any(snapshot.problem for snapshot in lab.store.read(Snapshot) if snapshot.probe == "reminders")
+    assert phone.data.reminders == before
