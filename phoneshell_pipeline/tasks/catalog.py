@@ -77,9 +77,13 @@ class Catalog:
         return self.sources[task_id].path.parent.name == PRIVATE
 
     def select(self, patterns: Iterable[str]) -> list[Task]:
-        """The tasks that match any of these id globs or `tag:` names. Each must match something."""
+        """The tasks that match any of these id globs or `tag:` names. Each must match something.
+
+        A glob that matches only broken files is passed over, as long as another pattern chooses a task.
+        """
         chosen: set[str] = set()
-        problems = []
+        problems: list[str] = []
+        passed_over: list[str] = []
         for pattern in patterns:
             if pattern.startswith("tag:"):
                 tag = pattern.removeprefix("tag:")
@@ -90,10 +94,15 @@ class Catalog:
                 refusal = ("task", pattern, set(self.tasks))
             if not found:
                 causes = [problem for file in self.left_out([pattern]) for problem in file.problems]
-                problems += causes if causes and refusal[0] == "task" else [unknown_name_message(*refusal), *causes]
+                if not causes or pattern.startswith("tag:"):
+                    problems += [unknown_name_message(*refusal), *causes]
+                elif any(file.task_id == pattern for file in self.broken):
+                    problems += causes
+                else:
+                    passed_over += causes
             chosen |= found
-        if problems:
-            raise InputError(*problems)
+        if problems or (passed_over and not chosen):
+            raise InputError(*problems or passed_over)
         return [task for task in self.tasks.values() if task.id in chosen]
 
 

@@ -25,12 +25,21 @@ def test_the_rest_are_planned_and_the_file_is_named_if_it_might_have_been_chosen
     assert ['draft.yaml:5: unknown check kind "element_exist"' in line for line in plan.left_out] == [True] * named
 
 
-@pytest.mark.parametrize(("text", "name"), [(DRAFT, "clock.draft"), (DRAFT, "clock.d*"), ("{{{", "draft")])
+@pytest.mark.parametrize(("text", "name"), [(DRAFT, "clock.draft"), ("{{{", "draft")])
 def test_asking_for_it_by_name_gives_its_own_problem(lab, text, name):
     lab.task("about")
     lab.write("environments/draft.yaml", text)
     with pytest.raises(InputError, match=r"draft\.yaml:\d"):
         plan_of(lab, "about", name)
+
+
+def test_a_glob_that_matches_only_the_broken_file_stops_no_other_task(lab):
+    lab.task("about")
+    lab.write("environments/draft.yaml", DRAFT)
+    plan = plan_of(lab, "about", "clock.*")
+    assert list(plan.tasks) == ["about"] and "draft.yaml:5" in plan.left_out[0]
+    with pytest.raises(InputError, match=r"draft\.yaml:5"):
+        plan_of(lab, "clock.*")
 
 
 def test_neither_of_two_files_with_one_id_runs(lab):
