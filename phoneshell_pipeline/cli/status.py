@@ -9,7 +9,7 @@ from rich.console import Group
 from rich.live import Live
 
 from phoneshell_pipeline.cli.progress import picture
-from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, print_json
+from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json
 from phoneshell_pipeline.sweep.progress import Progress, ProgressReader
 
 app = typer.Typer()
@@ -36,14 +36,16 @@ def status(
 
 
 def _watch(reader: ProgressReader) -> None:
-    """A live table in a terminal; elsewhere, a line whenever the count or what it waits for changes."""
+    """A live table in a terminal; elsewhere, a few lines whenever the count or what it waits for changes."""
     said = None
     with Live(console=err, auto_refresh=False, transient=True) as live:
         while (progress := reader.current()).running or progress.finished < progress.planned:
             if err.is_terminal:
                 live.update(_shown(progress, most=err.height - 10), refresh=True)
-            elif said != (said := (progress.finished, progress.running, len(progress.waiting))):
-                err.print(" ".join([f"{progress.sweep}: {progress.summary}.", progress.advice]).strip())
+            elif (state := (progress.finished, progress.running, len(progress.waiting))) != said:
+                said = state
+                heading = f"{progress.sweep}: {progress.summary}. {progress.advice}".strip()
+                err.print(plain("\n".join([heading, *progress.waiting])))
             time.sleep(_POLL_SECONDS)
             reader.news()
 

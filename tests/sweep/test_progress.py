@@ -7,9 +7,11 @@ from threading import Event
 import pytest
 from lxml import html
 from starlette.testclient import TestClient
+from typer.testing import CliRunner
 
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.claims import Key
+from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, DeviceStatus, Evidence, StopReason, attempt_id
 from phoneshell_pipeline.evidence.journal import Journal
@@ -88,6 +90,14 @@ def test_it_says_what_the_sweep_waits_for_and_users_text_stays_text(lab):
     _, page = farm_page(lab)
     assert [note.text for note in page.xpath("//p[@class='note']")][-2:] == waits
     assert "<i>x</i>" in page.xpath("//*[@data-phone='a']")[0].text_content()
+
+
+def test_watching_into_a_log_says_what_the_sweep_waits_for(lab, monkeypatch):
+    plan, controls = planned(lab, trials=1)
+    controls.park("reference", None, "its key is refused")
+    monkeypatch.setattr("time.sleep", lambda _: ended(lab, plan.entries[0]))
+    done = CliRunner().invoke(app, ["--project", str(lab.root), "status", "--watch"], catch_exceptions=False)
+    assert "reference is stopped: its key is refused" in done.stderr and "1 of 1 finished" in done.stdout
 
 
 def test_the_link_to_an_attempt_works_before_the_sweep_has_ended(lab):
