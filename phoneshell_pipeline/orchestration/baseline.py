@@ -1,5 +1,6 @@
 """A night against its baseline: `nightly.baseline`, or else the last good night."""
 
+import re
 from dataclasses import dataclass
 
 import orjson
@@ -25,8 +26,8 @@ class NightVerdict:
 
 
 def nights(store: Store) -> list[str]:
-    """Oldest first: a night's name is its date and time."""
-    return [name for name in store.files.names("sweeps") if name.startswith(NIGHTLY_PREFIX)]
+    """Oldest first: a night's name is its date and time. A name such as `nightly-test` would sort after them all."""
+    return [name for name in store.files.names("sweeps") if re.match(rf"{NIGHTLY_PREFIX}\d{{4}}-\d\d-\d\d", name)]
 
 
 def judge_night(project: Project, night: str, depth: int = _UNJUDGED_DEPTH) -> NightVerdict:

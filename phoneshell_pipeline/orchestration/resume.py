@@ -5,7 +5,6 @@ from datetime import timedelta
 
 import dagster as dg
 
-from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.base.disk import MAKE_ROOM
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import DeviceNote
@@ -15,8 +14,8 @@ from phoneshell_pipeline.orchestration.jobs import sweep_job
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder
 from phoneshell_pipeline.orchestration.sensors import LAUNCH_TAG, fail_killed_runs
 from phoneshell_pipeline.project import Project
+from phoneshell_pipeline.sweep.controls import Controls
 from phoneshell_pipeline.sweep.plan import load_plan
-from phoneshell_pipeline.sweep.queue import Queue
 from phoneshell_pipeline.sweep.settings import NIGHTLY_PREFIX
 from phoneshell_pipeline.sweep.worker import MIN_FREE_BYTES
 
@@ -40,7 +39,8 @@ def _resumption(instance: dg.DagsterInstance, project: Project) -> dg.RunRequest
     """The run that resumes the latest night, or why there is none."""
     recent = instance.get_run_records(dg.RunsFilter(job_name=SWEEP_JOB), limit=4 * _MOST_RUNS)
     names = [record.dagster_run.tags.get(PARTITION_TAG, "") for record in recent]
-    night = max((name for name in names if name.startswith(NIGHTLY_PREFIX)), default=None)
+    by_first_run = dict.fromkeys(name for name in reversed(names) if name.startswith(NIGHTLY_PREFIX))
+    night = next(reversed(by_first_run), None)
     records = [record for record, name in zip(recent, names, strict=True) if name == night]
     if not (night and _was_interrupted(instance, project, last := records[0].dagster_run, night)):
         return "No night is interrupted."
@@ -48,11 +48,12 @@ def _resumption(instance: dg.DagsterInstance, project: Project) -> dg.RunRequest
         return f"{night} has been run {len(records)} times; find out what stops it."
     stop_at, cap_usd, config = None, None, last.run_config
     if project.store.has_sweep(night):
-        stop_at, cap_usd = Queue(project.store, project.claims, load_plan(project.store, night)).limits()
+        stop_at, cap_usd = Controls(project.store, project.claims, load_plan(project.store, night)).limits()
         # As a length, since the plan's own `6h` would start anew.
         left = f"{max(1, stop_at - time.time()):.0f}s" if stop_at else None
         config = run_config({"stop_at": left, "max_spend_usd": cap_usd})
-    if time.time() > stop_at if stop_at else now() - records[-1].create_timestamp > _LONGEST_NIGHT:
+    deadline = stop_at or (records[-1].create_timestamp + _LONGEST_NIGHT).timestamp()
+    if time.time() > deadline:
         return f"It is too late for {night}; `phoneshell-pipeline sweep {night}` resumes it."
     if (free := project.store.files.free_bytes()) is not None and free < MIN_FREE_BYTES:
         return f"{night} resumes once its disk has room."

@@ -32,6 +32,12 @@ def test_a_resumed_night_keeps_its_first_stop_time(lab, instance):
     assert request.partition_key == NIGHT and 7000 < float(left.removesuffix("s")) <= 7200
 
 
+def test_an_earlier_sweep_whose_name_sorts_later_does_not_hide_the_night(lab, instance):
+    tags = {"dagster/partition": "nightly-trial"}
+    instance.add_run(dg.DagsterRun("sweep", tags=tags, status=dg.DagsterRunStatus.SUCCESS))
+    assert [request.partition_key for request in requests_after(lab, instance, "2h")] == [NIGHT]
+
+
 @pytest.mark.parametrize(
     ("stop_at", "status", "tags"),
     [
