@@ -80,7 +80,8 @@ def _no_regression(project: Project, own: str) -> dg.AssetCheckResult:
     ]
     shown |= {"baseline": compared.baseline, **table("agents", [*agents])}
     note = f"No agent is worse than in {compared.baseline}."
-    return _result("no_regression", problem or " ".join(compared.gaps), is_own and bool(problem), shown, note)
+    warning = " ".join([*compared.gaps, *compared.doubts])
+    return _result("no_regression", problem or warning, is_own and bool(problem), shown, note)
 
 
 # They are on a leaf, so that a red night still has its grades and its queue.

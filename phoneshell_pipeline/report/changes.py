@@ -26,7 +26,7 @@ class Move:
     passed: int
     scored: int
     also_changed: list[str]
-    """Any of `task`, `checks`, `iOS`, `model`, `settings` and `budgets`."""
+    """Any of `task`, `checks`, `seed`, `iOS`, `model`, `settings` and `budgets`."""
 
     @property
     def shift(self) -> float:

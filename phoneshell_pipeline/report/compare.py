@@ -48,12 +48,19 @@ class SweepComparison:
         found = [f"{each.agent} could not be compared: {each.why}." for each in self.not_compared if each.in_both]
         return found or ([] if self.agents else [f"{self.baseline} and {self.candidate} have no agent in common."])
 
+    @property
+    def doubts(self) -> list[str]:
+        """One sentence for each agent that fell on so few attempts that no fall could have counted as worse."""
+        unsure = (change for change in self.agents if change.verdict == "tie" and not change.can_tell)
+        return [self.in_words(change) for change in unsure if change.worse > change.better]
+
     def name(self, change: ScoreChange) -> str:
         twice = sum(other.agent == change.agent for other in self.agents) > 1
         return f"{change.agent} ({change.device_kind.mark})" if twice and change.simulated else change.agent
 
     def in_words(self, change: ScoreChange) -> str:
-        standing = "tied with itself" if change.verdict == "tie" else f"{change.verdict} than"
+        tie = "tied with itself" if change.can_tell else "tied, on too few attempts to tell, with itself"
+        standing = tie if change.verdict == "tie" else f"{change.verdict} than"
         fell = [move.task_id for move in change.moves if move.shift < 0 and "task" not in move.also_changed]
         return (
             f"{self.name(change)} in {self.candidate} is {standing} in {self.baseline}: of "

@@ -7,6 +7,7 @@ import pytest
 
 from phoneshell_pipeline.orchestration import night_watch
 from phoneshell_pipeline.orchestration.alerts import report_failure
+from testkit import graded_nights
 from testkit.dagster_runs import BACKFILL, FROM_THE_SCHEDULE, Sensor, check, execute, switch
 
 pytestmark = pytest.mark.slow
@@ -56,6 +57,15 @@ def test_a_regression_stays_red_until_it_is_mended_or_becomes_the_baseline(lab, 
     model_is("idle")
     assert night(lab, instance, 5) and len(webhook.posts) == 3
     assert check(instance, "leaderboard", "no_regression").metadata["baseline"].value == "nightly-2026-03-04-0100"
+
+
+def test_a_fall_on_too_few_attempts_is_amber_and_a_sweep_named_by_hand_is_no_night(lab, instance):
+    for name, marks in {"2026-03-01-0100": "P P P", "2026-03-02-0100": "F F F", "test": "P P P"}.items():
+        graded_nights.night(lab.store, f"nightly-{name}", graded_nights.entries("a", marks))
+    assert execute(lab, instance, None, assets=["leaderboard"]).success
+    result = check(instance, "leaderboard", "no_regression")
+    assert (result.passed, result.severity.value) == (False, "WARN")
+    assert result.metadata["sweep"].value == "nightly-2026-03-02-0100" and "too few attempts" in result.description
 
 
 def test_a_night_below_its_coverage_is_red_and_posted_but_is_graded(lab, instance, webhook):

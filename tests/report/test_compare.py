@@ -49,9 +49,11 @@ def test_among_many_tasks_the_repeats_of_one_are_one_vote(lab):
     assert (change.verdict, [move.task_id for move in change.moves]) == ("tie", ["t00"])
 
 
-def test_a_tie_that_could_not_have_been_anything_else_says_so(lab):
+def test_a_tie_that_could_not_have_been_anything_else_says_so(lab, tmp_path):
     nights(lab, old="P P P", new="F F F")
     assert "too few attempts to tell" in compare(lab, "old", "new", "--fail-on", "worse").stdout
+    compare(lab, "old", "new", "--junit", tmp_path / "j.xml")
+    assert "too few attempts to tell" in ElementTree.parse(tmp_path / "j.xml").findtext(".//system-out")
 
 
 def test_the_stratified_test_is_fishers_for_one_task_and_the_sign_test_for_single_trials():
