@@ -139,7 +139,7 @@ class Project:
     @cached_property
     def devices(self) -> Mapping[str, Device]:
         devices = load_devices(self.root)
-        keys.protect(variable for device in devices.values() for variable in (device.user_env, device.key_env))
+        keys.protect(variable for device in devices.values() for variable in device.variables)
         return devices
 
     @cached_property

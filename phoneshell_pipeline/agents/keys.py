@@ -54,9 +54,9 @@ def sparing(task: Task) -> Iterator[None]:
         _task_text.reset(token)
 
 
-def redactor(spec: AgentSpec, *more: str) -> Callable[[str], str]:
+def redactor(spec: AgentSpec | None = None, *more: str) -> Callable[[str], str]:
     """Strikes the project's secrets, and whatever looks like one in the environment, which a program inherits."""
-    own = [read_key(variable) for variable in {*_named_variables, *variables_of(spec)}]
+    own = [read_key(variable) for variable in {*_named_variables, *(variables_of(spec) if spec else ())}]
     own += [value for value in _file_values.copy() if _in_json(value).casefold() not in _task_text.get()]
     own += [value.partition(" ")[2] for value in own if value.startswith(("Bearer ", "Basic "))]
     in_urls = (re.match(r"[\w+]+://[^:/@]*:([^@]+)@", value) for value in [*os.environ.values(), *own])

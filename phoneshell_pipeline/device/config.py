@@ -8,7 +8,7 @@ import pydantic
 
 from phoneshell_pipeline.base.yaml import FreeForm, Keyword, Model, Name, Seconds, load_all, yaml_files
 from phoneshell_pipeline.device.apps import NAMES, bundle_id
-from phoneshell_pipeline.device.capabilities import Capabilities, Variable, capability
+from phoneshell_pipeline.device.capabilities import PLACEHOLDER, Capabilities, Variable, capability
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 
 _XCTEST_MAX_DEPTH = 62
@@ -99,6 +99,11 @@ class Device(Model):
     def takes_any_phone(self) -> bool:
         """The server chooses the phone, and may choose another for each session."""
         return self.backend == "appium" and not self.asked_udid
+
+    @property
+    def variables(self) -> list[str]:
+        """The environment variables that it names, any of which may hold a secret."""
+        return [self.user_env, self.key_env, *PLACEHOLDER.findall(f"{self.url} {self.capabilities}")]
 
     def capability(self, name: str) -> Any:
         return capability(self.capabilities, name)

@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from phoneshell_pipeline.agents.keys import redactor
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device import Phone
 from phoneshell_pipeline.errors import plural
@@ -43,14 +44,16 @@ class NoteWriter:
         self.declined: dict[str, str] = {}
         """The tasks that the phone cannot take, and why."""
         self.first_started: float | None = None
+        self._redact = redactor()  # events and needs quote what a runner, a restart command or a server said
 
     def write(self, status: DeviceStatus | None = None, **columns: Any) -> None:
         """Columns that are not named keep their values."""
         old = self.note
-        new_events = self.phone.take_events() if self.phone else ()
+        new_events = tuple(map(self._redact, self.phone.take_events())) if self.phone else ()
         events = (*old.events, *new_events)[-_KEPT_EVENTS:]
         declined = orjson.dumps(self.declined).decode()
-        note = replace(old, status=status or old.status, events=events, declined=declined, **columns)
+        needs = tuple(map(self._redact, columns.pop("needs", old.needs)))
+        note = replace(old, status=status or old.status, events=events, declined=declined, needs=needs, **columns)
         if note != old:
             self.note = replace(note, noted_at=now())
             with suppress(OSError):  # a full disk must not keep the phone from being given back

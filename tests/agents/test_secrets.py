@@ -12,7 +12,8 @@ import pytest
 
 from phoneshell_pipeline.agents import AgentSpec
 from phoneshell_pipeline.agents.keys import redactor
-from phoneshell_pipeline.evidence import Attempt, Evidence, Turn
+from phoneshell_pipeline.evidence import Attempt, DeviceNote, Evidence, Turn
+from phoneshell_pipeline.sweep.notes import NoteWriter
 from phoneshell_pipeline.sweep.redaction import fit_to_store
 from phoneshell_pipeline.tasks import Task
 from testkit.attempts import blank_attempt
@@ -86,6 +87,25 @@ def test_the_login_of_a_device_is_struck(lab, monkeypatch):
     login = {"user_env": "FARM_LOGIN", "key_env": "FARM_LOGIN"}
     lab.write("device_pool/far.yaml", {"name": "far", "backend": "appium", "url": "http://127.0.0.1:4723", **login})
     assert lab.project.devices and redactor(AgentSpec(provider="scripted"))("ana-the-tester") == "[redacted]"
+
+
+def test_a_variable_in_a_devices_address_or_capabilities_is_struck(lab, monkeypatch):
+    monkeypatch.setenv("FARM_PATH", "t0ken-in-path")
+    monkeypatch.setenv("FARM_ACCESS", "short-access")
+    keys = {"url": "http://127.0.0.1:4723/${FARM_PATH}", "capabilities": {"farm:options": {"key": "${FARM_ACCESS}"}}}
+    lab.write("device_pool/far.yaml", {"name": "far", "backend": "appium", **keys})
+    assert lab.project.devices and redactor()("t0ken-in-path short-access") == "[redacted] [redacted]"
+
+
+def test_what_a_phones_own_programs_print_is_redacted_in_its_note(lab, monkeypatch):
+    monkeypatch.setenv("TUNNEL_KEY", key := "0123456789abcdefg")
+    news, said = [], f"the runner ended with status 1 (the key {key} has expired)"
+    notes = NoteWriter(lab.store, "test", "far", news.append)
+    notes.phone = mock.Mock(take_events=lambda: (said,))
+    notes.quarantine("wda_unreachable", said)
+    (note,) = lab.store.read(DeviceNote, "test")
+    assert note.events == note.needs == (said.replace(key, "[redacted]"),)
+    assert news and key not in str(news)
 
 
 def test_a_numbered_key_of_the_environment_is_struck(monkeypatch):
