@@ -20,8 +20,8 @@ Coordinates = Literal["points", "pixels", 1000]
 
 SECRET_NAME = re.compile(r"(key|token|secret|password|credentials?|auth|authorization|cookie)$", re.IGNORECASE)
 PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
-_ANY_COMMANDS = ("instruction", "url", "project", "python", "max_turns", "max_cost_usd")
-_PLACEHOLDERS = {"mcp": (*_ANY_COMMANDS, "prompt", "config"), "wda": (*_ANY_COMMANDS, "host", "port")}
+_IN_ANY_COMMAND = ("instruction", "url", "project", "python", "max_turns", "max_cost_usd")
+_PLACEHOLDERS = {"mcp": (*_IN_ANY_COMMAND, "prompt", "config"), "wda": (*_IN_ANY_COMMAND, "host", "port")}
 _KEY_SHAPE = re.compile(r"\b(sk-[\w-]{16,}|AIza[\w-]{30,}|Bearer [\w.-]{8,})")
 _USUAL_KEY_ENV = {
     "anthropic": "ANTHROPIC_API_KEY",
@@ -31,6 +31,7 @@ _USUAL_KEY_ENV = {
     "azure": "AZURE_OPENAI_API_KEY",
 }
 
+USUAL_SCREENS_KEPT = 3
 _SCREENSHOTS = {"observation": "screenshot", "picture_size": "full"}
 _DIALECT_DEFAULTS: dict[str, dict[str, Any]] = {
     "ui-tars": _SCREENSHOTS | {"coordinates": "pixels", "screens_kept": 6},
@@ -38,6 +39,7 @@ _DIALECT_DEFAULTS: dict[str, dict[str, Any]] = {
     "autoglm": _SCREENSHOTS | {"coordinates": 1000, "screens_kept": 1},
 }
 
+_EVERY_AGENTS_KEYS = {"max_cost_usd", "max_calls_per_turn"}
 _SEEING = {"observation", "coordinates", "picture_size", "prompt", "api_key_env"}
 _MODEL_KEYS = _SEEING | {"dialect"} | {
     "model", "base_url", "headers", "headers_env", "temperature", "top_p", "seed", "max_tokens", "thinking", "cache",
@@ -219,7 +221,7 @@ class AgentSpec(Model):
         """These count as given, so that the sweep records what the model was sent."""
         if not isinstance(data, dict):
             return data
-        given = {keyword(key): value for key, value in data.items() if value is not None}
+        given = {keyword(key): value for key, value in data.items() if keyword(value) not in (None, "auto")}
         defaults = _DIALECT_DEFAULTS.get(str(keyword(given.get("dialect"))), {})
         return data | {key: value for key, value in defaults.items() if key not in given}
 
@@ -297,9 +299,9 @@ class AgentSpec(Model):
             for key, field in type(self).model_fields.items()
             if key != "provider" and (value := getattr(self, key)) != field.get_default(call_default_factory=True)
         }
-        if strays := sorted(
-            given.keys() - {"max_cost_usd", "max_calls_per_turn"} - _KEYS.get(self.provider, _MODEL_KEYS)
-        ):
+        if self.screens_kept == USUAL_SCREENS_KEPT:  # any agent may spell out a default
+            del given["screens_kept"]
+        if strays := sorted(given.keys() - _EVERY_AGENTS_KEYS - _KEYS.get(self.provider, _MODEL_KEYS)):
             raise ValueError(f'provider {self.provider} has no use for "{strays[0]}"; remove it')
         for key in _REQUIRED.get(self.provider, ("model",)):
             if key not in given:

@@ -121,6 +121,16 @@ def test_a_dialect_needs_no_other_key_and_its_settings_survive_the_store():
     assert AgentSpec.model_validate(spec.model_dump(mode="json", exclude_unset=True)) == spec
 
 
+def test_auto_keeps_as_many_screens_as_the_dialect_does():
+    assert AgentSpec.model_validate(MODEL | {"dialect": "autoglm", "screens_kept": "Auto"}).screens_kept == 1
+
+
+def test_any_agent_may_state_the_usual_number_of_screens_as_in_the_first_release():
+    assert AgentSpec.model_validate({"provider": "python", "object": "own.py:run", "screens_kept": 3})
+    with pytest.raises(ValueError, match='no use for "screens_kept"'):
+        AgentSpec.model_validate({"provider": "python", "object": "own.py:run", "screens_kept": 4})
+
+
 @pytest.mark.parametrize(
     ("keys", "why"),
     [

@@ -19,9 +19,9 @@ from pydantic_ai.messages import (
 )
 
 from phoneshell_pipeline.agents.models.client import ModelReply
+from phoneshell_pipeline.agents.spec import USUAL_SCREENS_KEPT
 
 _LEFT_OUT = "(An earlier screen, left out.)"
-_USUALLY_KEPT = 3
 _KEPT_WITH_BOUND_THINKING = 10
 """For such a model a cut costs all its thinking so far. Twice as many images is the most that every vendor takes."""
 
@@ -55,7 +55,7 @@ def screens_left_out(messages: Sequence[ModelMessage]) -> int:
 
 
 class Conversation:
-    """Call `say`, send `messages`, `add_reply` the reply, `answer` each of its calls, and send `messages` again.
+    """Call `add_user` and send `messages`. Then call `add_reply`, `add_tool_result` for each call, and send again.
 
     `text` stays for good. `screen` and `images` (PNG or JPEG) are dropped once they are old, as `screens_kept` says.
     """
@@ -106,7 +106,7 @@ class Conversation:
         if said.screen or said.images:
             self._screens.append(said)
         if (kept := self._screens_kept) == "auto":
-            kept = _KEPT_WITH_BOUND_THINKING if self._thinking_is_bound else _USUALLY_KEPT
+            kept = _KEPT_WITH_BOUND_THINKING if self._thinking_is_bound else USUAL_SCREENS_KEPT
         # Several at a time: each cut spoils the provider's cache from there on.
         if isinstance(kept, int) and len(self._screens) > 2 * kept:
             self._cut(len(self._screens) - kept)
