@@ -12,7 +12,7 @@ from phoneshell_pipeline.evidence import Effect
 from phoneshell_pipeline.screen import Element, Screen
 
 _BACK_EDGE_POINTS = 8  # a drag that starts this near the left edge goes back a page
-_LONG_PRESS_SECONDS = 0.5  # a finger that rests this long opens a menu or picks a row up
+LONG_PRESS_SECONDS = 0.5  # a finger that rests this long opens a menu or picks a row up
 TAP_SLOP_POINTS = 10  # iOS takes a finger that moves less than this for a tap
 _STRONGEST_FIRST = (Effect.UNKNOWN, Effect.TYPE, Effect.TAP, Effect.OPEN, Effect.PRESS, Effect.DRAG)
 
@@ -67,7 +67,7 @@ def _columns(action: Sent) -> dict[str, Any]:
         case "tap" | "double_tap" | "long_press", point, *_:
             return _finger(action.screen, point)
         case "drag", start, end, hold_seconds:
-            presses = hold_seconds >= _LONG_PRESS_SECONDS
+            presses = hold_seconds >= LONG_PRESS_SECONDS
             return _finger(action.screen, start, end, presses) | {"path": (*start, *end)}
         case "touch", fingers:
             strokes = [stroke for finger in fingers for stroke in finger]

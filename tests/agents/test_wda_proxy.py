@@ -180,6 +180,18 @@ def test_chains_become_the_plain_gestures_that_they_are(rig, play):
     assert gestures[-6:] == ["/wda/touchAndHold", "/wda/doubleTap", "/wda/dragfromtoforduration", *["/actions"] * 3]
 
 
+def test_a_drag_that_picks_something_up_keeps_its_hold_though_it_rests_before_the_drop(rig, play):
+    drags = []
+    tools = with_verbs(rig, drag=lambda real, *arguments: real(*arguments) or drags.append(arguments))
+    play('send("POST", "/actions", {"actions": [finger((200, 600), "down", 1000, (200, 400), 600, "up")]})', tools)
+    assert drags == [((200, 600), (200, 400), 1)]
+
+
+def test_each_turn_names_the_frame_that_it_began_on(rig, play):
+    play(TO_ABOUT)
+    assert [turn.frame for turn in rig.turns] == [step.frame_before for step in rig.steps] == [0, 1, 2]
+
+
 def test_the_other_routes_that_open_autoglm_and_midscene_use_are_all_known(rig, play):
     code = """
         made = c.http.post("/session", {"capabilities": {"alwaysMatch": {"platformName": "iOS"}}})
@@ -397,6 +409,12 @@ def test_a_tap_whose_reply_was_lost_counts_only_if_the_screen_shows_it(rig, play
 
 def test_locking_the_phone_is_the_agents_doing(play):
     assert play("c.lock()").stop_reason is StopReason.LOCKED_PHONE
+
+
+@pytest.mark.parametrize("then", ["", "c.locked()"])
+def test_so_is_locking_it_by_a_route_that_the_proxy_does_not_know(rig, play, then):
+    tools = with_verbs(rig, relay=lambda real, *request: real("POST", "/wda/lock", None, True))
+    assert play(f'send("POST", "/wda/pressSideButton"); {then}', tools).stop_reason is StopReason.LOCKED_PHONE
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,14 @@ import json
 import math
 import shutil
 import sys
+import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from phoneshell_pipeline.agents.budget import Budget
-from phoneshell_pipeline.agents.external.program import Program
+from phoneshell_pipeline.agents.external.program import POLL_SECONDS, Program
 from phoneshell_pipeline.agents.spec import PLACEHOLDER, AgentSpec
 from phoneshell_pipeline.agents.tool_runner import AttemptOver, ToolRunner
 from phoneshell_pipeline.errors import FaultReason
@@ -28,6 +30,16 @@ def arguments(spec: AgentSpec, root: Path, budget: Budget, **values: object) -> 
     command = spec.command if "{instruction}" in " ".join(spec.command) else (*spec.command, "{instruction}")
     values |= {"max_turns": budget.turns, "max_cost_usd": budget.usd}
     return [_expanded(argument, root, values) for argument in command]
+
+
+def await_contact(spec: AgentSpec, program: Program, reached: threading.Event, tools: ToolRunner, advice: str) -> None:
+    """A program that never reaches our server is set up wrongly, which is no FAIL."""
+    deadline = time.monotonic() + spec.start_seconds
+    while not reached.wait(POLL_SECONDS):
+        tools.check()
+        status = program.process.poll()
+        if (status is not None or time.monotonic() > deadline) and not reached.is_set():
+            raise program.fault(FaultReason.AGENT_DID_NOT_START, "" if status else advice)
 
 
 def end_with_its_exit(program: Program, tools: ToolRunner, answer: str | None = None) -> NoReturn:

@@ -17,12 +17,12 @@ from phoneshell_pipeline.agents.keys import redactor
 from phoneshell_pipeline.agents.prompt import joined, system_prompt, view
 from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.agents.tool_runner import AttemptOver, ToolRunner
-from phoneshell_pipeline.errors import FaultReason
 from phoneshell_pipeline.evidence import StopReason
 
 if TYPE_CHECKING:
     from phoneshell_pipeline.agents.external.mcp_server import ToolServer
 
+_NOT_REACHED = "it never reached the MCP server; give it {config}"
 _OVER = "The attempt is over. Call no more tools."
 _MOST_CALLS_IN_A_TURN = 10  # or a client that always has a call waiting would never use up a turn
 
@@ -37,7 +37,7 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> Non
     with ExitStack() as stack:
         with tools.meter.waiting():
             server, program = stack.enter_context(_started(spec, root, instruction, tools.meter.budget))
-            _await_contact(spec, server, program, tools)
+            command.await_contact(spec, program, server.reached, tools, _NOT_REACHED)
         try:
             _serve(spec, server, program, tools, instruction)
         except AttemptOver:
@@ -62,17 +62,6 @@ def _started(spec: AgentSpec, root: Path, instruction: str, budget: Budget) -> I
         env = os.environ | {"PHONESHELL_MCP_URL": server.url, "PHONESHELL_MCP_TOKEN": server.token, "PWD": folder}
         with running(arguments, redactor(spec, server.token), cwd=folder, env=env) as program:
             yield server, program
-
-
-def _await_contact(spec: AgentSpec, server: "ToolServer", program: Program, tools: ToolRunner) -> None:
-    """A program that never finds the tools is set up wrongly, which is no FAIL."""
-    deadline = time.monotonic() + spec.start_seconds
-    while not server.reached.wait(POLL_SECONDS):
-        tools.check()
-        status = program.process.poll()
-        if (status is not None or time.monotonic() > deadline) and not server.reached.is_set():
-            what = "" if status else "it never reached the MCP server; give it {config}"
-            raise program.fault(FaultReason.AGENT_DID_NOT_START, what)
 
 
 def _serve(spec: AgentSpec, server: "ToolServer", program: Program, tools: ToolRunner, shown: str) -> None:

@@ -22,6 +22,8 @@ from phoneshell_pipeline.agents.tool_runner import AttemptOver, ToolRunner
 from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.evidence import StopReason
 
+_NOT_REACHED = "it never reached the proxy; give it {url}, or {host} and {port}"
+
 
 def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> None:
     steps = StepLog(tools, instruction)
@@ -30,11 +32,12 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> Non
             with tools.meter.waiting():
                 proxy = Proxy(steps, spec.screenshot_scale)
                 server, program = stack.enter_context(_started(spec, root, instruction, tools))
-                _await_contact(spec, server, program, tools)
+                command.await_contact(spec, program, server.reached, tools, _NOT_REACHED)
             stack.callback(command.bill, program, tools)
             _serve(proxy, server, program, tools)
             _end(spec, program, proxy, tools)
     except RigFault as fault:
+        steps.end_if_it_locked_the_phone(fault)
         tools.stop(StopReason.FAULT, fault)
     except AttemptOver:
         if not tools.fault:  # a budget ran out, and the last step may still lack its frame
@@ -47,7 +50,7 @@ def _started(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -
     redact = redactor(spec)
     # An empty working folder, so that the program does not come across the task files.
     with (
-        _turn_at(spec.port, tools),
+        _reserving(spec.port, tools),
         serving(spec.port or 0, redact) as server,
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
     ):
@@ -59,7 +62,7 @@ def _started(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -
 
 
 @contextmanager
-def _turn_at(port: int | None, tools: ToolRunner) -> Iterator[None]:
+def _reserving(port: int | None, tools: ToolRunner) -> Iterator[None]:
     """A fixed port serves one attempt at a time, so those on this computer's other phones wait."""
     with ExitStack() as stack:
         if port:
@@ -69,17 +72,6 @@ def _turn_at(port: int | None, tools: ToolRunner) -> Iterator[None]:
                 with suppress(filelock.Timeout):
                     stack.enter_context(lock.acquire(timeout=POLL_SECONDS * 4))
         yield
-
-
-def _await_contact(spec: AgentSpec, server: ProxyServer, program: Program, tools: ToolRunner) -> None:
-    """A program that never finds the proxy is set up wrongly, which is no FAIL."""
-    deadline = time.monotonic() + spec.start_seconds
-    while not server.reached.wait(POLL_SECONDS):
-        tools.check()
-        status = program.process.poll()
-        if (status is not None or time.monotonic() > deadline) and not server.reached.is_set():
-            what = "" if status else "it never reached the proxy; give it {url}, or {host} and {port}"
-            raise program.fault(FaultReason.AGENT_DID_NOT_START, what)
 
 
 def _serve(proxy: Proxy, server: ProxyServer, program: Program, tools: ToolRunner) -> None:

@@ -13,9 +13,9 @@ from phoneshell_pipeline.agents.external.wda_proxy.messages import (
     point_in,
     press_seconds,
 )
+from phoneshell_pipeline.device.sent import TAP_SLOP_POINTS
 from phoneshell_pipeline.device.targets import Point
 
-TAP_POINTS = 10  # iOS takes a finger that moves less than this for a tap
 _STRAIGHT_SHARE = 1.1
 _MOST_FINGERS, _MOST_TOUCHES = 5, 20
 _KEYS = {"\ue003": "\b", "\ue004": "\t", "\ue006": "\n", "\ue007": "\n", "\ue00d": " ", "\ue017": "\x7f"}
@@ -41,7 +41,7 @@ class Touch:
 
     @property
     def moves(self) -> bool:
-        return any(dist(self.start, point) >= TAP_POINTS for point in self.path)
+        return any(dist(self.start, point) >= TAP_SLOP_POINTS for point in self.path)
 
     @property
     def is_straight(self) -> bool:

@@ -87,11 +87,11 @@ class _Remembered(NamedTuple):
     element: Element
     page: tuple[str, str]
     """The app's name and the page's title."""
-    line: int
+    path: int
     """A hash of the types and names from the root down to it."""
     place: int
     twins: int
-    """How many elements have that line. It is the one at `place` among them."""
+    """How many elements have that path. It is the one at `place` among them."""
 
 
 class ElementHandles:
@@ -101,12 +101,12 @@ class ElementHandles:
         self._known: dict[str, _Remembered] = {}
 
     def name(self, screen: Screen, elements: list[Element]) -> list[str]:
-        lines, by_line = _lines(screen)
+        paths, by_path = _paths(screen)
         handles = [str(uuid.uuid4()).upper() for _ in elements]
         for handle, element in zip(handles, elements, strict=True):
-            twins = by_line[line := lines[element.number]]
+            twins = by_path[path := paths[element.number]]
             page = screen.name, screen.title
-            self._known[handle] = _Remembered(element, page, line, twins.index(element.number), len(twins))
+            self._known[handle] = _Remembered(element, page, path, twins.index(element.number), len(twins))
         for handle in list(self._known)[:-_HANDLES_KEPT]:
             del self._known[handle]
         return handles
@@ -114,7 +114,7 @@ class ElementHandles:
     def element(self, screen: Screen, handle: str) -> Element:
         """As it is on this screen."""
         if known := self._known.get(handle):
-            twins = _lines(screen)[1][known.line]
+            twins = _paths(screen)[1][known.path]
             if len(twins) == known.twins:
                 return screen.elements[twins[known.place]]
             # Its name may have changed, as a label's does. A row is not sought so, since another may take its place.
@@ -127,11 +127,11 @@ class ElementHandles:
         raise WdaFailure("stale element reference", "the element is not on the screen any more")
 
 
-def _lines(screen: Screen) -> tuple[list[int], dict[int, list[int]]]:
-    """Each element's line, and the numbers of the elements that have each line."""
-    lines: list[int] = []
-    by_line = defaultdict(list)
+def _paths(screen: Screen) -> tuple[list[int], dict[int, list[int]]]:
+    """Each element's path from the root, as a hash, and the numbers of the elements that have each path."""
+    paths: list[int] = []
+    by_path = defaultdict(list)
     for element in screen.elements:
-        lines.append(hash((lines[element.parent] if lines else 0, element.type, element.name)))
-        by_line[lines[-1]].append(element.number)
-    return lines, by_line
+        paths.append(hash((paths[element.parent] if paths else 0, element.type, element.name)))
+        by_path[paths[-1]].append(element.number)
+    return paths, by_path

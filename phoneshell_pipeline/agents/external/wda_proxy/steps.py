@@ -60,12 +60,8 @@ class StepLog:
         self._is_open = self._is_stale = self._lost_session = False
         # A tap's target is named from `_known`, which was last seen to be on the phone at `_known_at`.
         self._known, self._picture, self._known_at = self.latest, self._frame.png, time.monotonic()
-        self._pause_seconds, self._tree_at, self._thought_seconds, self._last_name = (
-            _SHORTEST_PAUSE_SECONDS,
-            0.0,
-            0.0,
-            "",
-        )
+        self._pause_seconds, self._last_name = _SHORTEST_PAUSE_SECONDS, ""
+        self._tree_at = self._thought_seconds = 0.0
 
     @property
     def app(self) -> str:
@@ -165,8 +161,7 @@ class StepLog:
             self.phone.invalidate_screen()
             self.phone.effect_of(step.before, step.lost, step.point)
         except RigFault as fault:
-            if fault.reason is FaultReason.SCREEN_LOCKED and step.columns.get("effect") is Effect.UNKNOWN:
-                self._end_locked()
+            self.end_if_it_locked_the_phone(fault)
             raise
         if refusal := self._allow_list.leave_app(before.app):  # first, so that nothing of that app is stored
             step.failure = WdaFailure("invalid element state", refusal)
@@ -182,12 +177,19 @@ class StepLog:
             device_seconds=self._recorder.steps[-1].device_seconds + time.monotonic() - began,
         )
 
+    def end_if_it_locked_the_phone(self, fault: RigFault) -> None:
+        """A lock straight after an action that we cannot account for is the program's doing, and earns no new try."""
+        last = next(reversed(self._recorder.steps), None)
+        if fault.reason is FaultReason.SCREEN_LOCKED and last and last.effect is Effect.UNKNOWN and last.ok is None:
+            self._end_locked()
+
     def _begin(self, name: str, request: WdaRequest) -> None:
         meter = self._tools.meter
         if (self._last_name, name) in _SHARING_A_TURN and not meter.out_of_calls:
             self._tools.check()
         else:
-            self._tools.begin_turn(shown=self._shown, model_seconds=max(0, meter.model_seconds - self._thought_seconds))
+            thought_seconds = max(0, meter.model_seconds - self._thought_seconds)
+            self._tools.begin_turn(shown=self._shown, frame=self._frame_number, model_seconds=thought_seconds)
             self._shown, self._thought_seconds = "", meter.model_seconds
         meter.calls_this_turn += 1
         self._last_name, self._tree_at, self._open = name, 0, OpenStep(self._known)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from math import dist
 
-from phoneshell_pipeline.agents.external.wda_proxy.chains import TAP_POINTS, Touch, parse_chain
+from phoneshell_pipeline.agents.external.wda_proxy.chains import Touch, parse_chain
 from phoneshell_pipeline.agents.external.wda_proxy.messages import (
     WdaFailure,
     WdaRequest,
@@ -16,11 +16,11 @@ from phoneshell_pipeline.agents.external.wda_proxy.messages import (
 from phoneshell_pipeline.agents.external.wda_proxy.proxy import Proxy, action, route, unknown_route
 from phoneshell_pipeline.device import ActionFailed, verbs
 from phoneshell_pipeline.device.driver import Stroke
+from phoneshell_pipeline.device.sent import LONG_PRESS_SECONDS, TAP_SLOP_POINTS
 from phoneshell_pipeline.device.targets import Point, aim
 from phoneshell_pipeline.evidence import Effect
 from phoneshell_pipeline.screen import Element
 
-_LONG_PRESS_SECONDS = 0.5  # iOS's own threshold
 _MOST_SCROLLS = 16
 _MOST_TAPS, _MOST_FINGERS = 10, 5
 _FINGER_POINTS = 40
@@ -61,7 +61,7 @@ def _place(proxy: Proxy, request: WdaRequest) -> Point:
 
 
 def _press(proxy: Proxy, point: Point, seconds: float = 0) -> None:
-    if seconds < _LONG_PRESS_SECONDS:
+    if seconds < LONG_PRESS_SECONDS:
         return proxy.steps.send(lambda driver: driver.tap(point), point)
     return proxy.steps.send(lambda driver: driver.long_press(point, seconds), point)
 
@@ -71,7 +71,7 @@ def _double_tap(proxy: Proxy, point: Point) -> None:
 
 
 def _drag(proxy: Proxy, start: Point, end: Point, hold_seconds: float) -> None:
-    if dist(start, end) < TAP_POINTS:  # it presses what is under it, so the record must say what that was
+    if dist(start, end) < TAP_SLOP_POINTS:  # it presses what is under it, so the record must say what that was
         return _press(proxy, start, hold_seconds)
     return proxy.steps.send(lambda driver: driver.drag(start, end, hold_seconds))
 
@@ -187,17 +187,17 @@ def _refuse(failure: WdaFailure) -> None:
 
 def _one_by_one(proxy: Proxy, touches: list[Touch]) -> list[tuple[str, Callable[[], None]]]:
     """Each with its name. They go by the plain routes where those will do: a drag takes 19 s through `/actions`."""
-    quick = all(not touch.moves and touch.hold_seconds < _LONG_PRESS_SECONDS for touch in touches)
-    if len(touches) > 1 and quick and all(dist(touches[0].start, touch.start) < TAP_POINTS for touch in touches):
+    quick = all(not touch.moves and touch.hold_seconds < LONG_PRESS_SECONDS for touch in touches)
+    if len(touches) > 1 and quick and all(dist(touches[0].start, touch.start) < TAP_SLOP_POINTS for touch in touches):
         if len(touches) == 2:
             return [("double_tap", partial(_double_tap, proxy, touches[0].start))]
         return [("tap", partial(_together, proxy, [touches]))]
     steps: list[tuple[str, Callable[[], None]]] = []
     for touch in touches:
         if not touch.moves:
-            name = "tap" if touch.hold_seconds < _LONG_PRESS_SECONDS else "long_press"
+            name = "tap" if touch.hold_seconds < LONG_PRESS_SECONDS else "long_press"
             steps.append((name, partial(_press, proxy, touch.start, touch.hold_seconds)))
-        elif touch.rest_seconds >= _LONG_PRESS_SECONDS:  # resting before the lift opens the app switcher
+        elif touch.hold_seconds < LONG_PRESS_SECONDS <= touch.rest_seconds:  # such a rest opens the app switcher
             steps.append(("drag", partial(_together, proxy, [[touch]])))
         else:
             steps.append(("drag", partial(_drag, proxy, touch.start, touch.end, touch.hold_seconds)))
