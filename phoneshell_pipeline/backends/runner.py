@@ -4,16 +4,17 @@ Nothing watches it in the background, since a restart in the middle of an attemp
 hangs or dies fails the next call to the phone, and recovery from that fault calls `stop` and then `make_ready`.
 """
 
-import http.client
 import os
 import shlex
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
+from http import HTTPStatus
 from pathlib import Path
 from typing import Self
-from urllib.parse import urlsplit
+
+import urllib3
 
 from phoneshell_pipeline.backends.forward import last_words
 from phoneshell_pipeline.base import marked
@@ -40,7 +41,7 @@ class Runner:
         self._device, self._root, self._log = device, root, folder / LOG
         self._owner = digest(str(folder.resolve()))
         self._grace_seconds = min(_GRACE_SECONDS, self._device.recovery.pause_seconds)
-        named = os.path.expandvars(str(self._device.capability("webDriverAgentUrl") or ""))
+        named = str(self._device.capability("webDriverAgentUrl") or "")
         self._wda_url = self._device.url if self._device.backend == "wda" else named
         self._running = ExitStack()
         self._process: subprocess.Popen[bytes] | None = None
@@ -129,10 +130,10 @@ class Runner:
         seconds = min(_ANSWER_SECONDS, device.timeouts.read_seconds)
         if device.backend == "appium":  # no credentials are sent, so a refusal is an answer too
             status = _status_of(f"{device.url}/status", seconds)
-            if status is None or status >= http.client.INTERNAL_SERVER_ERROR:
+            if status is None or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 return False
         # WebDriverAgent's own `/status` answers while its queue is stuck, and this route does not.
-        return not self._wda_url or _status_of(f"{self._wda_url.rstrip('/')}/wda/locked", seconds) == http.client.OK
+        return not self._wda_url or _status_of(f"{self._wda_url.rstrip('/')}/wda/locked", seconds) == HTTPStatus.OK
 
     def _fault(self, what: str) -> RigFault:
         with self._log.open("rb") as log:
@@ -142,11 +143,7 @@ class Runner:
 
 
 def _status_of(url: str, seconds: float) -> int | None:
-    """The HTTP status of a GET; None if there was no answer."""
-    with suppress(OSError, ValueError, http.client.HTTPException):
-        address = urlsplit(url)
-        kind = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
-        with closing(kind(address.netloc, timeout=seconds)) as connection:
-            connection.request("GET", address.path)
-            return connection.getresponse().status
+    """The HTTP status of a GET, with each `${NAME}` in the address filled in. None if there was no answer."""
+    with suppress(urllib3.exceptions.HTTPError), urllib3.PoolManager(retries=False) as pool:
+        return pool.request("GET", os.path.expandvars(url), timeout=seconds).status
     return None

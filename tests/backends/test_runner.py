@@ -148,6 +148,14 @@ def test_behind_appium_both_the_server_and_the_wda_that_the_file_names_must_answ
     assert len(stand_in.starts) == 2
 
 
+def test_appiums_address_may_come_from_the_environment(lab, monkeypatch):
+    stand_in = StandInRunner(lab, "slowly")
+    monkeypatch.setenv("APPIUM_HOST", "127.0.0.1")
+    with runner_of(lab, backend="appium", url=stand_in.url.replace("127.0.0.1", "${APPIUM_HOST}")) as (runner, _):
+        runner.make_ready()
+        assert psutil.Process(stand_in.starts[-1][0]).net_connections()
+
+
 @pytest.mark.parametrize(
     ("changes", "why"), [({}, "belongs in `restart`"), ({"runner": ("./no-such.sh",)}, "could not start.*no-such.sh")]
 )
