@@ -159,6 +159,11 @@ def test_a_plain_answer_is_in_no_dialect(text):
     assert recognise(text) is None
 
 
+@pytest.mark.parametrize("action", ["call_user()", "press_enter()", "hotkey(key='enter')", "left_double(point='1 2')"])
+def test_no_action_of_ui_tars_is_taken_for_a_plain_answer(action):
+    assert recognise(f"Thought: So.\nAction: {action}") == "ui-tars"
+
+
 def test_an_official_prompt_keeps_its_braces_and_the_task_keeps_its_own():
     dialect, _ = replied("mobile-use", "", prompt='{"a": {b}} {width}x{height} {instruction} in {language}')
     assert dialect.messages[0].parts[0].content == '{"a": {b}} 1000x1000 Do {date} it. in English'

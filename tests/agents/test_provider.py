@@ -101,6 +101,21 @@ def test_what_a_retry_cannot_mend_is_not_retried(stand_in, status, reason, fatal
     assert (broken.reason, broken.fatal, len(server.requests)) == (reason, fatal, 1)
 
 
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (Status(400, '"auto" tool choice requires --enable-auto-tool-choice'), "set its dialect"),
+        (Status(400, "At most 1 image(s) may be provided in one request."), "lower screens_kept"),
+        (
+            Raw({"detail": "Not Found"}, 404),
+            "HTTP 404: Not Found (check model and base_url, which usually ends in /v1)",
+        ),
+    ],
+)
+def test_a_self_hosted_servers_refusal_comes_with_the_next_step(stand_in, reply, said):
+    assert said in fault(stand_in([reply])).detail
+
+
 def test_a_request_ends_as_soon_as_the_check_raises(stand_in):
     for reply in (Say("Late.", seconds=500), Status(429, retry_after=100)):
         server = stand_in([reply])

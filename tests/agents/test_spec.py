@@ -80,6 +80,7 @@ def test_what_stops_an_agent_is_known_before_any_phone_moves(tmp_path, monkeypat
     assert "outside ASCII" in problem(**LOCAL, api_key_env="PASTED")
     assert "no price is known" in problem(**LOCAL, max_cost_usd=1)
     assert 'did you mean "top_k"' in problem(**LOCAL, settings={"topk": 1})
+    assert "extra_body" in problem(**LOCAL, settings={"repetition_penalty": 1})
     assert not problem(**LOCAL, settings={"top_k": 1, "openai_reasoning_effort": "low"})
     assert "No module named 'absent'" in problem(provider="python", object="absent:agent")
     assert 'mine has no "agent"' in problem(provider="python", object="mine:agent")

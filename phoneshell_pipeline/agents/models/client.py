@@ -36,6 +36,19 @@ _MAX_BACKOFF_SECONDS = 60
 _MAX_PARK_SECONDS = 7 * 86400
 _MAX_DETAIL = 600
 _ESCAPED_SURROGATE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
+_ADDRESS_HINTS = {
+    "openai-compatible": ", which usually ends in /v1",
+    "azure": ": they are the deployment's name and the resource's address",
+}
+# The second row has the words of vLLM, llama.cpp and Ollama, and the third those of vLLM.
+_REJECTIONS = (
+    (r"thinking\.type", "name the model in base_model"),
+    (
+        r"tool choice requires|requires --jinja|does not support tools",
+        "if the model writes its actions as text, set its dialect; otherwise switch on the server's tool calls",
+    ),
+    (r"At most \d+ image", "lower screens_kept, or raise the server's limit on images"),
+)
 
 
 @dataclass(frozen=True)
@@ -240,11 +253,11 @@ class Client:
         advice = {
             FaultReason.BAD_KEY: f"check {key}",
             FaultReason.FORBIDDEN: f"a guardrail may have blocked this request; if it stays, check {key}",
-            FaultReason.UNKNOWN_MODEL: "check model and base_url",
+            FaultReason.UNKNOWN_MODEL: f"check model and base_url{_ADDRESS_HINTS.get(spec.provider, '')}",
             FaultReason.CONTEXT_WINDOW: "lower screens_kept, or give the server a longer context",
             FaultReason.PROVIDER_TIMEOUT: "if the model thinks for longer, raise request_seconds",
             FaultReason.PROVIDER_UNREACHABLE: f"check that {self._model.base_url} is up",
-            FaultReason.REQUEST_REJECTED: "name the model in base_model" if "thinking.type" in text else "",
+            FaultReason.REQUEST_REJECTED: next((hint for sign, hint in _REJECTIONS if re.search(sign, text)), ""),
         }.get(reason)
         return " ".join(self._redact(text).split())[:_MAX_DETAIL] + (f" ({advice})" if advice else "")
 

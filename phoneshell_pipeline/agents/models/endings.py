@@ -85,7 +85,9 @@ def wording(error: BaseException) -> str:
     """The provider's own message, where it gave one, and that of the provider behind OpenRouter."""
     said = getattr(error, "body", None)
     while isinstance(said, dict):
-        said = said.get("error") or said.get("Error") or said.get("message") or said.get("Message")
+        said = (
+            said.get("error") or said.get("Error") or said.get("message") or said.get("Message") or said.get("detail")
+        )
     text = str(said or error) or type(error).__name__
     behind = _metadata(error)
     text = ": ".join(str(part) for part in (text, behind.get("provider_name"), behind.get("raw")) if part)

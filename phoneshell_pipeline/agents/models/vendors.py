@@ -77,7 +77,9 @@ def settings_problem(spec: AgentSpec) -> str:
         return "it needs the `bedrock` extra; in the checkout, run: pip install -c constraints.txt '.[bedrock]'"
     module, kind = _SETTINGS_CLASSES[spec.api]
     known = getattr(import_module(f"pydantic_ai.models.{module}"), kind).__annotations__
-    return next((unknown_name_message("setting", name, known) for name in spec.settings if name not in known), "")
+    if not (unknown := [name for name in spec.settings if name not in known]):
+        return ""
+    return f'{unknown_name_message("setting", unknown[0], known)} (put an option of your server under "extra_body")'
 
 
 def thinking_problem(spec: AgentSpec, model: Model) -> str:

@@ -15,7 +15,8 @@ DIALECTS = {
 _SIGNS = {
     "mobile-use": r"""["']name["']\s*:\s*["']mobile_use["']|<tool_call>[^<]*["']action["']\s*:""",
     "autoglm": r"(?a)\b(do\(\s*action|finish\(\s*message)\s*=",
-    "ui-tars": r"\bAction:[\s`]*(click|long_press|type|scroll|drag|open_app|press_home|press_back|wait|finished)\(",
+    "ui-tars": r"\bAction:[\s`]*(click|long_press|left_double|type|scroll|drag|open_app|press_(home|back|enter)|hotkey"
+    r"|wait|call_user|finished)\(",
     "tools": r'<tool_call>|<function=|\[TOOL_CALLS]|"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"\s*:',
 }
 
