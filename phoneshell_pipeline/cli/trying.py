@@ -11,6 +11,8 @@ from phoneshell_pipeline.errors import InputError, unknown_name_message
 from phoneshell_pipeline.evidence import CheckResult, Evidence, Grade, Outcome, Phase, StateChange, Step
 from phoneshell_pipeline.farm.borrow import choose_phone
 from phoneshell_pipeline.review.attempt_details import in_words, row_in_words
+from phoneshell_pipeline.sweep.advice import setup_advice
+from phoneshell_pipeline.sweep.plan import load_plan
 
 app = typer.Typer()
 
@@ -33,6 +35,9 @@ def try_one(
     with faults_of(phone.name):
         trial = try_task(project.sweeping, catalog, task_id, settings, phone, player, _print_step)
     passed = trial.evidence and _print_result(trial, trial.evidence, player.spec.scripted)
+    if trial.evidence:
+        for line in setup_advice(trial.store, load_plan(trial.store, trial.evidence.attempt.sweep)):
+            say(line)
     for need in trial.needs:
         say(f"{phone.name}: {need}")
     raise typer.Exit(int(not passed))

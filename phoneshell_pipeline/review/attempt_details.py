@@ -1,5 +1,6 @@
 """Everything that a person needs to decide one attempt, arranged for the page and the terminal."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -206,6 +207,8 @@ def in_words(step: Step) -> str:
         arguments = None
     if not isinstance(arguments, dict):
         return f"{step.tool} {step.arguments}"
+    if "route" in arguments and (app := re.search(r'bundleId":"([^"]+)"', step.arguments)):
+        return f"{step.tool} {app[1]}"  # a request for a WebDriverAgent session names it deep in its capabilities
     if not arguments.keys() & {"name", "button", "direction"}:  # else the agent's own word says more
         seconds = arguments.get("hold_seconds")
         held = f" (held {seconds} s)" if seconds else ""

@@ -1,11 +1,12 @@
-"""What to tell the user about a model that never made a valid tool call, which is a fault of its setup."""
+"""What to tell the user about an agent whose results point to a fault of its setup."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from phoneshell_pipeline.agents import AgentSpec
 from phoneshell_pipeline.errors import plural
-from phoneshell_pipeline.evidence import Attempt, Finish, Step, Store, TableRow, Turn
+from phoneshell_pipeline.evidence import Attempt, Finish, Step, StopReason, Store, TableRow, Turn
 from phoneshell_pipeline.sweep.plan import Plan
 
 _TEMPLATE = "check that the server has a tool-call parser switched on, and a chat template with a place for tools"
@@ -13,6 +14,31 @@ _TEMPLATE = "check that the server has a tool-call parser switched on, and a cha
 
 def setup_advice(store: Store, plan: Plan) -> list[str]:
     """One line for each such agent of a sealed sweep."""
+    return [*_about_models(store, plan), *_about_programs(store, plan)]
+
+
+def _about_programs(store: Store, plan: Plan) -> Iterator[str]:
+    """Those that speak WebDriverAgent, and never gave an answer that could be told from their logs."""
+    programs = {name: spec for name, spec in plan.agents.items() if spec.provider == "wda"}
+    rows = _rows(store, plan, Attempt, "agent", "answer", "stop_reason", "told_answer_form") if programs else []
+    asked = [row for row in rows if row["told_answer_form"] and row["stop_reason"] == StopReason.DONE]
+    for name, spec in programs.items():
+        if not (answers := [row["answer"] for row in asked if row["agent"] == name]):
+            continue
+        if spec.answer_pattern and not any(answers):
+            yield (
+                f"{name}'s `answer_pattern` found no answer in {plural(len(answers), 'attempt')} that asked for one; "
+                "compare it with what the program printed, which the review page shows under the agent's claim"
+            )
+        elif not spec.answer_pattern and all("\n" in answer for answer in answers):
+            yield (
+                f"{name} printed several lines, and all of them were taken as its answer; if some are logs, "
+                "send those to standard error, or set `answer_pattern`"
+            )
+
+
+def _about_models(store: Store, plan: Plan) -> list[str]:
+    """Those that never made a valid tool call."""
     if not (models := {name: spec for name, spec in plan.agents.items() if spec.is_model}):
         return []
     agent_of = {row["attempt_id"]: row["agent"] for row in _rows(store, plan, Attempt, "attempt_id", "agent")}

@@ -1,7 +1,10 @@
-"""The summary of a sweep names a model that never made a valid call."""
+"""A sweep and a try name an agent whose results point to a fault of its setup."""
+
+import re
 
 import pytest
 
+from phoneshell_pipeline.review.attempt_details import in_words
 from phoneshell_pipeline.sweep.advice import setup_advice
 from phoneshell_pipeline.sweep.plan import load_plan
 from testkit.model_server import Say, by_turn, call, serving
@@ -36,3 +39,28 @@ def test_the_sweep_command_suggests_the_dialect(lab):
         lab.phone()
         said = " ".join(lab.cli("sweep", "--agent", "tars").stderr.split())
     assert "tars made no valid call in 2 replies" in said and "`dialect: ui-tars`" in said
+
+
+def test_a_try_suggests_the_dialect_and_its_page_says_what_the_model_was_told(lab):
+    with serving([TARS]) as server:
+        lab.configure(agents={"tars": server.agent()})
+        lab.task(max_steps=2)
+        lab.phone()
+        tried = lab.cli("tasks", "try", "about", "--agent", "tars", status=1)
+    assert "`dialect: ui-tars`" in " ".join(tried.stderr.split())
+    lab.cli("review", "show", re.search(r"review show (\S+)", tried.stdout)[1], "--html", lab.root / "page.html")
+    assert "It was told: You wrote an action as text" in (lab.root / "page.html").read_text("utf-8")
+
+
+def test_a_program_whose_answer_is_lost_among_its_logs_is_named(lab):
+    lab.write("agent.py", "import wda\nwda.Client().session('com.apple.Preferences')\nprint('step 1\\nResult: 42')")
+    program = {"provider": "wda", "command": ["{python}", "agent.py"]}
+    patterns = {"logs": "", "missed": "^Answer: (.*)", "found": "^Result: (.*)"}
+    lab.configure(agents={name: program | {"answer_pattern": pattern} for name, pattern in patterns.items()})
+    lab.task(checks=[{"kind": "answer_is", "type": "number", "value": "42"}], solution=None)
+    lab.phone()
+    grades = lab.sweep(agents=list(patterns))
+    logs, missed = setup_advice(lab.store, load_plan(lab.store, "test"))
+    assert logs.startswith("logs printed several lines") and missed.startswith("missed's `answer_pattern` found no")
+    evidence = lab.store.evidence_of(next(grade.attempt_id for grade in grades if grade.agent == "missed"))
+    assert in_words(evidence.steps[0]) == "open_app com.apple.Preferences"
