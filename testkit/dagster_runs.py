@@ -1,6 +1,7 @@
 """Running a lab's jobs and sensors in this process, against its real Dagster instance."""
 
 import dagster as dg
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin
 from dagster._core.workspace.context import WorkspaceProcessContext
 from dagster._core.workspace.load_target import ModuleTarget
 
@@ -9,6 +10,8 @@ from phoneshell_pipeline.orchestration.resources import or_last_good
 
 FROM_THE_SCHEDULE = {"dagster/schedule_name": "nightly"}
 BACKFILL = {"dagster/backfill": "abc"}
+_MODULE = "phoneshell_pipeline.definitions"
+"""Also the name of the code location."""
 
 
 def execute(lab, instance, job, partition=None, tags=None, config=None, assets=None):
@@ -35,9 +38,15 @@ class Sensor:
     def reload(self):
         self._definitions = build_definitions(or_last_good(self._lab.project))
 
-    def tick(self):
-        given = {"definitions": self._definitions, "resources": self._definitions.resources}
-        with dg.build_sensor_context(self._instance, self.cursor, **given) as context:
+    def tick(self, location=_MODULE):
+        with dg.SensorEvaluationContext(
+            instance_ref=None,
+            instance=self._instance,
+            cursor=self.cursor,
+            repository_def=self._definitions.get_repository_def(),
+            resources=self._definitions.resources,
+            code_location_origin=RegisteredCodeLocationOrigin(location),
+        ) as context:
             result = self._definitions.resolve_sensor_def(self._name).evaluate_tick(context)
         self.cursor, self.said = result.cursor, result.skip_message
         for event in result.asset_events:
@@ -60,9 +69,8 @@ def shown(instance, asset, partition=None, observed=False):
 
 def switch(lab, instance, name, on):
     """Turn the schedule on, or a sensor off, as its switch in the UI does."""
-    module = "phoneshell_pipeline.definitions"
-    with WorkspaceProcessContext(instance, ModuleTarget(module, None, str(lab.root), module)) as workspace:
-        (repository,) = workspace.create_request_context().get_code_location(module).get_repositories().values()
+    with WorkspaceProcessContext(instance, ModuleTarget(_MODULE, None, str(lab.root), _MODULE)) as workspace:
+        (repository,) = workspace.create_request_context().get_code_location(_MODULE).get_repositories().values()
         if on:
             instance.start_schedule(repository.get_schedule(name))
         else:

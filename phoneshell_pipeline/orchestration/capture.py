@@ -12,7 +12,7 @@ import dagster as dg
 
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Attempt, Snapshot
-from phoneshell_pipeline.orchestration import metadata, previews
+from phoneshell_pipeline.orchestration import compat, metadata, previews
 from phoneshell_pipeline.orchestration.config import SweepConfig, to_plan_step
 from phoneshell_pipeline.orchestration.executor_compat import OWN_PROCESS_TAG
 from phoneshell_pipeline.orchestration.partitions import left_to_run, own_sweep, record, why_not_done
@@ -38,7 +38,7 @@ _STATUS_POLL_SECONDS = 2
 
 def _is_from_the_schedule(context: dg.OpExecutionContext) -> bool:
     first_run = context.instance.get_run_by_id(context.run.root_run_id or context.run_id) or context.run
-    return "dagster/schedule_name" in first_run.tags
+    return compat.SCHEDULE_TAG in first_run.tags
 
 
 def launch_phones(context: dg.OpExecutionContext, project: Project, config: SweepConfig) -> list[str]:
@@ -159,7 +159,7 @@ def seal(context: dg.OpExecutionContext, project: ProjectFolder, driven: list[An
     yield from record(context, "attempts", loaded.store, left, previews.of_attempts)
     yield from record(context, "state_snapshots", loaded.store, left, previews.of_snapshots)
     if undone := why_not_done(context.partition_keys, left):
-        if not any(node.name == HEALTH_STEP for node in context.job_def.nodes):  # no check will judge this run
+        if not compat.has_step(context, HEALTH_STEP):  # no check will judge this run
             raise dg.Failure(undone)
         context.log.warning(undone)
 

@@ -7,7 +7,7 @@ import dagster as dg
 
 from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import DeviceNote
-from phoneshell_pipeline.orchestration import baseline
+from phoneshell_pipeline.orchestration import baseline, compat
 from phoneshell_pipeline.orchestration.metadata import preview, review_link, table
 from phoneshell_pipeline.orchestration.partitions import left_to_run, own_sweep, why_not_done
 from phoneshell_pipeline.orchestration.resources import CAPTURE_STEP, HEALTH_STEP, ProjectFolder
@@ -104,7 +104,7 @@ def _no_regression(project: Project, own: str) -> dg.AssetCheckResult:
 def sweep_health(context: dg.AssetCheckExecutionContext, project: ProjectFolder) -> Iterator[dg.AssetCheckResult]:
     """Of the run's own sweep, or else of the latest. Only a run that captures goes red, so re-grades stay green."""
     loaded, wanted = project.load(), {key.name for key in context.selected_asset_check_keys}
-    captures = any(node.name == CAPTURE_STEP for node in context.job_def.nodes)
+    captures = compat.has_step(context, CAPTURE_STEP)
     own = own_sweep(context.instance, context.run) if captures else ""
     name = own or next((sweep.sweep for sweep in reversed(loaded.store.sweeps())), "")
     if "phones_are_well" in wanted:

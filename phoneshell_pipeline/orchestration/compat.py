@@ -12,6 +12,7 @@ from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_AS
 from dagster._core.events import EngineEventData
 from dagster._core.execution.plan.execute_step import _get_output_asset_events
 from dagster._core.instance.ref import InstanceRef
+from dagster._core.scheduler.instigation import InstigatorState
 from dagster._utils.schedules import get_latest_completed_cron_tick as latest_cron_tick
 from dagster._utils.schedules import is_valid_cron_string as is_cron
 
@@ -26,6 +27,9 @@ STORAGE_MODULES = (
 """What a step imports when it opens the instance."""
 
 DATA_VERSION_TAG = "dagster/data_version"
+BACKFILL_TAG = "dagster/backfill"
+SCHEDULE_TAG = "dagster/schedule_name"
+FAILURE_REASON_TAG = "dagster/failure_reason"
 LINEAGE_JOB = "__ASSET_JOB"
 """The job of a run that was started from the lineage page or an asset's."""
 
@@ -48,16 +52,31 @@ def instance_option(instance: dg.DagsterInstance) -> list[str]:
     return ["--instance-ref", dg.serialize_value(instance.get_ref())]
 
 
-def running_since(instance: dg.DagsterInstance, schedule: str) -> float | None:
+def _states_of(context: dg.SensorEvaluationContext, name: str) -> list[InstigatorState]:
+    """In the asking sensor's own code location. A team's instance may have a `nightly` of its own in another."""
+    here = context.code_location_origin
+    return [
+        state
+        for state in context.instance.all_instigator_state()
+        if state.name == name and (not here or state.origin.location_name == here.location_name)
+    ]
+
+
+def running_since(context: dg.SensorEvaluationContext, schedule: str) -> float | None:
     """When a schedule was turned on, in Unix seconds, or None if it is off."""
-    for state in instance.all_instigator_state():
-        if state.name == schedule and state.is_running:
+    for state in _states_of(context, schedule):
+        if state.is_running:
             return getattr(state.instigator_data, "start_timestamp", None) or 0
     return None
 
 
-def is_stopped(instance: dg.DagsterInstance, sensor: str) -> bool:
-    return any(state.name == sensor and not state.is_running for state in instance.all_instigator_state())
+def is_stopped(context: dg.SensorEvaluationContext, sensor: str) -> bool:
+    return any(not state.is_running for state in _states_of(context, sensor))
+
+
+def has_step(context: dg.OpExecutionContext | dg.AssetCheckExecutionContext, name: str) -> bool:
+    """Whether the run includes it. A run may be of only some of its job's assets."""
+    return any(node.name == name for node in context.job_def.nodes)
 
 
 def materialization(context: dg.OpExecutionContext, output: str, partition: str, metadata: dict[str, Any]) -> Any:

@@ -36,6 +36,7 @@ class _NightCursor(pydantic.BaseModel):
     began_at: float
     """Runs that had ended by then are history."""
     seen: list[str] = []
+    """The nights and run ids that are dealt with. `KEY hung` was reported as hung; `KEY red` has failed `coverage`."""
 
     @classmethod
     def read(cls, cursor: str | None, schedule: str) -> "_NightCursor":
@@ -48,13 +49,13 @@ class _NightCursor(pydantic.BaseModel):
 
 
 def _never_ran(
-    instance: dg.DagsterInstance, settings: Nightly, watch: _NightCursor
+    context: dg.SensorEvaluationContext, settings: Nightly, watch: _NightCursor
 ) -> Iterator[tuple[str, NightAlert | None]]:
-    since = compat.running_since(instance, "nightly")
+    since = compat.running_since(context, "nightly")
     tick = compat.latest_cron_tick(settings.cron, now() - NIGHT_GRACE, settings.timezone)
     name = night_name(tick)
     if since is not None and tick.timestamp() >= max(since, watch.changed_at) and name not in watch.seen:
-        runs = instance.get_run_records(dg.RunsFilter(job_name=SWEEP_JOB, tags={PARTITION_TAG: name}))
+        runs = context.instance.get_run_records(dg.RunsFilter(job_name=SWEEP_JOB, tags={PARTITION_TAG: name}))
         began = any(record.start_time or record.dagster_run.is_finished for record in runs)
         yield name, None if began else NightAlert(name, "it never ran")
 
@@ -96,7 +97,7 @@ def missed_night_sensor(settings: Nightly) -> dg.SensorDefinition:
         """Calls the webhook when a night never ran, hangs, was cancelled, or finished without one of its phones."""
         instance, loaded = context.instance, project.load_last_good()
         watch = _NightCursor.read(context.cursor, f"{settings.cron} {settings.timezone}")
-        found = [*_never_ran(instance, settings, watch), *_went_wrong(instance, loaded, watch)]
+        found = [*_never_ran(context, settings, watch), *_went_wrong(instance, loaded, watch)]
         problems = {key: f"{alert.sweep}: {alert.problem}" for key, alert in found if alert}
         ungraded = [key for key, alert in found if alert and not alert.is_graded and f"{key} red" not in watch.seen]
         watch.seen += [f"{key} red" for key in ungraded]

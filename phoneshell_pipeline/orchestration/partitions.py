@@ -30,7 +30,7 @@ def register_sweeps(instance: dg.DagsterInstance, project: Project) -> list[str]
 def own_sweep(instance: dg.DagsterInstance, run: dg.DagsterRun) -> str:
     """The one sweep that a run was launched for. It is empty for a backfill, and for a re-execution of one."""
     first_run = (run.root_run_id and instance.get_run_by_id(run.root_run_id)) or run
-    if "dagster/backfill" in {*run.tags, *first_run.tags}:
+    if compat.BACKFILL_TAG in {*run.tags, *first_run.tags}:
         return ""
     start, end = (run.tags.get(f"dagster/asset_partition_range_{side}", "") for side in ("start", "end"))
     return run.tags.get(PARTITION_TAG, start if start == end else "")

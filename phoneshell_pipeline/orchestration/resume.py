@@ -11,8 +11,8 @@ from phoneshell_pipeline.evidence import DeviceNote
 from phoneshell_pipeline.orchestration import compat
 from phoneshell_pipeline.orchestration.config import run_config
 from phoneshell_pipeline.orchestration.jobs import sweep_job
+from phoneshell_pipeline.orchestration.killed_runs import LAUNCH_TAG, fail_killed_runs
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder
-from phoneshell_pipeline.orchestration.sensors import LAUNCH_TAG, fail_killed_runs
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep.controls import Controls
 from phoneshell_pipeline.sweep.plan import load_plan
@@ -22,14 +22,13 @@ from phoneshell_pipeline.sweep.worker import MIN_FREE_BYTES
 _MOST_RUNS = 12
 _LONGEST_NIGHT = timedelta(hours=12)
 """For a night with no `stop_at`. By day the phones have other uses."""
-_SCHEDULE_TAG = "dagster/schedule_name"
 
 
 def _was_interrupted(instance: dg.DagsterInstance, project: Project, run: dg.DagsterRun, night: str) -> bool:
     """Not if a person cancelled it or ran it by hand, or if it came to its end and is red."""
     if not run.is_failure or (LAUNCH_TAG in run.tags and not run.parent_run_id):
         return False
-    if run.tags.get("dagster/failure_reason") != "STEP_FAILURE":
+    if run.tags.get(compat.FAILURE_REASON_TAG) != "STEP_FAILURE":
         return True
     needs = (need for note in project.store.read(DeviceNote, night) for need in note.needs)
     return any(MAKE_ROOM in cause for cause in (compat.why_failed(instance, run), *needs))
@@ -58,7 +57,8 @@ def _resumption(instance: dg.DagsterInstance, project: Project) -> dg.RunRequest
     if (free := project.store.files.free_bytes()) is not None and free < MIN_FREE_BYTES:
         return f"{night} resumes once its disk has room."
     # Only a run of the schedule may freeze a night's plan.
-    tags = {_SCHEDULE_TAG: "nightly"} if _SCHEDULE_TAG in last.tags and not project.store.has_sweep(night) else {}
+    needs_a_plan = compat.SCHEDULE_TAG in last.tags and not project.store.has_sweep(night)
+    tags = {compat.SCHEDULE_TAG: "nightly"} if needs_a_plan else {}
     return dg.RunRequest(run_key=last.run_id, partition_key=night, run_config=config, tags=tags)
 
 

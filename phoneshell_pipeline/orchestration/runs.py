@@ -18,9 +18,9 @@ from phoneshell_pipeline.orchestration.alerts import report_failure
 from phoneshell_pipeline.orchestration.config import run_config
 from phoneshell_pipeline.orchestration.definitions import build_definitions, current_project
 from phoneshell_pipeline.orchestration.instance import has_no_room, open_instance, team_home
+from phoneshell_pipeline.orchestration.killed_runs import LAUNCH_TAG, fail_killed_runs
 from phoneshell_pipeline.orchestration.partitions import range_tags, register_sweeps
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB
-from phoneshell_pipeline.orchestration.sensors import LAUNCH_TAG, fail_killed_runs
 from phoneshell_pipeline.project import Project
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}

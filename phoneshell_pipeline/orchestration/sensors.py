@@ -1,6 +1,5 @@
 """The sensors that follow the project's files. However many sweeps the store has, a tick reads at most a few."""
 
-import time
 from itertools import takewhile
 from typing import Any
 
@@ -8,50 +7,23 @@ import dagster as dg
 import pydantic
 
 from phoneshell_pipeline.base.hashing import digest
-from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.orchestration import compat
 from phoneshell_pipeline.orchestration.checks import CHECKS_VERSION, WARN
 from phoneshell_pipeline.orchestration.jobs import find_stale_job, regrade_job
+from phoneshell_pipeline.orchestration.killed_runs import fail_killed_runs
 from phoneshell_pipeline.orchestration.partitions import range_tags, register_sweeps
-from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder, began_here, is_running
+from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder
 from phoneshell_pipeline.orchestration.sources import SOURCES, checks_version, news_of
-from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.stale import stale_sweeps
 
-LAUNCH_TAG = "phoneshell/launch"
-"""On a run that the command line started: the claim that it holds for as long as it lives."""
 _REGRADE_TRIES = 3
-_LAST_WORDS_SECONDS = 20
 _SURVEYED_SWEEPS = 5
 _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 
 
 def _unfinished_runs(instance: dg.DagsterInstance, job: str) -> list[dg.DagsterRun]:
     return list(compat.find_runs(instance, dg.RunsFilter(job_name=job, statuses=_UNFINISHED)))
-
-
-def fail_killed_runs(instance: dg.DagsterInstance, project: Project, daemons_too: bool = False) -> None:
-    """Dagster cannot see that a run's process was killed, and would show it as running for ever.
-
-    A run that another daemon launched is left alone while its process lives. Dagster itself times out one that
-    never gets past starting.
-    """
-    for run in compat.find_runs(instance, dg.RunsFilter(statuses=_UNFINISHED[3:])):
-        launch = run.tags.get(LAUNCH_TAG) if not run.parent_run_id else None  # a re-execution inherits the tag
-        # In a cluster the first can expire; the second is taken again.
-        keys = Key.LAUNCH.of(launch or ""), Key.RUN.of(run.run_id)
-        is_alive = is_running(project.root, run.run_id) or any(map(project.claims.holder, keys))
-        if not is_alive and (launch or daemons_too or _fell_silent_here(instance, project, run)):
-            compat.fail_run(instance, run, "The process behind this run is gone.")
-
-
-def _fell_silent_here(instance: dg.DagsterInstance, project: Project, run: dg.DagsterRun) -> bool:
-    """Another host's run holds no lock here, and a run drops its lock a moment before it says that it has ended."""
-    return (
-        began_here(project.root, run.run_id)
-        and time.time() - compat.last_log_line(instance, run)[0] > _LAST_WORDS_SECONDS
-    )
 
 
 def _last_survey(instance: dg.DagsterInstance) -> tuple[str | None, bool]:
@@ -82,19 +54,23 @@ def project_files(context: dg.SensorEvaluationContext, project: ProjectFolder) -
                 metadata={CHECKS_VERSION: version},
             )
         )
-        if compat.is_stopped(instance, "stale_grades"):  # or else its re-grade answers the question
+        if compat.is_stopped(context, "stale_grades"):  # or else its re-grade answers the question
             runs.append(dg.RunRequest())
     return dg.SensorResult(runs, asset_events=events) if events else dg.SkipReason("Nothing has changed.")
 
 
 class _GradingCursor(pydantic.BaseModel):
-    """The cursor of `stale_grades`."""
+    """What `stale_grades` saw at its last tick."""
 
     checks: str = ""
+    """The version of the checks."""
     known_stale: bool = False
+    """`grades_are_current` had failed for that version."""
     failures: int = 0
+    """How many of the latest re-grades failed in a row."""
     sweep_count: int = 0
     sweeps_and_broken_runs: str = ""
+    """A hash of the sweeps' names, and of the latest runs that failed or were cancelled."""
 
 
 @dg.sensor(job=regrade_job, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -138,9 +114,8 @@ def stale_grades(context: dg.SensorEvaluationContext, project: ProjectFolder) ->
     if is_edited or many_are_new or failures > before.failures:
         wanted = keys  # finding out which of them are stale would outlast a tick, so the run does it
     else:
-        running = {
-            run.tags.get(PARTITION_TAG) for run in _unfinished_runs(instance, SWEEP_JOB)
-        }  # they grade themselves
+        # A sweep that is running grades itself when it ends.
+        running = {run.tags.get(PARTITION_TAG) for run in _unfinished_runs(instance, SWEEP_JOB)}
         suspects = {*keys[-_SURVEYED_SWEEPS:], *(run.tags.get(PARTITION_TAG) for run in broken)} - running
         wanted = stale_sweeps(loaded.grading, (key for key in keys if key in suspects and loaded.store.has_sweep(key)))
     if not wanted:

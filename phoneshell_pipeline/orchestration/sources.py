@@ -97,7 +97,7 @@ def _read_devices(project: Project, instance: dg.DagsterInstance) -> SourceReadi
 def _latest_sweep(project: Project, instance: dg.DagsterInstance) -> str:
     """From Dagster's records, because finding it in the store reads every sweep."""
     runs = compat.find_runs(instance, dg.RunsFilter(job_name=SWEEP_JOB), limit=_RECENT_RUNS)
-    names = [run.tags.get(PARTITION_TAG, "") for run in runs if "dagster/backfill" not in run.tags]
+    names = [run.tags.get(PARTITION_TAG, "") for run in runs if compat.BACKFILL_TAG not in run.tags]
     names += reversed(instance.get_dynamic_partitions("sweep")[-_RECENT_RUNS:])
     return next((name for name in names if name and project.store.parts(DeviceNote, name)), "")
 

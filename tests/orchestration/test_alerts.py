@@ -147,6 +147,8 @@ def test_a_night_that_never_ran_is_posted_once_despite_a_typo_and_a_new_cron_is_
     lab.write("pipeline.yaml", "webhook_env: [HOOK\n")
     watch.reload()
     later(days=4)
+    watch.tick(location="another")  # the schedule that is on is not that location's
+    assert not webhook.posts
     watch.tick()
     watch.tick()
     assert [(post["sweep"][-4:], post["problem"]) for post in webhook.posts] == [("0200", "it never ran")]

@@ -5,7 +5,7 @@ import pytest
 from dagster._core.definitions.partitions.context import partition_loading_context
 
 from phoneshell_pipeline.base.clock import now
-from phoneshell_pipeline.orchestration.sensors import LAUNCH_TAG
+from phoneshell_pipeline.orchestration.killed_runs import LAUNCH_TAG
 from phoneshell_pipeline.sweep import run
 from phoneshell_pipeline.sweep.settings import SweepSettings
 from testkit.dagster_runs import Sensor

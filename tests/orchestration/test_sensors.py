@@ -7,8 +7,8 @@ from dagster._core.loader import LoadingContextForTest
 
 from phoneshell_pipeline.evidence import Grade
 from phoneshell_pipeline.orchestration.definitions import build_definitions
+from phoneshell_pipeline.orchestration.killed_runs import fail_killed_runs
 from phoneshell_pipeline.orchestration.runs import prepare_instance
-from phoneshell_pipeline.orchestration.sensors import fail_killed_runs
 from testkit.dagster_runs import Sensor, check, execute, shown, switch
 
 pytestmark = pytest.mark.slow
