@@ -8,7 +8,7 @@ from phoneshell_pipeline.device.targets import aim, clear_area, on_keyboard
 from phoneshell_pipeline.screen import Element, Screen, fold, tidy
 
 _MAX_TEXT = 1000
-_MAX_ELEMENTS = 200
+MAX_ELEMENTS = 200
 _PICTURE_POINTS = 64  # anything smaller is an icon
 _LISTS = ("Table", "CollectionView")
 
@@ -34,7 +34,7 @@ def listed(screen: Screen) -> list[Element]:
             del kept[owner.number]
         if aim(screen, element):
             kept[element.number] = element
-    return sorted(kept.values(), key=lambda element: (element.rect.y // 8, element.rect.x))[:_MAX_ELEMENTS]
+    return sorted(kept.values(), key=lambda element: (element.rect.y // 8, element.rect.x))[:MAX_ELEMENTS]
 
 
 def _is_a_picture(screen: Screen, element: Element) -> bool:
@@ -76,8 +76,8 @@ def describe(frame: LiveFrame, elements: list[Element], units: Units | None = No
         lines.append("The keyboard is up.")
     if ways := _goes_on(screen):
         lines.append(f"The list goes on {' and '.join(ways)}.")
-    if len(elements) == _MAX_ELEMENTS:
-        lines.append(f"Only the first {_MAX_ELEMENTS} elements are listed.")
+    if len(elements) == MAX_ELEMENTS:
+        lines.append(f"Only the first {MAX_ELEMENTS} elements are listed.")
     return "\n".join([*lines, *(f"[{n}] {_line(screen, element)}" for n, element in enumerate(elements, first_id))])
 
 

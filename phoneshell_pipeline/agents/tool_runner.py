@@ -15,7 +15,7 @@ from phoneshell_pipeline.agents.budget import Budget
 from phoneshell_pipeline.agents.control import AgentFault as AgentFault
 from phoneshell_pipeline.agents.control import AttemptControl
 from phoneshell_pipeline.agents.control import AttemptOver as AttemptOver
-from phoneshell_pipeline.agents.listing import describe, listed
+from phoneshell_pipeline.agents.listing import MAX_ELEMENTS, describe, listed
 from phoneshell_pipeline.agents.pictures import Sight
 from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Tool, ToolContext
 from phoneshell_pipeline.device import ActionFailed, LiveFrame, Phone
@@ -199,7 +199,7 @@ class ToolRunner(AttemptControl):
 
     def _number_the_screen(self) -> None:
         """A screen keeps its ids for as long as the same elements stay in the same places."""
-        last, first_id = (self._numbered and self._numbered[-1].seen) or [], self._first_id
+        last, first_id = (self._numbered and self._numbered[-1].seen) or [], max(self._first_id, MAX_ELEMENTS + 1)
         if _layout(last) == _layout(self._listed):
             del self._numbered[-1:]
         else:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import pydantic
 from pydantic.json_schema import SkipJsonSchema
 
-from phoneshell_pipeline.agents.listing import named
+from phoneshell_pipeline.agents.listing import MAX_ELEMENTS, named
 from phoneshell_pipeline.agents.pictures import Units
 from phoneshell_pipeline.base.yaml import Keyword, Model
 from phoneshell_pipeline.device import ActionFailed, ActionResult, Phone, Target, verbs
@@ -43,6 +43,8 @@ class ToolContext:
         """The element that had this id, where it is now. The screen may have moved while the agent thought."""
         if self.seen is None:
             raise ActionFailed("you are shown no ids; give x and y, or a text")
+        if 1 <= number <= MAX_ELEMENTS:  # a place in the latest list, even where the ids that are shown start higher
+            number += self.first_id - 1
         if 1 <= number < self.first_id:
             return next(shown for shown in reversed(self.earlier) if shown.first_id <= number).reach(number)
         if not self.first_id <= number <= (last := self.first_id + len(self.seen) - 1):

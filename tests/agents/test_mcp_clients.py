@@ -37,13 +37,24 @@ def test_an_id_from_an_earlier_screen_never_hits_another_element(rig):
         settings = call("open_app", name="Settings")
         general = call("tap", id=id_of("General", settings))
         stale = call("tap", id=id_of("Wi-Fi", settings))
-        assert "[1] " in text(settings) and "[1] " not in text(general)
+        assert "[201] " in text(settings) and "[201] " not in text(general)
         assert id_of("About", call("observe")) == id_of("About", general)
         call("tap", id=id_of("About", general))
         print(text(stale))
     """
     assert "no longer within reach" in play(rig, code).answer
     assert [step.target for step in rig.steps if step.tool == "tap"] == ["General", "", "About"]
+
+
+def test_a_program_that_counts_places_in_the_list_by_itself_still_hits_them(rig):
+    code = r"""
+        def place_of(label, result):
+            return [label in line for line in re.findall(r"(?m)^\[.*", text(result))].index(True) + 1
+        general = call("tap", id=place_of("General", call("open_app", name="Settings")))
+        call("tap", id=place_of("About", general))
+    """
+    play(rig, code)
+    assert [step.target for step in rig.steps if step.tool == "tap"] == ["General", "About"]
 
 
 def test_an_id_still_holds_while_its_element_is_there(rig):
