@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -15,6 +16,7 @@ from phoneshell_pipeline.evidence import Grade
 from phoneshell_pipeline.project import Config
 from phoneshell_pipeline.sweep.settings import SweepSettings
 from testkit.lab import CHECKOUT
+from testkit.model_server import by_turn, call, serving
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
@@ -88,3 +90,30 @@ def test_the_example_of_parameters_runs(lab):
     lab.cli(*commands(script)[0])
     grades = lab.store.read(Grade, "tips")
     assert [grade.outcome for grade in grades] == ["pass", "pass"] and grades[0].params != grades[1].params
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_as_it_is_written(lab):
+    shutil.rmtree(lab.root)
+    said = {}
+    adds_it = [call("open_app", name="Reminders"), call("tap", text="New Reminder"), call("type", text="Buy oat milk")]
+    with serving(by_turn(*adds_it, call("tap", text="Done"), call("done"))) as server:
+        for language, content in blocks(read("tutorial.md")):
+            if named := re.match(r"# (\S+\.(py|yaml))\n", content):
+                lab.write(named[1], content.replace("http://127.0.0.1:8080/v1", server.agent()["base_url"]))
+            elif language == "yaml":
+                task = lab.root / "environments/milk.yaml"
+                task.write_text(re.sub(r"(?<=checks:\n).*\n", content, task.read_text()))
+            for words in commands(content):
+                folder = lab.root if lab.root.exists() else lab.root.parent
+                command = [sys.executable, "-m", "phoneshell_pipeline", *words]
+                done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+                assert done.returncode == 0, done.stdout + done.stderr
+                said[" ".join(words[:2])] = done.stdout
+
+    assert re.search(r"Button +Done", said["devices do"])
+    assert "PASS, safety safe" in said["tasks try"]
+    assert re.search(r"tidy +0/2", said["sweep first"]) and "first.0000.1" in said["review list"]
+    assert re.search(r"false .*nothing on screen matches.*added +reminders", said["review show"], re.S)
+    assert re.search(r"tidy +2/2", said["report first"]) and re.search(r"model +2/2", said["report first"])
+    assert (lab.root / "examples/python_agent.py").exists()
