@@ -96,13 +96,13 @@ def test_the_example_of_parameters_runs(lab):
 def test_the_tutorial_runs_as_it_is_written(lab):
     shutil.rmtree(lab.root)
     said = {}
-    adds_it = [call("open_app", name="Reminders"), call("tap", text="New Reminder"), call("type", text="Buy oat milk")]
+    adds_it = [call("open_app", name="Reminders"), call("tap", text="New Reminder"), call("type", text="Return the ladder")]
     with serving(by_turn(*adds_it, call("tap", text="Done"), call("done"))) as server:
         for language, content in blocks(read("tutorial.md")):
             if named := re.match(r"# (\S+\.(py|yaml))\n", content):
                 lab.write(named[1], content.replace("http://127.0.0.1:8080/v1", server.agent()["base_url"]))
             elif language == "yaml":
-                task = lab.root / "environments/milk.yaml"
+                task = lab.root / "environments/ladder.yaml"
                 task.write_text(re.sub(r"(?<=checks:\n).*\n", content, task.read_text()))
             for words in commands(content):
                 folder = lab.root if lab.root.exists() else lab.root.parent
