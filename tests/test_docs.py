@@ -96,7 +96,11 @@ def test_the_example_of_parameters_runs(lab):
 def test_the_tutorial_runs_as_it_is_written(lab):
     shutil.rmtree(lab.root)
     said = {}
-    adds_it = [call("open_app", name="Reminders"), call("tap", text="New Reminder"), call("type", text="Return the ladder")]
+    adds_it = [
+        call("open_app", name="Reminders"),
+        call("tap", text="New Reminder"),
+        call("type", text="Return the ladder"),
+    ]
     with serving(by_turn(*adds_it, call("tap", text="Done"), call("done"))) as server:
         for language, content in blocks(read("tutorial.md")):
             if named := re.match(r"# (\S+\.(py|yaml))\n", content):

@@ -20,7 +20,9 @@ from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.tasks import Task
 
-_CLOSE_TRIES = 3
+_CLOSE_TRIES = 8
+_CLOSE_TRIES_IN_VAIN = 3
+"""In a row, without reaching the phone. One that answers and then breaks again is worth more tries."""
 
 
 def needs_restore(folder: Path) -> bool:
@@ -127,8 +129,9 @@ class Lease:
     def close(self, restart: Callable[[], object] = lambda: None) -> list[str]:
         """Clean up and restore Auto-Lock. Returns what could not be done, for a person."""
         problem: Exception | None = None
+        last_reached = 0
         for tried in range(_CLOSE_TRIES):
-            if not (self._connected or needs_restore(self.folder)):
+            if not (self._connected or needs_restore(self.folder)) or tried - last_reached >= _CLOSE_TRIES_IN_VAIN:
                 break
             try:
                 if tried:
@@ -136,6 +139,7 @@ class Lease:
                     time.sleep(min(self.phone.device.recovery.pause_seconds, 5))
                 if tried or not self._connected:
                     self.connect()
+                last_reached = tried
                 self._give_back(last_look=not tried)
                 problem = None
                 break
