@@ -21,7 +21,7 @@ from phoneshell_pipeline.screen import Screen
 
 class Recorder:
     def __init__(self, attempt: Attempt, info: DeviceInfo) -> None:
-        self.attempt, self.attempt_id, self.sweep, self._info = attempt, attempt.attempt_id, attempt.sweep, info
+        self.attempt, self.attempt_id, self.sweep, self.info = attempt, attempt.attempt_id, attempt.sweep, info
         self.frames: list[Frame] = []
         self.steps: list[Step] = []
         self.snapshots: list[Snapshot] = []
@@ -58,8 +58,8 @@ class Recorder:
             locked=live.locked,
             width=screen.bounds.width,
             height=screen.bounds.height,
-            scale=self._info.scale,
-            status_bar_height=self._info.status_bar_height,
+            scale=self.info.scale,
+            status_bar_height=self.info.status_bar_height,
             max_depth=screen.max_depth,
         )
         self.frames.append(frame)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from phoneshell_pipeline.device.driver import Driver, NoSession, NotPossible, SessionLost
+from phoneshell_pipeline.device.driver import Driver, NoSession, NotPossible, SessionLost, Stroke
 from phoneshell_pipeline.device.targets import Point, under
 from phoneshell_pipeline.evidence import Effect
 from phoneshell_pipeline.screen import Element, Screen
@@ -70,11 +70,7 @@ def _columns(action: Sent) -> dict[str, Any]:
             presses = hold_seconds >= LONG_PRESS_SECONDS
             return _finger(action.screen, start, end, presses) | {"path": (*start, *end)}
         case "touch", fingers:
-            strokes = [stroke for finger in fingers for stroke in finger]
-            middle = fmean(stroke.start[0] for stroke in strokes), fmean(stroke.start[1] for stroke in strokes)
-            if len(strokes) > 1 and any(stroke.end for stroke in strokes):  # a pinch
-                return {"effect": Effect.DRAG}
-            return _finger(action.screen, middle, strokes[0].end)
+            return _strokes(action.screen, [stroke for finger in fingers for stroke in finger])
         case "flick", direction:
             return {"effect": Effect.DRAG, "sideways": direction in ("left", "right")}
         case "set_value", *_:  # agents set only wheels this way
@@ -92,6 +88,15 @@ def _columns(action: Sent) -> dict[str, Any]:
         case ("press", _) | ("lock",):
             return {"effect": Effect.PRESS}
     return {"effect": Effect.UNKNOWN}
+
+
+def _strokes(screen: Screen | None, strokes: Sequence[Stroke]) -> dict[str, Any]:
+    """A step has one target, so it is `unknown` if one of several fingers presses something else."""
+    middle = fmean(stroke.start[0] for stroke in strokes), fmean(stroke.start[1] for stroke in strokes)
+    is_pinch = len(strokes) > 1 and any(stroke.end for stroke in strokes)
+    whole = {"effect": Effect.DRAG} if is_pinch else _finger(screen, middle, strokes[0].end)
+    pressed = {_finger(screen, stroke.start, stroke.end).get("target") for stroke in strokes}
+    return {"effect": Effect.UNKNOWN} if pressed - {None, "", whole.get("target")} else whole
 
 
 def _finger(screen: Screen | None, start: Point, end: Point | None = None, presses: bool = False) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from phoneshell_pipeline.agents import AgentFault, ToolRunner
-from phoneshell_pipeline.device.driver import NoReply
+from phoneshell_pipeline.device.driver import NoReply, Refused
 from phoneshell_pipeline.errors import FaultReason
 from phoneshell_pipeline.evidence import Attempt, Effect, Step, StopReason
 from phoneshell_pipeline.simulator.spec import FaultKind
@@ -133,7 +133,8 @@ def test_its_sessions_and_settings_never_reach_the_phone(rig, play):
     """
     first, second, depth, ended, kept_back = reported(play(code, tools))
     assert len({ours, first, second}) == 3 and (depth, ended) == (3, True)
-    assert kept_back == ["unsupported operation"] * 4 + ["invalid argument"]
+    refused = "unsupported operation"
+    assert kept_back == [refused, refused, "unknown command", refused, "invalid argument"]
     assert (rig.truth.session.id, rig.truth.active_id) == (ours, "com.apple.Preferences")
     assert not [route for route in routes(rig.truth)[before:] if "settings" in route or "DELETE" in route]
 
@@ -464,3 +465,71 @@ def test_bad_requests_are_refused_and_a_web_page_is_kept_out(rig, play, monkeypa
     assert reported(play(code)) == [403, *["invalid argument"] * 3, None]
     assert "POST /wda/tap" not in routes(rig.truth)
     assert rig.steps[-1].typed == "[redacted]" and "many" not in repr(rig.steps).replace('","', "")
+
+
+def test_a_secret_is_struck_from_the_keys_of_a_chain(rig, play, monkeypatch):
+    monkeypatch.setenv("MY_API_KEY", "a-key-of-many-characters")
+    code = """
+        letters = list(f"<{os.environ['MY_API_KEY']}>")
+        keys = [{"type": kind, "value": letter} for letter in letters for kind in ("keyDown", "keyUp")]
+        send("POST", "/actions", {"actions": [{"type": "key", "id": "keys", "actions": keys}]})
+        send("POST", "/wda/keys", {"text": letters})
+    """
+    play(code)
+    assert [step.typed for step in rig.steps] == ["<[redacted]>"] * 2
+    assert not [step for step in rig.steps if '"y"' in step.arguments]
+
+
+def test_a_program_cannot_bring_about_a_rig_fault_and_so_another_try(rig, play):
+    def set_value(real, handle, value):
+        raise Refused("unknown error: the wheel has no such value")
+
+    relayed = []
+    tools = with_verbs(rig, set_value=set_value, relay=lambda real, *request: relayed.append(request))
+    code = """
+        curve = finger((200, 300), "down", (300, 400), (200, 500), "up")
+        slow = curve | {"actions": [item | {"duration": 600_000} if "x" in item else item for item in curve["actions"]]}
+        lost = curve | {"actions": [item | {"origin": []} for item in curve["actions"]]}
+        c.app_launch("com.apple.mobiletimer")
+        c(label="Timers").tap()
+        report(
+            send("POST", "/actions", {"actions": [slow]}),
+            send("POST", "/actions", {"actions": [curve, {"type": "none", "actions": finger(600_000)["actions"]}]}),
+            send("POST", "/wda/deactivateApp", {"duration": 600}),
+            send("POST", "/wda/pressAndDragWithVelocity", {"pressDuration": 1, "holdDuration": "600"}),
+            send("POST", "/actions", {"actions": [lost]}),
+            send("POST", "/wda/apps/Terminate", {"bundleId": "com.facebook.WebDriverAgentRunner.xctrunner"}),
+            send("POST", f"/element/{c(className='PickerWheel').get().id}/value", {"value": "noon"}),
+        )
+    """
+    refusals = [*["invalid argument"] * 4, "stale element reference", "unknown command", "unknown error"]
+    assert (reported(play(code, tools)), relayed) == (refusals, [])
+
+
+def test_locking_the_phone_by_an_unknown_route_is_the_agents_doing_too(rig, play):
+    tools = with_verbs(rig, relay=lambda real, *request: rig.truth.inject(FaultKind.LOCK) and None)
+    code = 'send("POST", "/wda/performIoHidEvent", {"page": 12, "usage": 48})\nc.locked()'
+    assert play(code, tools).stop_reason is StopReason.LOCKED_PHONE
+
+
+def test_fingers_that_land_on_different_controls_may_have_touched_anything(rig, play):
+    code = """
+        c.app_launch("com.apple.calculator")
+        (x, y), (beside, _) = centre(label="7"), centre(label="8")
+        between = (x + beside) // 2
+        def chain(first, second):
+            send("POST", "/actions", {"actions": [finger(*first, "up"), finger(*second, "up", name="b")]})
+        send("POST", "/wda/twoFingerTap", {"x": between, "y": y})
+        chain([(x, y), "down", (x - 12, y)], [(beside, y), "down", (beside + 12, y)])
+        c.app_launch("com.apple.Preferences")
+        chain([(300, 300), "down", (20, 300)], [(100, 600), "down", (120, 600)])
+    """
+    play(code)
+    assert [step.effect for step in rig.steps] == ["open", "unknown", "unknown", "open", "unknown"]
+
+
+def test_the_proxy_does_not_ask_the_phone_who_it_is(rig, play):
+    """Through Appium, that would put a new session in the place of a lost one, and tell nobody."""
+    asked = []
+    tools = with_verbs(rig, info=lambda real: asked.append(True) or real())
+    assert (reported(play("report(c.scale)", tools)), asked) == ([rig.recorder.frames[0].scale], [])

@@ -20,6 +20,7 @@ from phoneshell_pipeline.device.apps import SPRINGBOARD, SYSTEM_APPS
 from phoneshell_pipeline.device.driver import Refused
 from phoneshell_pipeline.device.phone import NotInstalled
 from phoneshell_pipeline.device.targets import aim, on_keyboard
+from phoneshell_pipeline.evidence import Effect
 from phoneshell_pipeline.screen import fold
 
 _BUTTONS = {"home": "home", "volumeup": "volume_up", "volumedown": "volume_down"}
@@ -161,7 +162,12 @@ def set_value(proxy: Proxy, request: WdaRequest) -> None:
         raise WdaFailure("stale element reference", "the phone cannot find that element")
     is_slider = element.type == "Slider"
     proxy.steps.note(target=element.text, target_type=element.type, x=point[0], y=point[1], sideways=is_slider)
-    proxy.steps.send(lambda driver: driver.set_value(handle, text))
+    if is_slider:  # as when a finger moves it
+        proxy.steps.note(effect=Effect.TAP)
+    try:
+        proxy.steps.send(lambda driver: driver.set_value(handle, text))
+    except Refused as refusal:  # a value that the control does not have is no fault of the rig
+        raise WdaFailure("unknown error", f"the phone would not set that value ({refusal.detail})") from None
 
 
 @action("turn_wheel", "POST /wda/pickerwheel/{element}/select")

@@ -60,6 +60,7 @@ def parse_chain(sources: Any, centre_of: Callable[[str], Point]) -> Chain:
     chain = Chain()
     for source in _objects(sources):
         items = _objects(source.get("actions"))
+        press_seconds(sum(max(0, number_in(item, "duration", 0)) for item in items) / 1000)
         if source.get("type") == "key":
             pressed = [str(item.get("value", "")) for item in items if item.get("type") == "keyDown"]
             chain.keys += "".join(_KEYS.get(key, key) for key in pressed)
@@ -70,8 +71,6 @@ def parse_chain(sources: Any, centre_of: Callable[[str], Point]) -> Chain:
     touches = [touch for finger in chain.fingers for touch in finger]
     if len(chain.fingers) > _MOST_FINGERS or len(touches) > _MOST_TOUCHES or len(chain.keys) > MOST_KEYS:
         raise invalid(f"a request may hold {_MOST_FINGERS} fingers, {_MOST_TOUCHES} touches and {MOST_KEYS} keys")
-    for finger in chain.fingers:
-        press_seconds(sum(touch.hold_seconds + touch.rest_seconds for touch in finger))
     return chain
 
 
@@ -88,10 +87,10 @@ def _touches(items: list[dict[str, Any]], centre_of: Callable[[str], Point]) -> 
     for item in items:
         kind, seconds = item.get("type"), max(0, number_in(item, "duration", 0) / 1000)
         if kind == "pointerMove":
-            origin = item.get("origin")
+            origin = "viewport" if item.get("origin") is None else item["origin"]
             if isinstance(origin, dict):
                 origin = str(origin.get(W3C_KEY) or origin.get("ELEMENT"))
-            measured_from = {None: (0, 0), "viewport": (0, 0), "pointer": place or (0, 0)}.get(origin and str(origin))
+            measured_from = {"viewport": (0, 0), "pointer": place or (0, 0)}.get(str(origin))
             place = point_in({"x": 0, "y": 0} | item, origin=measured_from or centre_of(str(origin)))
             if down:
                 down.path.append(place)

@@ -60,16 +60,25 @@ def point_in(values: Mapping[str, Any], x: str = "x", y: str = "y", origin: Poin
 
 def press_seconds(seconds: float) -> float:
     if not 0 <= seconds <= LONGEST_PRESS_SECONDS:
-        raise invalid(f"a finger may stay down for 0 to {LONGEST_PRESS_SECONDS} seconds, not {seconds:g}")
+        raise invalid(f"an action may last 0 to {LONGEST_PRESS_SECONDS} seconds, not {seconds:g}")
     return seconds
+
+
+def _objects_in(items: object) -> list[dict[str, Any]]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 def _without_secrets(body: dict[str, Any], redact: Callable[[str], str]) -> dict[str, Any]:
     """A secret that is typed or opened would show in the frames. Most clients send text as a list of letters."""
     if "using" in body:  # the "value" of a search is its locator
         return body
-    if isinstance(letters := body.get("value"), list) and all(isinstance(letter, str) for letter in letters):
-        body["value"] = [redact("".join(letters))]
+    for key in ("value", "text"):
+        if isinstance(letters := body.get(key), list) and all(isinstance(letter, str | int) for letter in letters):
+            body[key] = [redact("".join(map(str, letters)))]
+    for source in _objects_in(body.get("actions")):
+        pressed = (item for item in _objects_in(source.get("actions")) if item.get("type") == "keyDown")
+        if (struck := redact(text := "".join(str(item.get("value", "")) for item in pressed))) != text:
+            source["actions"] = [{"type": kind, "value": key} for key in struck for kind in ("keyDown", "keyUp")]
     return body | {key: redact(body[key]) for key in ("value", "text", "url") if isinstance(body.get(key), str)}
 
 

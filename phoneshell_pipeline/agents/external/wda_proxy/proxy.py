@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from phoneshell_pipeline.agents.external.wda_proxy.elements import ElementHandles
-from phoneshell_pipeline.agents.external.wda_proxy.messages import WdaFailure, WdaRequest
+from phoneshell_pipeline.agents.external.wda_proxy.messages import WdaFailure, WdaRequest, number_in, press_seconds
 from phoneshell_pipeline.agents.external.wda_proxy.steps import StepLog
 from phoneshell_pipeline.device import ActionFailed, Driver
 from phoneshell_pipeline.device.driver import Refused
@@ -29,7 +29,7 @@ _HANDLE = re.compile(rf"(?<=/)([0-9A-F]{{8}}-[0-9A-F-]{{27}}|{FOCUSED})(?=/|$)")
 class Proxy:
     def __init__(self, steps: StepLog, scale: int | None) -> None:
         self.steps, self.phone, self.handles = steps, steps.phone, ElementHandles()
-        self.info = self.phone.info()
+        self.info = steps.info  # asking Appium again would replace a lost session unnoticed
         self.scale = scale or self.info.scale
         """The pixels to a point in the screenshots that the program is served."""
         self.has_begun = False
@@ -68,6 +68,9 @@ class Proxy:
         """Inside a step: send the phone an action that we cannot account for."""
         if self.phone.device.allowed_apps is not None:
             raise ActionFailed(f"{request.route} could reach any app, and this phone allows only some")
+        for key in request.body:
+            if key.lower().endswith("duration"):
+                press_seconds(number_in(request.body, key, 0))
         path, replies = self._path_on_the_phone(request), []
         self.steps.note(effect=Effect.UNKNOWN)
         self.steps.send(lambda driver: replies.append(_relayed(request, path, driver)))
@@ -141,9 +144,10 @@ def _handler_for(request: WdaRequest) -> Handler:
         if found := each.pattern.fullmatch(request.route):
             request.parts = found.groupdict()
             return each.handler
-    # Appium's commands take no notice of the method, so another one must not be a way round a route's rules.
-    if any(each.pattern.fullmatch(f"{method} {request.path}") for each in _ROUTES for method in ("GET", "POST")):
-        raise WdaFailure("unknown command", f"{request.path} does not take {request.method}")
+    # A back end may take no notice of the method or of letter case, so neither may be a way round a route's rules.
+    alike = [f"{method} {request.path}" for method in ("GET", "POST")]
+    if any(re.fullmatch(each.pattern.pattern, route, re.IGNORECASE) for each in _ROUTES for route in alike):
+        raise WdaFailure("unknown command", f"{request.route} has the wrong method or letter case")
     return unknown_route
 
 

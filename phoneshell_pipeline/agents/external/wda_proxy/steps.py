@@ -52,7 +52,7 @@ class OpenStep:
 class StepLog:
     def __init__(self, tools: ToolRunner, instruction: str) -> None:
         self.phone, self._recorder, self._frame = tools.rig
-        self._tools, self._shown = tools, instruction
+        self.info, self._tools, self._shown = self._recorder.info, tools, instruction
         self._allow_list = AppAllowList(self.phone)
         self.latest = self._frame.screen
         """The tree that was read last."""
@@ -133,8 +133,8 @@ class StepLog:
             self._amend(ok=False, result=f"Error: {step.failure}.")
         elif name == "lock" and not step.failure:
             self._end_locked()
-        elif step.lost or self.phone.device.allowed_apps is not None:  # the answer depends on what the phone shows
-            self.catch_up()
+        elif step.lost or step.columns.get("effect") is Effect.UNKNOWN or self.phone.device.allowed_apps is not None:
+            self.catch_up()  # the answer depends on what the phone shows, which may be that it is locked
         if step.failure:
             raise step.failure
         return value

@@ -24,6 +24,7 @@ from phoneshell_pipeline.screen import Element
 _MOST_SCROLLS = 16
 _MOST_TAPS, _MOST_FINGERS = 10, 5
 _FINGER_POINTS = 40
+_PINCH_SHARE = 0.9
 _WAYS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 _SWIPE_SHARE = 0.35  # of the element, on each side of its centre
 
@@ -223,5 +224,8 @@ def _is_one_gesture(fingers: list[list[Touch]]) -> bool:
     touches = [touch for finger in fingers for touch in finger]
     if not any(touch.moves for touch in touches):
         return all(dist(touches[0].start, touch.start) <= _FINGER_POINTS * len(fingers) for touch in touches)
-    moves = [(touch.end[0] - touch.start[0], touch.end[1] - touch.start[1]) for touch in touches if touch.moves]
-    return len(touches) == len(moves) == 2 and moves[0][0] * moves[1][0] + moves[0][1] * moves[1][1] < 0
+    if len(touches) != 2 or not all(touch.moves for touch in touches):
+        return False
+    first, second = touches  # in a pinch, nearly all of their travel changes the gap between them
+    widened = dist(first.end, second.end) - dist(first.start, second.start)
+    return abs(widened) >= _PINCH_SHARE * (dist(first.start, first.end) + dist(second.start, second.end))
