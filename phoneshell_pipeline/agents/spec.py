@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pydantic
 
 from phoneshell_pipeline.base.text import read_text
-from phoneshell_pipeline.base.yaml import FreeForm, Keyword, Model, Seconds, keyword
+from phoneshell_pipeline.base.yaml import FreeForm, Keyword, Model, Seconds, keyword, refusal
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 
 Script = Literal["reference", "sloppy", "careless", "opener", "idle", "hasty"]
@@ -23,6 +23,7 @@ PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
 _IN_ANY_COMMAND = ("instruction", "url", "project", "python", "max_turns", "max_cost_usd")
 _PLACEHOLDERS = {"mcp": (*_IN_ANY_COMMAND, "prompt", "config"), "wda": (*_IN_ANY_COMMAND, "host", "port")}
 _KEY_SHAPE = re.compile(r"\b(sk-[\w-]{16,}|AIza[\w-]{30,}|Bearer [\w.-]{8,})")
+_AZURE_KEYS = 'azure takes base_url: "https://NAME.openai.azure.com", the deployment as "model", and no API version'
 _USUAL_KEY_ENV = {
     "anthropic": "ANTHROPIC_API_KEY",
     "openai": "OPENAI_API_KEY",
@@ -217,6 +218,20 @@ class AgentSpec(Model):
 
     @pydantic.model_validator(mode="before")
     @classmethod
+    def _only_known_keys(cls, data: Any) -> Any:
+        """A name is suggested from the keys of this provider alone."""
+        given = {keyword(key): value for key, value in data.items()} if isinstance(data, dict) else {}
+        if not (unknown := [key for key in given if key not in cls.model_fields and key != "prompt_file"]):
+            return data
+        provider = str(keyword(given.get("provider")))
+        known = {"provider", *_EVERY_AGENTS_KEYS, *_KEYS.get(provider, _MODEL_KEYS)}
+        known |= {"prompt_file"} if "prompt" in known else set()
+        hint = _AZURE_KEYS if provider == "azure" else 'other options of the model go under "settings"'
+        messages = {key: unknown_name_message("key", str(key), known) for key in unknown}
+        raise refusal(((key,), f"{text}; {hint}" if "none of" in text else text) for key, text in messages.items())
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
     def _fill_in_for_the_dialect(cls, data: Any) -> Any:
         """These count as given, so that the sweep records what the model was sent."""
         if not isinstance(data, dict):
@@ -253,8 +268,10 @@ class AgentSpec(Model):
 
     @pydantic.field_validator("base_url")
     @classmethod
-    def _plain_address(cls, url: str) -> str:
+    def _plain_address(cls, url: str, info: pydantic.ValidationInfo) -> str:
         parts = urlsplit(url)
+        if info.data.get("provider") == "azure" and re.search(r"/deployments\b|/responses|/chat/|api-version=", url):
+            raise ValueError(f'"base_url" is the address of the resource alone; {_AZURE_KEYS}')
         if "@" in parts.netloc or parts.query or parts.fragment:
             raise ValueError(
                 '"base_url" is stored, so it may hold no password or query; use api_key_env or headers_env'

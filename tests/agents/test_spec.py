@@ -49,6 +49,11 @@ def test_a_key_in_the_settings_is_refused_and_not_repeated(lab, agent):
         (LOCAL | {"prices": {"input_usd": 1}}, '"output_usd" is missing'),
         (LOCAL | {"prompt": "prompts/mine.md"}, "prompt_file"),
         (LOCAL | {"prompt_file": "absent.md"}, "cannot be read"),
+        (LOCAL | {"promt_file": "mine.md"}, 'did you mean "prompt_file"'),
+        (LOCAL | {"frequency_penalty": 0.2}, 'go under "settings"'),
+        (LOCAL | {"provider": "azure", "api_version": "2024-10-21"}, "no API version"),
+        (LOCAL | {"provider": "azure", "base_url": "http://127.0.0.1:1/openai/deployments/d"}, "the resource alone"),
+        ({"provider": "wda", "command": ["x"], "env": {"A": "b"}}, "choose from answer_pattern, "),
         ({"provider": "python", "object": "agent.py"}, "module:name"),
         ({"provider": "mcp", "command": "agent --go"}, "must be a list"),
         ({"provider": "mcp", "command": ["agent", "{instrution}"]}, 'did you mean "instruction"'),
@@ -86,5 +91,11 @@ def test_what_stops_an_agent_is_known_before_any_phone_moves(tmp_path, monkeypat
     assert 'mine has no "agent"' in problem(provider="python", object="mine:agent")
     assert "cannot be called with" in problem(provider="python", object="mine.py:lonely")
     assert "not a program" in problem(provider="mcp", command=["no-such-program"])
+    assert "each word" in problem(provider="wda", command=["python mine.py"])
+    assert "not executable" in problem(provider="wda", command=["mine.py"])
+    assert "there is no file absent.py" in problem(provider="wda", command=["{python}", "absent.py"])
+    assert not any(
+        problem(provider="wda", command=["{python}", word]) for word in ("mine.py", "{project}/mine.py", "-m")
+    )
     assert not problem(provider="python", object="mine:fine")
     assert not problem(**LOCAL, max_cost_usd=1, prices={"input_usd": 0, "output_usd": 0})

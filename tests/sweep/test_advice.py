@@ -64,3 +64,4 @@ def test_a_program_whose_answer_is_lost_among_its_logs_is_named(lab):
     assert logs.startswith("logs printed several lines") and missed.startswith("missed's `answer_pattern` found no")
     evidence = lab.store.evidence_of(next(grade.attempt_id for grade in grades if grade.agent == "missed"))
     assert in_words(evidence.steps[0]) == "open_app com.apple.Preferences"
+    assert evidence.turns[-1].said == "step 1\nResult: 42"

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 import sys
 import threading
@@ -18,11 +19,23 @@ from phoneshell_pipeline.errors import FaultReason
 from phoneshell_pipeline.evidence import StopReason
 
 _PROVIDER_STATUSES = (401, 402, 403, 404, 408, 429, *range(500, 600))
+_INTERPRETER, _SCRIPT = re.compile(r"python[\d.]*|node"), re.compile(r"[^-].*\.(py|[cm]?js)")
 
 
 def problem_with(spec: AgentSpec, root: Path) -> str:
-    program = _expanded(spec.command[0], root, {})
-    return "" if shutil.which(program) else f"{spec.command[0]} is not a program on the PATH or in the project"
+    name, script = (*spec.command, "")[:2]
+    if not shutil.which(program := _expanded(name, root, {})):
+        if Path(program).is_file():
+            return f'{name} is not executable; in "command", put its interpreter first, such as "{{python}}"'
+        hint = (
+            'give each word of "command" as an item of its own' if " " in name else "install it, or give its full path"
+        )
+        return f"{name} is not a program on the PATH or in the project; {hint}"
+    # An interpreter would look for its script in the empty folder that it starts in, and name that.
+    is_script = _INTERPRETER.fullmatch(Path(program).name) and _SCRIPT.fullmatch(script)
+    if is_script and not (root / _expanded(script, root, {})).is_file():
+        return f'there is no file {script}; in "command", give its path from the project\'s folder'
+    return ""
 
 
 def arguments(spec: AgentSpec, root: Path, budget: Budget, **values: object) -> list[str]:
@@ -54,7 +67,8 @@ def end_with_its_exit(program: Program, tools: ToolRunner, answer: str | None = 
     if program.process.returncode or report.get("is_error"):
         what = "" if program.process.returncode else "it reported an error"
         tools.end_with(program.fault(FaultReason.AGENT_CRASHED, what))
-    tools.begin_turn()  # as a model's closing words are
+    # Its exit is a turn, as a model's closing words are. If only part of its output is the answer, all is kept.
+    tools.begin_turn(**({} if answer is None else {"said": program.output}))
     if isinstance(success := report.get("success"), bool) and not tools.asked_in_turn:
         tools.claimed_success = success
     if answer is None:
