@@ -216,10 +216,11 @@ class Project:
         plan = load_plan(self.store, name)
         budgets = "time_scale", "step_scale", "max_calls_per_turn"
         for key in ("agents", "tasks", "trials", "seed", "reflections", *budgets):
-            if key in asked and getattr(settings, key) != getattr(plan.settings, key):
+            if key in asked and getattr(settings, key) != (planned := getattr(plan.settings, key)):
+                shown = ", ".join(planned) if isinstance(planned, tuple) else "none" if planned is None else planned
                 raise InputError(
-                    f'"{name}" was planned with other {key} ({plan.settings.model_dump(mode="json")[key]}); '
-                    "resume it without that option, or choose a new name"
+                    f'"{name}" was planned with other {key} ({shown}); '
+                    f"leave {key} unset to resume it, or choose a new name"
                 )
         return plan
 

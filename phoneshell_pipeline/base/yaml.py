@@ -184,6 +184,8 @@ def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> L
             cause = "this is a Markdown code fence; remove it"
         elif "flow" in cause and "${" in start:
             cause += '; inside {...} or [...], put quotes around a value that holds ${...}, as in "${name}"'
+        elif "alias" in cause:
+            cause += "; put quotes around text that starts with *, such as a glob or a cron expression"
         elif "mapping values" in cause or "cannot start" in cause:
             cause += "; check the indentation, and put quotes around text that holds a colon or starts with a symbol"
         raise InputError(f"{shown_path(path)}:{line}: {cause}") from None

@@ -25,7 +25,7 @@ def compare(
     baseline: Annotated[str, typer.Argument(metavar="BASELINE", help="The sweep to measure against.")],
     candidate: Annotated[str, typer.Argument(metavar="CANDIDATE", help="The sweep in question.")],
     fail_on: Annotated[
-        Gate | None, typer.Option(help="Exit with 1 if an agent is worse, or was planned in both and has no test.")
+        Gate | None, typer.Option(help="Exit with 1 if an agent is worse, or is in both sweeps and cannot be compared.")
     ] = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML, for CI.")] = None,
     as_json: AsJson = False,

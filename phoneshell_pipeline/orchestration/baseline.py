@@ -34,7 +34,8 @@ def judge_night(project: Project, night: str, depth: int = _UNJUDGED_DEPTH) -> N
     baseline = project.config.nightly.baseline
     if baseline and not project.store.has_sweep(baseline):
         place = project.config_file.source.at(("nightly", "baseline"))
-        return NightVerdict(None, [f'{place}: the baseline "{baseline}" is no sweep of the store.'])
+        advice = "Name one that is, or remove the key to compare with the last good night."
+        return NightVerdict(None, [f'{place}: the baseline "{baseline}" is not a sweep in the store. {advice}'])
     baseline = baseline or (_last_good_night(project, night, depth) if depth else "")
     if baseline in ("", night):
         return NightVerdict(None, [])

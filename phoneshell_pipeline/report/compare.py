@@ -59,13 +59,13 @@ class SweepComparison:
         return f"{change.agent} ({change.device_kind.mark})" if twice and change.simulated else change.agent
 
     def in_words(self, change: ScoreChange) -> str:
-        tie = "tied with itself" if change.can_tell else "tied, on too few attempts to tell, with itself"
-        standing = tie if change.verdict == "tie" else f"{change.verdict} than"
+        standing = "neither better nor worse" if change.verdict == "tie" else change.verdict
         fell = [move.task_id for move in change.moves if move.shift < 0 and "task" not in move.also_changed]
         return (
-            f"{self.name(change)} in {self.candidate} is {standing} in {self.baseline}: of "
+            f"{self.name(change)} in {self.candidate} is {standing} than in {self.baseline}: of "
             f"{plural(change.shared_tasks, 'task')}, {change.worse} fell and {change.better} rose "
             f"(p {p_value(change.p_corrected)})."
+            + (" There are too few attempts to tell." if change.verdict == "tie" and not change.can_tell else "")
             + (f" Fell: {listed(fell)}." if fell else "")
             + (f" Also changed: {'; '.join(change.also_changed)}." if change.also_changed else "")
         )

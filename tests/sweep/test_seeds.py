@@ -151,3 +151,14 @@ def test_a_seeded_sweep_from_the_phone_to_the_rubric_the_report_and_both_exports
     assert "seed" not in json.loads(other.store.sweep("b").settings)
     assert [row.params for kind in (PlanEntry, Grade) for row in other.store.read(kind, "b")] == ["{}", "{}"]
     assert title in attempt_details(other.store, other.project.checker, "b.0000.1").task.instruction
+
+
+@pytest.mark.parametrize(
+    ("asked", "shown"), [({"agents": ["idle"]}, "agents (reference)"), ({"max_calls_per_turn": 1}, "turn (none)")]
+)
+def test_a_refused_resume_shows_the_planned_value_as_a_person_would_write_it(lab, asked, shown):
+    lab.task(**LOCKER)
+    planned(lab, "a")
+    with pytest.raises(InputError) as refusal:
+        lab.project.plan_for("a", asked, SweepSettings())
+    assert f"{shown}; leave {next(iter(asked))} unset" in str(refusal.value)

@@ -93,6 +93,8 @@ def test_all_faults_of_all_files_are_reported_at_once_with_line_and_nearest_name
         ("checks:\n- {kind: foreground_app, text: x, page: y}\n", '5: "foreground_app" does not use `page`'),
         (CHECK + "name: again\n", '6: "name" is given twice'),
         (CHECK + "tags:\n\t- a\n", "7: YAML does not allow a tab"),
+        (CHECK + "notes: */5 * * * *\n", "put quotes around text that starts with *"),
+        (CHECK + "tags: [*clock]\n", "put quotes around text that starts with *"),
         (CHECK + "setup: [tap: ${who}]\n", "put quotes around a value that holds ${...}"),
         (CHECK + "setup:\n- {action: tap, value: X}\n", "7: a step has exactly one action"),
         (CHECK + "setup:\n- swipe: dwn\n", '7: unknown "swipe" value "dwn"; did you mean "down"?'),
