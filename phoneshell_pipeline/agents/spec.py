@@ -214,7 +214,7 @@ class AgentSpec(Model):
             raise ValueError(f'"prompt_file" cannot be read: {error}') from None
         if not text.strip():
             raise ValueError(f'"prompt_file" {data[key]} is empty')
-        return rest | {"prompt": text}
+        return rest | {"prompt": re.sub(r"\r\n?", "\n", text)}  # a model reads a carriage return as another token
 
     @pydantic.model_validator(mode="before")
     @classmethod

@@ -74,6 +74,11 @@ def test_a_prompt_file_is_frozen_as_text(lab):
     assert (frozen.prompt, frozen.thinking) == ("Be {brief}.", "off")
 
 
+def test_a_prompt_file_saved_on_windows_gives_the_same_prompt(tmp_path):
+    (tmp_path / "mine.txt").write_bytes(b"\xef\xbb\xbfBe\r\nbrief.\r\n")
+    assert AgentSpec(**LOCAL, prompt_file=str(tmp_path / "mine.txt")).prompt == "Be\nbrief.\n"
+
+
 def test_what_stops_an_agent_is_known_before_any_phone_moves(tmp_path, monkeypatch):
     def problem(**agent):
         return problem_with(AgentSpec(**agent), tmp_path)
