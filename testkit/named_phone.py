@@ -28,9 +28,12 @@ def pytest_configure(config):
 @contextmanager
 def _claimed(path):
     """The phone, claimed and verified as for a sweep. The file's project gives `.env` and the claims."""
-    folder = path.resolve().parent
-    farm = Project.open(folder.parent if folder.name == "device_pool" else folder).farm
-    device = load(path, DeviceFile).value
+    path = path.expanduser()  # zsh leaves the ~ in DEVICE=~/lab as it is
+    device, folder = load(path, DeviceFile).value, path.resolve().parent
+    root = folder.parent if folder.name == "device_pool" else folder
+    if not (root / "pipeline.yaml").exists():
+        raise InputError(f"{path} is in no project; move it to a project's device_pool/")
+    farm = Project.open(root).farm
     key = Key.DEVICE.of(device.name)
     if (borrower := held_by(farm.folder(device.name))) or not (claim := farm.claims.take(key, "make test-phone")):
         raise InputError(f"{borrower or farm.claims.holder(key)} has {device.name}; try again when it is free")
@@ -50,16 +53,19 @@ def _claimed(path):
 
 @pytest.fixture(scope="session")
 def named_phone(request):
+    report = request.config.pluginmanager.get_plugin("plain report")
     try:
         with _claimed(request.config.getoption("phone")) as (phone, info):
-            request.config.pluginmanager.get_plugin("plain report").heading = [
+            report.heading = [
                 f"{info.kind}, iOS {info.ios_version}, locale {info.locale or 'unknown'}, scale {info.scale:g}, "
                 f"through {phone.device.backend} ({info.wda_version})",
                 *filter(None, [info.unavailable]),
             ]
             yield phone
     except (InputError, RigFault) as problem:
-        pytest.exit(f"nothing was tried: {problem}", 2)
+        advice = problem.reason.policy.advice if isinstance(problem, RigFault) else ""
+        report.heading = [str(problem), *[f"Next: {advice}"] * bool(advice)]
+        pytest.exit("nothing was tried", 2)
 
 
 class _PlainReport:
@@ -81,7 +87,7 @@ class _PlainReport:
         return report
 
     def pytest_terminal_summary(self, terminalreporter):
-        for line in ["", *self.heading, ""] if self._results else []:
+        for line in ["", *self.heading, ""] if self.heading else []:
             terminalreporter.line(line)
         for claim, (verdict, why) in self._results.items():
             terminalreporter.line(f"{verdict:<14}{claim}" + (f"\n{'':<16}{why}" if why else ""))

@@ -18,7 +18,7 @@ from phoneshell_pipeline.farm.status import read_screen
 from phoneshell_pipeline.simulator import serve
 from testkit.appium import UDID, real_appium
 from testkit.cloud import KEY, USER
-from testkit.lab import CHECKOUT, QUICK
+from testkit.lab import CHECKOUT, QUICK, free_port
 
 pytestmark = pytest.mark.slow
 
@@ -162,3 +162,11 @@ def test_the_harmless_tests_change_nothing_and_say_what_holds(lab, request, back
     assert "DOES NOT HOLD the home screen command goes home" in done.stdout and done.stdout.count("\nholds ") > 15
     phone.data.remembered = before.remembered  # which page each app was left on
     assert phone.data == before and not phone.session
+
+
+def test_the_harmless_tests_give_the_next_step_for_a_phone_that_they_cannot_reach(lab, monkeypatch):
+    lab.write("device_pool/p.yaml", {"name": "p", "url": f"http://127.0.0.1:{free_port()}"})
+    monkeypatch.setenv("HOME", str(lab.root))
+    command = [sys.executable, "-m", "pytest", "-q", "tests/backends/test_driver.py", "--phone=~/device_pool/p.yaml"]
+    done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
+    assert done.returncode == 2 and "\nNext: check the cable" in done.stdout, done.stdout + done.stderr
