@@ -96,6 +96,10 @@ class FaultReason(StrEnum):
     CLAIM_LOST = "claim_lost", FaultPolicy(Answers.NOTHING, scored_if_late=False)
     NOT_THE_OWNER = "not_the_owner", FaultPolicy(Answers.READS)
     FORWARD_FAILED = "forward_failed", FaultPolicy(Answers.NOTHING)
+    RUNNER_FAILED = (
+        "runner_failed",
+        _restart(Answers.NOTHING, "run the device file's `runner` by hand, in the project's folder, until it works"),
+    )
 
     # Appium, and device clouds.
     APPIUM_UNREACHABLE = "appium_unreachable", _restart(Answers.NOTHING, "start Appium again, or check the network")

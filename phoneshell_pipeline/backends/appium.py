@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlsplit
 
 from phoneshell_pipeline.backends import wda_replies as replies
 from phoneshell_pipeline.backends.appium_routes import command_for
@@ -57,6 +58,14 @@ def through_appium(device: Device) -> Iterator["AppiumDriver"]:
         with suppress(RigFault):
             driver.close_session()
         server.close()
+
+
+def _why_refused(said: str, url: str) -> str:
+    if said.startswith("unknown command"):
+        if path := urlsplit(url).path:
+            return f'it serves nothing under {path}; take that out of "url", unless it is the server\'s --base-path'
+        return f'it serves nothing at {url}; does "url" lack a path such as /wd/hub?'
+    return said + '; write "appium:" in front of each, as in "appium:udid"' * ("vendor prefix" in said)
 
 
 class AppiumDriver(WdaDriver):
@@ -168,8 +177,8 @@ class AppiumDriver(WdaDriver):
         try:
             created = self._server.send("POST /session", "POST", "/session", body, self._timeouts.session_seconds)
         except (Refused, SessionLost) as refusal:
-            prefix = '; does "url" lack a path such as /wd/hub?' * refusal.detail.startswith("unknown command")
-            raise RigFault(FaultReason.SESSION_REFUSED, f"Appium opened no session: {refusal.detail}{prefix}") from None
+            why = _why_refused(refusal.detail, device.url)
+            raise RigFault(FaultReason.SESSION_REFUSED, f"Appium opened no session: {why}") from None
         match created:
             case {"sessionId": str(session), "capabilities": dict(granted)} if re.fullmatch(r"[\w.:=-]+", session):
                 self._session, self._info = f"/session/{session}", None

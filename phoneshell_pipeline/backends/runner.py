@@ -4,6 +4,7 @@ Nothing watches it in the background, since a restart in the middle of an attemp
 hangs or dies fails the next call to the phone, and recovery from that fault calls `stop` and then `make_ready`.
 """
 
+import errno
 import os
 import shlex
 import subprocess
@@ -16,7 +17,9 @@ from typing import Self
 
 import urllib3
 
+from phoneshell_pipeline.backends.appium_server import AppiumServer
 from phoneshell_pipeline.backends.forward import last_words
+from phoneshell_pipeline.backends.wda_replies import is_from_appium
 from phoneshell_pipeline.base import marked
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.base.hashing import digest
@@ -32,6 +35,11 @@ _POLL_SECONDS = 0.2
 _ANSWER_SECONDS = 5.0
 _GRACE_SECONDS = 10.0
 _TAIL_BYTES = 4000
+_CANNOT_START: dict[int | None, str] = {
+    errno.ENOENT: "name a program on the PATH, or give its path from the project's folder, such as ./run-wda.sh",
+    errno.EACCES: "make it executable with `chmod +x`",
+    errno.ENOEXEC: "begin a script with a line such as #!/bin/sh",
+}
 
 
 class Runner:
@@ -41,12 +49,14 @@ class Runner:
         self._device, self._root, self._log = device, root, folder / LOG
         self._owner = digest(str(folder.resolve()))
         self._grace_seconds = min(_GRACE_SECONDS, self._device.recovery.pause_seconds)
-        named = str(self._device.capability("webDriverAgentUrl") or "")
+        named = str(self._device.capability("webDriverAgentUrl") or "").rstrip("/")
         self._wda_url = self._device.url if self._device.backend == "wda" else named
         self._running = ExitStack()
         self._process: subprocess.Popen[bytes] | None = None
         self._had_a_fault = False
         self._log_start = 0
+        self._awaited = ""
+        """What was last asked whether it answers."""
 
     def __enter__(self) -> Self:
         self._process, self._had_a_fault = None, False
@@ -77,7 +87,8 @@ class Runner:
                 self._wait(process, lambda: not self._answers(), self._device.timeouts.action_seconds, guard)
             seconds = self._device.recovery.restart_seconds
             if not self._wait(process, self._answers, seconds, guard):
-                raise self._fault(f"was not ready in {seconds:g} s, the limit of `recovery.restart_seconds`")
+                limit = f"{seconds:g} s, the limit of `recovery.restart_seconds`"
+                raise self._fault(f"was not ready in {limit}: {self._awaited} did not answer")
         except BaseException:
             self._process = None
             self._running.close()
@@ -107,7 +118,8 @@ class Runner:
                     child(command, self._grace_seconds, cwd=self._root, env=env, stdout=log, stderr=log)
                 )
             except (OSError, ValueError) as error:
-                raise RigFault(FaultReason.WDA_UNREACHABLE, f"the runner could not start: {error}") from None
+                why = _why_not_started(command[0], error)
+                raise RigFault(FaultReason.RUNNER_FAILED, f"the runner could not start: {why}") from None
         return self._process
 
     def _wait(
@@ -126,24 +138,43 @@ class Runner:
 
     def _answers(self) -> bool:
         """Appium, if the phone is behind it, and WebDriverAgent, if the device file says where that is."""
-        device = self._device
-        seconds = min(_ANSWER_SECONDS, device.timeouts.read_seconds)
-        if device.backend == "appium":  # no credentials are sent, so a refusal is an answer too
-            status = _status_of(f"{device.url}/status", seconds)
+        behind_appium = self._device.backend == "appium"
+        if behind_appium:  # no credentials are sent, so a refusal is an answer too
+            status, _ = self._ask("Appium", self._device.url, "/status")
             if status is None or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 return False
+        if not self._wda_url:
+            return True
         # WebDriverAgent's own `/status` answers while its queue is stuck, and this route does not.
-        return not self._wda_url or _status_of(f"{self._wda_url.rstrip('/')}/wda/locked", seconds) == HTTPStatus.OK
+        status, body = self._ask("WebDriverAgent", self._wda_url, "/wda/locked")
+        # Waiting cannot help a file that lacks `backend: appium`, and the driver's first call will say so.
+        return status == HTTPStatus.OK or (not behind_appium and is_from_appium(body))
+
+    def _ask(self, who: str, url: str, route: str) -> tuple[int | None, bytes]:
+        self._awaited = f"{who} at {url}"  # as the file has it, since a variable in it may be a secret
+        if self._device.backend == "appium":
+            url = AppiumServer(self._device).expand(url)
+        return _get(url + route, min(_ANSWER_SECONDS, self._device.timeouts.read_seconds))
 
     def _fault(self, what: str) -> RigFault:
         with self._log.open("rb") as log:
             log.seek(max(self._log_start, self._log.stat().st_size - _TAIL_BYTES))
             said = last_words(log.read())
-        return RigFault(FaultReason.WDA_UNREACHABLE, f"the runner {what} ({said}); its log is {shown_path(self._log)}")
+        return RigFault(FaultReason.RUNNER_FAILED, f"the runner {what} ({said}); its log is {shown_path(self._log)}")
 
 
-def _status_of(url: str, seconds: float) -> int | None:
-    """The HTTP status of a GET, with each `${NAME}` in the address filled in. None if there was no answer."""
+def _why_not_started(program: str, error: OSError | ValueError) -> str:
+    if not isinstance(error, OSError):
+        return str(error)
+    hint = _CANNOT_START.get(error.errno)
+    if error.errno == errno.ENOENT and " " in program:
+        hint = "no shell reads it, so put a comma after the program and after each argument"
+    return "; ".join(filter(None, (f'"{program}": {error.strerror}', hint)))
+
+
+def _get(url: str, seconds: float) -> tuple[int | None, bytes]:
+    """The HTTP status and the body. The status is None if there was no answer."""
     with suppress(urllib3.exceptions.HTTPError), urllib3.PoolManager(retries=False) as pool:
-        return pool.request("GET", os.path.expandvars(url), timeout=seconds).status
-    return None
+        reply = pool.request("GET", url, timeout=seconds)
+        return reply.status, reply.data
+    return None, b""

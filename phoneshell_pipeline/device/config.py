@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pydantic
 
-from phoneshell_pipeline.base.yaml import FreeForm, Keyword, Model, Name, Seconds, load_all, yaml_files
+from phoneshell_pipeline.base.yaml import FreeForm, Keyword, Model, Name, Seconds, load_all, refusal, yaml_files
 from phoneshell_pipeline.device.apps import NAMES, bundle_id
 from phoneshell_pipeline.device.capabilities import PLACEHOLDER, Capabilities, Variable, capability
 from phoneshell_pipeline.errors import InputError, unknown_name_message
@@ -112,14 +112,14 @@ class Device(Model):
     @classmethod
     def _plain_http(cls, url: str) -> str:
         # facebook-wda also takes usbmux URLs, but ignores timeouts on them.
-        parts = urlsplit(url)
-        if "@" in url:
+        if "@" in url or "?" in url:
             raise ValueError(
                 '"url" must look like http://127.0.0.1:8100, with no user or key in it. For Appium, put those in the '
                 'environment, and name the variables in "user_env" and "key_env"'
             )
-        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
-            raise ValueError('"url" must look like http://127.0.0.1:8100')
+        if url and not _is_http(url):
+            hint = "; a ${NAME} may stand only in its host or its path" * bool(PLACEHOLDER.search(url))
+            raise ValueError(f'"url" must look like http://127.0.0.1:8100{hint}')
         return url.rstrip("/")
 
     @pydantic.field_validator("max_depth")
@@ -134,7 +134,7 @@ class Device(Model):
         if not self.simulated and "simulator" in self.model_fields_set:
             raise ValueError('"simulator" needs "simulated: true"')
         if self.simulated and self.runner:
-            raise ValueError('"runner" needs a "url"; a phone with "simulated: true" is started for you')
+            raise refusal([(("runner",), '"runner" needs a "url"; a phone with "simulated: true" is started for you')])
         for app in self.allowed_apps or ():
             if not bundle_id(app, self.apps):
                 problem = unknown_name_message("app", app, [*NAMES, *self.apps])
@@ -148,15 +148,27 @@ class Device(Model):
     def _keys_fit_the_backend(self) -> Self:
         for key in ("simulated", "forward") if self.backend == "appium" else ():
             if getattr(self, key):
-                raise ValueError(f'"{key}" is not for "backend: appium", where Appium reaches the phone; remove it')
+                problem = f'"{key}" is not for "backend: appium", where Appium reaches the phone; remove it'
+                raise refusal([((key,), problem)])
         for key in ("capabilities", "user_env", "key_env") if self.backend != "appium" else ():
             if getattr(self, key):
-                raise ValueError(f'"{key}" needs "backend: appium"')
+                raise refusal([((key,), f'"{key}" needs "backend: appium"')])
+        if self.backend != "appium" and PLACEHOLDER.search(self.url):
+            raise refusal([(("url",), 'a ${NAME} in "url" needs "backend: appium"')])
         if bool(self.user_env) != bool(self.key_env):
-            raise ValueError('give both "user_env" and "key_env", or neither')
+            given = "user_env" if self.user_env else "key_env"
+            raise refusal([((given,), 'give both "user_env" and "key_env", or neither')])
         if self.udid and self.asked_udid != self.udid:
-            raise ValueError('"udid" and the capability "appium:udid" differ; remove one')
+            raise refusal([(("udid",), '"udid" and the capability "appium:udid" differ; remove one')])
         return self
+
+
+def _is_http(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:  # its message repeats the port, which may be a key that was pasted after a user's name
+        return False
 
 
 D = TypeVar("D", bound=Device)

@@ -57,13 +57,17 @@ def test_capabilities_keep_their_types_and_a_version_stays_as_typed(lab):
         (FILE + "capabilities:\n  x:options:\n    accessKey: hunter2", r'p.yaml:6: .*"accessKey" looks like a secret'),
         (FILE + "capabilities: {appium:app: 'https://me:hunter2@host/a.ipa'}", "looks like a secret"),
         (FILE.replace("//", "//me:hunter2@"), '"user_env" and "key_env"'),
+        (FILE.replace("4723", "4723/wd/hub?accessKey=hunter2"), '"user_env" and "key_env"'),
+        (FILE.replace("127.0.0.1:4723", "me:hunter2"), 'p.yaml:3: "url" must look like'),
+        (FILE.replace("4723", "${PORT}"), "only in its host or its path"),
+        (FILE.replace("appium", "wda").replace("127.0.0.1", "${HOST}"), 'p.yaml:3: .* needs "backend: appium"'),
         (FILE + "user_env: ME\nkey_env: hunter2", "the name of an environment variable"),
         (FILE + "capabilities: {appium:keychainPassword: 1234}", "looks like a secret"),
         (FILE + "capabilities: {alwaysMatch: {appium:udid: a}}", 'with no "alwaysMatch"'),
         (FILE + "key_env: KEY", "give both"),
         (FILE + "udid: a\nforward: true", '"forward" is not for "backend: appium"'),
         (FILE + "udid: a\ncapabilities: {appium:udid: b}", "differ"),
-        (FILE.replace("appium", "wda") + "capabilities: {a: b}", 'needs "backend: appium"'),
+        (FILE.replace("appium", "wda") + "capabilities: {a: b}", 'p.yaml:4: .* needs "backend: appium"'),
         (FILE.replace("appium", "apium"), "appium"),
     ],
 )
@@ -111,6 +115,15 @@ class TestWithTheRealServer:
     def test_a_missing_path_prefix_is_suggested(self, reach, appium, running):
         fault = fault_of(reach(**appium.device(running.url) | {"url": appium.url.removesuffix(PREFIX)}).info)
         assert fault.reason == "session_refused" and "/wd/hub" in fault.detail
+
+    def test_a_path_that_the_server_does_not_serve_is_named(self, reach, appium, running):
+        fault = fault_of(reach(**appium.device(running.url) | {"url": f"{appium.url}/more"}).info)
+        assert 'nothing under /wd/hub/more; take that out of "url"' in fault.detail
+
+    def test_a_capability_without_its_prefix_is_named(self, reach, appium, running):
+        keys = appium.device(running.url)
+        keys["capabilities"]["deviceName"] = "iPhone"
+        assert 'deviceName; write "appium:" in front' in fault_of(reach(**keys).info).detail
 
     def test_refused_capabilities_are_a_fault_in_appiums_words_less_the_secrets(self, reach, appium, monkeypatch):
         monkeypatch.setenv("ODD", KEY)

@@ -133,8 +133,25 @@ def test_one_that_was_started_by_hand_is_used_and_after_a_fault_never_taken_for_
 def test_a_stuck_queue_is_not_ready_although_status_answers(lab):
     stand_in = StandInRunner(lab, recovery={"restart_seconds": 1}, timeouts={"read_seconds": 0.3})
     stand_in.phone.inject("stuck_queue")
-    with runner_of(lab) as (runner, _), pytest.raises(RigFault, match="was not ready in 1 s"):
+    with runner_of(lab) as (runner, _), pytest.raises(RigFault, match="was not ready in 1 s") as raised:
         runner.make_ready()
+    assert f"WebDriverAgent at {stand_in.url} did not answer" in raised.value.detail
+
+
+def test_a_variable_in_appiums_url_must_be_set_and_is_never_shown(lab, monkeypatch):
+    stand_in = StandInRunner(lab, "never", "never", recovery={"restart_seconds": 0.5})
+    with runner_of(lab, backend="appium", url=f"{stand_in.url}/${{HUB_TOKEN}}") as (runner, _):
+        with pytest.raises(RigFault, match="HUB_TOKEN is not set"):
+            runner.make_ready()
+        monkeypatch.setenv("HUB_TOKEN", "hunter2")
+        with pytest.raises(RigFault, match=r"Appium at \S+/\$\{HUB_TOKEN\} did not answer"):
+            runner.make_ready()
+
+
+def test_a_file_that_lacks_its_backend_is_told_so_without_a_wait(lab, appium):
+    StandInRunner(lab, "never", url=appium.url, recovery={"restart_seconds": 2})
+    farm = lab.project.farm
+    assert 'add "backend: appium"' in examine(farm, [farm.devices["phone-1"]], {})[0].found
 
 
 def test_behind_appium_both_the_server_and_the_wda_that_the_file_names_must_answer(lab):
@@ -157,14 +174,20 @@ def test_appiums_address_may_come_from_the_environment(lab, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("changes", "why"), [({}, "belongs in `restart`"), ({"runner": ("./no-such.sh",)}, "could not start.*no-such.sh")]
+    ("changes", "why"),
+    [
+        ({}, "belongs in `restart`"),
+        ({"runner": ("./no-such.sh",)}, "could not start.*no-such.sh.*from the project's folder"),
+        ({"runner": ("sleep 5",)}, "put a comma"),
+        ({"runner": ("./runner.py",)}, "chmod"),
+    ],
 )
 def test_a_command_that_cannot_be_a_runner_is_named(lab, changes, why):
     stand_in = StandInRunner(lab, "returns")
     with runner_of(lab, **changes) as (runner, _):
-        with pytest.raises(RigFault, match=why):
+        with pytest.raises(RigFault, match=why) as raised:
             runner.make_ready()
-        assert stand_in.alive() == []
+        assert stand_in.alive() == [] and "`runner`" in raised.value.reason.policy.advice
 
 
 def test_a_stop_ends_the_wait(lab):
