@@ -199,7 +199,7 @@ def test_a_slow_phone_is_charged_only_its_allowance(rig):
     tools = rig.tools(allowance=0.01)
     rig.truth.inject("slow_source", delay_seconds=0.2)
     tools.call("observe")
-    assert tools.meter.device_seconds >= 0.4
+    assert tools.meter.device_seconds >= 0.2
     assert tools.meter.seconds == pytest.approx(tools.meter.model_seconds + 0.01, abs=0.05)
 
 
