@@ -67,6 +67,7 @@ class AttemptRunner:
         self._instruction = f"{self.task.instruction}\n\n{findings}".strip()
         self._snapshots_due = self._result_stands = False
         self._timing = context.phone.overhead.timing
+        self._sessions_lost = context.phone.sessions_lost
         self.fault: Fault | None = None
         attempt = Attempt(
             **vars(entry),
@@ -154,6 +155,8 @@ class AttemptRunner:
         """Whether there is a result to look at."""
         context, task = self._context, self.task
         first = self._frame(Phase.FIRST)
+        if self._phone.sessions_lost > self._sessions_lost:
+            raise RigFault(FaultReason.SESSION_LOST, "the session was lost during setup, which may have undone it")
         if self.verdict().outcome is Outcome.INVALID:
             return False
         budget = Budget(
@@ -211,6 +214,7 @@ class AttemptRunner:
             return
         phone.invalidate_screen()
         final = self._frame(Phase.FINAL)
+        self._rule_out_a_restart()
         self._rule_out_what_the_frames_show(final)
         # A gesture that did nothing, be it the agent's or ours, may have met a dead phone.
         ignored = any(not step.changed for step in self._recorder.steps if _tried_the_phone(step))
@@ -229,6 +233,19 @@ class AttemptRunner:
         if ignored:
             with self._timing(Purpose.RIG_CHECK):
                 self._rule_out_a_missing_app()
+
+    def _rule_out_a_restart(self) -> None:
+        """Reads need no session, so they still work after a restart of WebDriverAgent took the app off the screen."""
+        phone, frames = self._phone, self._recorder.frames
+        idle = [
+            (frames[step.frame_before or 0], frames[step.frame_after])
+            for step in self._recorder.steps
+            if step.effect is Effect.READ and step.frame_after is not None
+        ]
+        if any(before.app != after.app for before, after in (*idle, frames[-2:])):
+            phone.run_state(SPRINGBOARD)  # only a call that needs the session shows that it has gone
+            if phone.sessions_lost > self._sessions_lost:
+                raise RigFault(FaultReason.SESSION_LOST, "the session was lost, and the app in front changed by itself")
 
     def _rule_out_what_the_frames_show(self, final: LiveFrame) -> None:
         """Whatever the verdict would be: to run only the FAILs again would favour the agent."""

@@ -216,6 +216,16 @@ def test_a_lost_session_is_replaced_once_with_no_relaunch_and_costs_no_turn(lab,
     assert "session was lost" in attempt.events[0]
 
 
+@pytest.mark.parametrize("turn", [3, 4], ids=["before a tap that then finds no target", "before done"])
+@pytest.mark.slow
+def test_webdriveragent_starting_anew_while_the_agent_thinks_is_no_fail(lab, on_turn, turn):
+    phone = lab.phone()
+    lab.task()
+    on_turn(turn, lambda: (phone.inject("lost_session"), phone.go_home()))
+    assert outcomes(lab.sweep()) == ["pass"]
+    assert [attempt.fault for attempt in lab.store.read(Attempt, "test")] == ["session_lost", ""]
+
+
 @pytest.mark.parametrize("fault", [{"kind": "dropped_reply"}, {"kind": "late_action", "delay_seconds": 2}])
 @pytest.mark.slow
 def test_text_whose_reply_was_lost_is_not_sent_again(lab, on_turn, fault):
