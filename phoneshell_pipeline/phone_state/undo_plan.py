@@ -9,8 +9,9 @@ from difflib import SequenceMatcher
 
 from phoneshell_pipeline.device.keep_awake import says_never
 from phoneshell_pipeline.grading.actions import Actions
-from phoneshell_pipeline.grading.causes import Cause, explain
+from phoneshell_pipeline.grading.causes import Cause, causing_taps, explain
 from phoneshell_pipeline.probes import Change, Probe, Row, agrees, diff, fits, key_of
+from phoneshell_pipeline.probes.pages import window
 from phoneshell_pipeline.tasks import ChangeKind
 
 ROW = "{row}"
@@ -91,9 +92,17 @@ def plan_late_deletions(
         if made := next((c for c in changes if not c.before and is_named(probe, c.after, row)), None):
             changes.remove(made)
     explained = zip(changes, explain(probe, changes, actions), strict=True)
-    return UndoPlan(
-        [change for change, cause in explained if not change.before and cause is Cause.SURE and not probe.sent]
-    )
+    sure = [change for change, cause in explained if not change.before and cause is Cause.SURE and not probe.sent]
+    return UndoPlan([change for change in sure if probe.typed or _was_the_agents(probe, change.after, actions)])
+
+
+def _was_the_agents(probe: Probe, row: Row, actions: Actions) -> bool:
+    """A tap on Save names no row, and the owner may since have deleted the one that it made, and made another."""
+    last = actions.evidence.steps[-1]
+    if last.frame_after is None and causing_taps(probe, Change(probe.name, {}, row), [last]):
+        return True  # the attempt broke off before the list could show it
+    screens = (actions.evidence.screen(frame) for frame in actions.frames if frame.app == probe.app)
+    return any(agrees(seen.row, row) for screen in screens for seen in window(probe, screen).seen)
 
 
 def in_order(changes: Iterable[Change]) -> list[Change]:

@@ -60,3 +60,16 @@ def test_a_row_is_deleted_even_if_input_died_before_the_after_snapshot(lab, monk
     lab.sweep()
     assert any(snapshot.problem for snapshot in lab.store.read(Snapshot) if snapshot.probe == "reminders")
     assert phone.data.reminders == before
+
+
+def test_an_alarm_that_the_owner_set_in_place_of_a_killed_agents_is_not_deleted(lab, on_turn):
+    phone, folder, at_the_kill = lab.phone(), lab.root / "var" / "devices" / "phone-1", lab.root / "kill"
+    do.doing(lab, "make", do.CLOCK, steps := do.add_alarm(4, 44))
+    lab.task()
+    on_turn(len(steps) + 1, lambda: shutil.copytree(folder, at_the_kill))
+    lab.sweep("killed", tasks=["make"])
+
+    shutil.copytree(at_the_kill, folder, dirs_exist_ok=True)
+    phone.data.alarms.append(Alarm(3, 33))
+    lab.sweep("next", tasks=["about"])
+    assert Alarm(3, 33) in phone.data.alarms
