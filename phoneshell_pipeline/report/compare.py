@@ -5,13 +5,15 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from phoneshell_pipeline.errors import InputError, plural
-from phoneshell_pipeline.evidence import Outcome, Store
+from phoneshell_pipeline.evidence import DeviceKind, Outcome, Store
 from phoneshell_pipeline.report import change_sections
 from phoneshell_pipeline.report.changes import ScoreChange, changes
 from phoneshell_pipeline.report.results import Result, grouped, read_results
 from phoneshell_pipeline.report.section import Section
 from phoneshell_pipeline.report.staleness import FindStale, stale_notes
 from phoneshell_pipeline.report.words import listed, p_value
+
+_ON = {DeviceKind.IPHONE: "on an iPhone", DeviceKind.XCODE_SIMULATOR: "on an Xcode Simulator"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ class SweepComparison:
         return [self.in_words(change) for change in unsure if change.worse > change.better]
 
     def name(self, change: ScoreChange) -> str:
-        twice = sum(other.agent == change.agent for other in self.agents) > 1
+        names = [other.agent for other in self.agents] + [other.agent for other in self.not_compared]
+        twice = names.count(change.agent) > 1
         return f"{change.agent} ({change.device_kind.mark})" if twice and change.simulated else change.agent
 
     def in_words(self, change: ScoreChange) -> str:
@@ -91,9 +94,15 @@ def compare_sweeps(store: Store, baseline: str, candidate: str, find_stale: Find
     tested = [change for change in changes(new, [old]) if change.shared_tasks]
     before, after = (grouped(results, lambda result: result.agent) for results in (old, new))
     not_compared = []
-    for agent in sorted((before.keys() | after.keys()) - {change.agent for change in tested}):
+    for agent in sorted(before.keys() | after.keys()):
         sides = before.get(agent, []), after.get(agent, [])
-        not_compared.append(NotCompared(agent, _why_not(names, *sides), all(sides)))
+        kinds = {change.device_kind for change in tested if change.agent == agent}
+        if not kinds:
+            not_compared.append(NotCompared(agent, _why_not(names, *sides), all(sides)))
+        # A test on a simulator says nothing of a more real kind of device that the agent ran on too.
+        elif (kind := DeviceKind.most_real({result.device_kind for side in sides for result in side})) not in kinds:
+            there = ([result for result in side if result.device_kind == kind] for side in sides)
+            not_compared.append(NotCompared(agent, f"{_ON[kind]}, {_why_not(names, *there)}", in_both=True))
     notes = [*_notes(store, names, old, new), *stale_notes(find_stale, names, [*old, *new])[1]]
     return SweepComparison(baseline, candidate, tested, not_compared, notes)
 

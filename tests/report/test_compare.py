@@ -94,6 +94,15 @@ def test_the_gate_does_not_pass_what_it_could_not_test(lab, new, why):
     assert why in compare(lab, "old", "new", "--fail-on", "worse", status=1).stderr
 
 
+def test_a_tie_on_a_simulator_does_not_vouch_for_the_iphone(lab):
+    rehearsal = entries("a", GOOD, simulated=True, trial=2)
+    nights(lab, old=entries("a", GOOD) + rehearsal, new=entries("a", "E " * 8) + rehearsal, rehearsal=rehearsal)
+    assert "on an iPhone, none of its attempts" in compare(lab, "old", "new", "--fail-on", "worse", status=1).stderr
+    assert "on an iPhone, it is not in" in compare(lab, "old", "rehearsal", "--fail-on", "worse", status=1).stderr
+    nights(lab, real=GOOD)
+    compare(lab, "old", "real", "--fail-on", "worse")
+
+
 @pytest.mark.parametrize(("names", "problem"), [(("old", "olf"), 'did you mean "old"'), (("old", "old"), "two sweeps")])
 def test_bad_names_are_refused(lab, names, problem):
     nights(lab, old=GOOD)
