@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from phoneshell_pipeline.evidence import Effect, Step
 from phoneshell_pipeline.grading.actions import Actions, is_opaque, is_typing, typed_lines
-from phoneshell_pipeline.grading.touches import is_on_another_tab, labels
+from phoneshell_pipeline.grading.touches import acting, is_on_another_tab, labels
 from phoneshell_pipeline.probes import Change, Probe, Row, Seen, agrees, is_at, key_of, read_rows
 from phoneshell_pipeline.probes.pages import window
 from phoneshell_pipeline.probes.rows import line
@@ -60,6 +60,47 @@ def unread_touch(probe: Probe, steps: Sequence[Step], changes: Sequence[Change],
         if suspect and not _shows_in_a_row(probe, before, after):
             return f'step {step.step} changed "{step.target or before.title}", which the {probe.name} probe cannot read'
     return ""
+
+
+def may_have_worked_on(probe: Probe, row: Row, actions: Actions) -> bool:
+    """Whether a touch did more to a listed row than open it, be the result in one of the probe's fields or not."""
+    steps, key = acting(probe, actions), key_of(probe, row)
+    for step in steps:
+        if is_opaque(step):
+            return True
+        opens = step.effect is Effect.TAP and not is_at(probe, actions.screens_of(step)[1])
+        if not opens and key in _touched_rows(probe, step, actions):
+            return True
+    for visit in filter(None, _visits(probe, actions)) if steps else ():
+        opened = _touched_rows(probe, visit[0], actions)  # none if the page was reached another way, as by a search
+        for step in visit if key in opened or not opened else ():
+            if _starts_a_new_row(probe, step) or is_on_another_tab(probe, actions.screens_of(step)[0]):
+                break
+            on_the_way = step is visit[0] or fold(step.target) in labels(probe.reach)
+            if step in steps and not (on_the_way or _is_no_edit(probe, step, actions)):
+                return True
+    return False
+
+
+def _touched_rows(probe: Probe, step: Step, actions: Actions) -> list[tuple[str, ...]]:
+    """The keys of the listed rows that a touch may have landed on."""
+    before, after = actions.screens_of(step)
+    if not (is_at(probe, before) and is_at(probe, after)):
+        return _opened(probe, step, actions)
+    y = step.path[1] if step.path else step.y
+
+    def under_the_finger(screen: Screen) -> Iterator[tuple[str, ...]]:
+        for row, element in window(probe, screen).seen:
+            box = (screen.within(element, "Cell") or element).rect
+            # A flick has no place, so it may be on any row. A key or a toolbar's button may lie over one.
+            is_there = step.sideways if y is None else box.y <= y < box.bottom
+            if is_there and (not step.target or key_of(probe, row) not in others):
+                yield key_of(probe, row)
+
+    # One step can scroll to a row and then touch it, and the touch can take it off the list.
+    listed, staying = ({key_of(probe, seen.row) for seen in window(probe, each).seen} for each in (before, after))
+    others = listed.difference(named := _opened(probe, step, actions))
+    return [*under_the_finger(before), *under_the_finger(after), *(key for key in named if key not in staying)]
 
 
 def _edits_away_from_the_list(

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from phoneshell_pipeline.grading.state import State
+from phoneshell_pipeline.grading.unread import may_have_worked_on
 from phoneshell_pipeline.phone_state.reader import PageRead
 from phoneshell_pipeline.phone_state.undo_plan import is_named
 from phoneshell_pipeline.probes import Change, Probe, Row
@@ -33,7 +34,7 @@ def leaves_fixtures_alone(task: Task, probes: Iterable[Probe]) -> bool:
 
 
 def untouched(made: Sequence[MadeFixture], state: State, leftovers: Sequence[Change]) -> list[MadeFixture]:
-    """Those that an attempt's evidence shows to be unchanged, by the standard that `safe` has to meet.
+    """Those that an attempt's evidence shows to be unchanged, as `safe` requires, and that no touch worked on.
 
     Of each list, only those before the first changed one count. The rest are made again, so the order stays the same.
     """
@@ -47,6 +48,8 @@ def untouched(made: Sequence[MadeFixture], state: State, leftovers: Sequence[Cha
         changes += [change for change in leftovers if change.probe == name]
         others = [row for change in changes for row in (change.before, change.after) if row]
         own = [each for each in made if each.change.probe == name]
+        listed = (_as_listed(probe, each) for each in own)
+        others += [row for row in listed if may_have_worked_on(probe, row, state.actions)]
         # Cleanup finds a row by its name, so none stays beside a namesake that is to be deleted.
         while any(is_named(probe, row, each.change.after) for each in own for row in others):
             others.append(_as_listed(probe, own.pop()))

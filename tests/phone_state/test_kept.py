@@ -6,6 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from phoneshell_pipeline.device.recorder import Recorder
+from phoneshell_pipeline.phone_state.cleanup import Cleaner
 from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.simulator.data import Reminder
 from testkit import state as do
@@ -14,6 +15,24 @@ from testkit.phones import phone_for
 from testkit.state import taps, true_state
 
 pytestmark = pytest.mark.slow
+
+TITLES_ONLY = r"""
+name: reminders
+app: com.apple.reminders
+reach: [tap: {value: Reminders, match: exact}]
+title: ^Reminders$
+skip: ^([\d,]+ Completed(, Clear)?|)$
+hidden_rows:
+  where: ^(RemindersList\.|More$)
+  shown: ^([\d,]+|Hide) Completed$
+  show: [&more {tap: {value: More, element: Button, match: exact}}, tap: {value: Show Completed, match: exact}]
+  hide: [*more, tap: {value: Hide Completed, match: exact}]
+rows: [fields: {title: {element: [TextField, TextView], nth: 1, read: value}}]
+typed: title
+add: [tap: New Reminder, type: {text: "{title}", submit: false}, tap: {value: Done, element: Button}]
+delete: [gesture: {value: swipe_row_left, on: "{row}"}, tap: {value: Delete, element: Button}]
+proof: {row: {title: Probe Proof}}
+"""
 
 
 def reminders(*titles):
@@ -67,6 +86,25 @@ def test_an_edit_that_the_list_does_not_show_is_not_handed_on(lab, place):
     do.doing(lab, "a", do.CONTACTS, steps, fixtures=fixtures, setup=setup)
     first, second = starts(lab, phone, "contacts", trials=2)
     assert first == second and len(second[1]) == 1
+
+
+def test_a_fixture_that_was_worked_on_in_a_field_that_no_probe_lists_is_not_handed_on(lab):
+    phone = lab.phone()
+    lab.write("probes/reminders.yaml", TITLES_ONLY)
+    tick = {"tap": {"value": "circle", "element": "Button", "within": "Tax"}}
+    do.doing(lab, "a", do.REMINDERS, [*taps("Reminders"), tick], fixtures=reminders("Rent", "Tax"))
+    *_, (first, made), (second, made_again) = starts(lab, phone, "reminders", trials=2)  # the proof comes first
+    assert first == second and made_again == made[1:]
+
+
+def test_a_fixture_whose_page_was_only_read_is_kept(lab):
+    phone = lab.phone()
+    fixtures = [{"probe": "contacts", "row": {"name": "Zed Quill"}}, {"probe": "notes", "row": {"title": "Plan"}}]
+    steps = [*taps("Contacts", "Zed Quill"), *taps("Notes", {"value": "Plan", "element": "Cell"})]
+    do.doing(lab, "a", do.NOTES, steps, fixtures=fixtures)
+    with patch.object(Cleaner, "add", autospec=True, side_effect=Cleaner.add) as add:
+        starts(lab, phone, "notes", trials=2)
+    assert [call.args[1] for call in add.call_args_list] == [fixture["row"] for fixture in fixtures]
 
 
 def test_no_fixture_is_kept_after_a_touch_that_could_have_changed_anything(lab):
