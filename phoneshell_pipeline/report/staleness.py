@@ -19,7 +19,7 @@ def stale_notes(find_stale: FindStale, sweeps: list[str], results: Iterable[Resu
         return [], [f"Cannot tell whether the grades are stale: {error.problems[0]}"]
     graded = {result.task_id for result in results}
     notes = [
-        f"Cannot tell whether the grades of {file.task_id} are stale: {file.message}"
+        f"Cannot tell whether the grades of {file.task_id} are stale: {file.message_for_reports}"
         for file in broken
         if file.task_id in graded
     ]

@@ -16,7 +16,7 @@ from phoneshell_pipeline.evidence import PlanEntry, Store, Sweep, SweepTask, che
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.regrading.frozen import stored_task
 from phoneshell_pipeline.sweep.settings import SweepSettings
-from phoneshell_pipeline.tasks import Catalog, Task
+from phoneshell_pipeline.tasks import BrokenFile, Catalog, Task
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def draft_plan(
     agents = {agent: known[agent].capped(settings.max_calls_per_turn) for agent in settings.agents}
     tasks = {task.id: task for task in catalog.select(settings.tasks)}
     trials = range(1, settings.trials + 1)
-    draws, left_out = [], [file.message for file in catalog.left_out(settings.tasks)]
+    draws, left_out = [], [file.message_for_reports for file in catalog.left_out(settings.tasks)]
     for key in list(tasks):
         try:
             draws += [(key, trial, catalog.draw(key, settings.seed or 0, trial)) for trial in trials]
@@ -56,7 +56,7 @@ def draft_plan(
             del tasks[key]
             if key in settings.tasks or not tasks:
                 raise
-            left_out.append(str(error))
+            left_out.append(BrokenFile(key, error.problems, catalog.is_private(key)).message_for_reports)
     entries = [
         PlanEntry(sweep=name, entry=entry, task_id=task_id, agent=agent, trial=trial, params=params)
         for entry, ((task_id, trial, params), agent) in enumerate(product(draws, agents))

@@ -35,11 +35,20 @@ class BrokenFile:
     """What its `id:` line says, or else the file's name without its ending."""
     problems: tuple[str, ...]
     """Each names the file and a line."""
+    private: bool
 
     @property
     def message(self) -> str:
         more = len(self.problems) - 1
         return self.problems[0] + (f" (and {plural(more, 'more problem')})" if more else "")
+
+    @property
+    def message_for_reports(self) -> str:
+        """Reports are shared, and a cause can quote a private task's checks, so such a task gives only the place."""
+        if not self.private:
+            return self.message
+        place = self.problems[0].partition(": ")[0]
+        return f"{place}: this private task has a problem; `sweep --dry-run --task {self.task_id}` shows it"
 
 
 @dataclass(frozen=True)
@@ -126,12 +135,13 @@ def load_catalog(
             item = load(path, Task, context)
             by_id[item.value.id].append(item)
         except InputError as error:
-            broken.append(BrokenFile(_written_id(path), error.problems))
+            broken.append(BrokenFile(_written_id(path), error.problems, path.parent.name == PRIVATE))
     tasks, sources = {}, {}
     for task_id, (first, *others) in by_id.items():
         if others:  # nothing says which of them is meant, so none runs
             clash = f'"{task_id}" is also in {shown_path(first.source.path)}'
-            broken.append(BrokenFile(task_id, tuple(f"{other.source.at(())}: {clash}" for other in others)))
+            problems = tuple(f"{other.source.at(())}: {clash}" for other in others)
+            broken.append(BrokenFile(task_id, problems, private=False))  # it quotes nothing but the id
         else:
             tasks[task_id], sources[task_id] = first.value, first.source
     return Catalog(tasks, sources, context, tuple(broken))

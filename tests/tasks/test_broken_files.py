@@ -42,6 +42,14 @@ def test_a_glob_that_matches_only_the_broken_file_stops_no_other_task(lab):
         plan_of(lab, "clock.*")
 
 
+def test_the_plan_and_so_the_report_quote_nothing_from_a_private_file(lab):
+    lab.task("about")
+    lab.write("environments-private/draft.yaml", DRAFT)
+    assert "element_exist" in lab.project.catalog.broken[0].message
+    (line,) = plan_of(lab, "*").left_out
+    assert "draft.yaml:5" in line and "element_exist" not in line
+
+
 def test_neither_of_two_files_with_one_id_runs(lab):
     lab.task("about")
     lab.write("environments/twin copy.yaml", lab.task("twin").read_text())
