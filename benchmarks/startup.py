@@ -1,5 +1,7 @@
 """The wall time of a sweep of one attempt in a new project, against the first release's. Target: at most half.
 
+It also times `tasks try` on the same task. Target: under a quarter of today's sweep.
+
 python -m benchmarks.startup [--rounds 3]
 
 Each has the project that its own `init` writes, with three simulated phones. They take turns, after one sweep each that
@@ -18,7 +20,8 @@ from statistics import median
 from testkit.lab import CHECKOUT
 from testkit.release import importing_from, unpack_release
 
-SWEEP = ["--agent", "reference", "--task", "settings.about.open", "--trials", "1", "--json"]
+TASK = "settings.about.open"
+SWEEP = ["--agent", "reference", "--task", TASK, "--trials", "1", "--json"]
 
 
 def run(tree, folder, *arguments):
@@ -34,6 +37,12 @@ def sweep_seconds(tree, project, name):
     return round(time.monotonic() - began, 2)
 
 
+def try_seconds(project):
+    began = time.monotonic()
+    run(CHECKOUT, project, "tasks", "try", TASK)
+    return round(time.monotonic() - began, 2)
+
+
 def startup(folder, rounds):
     trees = {"release": unpack_release(folder / "tree"), "today": CHECKOUT}
     for name, tree in trees.items():
@@ -42,10 +51,13 @@ def startup(folder, rounds):
     for number in range(rounds + 1):
         for name, tree in trees.items():
             seconds[name].append(sweep_seconds(tree, folder / name, f"round-{number}"))
+    tries = [try_seconds(folder / "today") for _ in range(rounds)]
     return {
         "first_seconds": {name: each[0] for name, each in seconds.items()},
         "seconds": {name: each[1:] for name, each in seconds.items()},
         "ratio": round(median(seconds["today"][1:]) / median(seconds["release"][1:]), 2),
+        "try_seconds": tries,
+        "try_ratio": round(median(tries) / median(seconds["today"][1:]), 2),
     }
 
 
