@@ -15,7 +15,7 @@ from phoneshell_pipeline.orchestration.step_processes import begin_preloading
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.sweep import run
-from phoneshell_pipeline.sweep.advice import setup_advice
+from phoneshell_pipeline.sweep.advice import ignored_edits, setup_advice
 from phoneshell_pipeline.sweep.estimate import estimate
 from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.status import status
@@ -62,7 +62,7 @@ def sweep(
     plan = project.plan_for(name, asked, project.config.sweep)
     _ = project.catalog  # grading needs it, so a bad probe or check kind is refused now, before any phone moves
     devices = project.devices
-    for warning in run.warnings(project.root, plan):
+    for warning in (*run.warnings(project.root, plan), *ignored_edits(plan, project.agents)):
         say(f"warning: {warning}")
     if not devices:
         err.print("device_pool/ has no device file, so no phone can run this; `devices discover` writes them")

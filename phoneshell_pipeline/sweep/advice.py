@@ -1,7 +1,7 @@
 """What to tell the user about an agent whose results point to a fault of its setup."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from phoneshell_pipeline.agents import AgentSpec
@@ -15,6 +15,17 @@ _TEMPLATE = "check that the server has a tool-call parser switched on, and a cha
 def setup_advice(store: Store, plan: Plan) -> list[str]:
     """One line for each such agent of a sealed sweep."""
     return [*_about_models(store, plan), *_about_programs(store, plan)]
+
+
+def ignored_edits(plan: Plan, agents: Mapping[str, AgentSpec]) -> Iterator[str]:
+    """One line for each agent whose entry is no longer the one that the plan holds."""
+    for name, planned in plan.agents.items():
+        current = agents.get(name, planned).capped(plan.settings.max_calls_per_turn).model_dump()
+        if keys := [key for key, value in planned.model_dump().items() if value != current[key]]:
+            yield (
+                f"pipeline.yaml has changed {name}'s {', '.join(keys)}, but {plan.sweep} keeps the settings that it "
+                "began with; start a new sweep to use the change"
+            )
 
 
 def _about_programs(store: Store, plan: Plan) -> Iterator[str]:

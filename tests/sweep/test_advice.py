@@ -65,3 +65,15 @@ def test_a_program_whose_answer_is_lost_among_its_logs_is_named(lab):
     evidence = lab.store.evidence_of(next(grade.attempt_id for grade in grades if grade.agent == "missed"))
     assert in_words(evidence.steps[0]) == "open_app com.apple.Preferences"
     assert evidence.turns[-1].said == "step 1\nResult: 42"
+
+
+def test_a_resume_says_that_it_ignores_an_edit_to_an_agent(lab):
+    model = {"provider": "openai-compatible", "model": "m", "base_url": "http://127.0.0.1:1/v1", "dialect": "ui-tars"}
+    program = {"provider": "wda", "command": ["{python}"], "port": 8100}
+    lab.configure(agents={"kept": model, "own": program}, sweep={"agents": ["kept", "own"], "max_calls_per_turn": 2})
+    lab.task()
+    lab.phone()
+    lab.project.freeze_plan("one", lab.project.config.sweep)
+    lab.configure(agents={"kept": model, "own": program | {"port": 8200}})
+    said = " ".join(lab.cli("sweep", "one", "--dry-run").stderr.split())
+    assert "changed own's port, but one keeps" in said and "kept" not in said
