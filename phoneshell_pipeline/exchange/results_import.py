@@ -113,6 +113,7 @@ def _attempt(result: ImportedResult, sweep: str, trials: Counter[tuple[str, str]
         detail="; ".join(filter(None, [result.skip_reason, result.error, *failed])),
         events=("the agent was given phoneshell's scaffold",) if result.scaffold else (),
         simulated=bool(result.simulated),
+        device_kind=result.device_kind,
         scripted=bool(result.scripted),
         imported_outcome=result.outcome.value,
         imported_checks=orjson.dumps(checks).decode() if checks else "",

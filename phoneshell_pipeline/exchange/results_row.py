@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError, ValidationInfo
 
 from phoneshell_pipeline.base.text import encodable
 from phoneshell_pipeline.errors import InputError, unknown_name_message
+from phoneshell_pipeline.evidence.device_kind import DeviceKind
 from phoneshell_pipeline.evidence.grades import Outcome
 from phoneshell_pipeline.evidence.records import StopReason
 from phoneshell_pipeline.exchange.results_file import FileRow, keyword
@@ -53,6 +54,11 @@ def _choice(kind: type[StrEnum]) -> Callable[[object, ValidationInfo], str | Non
         return keyword(text) or None
 
     return read
+
+
+def _kind(value: object) -> DeviceKind:
+    """Other tools use this column's name for other things, such as "tablet", so an unknown word is not refused."""
+    return next((kind for kind in DeviceKind if kind == keyword(_given(value))), DeviceKind.IPHONE)
 
 
 def _number(value: object, info: ValidationInfo) -> float | None:
@@ -115,6 +121,7 @@ class ImportedResult(BaseModel):
     claimed_success: Flag = None
     scaffold: Flag = None
     simulated: Flag = None
+    device_kind: Annotated[DeviceKind, BeforeValidator(_kind)] = DeviceKind.IPHONE
     scripted: Flag = None
     answer: Text = ""
     skip_reason: Text = ""

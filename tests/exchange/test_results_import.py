@@ -221,3 +221,12 @@ def test_a_column_that_is_not_ours_leaves_no_trace(imported, tmp_path):
     rows = imported("task_id,model,passed,human_passed\na,m,false,true\n")
     (tmp_path / "store").rename(tmp_path / "first")
     assert imported("task_id,model,passed,human_passed\na,m,false,false\n") == rows
+
+
+def test_each_row_keeps_its_kind_of_device(tmp_path):
+    rows = ["Xcode Simulator,", "xcode_simulator,true", ",true", "tablet,"]
+    path, store = tmp_path / "kinds.csv", Store(tmp_path / "store")
+    path.write_text("task_id,model,passed,device_kind,simulated\n" + "".join(f"t,a,true,{row}\n" for row in rows))
+    import_file(store, path, "kinds")
+    kinds = [row.device_kind for row in sorted(store.read(Attempt, "kinds"), key=lambda row: row.trial)]
+    assert kinds == ["xcode_simulator", "xcode_simulator", "built_in", "iphone"]
