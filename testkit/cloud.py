@@ -34,6 +34,8 @@ class _Handler(BaseHTTPRequestHandler):
             return 401, b"Unknown account " + given
         if path == "/status" or (body or {}).get("script", path.rpartition("/")[2]) in cloud.barred:
             return 403, b"Not on this plan"
+        if answer := cloud.answers.get((body or {}).get("script")):
+            return answer
         if path == "/session":
             cloud.asked.append(dict(wanted := body["capabilities"]["alwaysMatch"]))
             wanted |= cloud.phones.pop(0) if len(cloud.phones) > 1 else cloud.phones[0]
@@ -50,6 +52,8 @@ class StandInCloud(ThreadingHTTPServer):
         self.appium, self.upstream, self.phones = appium, urllib3.PoolManager(maxsize=4), []
         self.barred = set()
         """The commands that it refuses."""
+        self.answers = {}
+        """By command: the status and the body with which it answers in Appium's place."""
         self.asked = []
         """The capabilities of each request for a session."""
         url = f"http://127.0.0.1:{self.server_port}{PATH}"

@@ -233,6 +233,9 @@ class AppiumDriver(WdaDriver):
         """A capability as the server granted it, or else as it was asked for."""
         return str(self._granted.get(name) or capability(self._granted, name) or capability(self._wanted, name) or "")
 
+    def _shown(self, value: object) -> str:
+        return self._server.reword(repr(value))
+
     def _give_up_session(self) -> None:
         self._session, self._broken_session = "", self._session or self._broken_session
 

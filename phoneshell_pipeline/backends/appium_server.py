@@ -15,6 +15,7 @@ from phoneshell_pipeline.device.driver import NoReply, Refused
 from phoneshell_pipeline.errors import FaultReason, RigFault
 
 _SHORTEST_SECRET = 4  # to strike a shorter value would garble messages
+_BUSY = (408, 429)  # these say nothing against the request, so no agent may be told that the phone refused it
 _PREAMBLE = "An unknown server-side error occurred while processing the command. Original error: "
 _NO_REPLY_FROM_THE_PHONE = "Could not proxy command to the remote server"
 
@@ -54,16 +55,16 @@ class AppiumServer:
         except urllib3.exceptions.ReadTimeoutError:
             raise NoReply(FaultReason.WDA_TIMEOUT, f"{call} got no answer from Appium in {seconds:g} s") from None
         except urllib3.exceptions.HTTPError as error:
-            cause = self._reword(str(error.__cause__ or error.__context__ or error))
+            cause = self.reword(str(error.__cause__ or error.__context__ or error))
             raise NoReply(FaultReason.APPIUM_UNREACHABLE, f"{call} at {url}: {cause}") from None
         if reply.status == 401:
             what = "refused the credentials" if self._stand_ins else 'wants credentials; see "user_env" and "key_env"'
             raise RigFault(FaultReason.BAD_CREDENTIALS, f"{url} {what} ({self._excerpt(reply)})")
         try:
-            return value_of(call, reply.status, reply.data, self._reword)
+            return value_of(call, reply.status, reply.data, self.reword)
         except NoReply as fault:  # a cloud's gateway answers in its own words
             detail = f"{call} at {url} did not get Appium's reply ({self._excerpt(reply)})"
-            if 400 <= reply.status < 500:
+            if 400 <= reply.status < 500 and reply.status not in _BUSY:
                 raise Refused(detail) from None
             raise NoReply(fault.reason if reply.status == 200 else FaultReason.APPIUM_UNREACHABLE, detail) from None
         except Transient as refusal:
@@ -89,11 +90,11 @@ class AppiumServer:
             self._stand_ins |= dict.fromkeys(spellings, f"${{{name}}}")
         return value
 
-    def _reword(self, text: str) -> str:
+    def reword(self, text: str) -> str:
         for secret in sorted(self._stand_ins, key=len, reverse=True):
             text = text.replace(secret, self._stand_ins[secret])
         return text.removeprefix(_PREAMBLE)
 
     def _excerpt(self, reply: urllib3.BaseHTTPResponse) -> str:
-        said = " ".join(self._reword(reply.data.decode(errors="replace")).split())
+        said = " ".join(self.reword(reply.data.decode(errors="replace")).split())
         return f"HTTP {reply.status}: {said[:200]}".removesuffix(": ")

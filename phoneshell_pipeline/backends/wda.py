@@ -94,7 +94,7 @@ class WdaDriver:
                 case {"bundleId": app} if is_bundle_id(app):
                     return str(app)
                 case other:
-                    raise Transient(f"the phone does not say which app is in front: {other!r:.120}")
+                    raise Transient(f"the phone does not say which app is in front: {self._shown(other):.120}")
 
         return self._retrying(named)
 
@@ -274,9 +274,13 @@ class WdaDriver:
             return cast(T, replies.adapter(cast(Any, shape)).validate_python(value))
         except pydantic.ValidationError as error:
             first = error.errors()[0]
-            what = f"{'.'.join(map(str, first['loc'])) or 'its value'}: {first['msg']}, in {value!r:.80}"
+            what = f"{'.'.join(map(str, first['loc'])) or 'its value'}: {first['msg']}, in {self._shown(value):.80}"
             detail = f"{route} at {self.url} does not answer as WebDriverAgent does ({what})"
             raise NoReply(FaultReason.WDA_BAD_REPLY, detail) from None
+
+    def _shown(self, value: object) -> str:
+        """A reply's value, for an error message."""
+        return repr(value)
 
     def _send(self, method: str, path: str, body: dict[str, Any] | None = None, seconds: float | None = None) -> Any:
         seconds = seconds or self._timeouts.read_seconds

@@ -188,6 +188,14 @@ class TestWithTheRealServer:
         assert running.phone.foreground != SETTINGS
         assert fault_of(phone.tap, (5, 400)).reason == fault_of(verbs.open_url, phone, "a.org").reason == "wda_error"
 
+    def test_a_gateways_own_answer_shows_no_secret_and_a_busy_one_refuses_nothing(self, reach, cloud, running):
+        cloud.add(running.url, "A")
+        phone, excuse = reach(**cloud.device), (200, b'{"value": {"message": "No minutes for %s"}}' % KEY.encode())
+        cloud.answers = {"mobile: isLocked": excuse, "mobile: activeAppInfo": excuse}
+        assert all("No minutes for ${CLOUD_KEY}" in fault_of(call).detail for call in (phone.locked, phone.foreground))
+        cloud.answers = {"mobile: deviceInfo": (429, b"Slow down")}
+        assert fault_of(phone.info).reason == "appium_unreachable"
+
     def test_a_driver_never_acts_on_a_second_phone(self, reach, cloud, running):
         with serve(name="second") as second:
             cloud.add(running.url, "A")
