@@ -89,9 +89,11 @@ class _Test(NamedTuple):
 def _test(new: ByTask, old: ByTask, agents: int) -> _Test:
     """Each task is one vote. Where the tasks are so few that no vote could show a change, their trials are counted."""
     pairing = pair(new, old)
-    if sign_test(pairing.tasks, 0) * agents < ALPHA:
-        return _Test(sign_test(pairing.wins, pairing.losses), pairing.wins - pairing.losses, True)
     strata = [(_passes(new[task]), _passes(old[task])) for task in sorted(new.keys() & old.keys())]
+    # A task that neither side ever passed has no vote to give, so it must not make the tasks look many.
+    strata = [(ours, theirs) for ours, theirs in strata if ours.hits or theirs.hits] or strata
+    if sign_test(len(strata), 0) * agents < ALPHA:
+        return _Test(sign_test(pairing.wins, pairing.losses), pairing.wins - pairing.losses, True)
     least, _ = stratified_test((Tally(0, ours.total), Tally(theirs.total, theirs.total)) for ours, theirs in strata)
     return _Test(*stratified_test(strata), least * agents < ALPHA)
 

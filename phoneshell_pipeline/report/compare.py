@@ -1,7 +1,7 @@
 """One sweep against another, agent by agent: the question that a regression gate asks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from phoneshell_pipeline.errors import InputError, plural
@@ -18,7 +18,7 @@ _ON = {DeviceKind.IPHONE: "on an iPhone", DeviceKind.XCODE_SIMULATOR: "on an Xco
 
 @dataclass(frozen=True)
 class NotCompared:
-    """An agent of which the two sweeps allow no test."""
+    """An agent of which the two sweeps allow no test, or only one that leaves out too much."""
 
     agent: str
     why: str
@@ -103,8 +103,26 @@ def compare_sweeps(store: Store, baseline: str, candidate: str, find_stale: Find
         elif (kind := DeviceKind.most_real({result.device_kind for side in sides for result in side})) not in kinds:
             there = ([result for result in side if result.device_kind == kind] for side in sides)
             not_compared.append(NotCompared(agent, f"{_ON[kind]}, {_why_not(names, *there)}", in_both=True))
+    unseen = _unseen_as_failed(old, new, bool(store.sweep(candidate).left_out))
+    passed_the_gate = {(change.agent, change.device_kind) for change in tested if change.verdict != "worse"}
+    for change in changes([*new, *unseen], [old]) if unseen else ():
+        count = sum((result.agent, result.device_kind) == (change.agent, change.device_kind) for result in unseen)
+        if count and change.verdict == "worse" and (change.agent, change.device_kind) in passed_the_gate:
+            why = f"{candidate} has no score for {plural(count, 'attempt')}, and it is worse if those are fails"
+            not_compared.append(NotCompared(change.agent, why, in_both=True))
     notes = [*_notes(store, names, old, new), *stale_notes(find_stale, names, [*old, *new])[1]]
     return SweepComparison(baseline, candidate, tested, not_compared, notes)
+
+
+def _unseen_as_failed(old: Sequence[Result], new: Sequence[Result], left_tasks_out: bool) -> list[Result]:
+    """A FAIL for each entry of the candidate that has no score, and for those that a broken task file may have cost."""
+    before = grouped((result for result in old if result.scored), lambda result: (result.agent_key, result.task_id))
+    unscored = (result for result in new if not result.scored and result.outcome != Outcome.SKIPPED)
+    unseen = [before[key][0] for result in unscored if (key := (result.agent_key, result.task_id)) in before]
+    if left_tasks_out:
+        planned = {result.task_id for result in new}
+        unseen += [result for result in old if result.scored and result.task_id not in planned]
+    return [replace(result, outcome=Outcome.FAIL) for result in unseen]
 
 
 def _why_not(names: Sequence[str], *sides: Sequence[Result]) -> str:

@@ -1,6 +1,7 @@
 """`compare`, and which sweeps a report sets against each other."""
 
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -8,6 +9,7 @@ from typer.testing import CliRunner
 
 from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.evidence import Sweep
 from phoneshell_pipeline.report.statistics import Tally, sign_test, stratified_test
 from testkit.graded_nights import entries, night
 
@@ -108,3 +110,25 @@ def test_bad_names_are_refused(lab, names, problem):
     nights(lab, old=GOOD)
     with pytest.raises(InputError, match=problem):
         lab.project.compare(*names)
+
+
+def test_tasks_that_were_never_passed_do_not_hide_a_fall_on_the_rest(lab):
+    nights(lab, old="PPP " * 5 + "FFF " * 7, new="FFF " * 12, once="P " * 5 + "F " * 7, none="F " * 12)
+    assert lab.project.compare("old", "new").agents[0].verdict == "worse"
+    assert "too few attempts to tell" in lab.project.compare("once", "none").doubts[0]
+
+
+@pytest.mark.parametrize("mark", ".EU")
+def test_the_gate_does_not_pass_when_what_has_no_score_could_hide_a_fall(lab, tmp_path, mark):
+    nights(lab, old=GOOD, most="P " + f"{mark} " * 7, one=f"{mark} " + "P " * 7, chosen="P P")
+    done = compare(lab, "old", "most", "--fail-on", "worse", "--junit", tmp_path / "j.xml", status=1)
+    assert "no score for 7 attempts" in done.stderr
+    assert ElementTree.parse(tmp_path / "j.xml").find("testsuite").get("errors") == "1"
+    compare(lab, "old", "one", "--fail-on", "worse")
+    compare(lab, "old", "chosen", "--fail-on", "worse")
+
+
+def test_the_gate_does_not_pass_when_broken_task_files_could_hide_a_fall(lab):
+    nights(lab, old=GOOD, new="P P")
+    lab.store.write(Sweep, "new", [replace(lab.store.sweep("new"), left_out=("environments/t02.yaml:3: bad",))])
+    assert "no score for 6 attempts" in compare(lab, "old", "new", "--fail-on", "worse", status=1).stderr
