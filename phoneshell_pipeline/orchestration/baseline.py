@@ -45,23 +45,23 @@ def judge_night(project: Project, night: str, depth: int = _UNJUDGED_DEPTH) -> N
 
 def keep_verdict(project: Project, night: str, verdict: NightVerdict) -> bool:
     """Note in the store whether a night may be a baseline. Without that, each night would judge all before it again."""
-    good = not (verdict.problems or status(project.store, project.claims, night).problem)
+    doubts = verdict.comparison and verdict.comparison.doubts
+    good = not (verdict.problems or doubts or status(project.store, project.claims, night).problem)
     project.store.files.write(_verdict_path(night), orjson.dumps({"good": good}))
     return good
 
 
 def _last_good_night(project: Project, night: str, depth: int) -> str:
-    """One that scored all of this night's agents is preferred, or an agent's day off would hide its fall."""
-    store, good = project.store, []
-    wanted = _scored_agents(store, night)
+    """The latest of those that share most with this night, or a day off for an agent or a task would hide its fall."""
+    store, shared = project.store, dict[str, tuple[int, int]]()
+    wanted = _scored(store, night)
     for name in reversed([name for name in nights(store) if name < night]):
         if _is_good(project, name, depth):
-            if wanted <= _scored_agents(store, name):
-                return name
-            good.append(name)
-            if len(good) == _GOOD_NIGHTS_SEARCHED:
+            both = wanted & _scored(store, name)
+            shared[name] = len({agent for agent, *_ in both}), len(both)
+            if both == wanted or len(shared) == _GOOD_NIGHTS_SEARCHED:
                 break
-    return good[0] if good else ""
+    return max(shared, key=shared.__getitem__, default="")
 
 
 def _is_good(project: Project, night: str, depth: int) -> bool:
@@ -72,9 +72,11 @@ def _is_good(project: Project, night: str, depth: int) -> bool:
     return keep_verdict(project, night, judge_night(project, night, depth - 1))
 
 
-def _scored_agents(store: Store, sweep: str) -> set[str]:
-    grades = row_tuples(store.arrow(Grade, sweep, ["agent", "outcome"]), "agent", "outcome")
-    return {agent for agent, outcome in grades if Outcome(outcome).scored}
+def _scored(store: Store, sweep: str) -> set[tuple[str, ...]]:
+    """Each agent, with each version of a task and kind of device on which it has a score."""
+    columns = "outcome", "agent", "task_id", "run_hash", "device_kind"
+    grades = row_tuples(store.arrow(Grade, sweep, columns), *columns)
+    return {grade[1:] for grade in grades if Outcome(grade[0]).scored}
 
 
 def _verdict_path(night: str) -> str:
