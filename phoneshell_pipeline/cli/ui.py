@@ -32,10 +32,11 @@ def ui(
     review_port: Annotated[int, typer.Option(min=1, max=65535, help="The review page's port.")] = 3001,
 ) -> None:
     """Serve the Dagster UI, with its daemon for the schedule and sensors, and the review page."""
-    from phoneshell_pipeline.orchestration import instance, metadata, service
+    from phoneshell_pipeline.orchestration import alerts, instance, metadata, service
     from phoneshell_pipeline.orchestration.definitions import build_definitions
 
     project = open_project(context)
+    alerts.report_refused_config(project)
     if home := instance.team_home(project):
         raise InputError(
             f"{instance.HOME_VARIABLE} names {home}, which has its own web server and daemon; for our pages alone, "

@@ -1,6 +1,7 @@
 """Telling someone that a night went wrong: once, with the cause, the phones and a link."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from http.client import HTTPException
 from urllib.request import Request, urlopen
@@ -15,12 +16,13 @@ from phoneshell_pipeline.evidence import DeviceNote
 from phoneshell_pipeline.orchestration import compat
 from phoneshell_pipeline.orchestration.metadata import dagster_url, page_url
 from phoneshell_pipeline.orchestration.partitions import own_sweep
-from phoneshell_pipeline.orchestration.resources import SWEEP_JOB, ProjectFolder
+from phoneshell_pipeline.orchestration.resources import SWEEP_JOB, ProjectFolder, check_config, or_last_good
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep.settings import NIGHTLY_PREFIX
 
 ALERTED_TAG = "phoneshell/alerted"
 """On a run: a hash of the sweep and the problem that was posted for it."""
+_REFUSAL_POSTED = "var/refusal-posted"
 _TIMEOUT_SECONDS = 15
 _PROBLEM_CHARACTERS = 1500
 _NAMED_PHONES = 5
@@ -68,8 +70,25 @@ def report_full_disk(project: Project, sweep: str = "") -> str:
     return ""
 
 
+def report_refused_config(project: Project) -> None:
+    """Raise what is wrong with pipeline.yaml, and post it: once, however often a service manager starts `ui` again."""
+    posted = project.root / _REFUSAL_POSTED
+    try:
+        check_config(project)
+    except InputError as error:
+        problem = f"`ui` cannot start, so no night will run: {error}"
+        with suppress(InputError, NotDelivered, OSError):  # the next start tries again
+            if not (posted.exists() and posted.read_text(encoding="utf-8") == digest([problem])):
+                _post(or_last_good(project), NightAlert("", problem))
+                posted.write_text(digest([problem]), encoding="utf-8")
+        raise
+    with suppress(OSError):
+        posted.unlink()
+
+
 def _post(project: Project, alert: NightAlert) -> None:
-    variable = project.config.webhook_env
+    if "://" in (variable := project.config.webhook_env):
+        raise NotDelivered("the webhook was not called: `webhook_env` takes the name of an environment variable")
     if not (url := os.environ.get(variable, "")).startswith(("http://", "https://")):
         raise NotDelivered(f"the webhook was not called: {variable} does not hold an http or https URL")
     try:

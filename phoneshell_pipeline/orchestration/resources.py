@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import dagster as dg
+import yaml
 
 from phoneshell_pipeline.base.disk import replacing
 from phoneshell_pipeline.base.yaml import load
@@ -50,7 +51,8 @@ def or_last_good(project: Project) -> Project:
         project.config_file = load(copy, Config, {"root": project.root})
         return project
     with suppress(OSError):  # the disk may be full, or the project read-only
-        content = (project.root / "pipeline.yaml").read_bytes()
+        # The values and not the file, because a `prompt_file` that has gone would make the copy fail too.
+        content = yaml.safe_dump(project.config.model_dump(mode="json", exclude_unset=True), encoding="utf-8")
         if not (copy.exists() and copy.read_bytes() == content):
             with replacing(copy) as file:
                 file.write(content)
