@@ -57,12 +57,13 @@ def sparing(task: Task) -> Iterator[None]:
 def redactor(spec: AgentSpec | None = None, *more: str) -> Callable[[str], str]:
     """Strikes the project's secrets, and whatever looks like one in the environment, which a program inherits."""
     own = [read_key(variable) for variable in {*_named_variables, *(variables_of(spec) if spec else ())}]
-    own += [value for value in _file_values.copy() if _in_json(value).casefold() not in _task_text.get()]
+    spared = {value for value in _file_values.copy() if _in_json(value).casefold() in _task_text.get()}
+    own += _file_values - spared
     own += [value.partition(" ")[2] for value in own if value.startswith(("Bearer ", "Basic "))]
     in_urls = (re.match(r"[\w+]+://[^:/@]*:([^@]+)@", value) for value in [*os.environ.values(), *own])
     own += [url[1] for url in in_urls if url]
     names = [name for name in list(os.environ) if SECRET_NAME.search(_NUMBERED.sub("", name))]
-    others = [read_key(name).removeprefix("Bearer ") for name in names]
+    others = [read_key(name).removeprefix("Bearer ") for name in names if read_key(name) not in spared]
     found = {*more, *(v for v in own if len(v) >= _SHORTEST_OWN), *(v for v in others if len(v) >= _SHORTEST_OTHER)}
     secrets = sorted({form for value in found for form in _forms(value)}, key=len, reverse=True)
     pattern = re.compile("|".join(map(re.escape, secrets)) or "(?!)")

@@ -74,9 +74,9 @@ def test_no_secret_is_in_the_store_a_bundle_or_var(lab, stand_in):
 
 @pytest.mark.slow
 def test_a_value_that_the_task_itself_holds_is_left_alone(lab, stand_in):
-    lab.write(".env", "CITY=Ouagadougou\n")
-    lab.configure(agents={"model": stand_in([call("done", answer="Ouagadougou")]).agent()})
-    lab.task(checks=[{"answer_contains": "Ouagadougou"}])
+    lab.write(".env", "CITY=Ouagadougou\nGUEST_PASSWORD=correct-horse-battery\n")
+    lab.configure(agents={"model": stand_in([call("done", answer="Ouagadougou correct-horse-battery")]).agent()})
+    lab.task(checks=[{"answer_contains": "Ouagadougou"}, {"answer_contains": "correct-horse-battery"}])
     lab.phone()
     with mock.patch.dict(os.environ):
         assert [grade.outcome for grade in lab.sweep(agents=["model"])] == ["pass"]
