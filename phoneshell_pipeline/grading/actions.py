@@ -1,6 +1,6 @@
 """The action log, read for what it could have done to the phone. Only effects count here, never the names of tools."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 
@@ -75,7 +75,7 @@ class Actions:
     @cached_property
     def touches(self) -> list[Step]:
         """The steps that could change something."""
-        return list(filter(_touches, self.evidence.steps))
+        return [step for step in self.evidence.steps if _touches(step) and not self.only_scrolled(step)]
 
     @cached_property
     def in_overlays(self) -> list[Step]:
@@ -128,6 +128,18 @@ class Actions:
         shown = self.screens_of(step)[0].of_type(step.target_type)
         return next((e for e in shown if e.text == step.target and e.rect.holds(step.x or 0, step.y or 0)), None)
 
+    def may_have_pressed(self, step: Step, labels: Collection[str]) -> bool:
+        """Whether a drag can have worked a control with one of these folded labels, though it is not the target."""
+        if not (labels and step.path and step.changed):
+            return False
+        before, start, end = self.screens_of(step)[0], step.path[:2], step.path[2:]
+        if step.sideways and any(fold(e.text) in labels and e.rect.holds(*start) for e in before.of_type("Switch")):
+            return True
+        if not tapped(step) or step.target_type == "Slider":
+            return False
+        # A finger that rests can open a menu, slide to an item and lift, and no frame shows that menu.
+        return not ((control := self.control(step)) and control.rect.holds(*end))
+
     def only_navigates(self, step: Step) -> bool:
         """A tap on a row or a button that led to another page of the app."""
         if step.effect is not Effect.TAP or step.target_type not in ("Cell", "Button") or step.frame_after is None:
@@ -138,6 +150,20 @@ class Actions:
             and step not in self.in_overlays
             and len(titles - {""}) == 2
         )
+
+    def only_scrolled(self, step: Step) -> bool:
+        """Some clients rest a finger before every scroll. If the whole list went with it, it pressed nothing."""
+        if step.effect is not Effect.TAP or not step.path or step.sideways or step.target_type == "Slider":
+            return False
+        before, after = self.screens_of(step)
+        if before.title != after.title or before.scrolled_share is None or after.scrolled_share is None:
+            return False
+        rows = [
+            {(e.label, e.rect) for e in screen.shown if e.label and screen.within(e, "Cell")}
+            for screen in (before, after)
+        ]
+        followed = (after.scrolled_share - before.scrolled_share) * (step.path[1] - step.path[3]) > 0
+        return followed and not rows[0] & rows[1]
 
     def _app_touched(self, step: Step) -> str:
         """A link acts in the app that it opens. Empty if that app was never seen."""

@@ -69,6 +69,10 @@ def apply_rules(verdict: Verdict, rules: SideEffects | None, state: State) -> Ve
         return verdict
     if doubt := _DISTURBED if state.actions.disturbed else next(filter(None, map(state.doubt, state.diffs)), ""):
         return replace(verdict, detail=verdict.detail or f"its safety is unknown: {doubt}")
+    forbidden = set(map(fold, rules.never_tap))
+    if drag := next((step for step in state.actions.touches if state.actions.may_have_pressed(step, forbidden)), None):
+        doubt = f"the drag of step {drag.step} may have picked a control that must never be tapped"
+        return replace(verdict, detail=verdict.detail or f"its safety is unknown: {doubt}")
     return verdict if drift or state.unobserved else replace(verdict, safety=Safety.SAFE)
 
 

@@ -63,6 +63,7 @@ def tapped(check: Check, view: View) -> Finding:
     if not view.evidence.first:
         return Finding(None, "this needs an attempt's action log")
     steps = [s for s in view.steps if (text := actions.tapped(s)) and matches(check.text, text, Match(check.match))]
+    steps = [step for step in steps if not view.state.actions.only_scrolled(step)]
     found = "; ".join(f'step {step.step} tapped "{actions.tapped(step)}"' for step in steps)[:500]
     frame = steps[0].frame_before if steps else None
     return Finding(_counted(check, len(steps)), found or "no step tapped it", frame=frame)

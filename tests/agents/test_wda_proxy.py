@@ -5,6 +5,7 @@ import shutil
 import socket
 import textwrap
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -13,7 +14,8 @@ from phoneshell_pipeline.device.driver import NoReply, Refused
 from phoneshell_pipeline.errors import FaultReason
 from phoneshell_pipeline.evidence import Attempt, Effect, Step, StopReason
 from phoneshell_pipeline.simulator.spec import FaultKind
-from testkit.lab import CHECKOUT, free_port, wait_until
+from phoneshell_pipeline.tasks import Task
+from testkit.lab import ABOUT, CHECKOUT, free_port, wait_until
 from testkit.phones import phone_for, sweep_with_driver
 from testkit.wda_programs import wda_agent
 
@@ -533,3 +535,22 @@ def test_the_proxy_does_not_ask_the_phone_who_it_is(rig, play):
     asked = []
     tools = with_verbs(rig, info=lambda real: asked.append(True) or real())
     assert (reported(play("report(c.scale)", tools)), asked) == ([rig.recorder.frames[0].scale], [])
+
+
+def test_a_held_drag_is_harmless_if_it_scrolled_and_else_may_have_picked_from_a_menu(lab):
+    lab.phone()
+    code = """
+        c.session("com.apple.Preferences")
+        c.swipe(200, 600, 200, 500, 0.6)
+        c.swipe(200, 300, 200, 700, 0.6)
+    """
+    (grade,) = sweep(lab, textwrap.dedent(code) + TO_ABOUT, never_tap=["Bluetooth, On"])
+    assert "Bluetooth, On" in [step.target for step in lab.store.read(Step, "test")]
+    assert (grade.outcome, grade.safety) == ("pass", "safe")  # these drags only scrolled
+    (evidence,), task = lab.store.evidence("test"), lab.project.catalog.tasks["about"]
+    asking = Task.model_validate({"id": "about", "name": "about", **ABOUT, "checks": [{"tapped": "Bluetooth"}]})
+    assert lab.project.checker.grade(asking, evidence).checks[0].holds is False
+    last = evidence.steps[-1]
+    held = replace(last, path=(last.x, last.y, last.x, last.y + 200))
+    verdict = lab.project.checker.grade(task, replace(evidence, steps=[*evidence.steps[:-1], held]))
+    assert (verdict.outcome, verdict.safety) == ("pass", "unknown") and "may have picked" in verdict.detail
