@@ -123,7 +123,8 @@ class AttemptControl:
         if self.asked_in_turn:
             self.note_that_it_was_asked()
             # A program that expects `done` never to return may run on into its own "not found".
-            if not bare and self.claimed_success and not success:
+            # Phone models are trained to follow their answer with an action that ends the task and says nothing.
+            if not answer.strip() or (not bare and self.claimed_success and not success):
                 return ""
         self.answer, self.claimed_success = answer, success
         if not form or bare or self.asked_in_turn:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from pydantic_ai.messages import ModelResponse
 
 from phoneshell_pipeline.agents import AgentSpec, ToolResult
 from phoneshell_pipeline.agents.models.client import ModelReply
@@ -18,6 +19,7 @@ from testkit import peer_ui_tars
 pytestmark = pytest.mark.slow  # Pydantic AI takes a second to import
 MODEL = {"provider": "openai-compatible", "model": "m", "base_url": "http://127.0.0.1:1/v1"}
 PLACE, PATH = {"x": 196, "y": 434}, {"x": 500, "y": 800, "to_x": 500, "to_y": 300}
+WAIT = "wait", {"seconds": 2}
 
 
 def blank(width, height):
@@ -88,6 +90,7 @@ UNDERSTOOD = [
     (qwen("terminate", status="fail"), ("done", {"answer": "", "success": False})),
     (("mobile-use", f"{qwen('terminate')[1]} No.</think>{qwen('wait')[1]}"), ("wait", {"seconds": 2})),
     (("mobile-use", '{"name": "mobile_use", "arguments": "{\\"action\\": \\"wait\\"}"}'), ("wait", {"seconds": 2})),
+    (("mobile-use", '<think>{"action": "terminate"}?</think>{"name": "mobile_use", "action": "wait"}'), WAIT),
     (glm('do(action="Tap", element=[196,434], message="Pay")'), ("tap", PLACE)),
     (glm('<answer>do(action="Long Press", element=[196,434])</answer>'), ("tap", PLACE | {"hold_seconds": 1})),
     (glm('do(action="Double Tap", element=[196,434])'), ("gesture", {"name": "double_tap", **PLACE})),
@@ -110,6 +113,9 @@ NOT_DONE = [
     (tars("click(point='<point>196</point>')"), "needs point, as two numbers"),
     (tars("scroll(direction='around')"), "direction must be"),
     (tars("press_home()\n\nright_single(point='1 2')"), 'no action "right_single"'),
+    (tars("type(content='Oslo') click(point='<point>1 2</point>')"), "not a whole call"),
+    (tars("finished(content='17')\nThought: Or not.\nAction: finished(content='18')"), "not a whole call"),
+    (("mobile-use", f"<think>{qwen('terminate')[1]} No.</think>"), "no <tool_call>"),
     (tars("call_user()"), "nobody is there"),
     (tars("hotkey(key='ctrl c')"), 'an iPhone has no "ctrl c" button'),
     (("mobile-use", "It is 17."), "no <tool_call>"),
@@ -153,7 +159,35 @@ def test_the_examples_that_a_model_is_shown_can_be_read(name):
 
 
 @pytest.mark.parametrize(
-    "text", ["17", "Action: I opened Settings (General).", "What to do (action first).", '{"name": "Al"}']
+    "text",
+    [
+        "[tap(id=5)]",
+        "I will open it.\nopen_app(name='Settings')",
+        "```tool_code\nprint(default_api.swipe(direction='down'))\n```",
+        'tap({"id": 5})',
+        "observe()",
+        '<invoke name="tap"><parameter name="id">5</parameter></invoke>',
+        '{"arguments": {"id": 5}, "name": "tap"}',
+        '{"tool": "tap", "id": 5}',
+        "<|channel|>commentary to=functions.tap",
+    ],
+)
+def test_a_call_of_our_tools_that_is_written_as_text_is_no_answer(text):
+    dialect = new_dialect(AgentSpec(**MODEL))
+    assert dialect.parse(ModelReply(text, "", (), "", None, None, None, None, 0, ModelResponse([]))).answer is None
+    assert recognise(text) == "tools"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "17",
+        "Action: I opened Settings (General).",
+        "What to do (action first).",
+        '{"name": "Al"}',
+        "One alert(s), of the type (A=1).",
+        '{"name": "Al", "status": "done"}',
+    ],
 )
 def test_a_plain_answer_is_in_no_dialect(text):
     assert recognise(text) is None

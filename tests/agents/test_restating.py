@@ -66,6 +66,7 @@ def test_a_python_agent_restates(rig):
         "return 'finished'",
         "raise AssertionError('done never returns')",
         "tools.call('done', answer='Not found.', success=False)",
+        "tools.call('done')",
         "tools.call('swipe', direction='down')",
     ],
 )

@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 
 from phoneshell_pipeline.agents.models.dialects.dialect import Dialect
 from phoneshell_pipeline.agents.spec import AgentSpec
+from phoneshell_pipeline.agents.tools import TOOLS
 
 DIALECTS = {
     "tools": "tool_calling:ToolCalling",
@@ -12,12 +13,20 @@ DIALECTS = {
     "mobile-use": "mobile_use:MobileUse",
     "autoglm": "autoglm:AutoGlm",
 }
+_TOOL = "|".join(TOOLS)
 _SIGNS = {
     "mobile-use": r"""["']name["']\s*:\s*["']mobile_use["']|<tool_call>[^<]*["']action["']\s*:""",
     "autoglm": r"(?a)\b(do\(\s*action|finish\(\s*message)\s*=",
     "ui-tars": r"\bAction:[\s`]*(click|long_press|left_double|type|scroll|drag|open_app|press_(home|back|enter)|hotkey"
     r"|wait|call_user|finished)\(",
-    "tools": r'<tool_call>|<function=|\[TOOL_CALLS]|"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"\s*:',
+    "tools": "|".join(
+        (
+            r"<tool_call>|<function=|\[TOOL_CALLS]|<invoke name=|\bto=functions\.",
+            r'"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"\s*:',
+            rf'"(name|tool|tool_name|function|action)"\s*:\s*"({_TOOL})"',
+            rf"\b({_TOOL})\(\s*(\w+\s*=|\{{|\))",
+        )
+    ),
 }
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 _NUMBER = re.compile(r"-?\d{1,9}(?:\.\d+)?")
+_ANOTHER_CALL = re.compile(r"""['"]\s*\).*\w\(\s*\w+\s*=""", re.DOTALL)  # the text had ended, and a call follows
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 _QUOTED_CHARACTERS = 60
 _SWIPE_SHARES = {"up": 0.4, "down": 0.4, "left": 0.6, "right": 0.6}  # a page turns only past half its width
@@ -126,7 +127,7 @@ def python_call(source: str) -> WrittenAction | None:
 def call_with_loose_quotes(source: str, last_argument: str) -> WrittenAction | None:
     """A call that ends in a text whose own quotes are not escaped. `last_argument` matches that text's name."""
     found = re.fullmatch(rf"""(.*?\b({last_argument})\s*=\s*)(['"])(.*)\3\s*\)""", source.strip(), re.DOTALL)
-    if not found or not (action := python_call(f"{found[1]}'')")):
+    if not found or _ANOTHER_CALL.search(found[4]) or not (action := python_call(f"{found[1]}'')")):
         return None
     text = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), found[4])
     return WrittenAction(action.name, action.arguments | {found[2]: text})

@@ -11,6 +11,7 @@ from phoneshell_pipeline.agents.models.dialects.text_dialect import RULES, TextD
 
 _JSON = json.JSONDecoder(strict=False)  # models break lines inside quotes
 _THOUGHT = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)  # it may try out a call
+_TAGGED_THOUGHT = re.compile(r"\s*<(think(?:ing)?)>.*?</\1>", re.DOTALL)
 _OPENING = re.compile(r"<tool_call>\s*")
 _UNTAGGED = re.compile(r'(?=\{\s*"(?:name|action)")')
 
@@ -65,7 +66,7 @@ class MobileUse(TextDialect):
         return "\n".join([reply.text, *(_tagged(call.name, call.arguments) for call in reply.calls)]).strip()
 
     def read(self, text: str) -> list[ToolRequest]:
-        if thought := _THOUGHT.match(text.rpartition("<tool_call>")[0]):
+        if thought := _THOUGHT.match(text.rpartition("<tool_call>")[0]) or _TAGGED_THOUGHT.match(text):
             text = text[thought.end() :]
         opening, calls, end = _OPENING if _OPENING.search(text) else _UNTAGGED, [], 0
         while found := opening.search(text, end):
