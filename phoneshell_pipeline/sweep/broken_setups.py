@@ -12,17 +12,23 @@ _BEFORE_THE_AGENT = (StopReason.FAULT, StopReason.SKIPPED)
 def broken_setups(attempts: Iterable[Attempt], phones: int) -> dict[str, str]:
     """By task id, how it fails. `attempts` are all of the sweep so far.
 
-    A task that has been set up once is not among them. Nor is one that has failed on only one of several phones.
+    A task that has been set up once is not among them. Nor is one that has failed on only one of several phones,
+    or with only one draw of its `params`.
     """
     worked: set[str] = set()
-    failed_on: dict[tuple[str, str], list[str]] = defaultdict(list)
+    failed_on: dict[tuple[str, str], list[Attempt]] = defaultdict(list)
     for attempt in attempts:
         if attempt.turns or attempt.stop_reason not in _BEFORE_THE_AGENT:
             worked.add(attempt.task_id)
         elif attempt.fault == FaultReason.SETUP_FAILED:
-            failed_on[attempt.task_id, attempt.detail].append(attempt.device)
+            failed_on[attempt.task_id, attempt.detail].append(attempt)
     return {
         task_id: f"the setup of {task_id} failed twice in the same way, so it is tried no more: {detail}"
-        for (task_id, detail), devices in failed_on.items()
-        if task_id not in worked and len(devices) > 1 and len(set(devices)) >= min(2, phones)
+        for (task_id, detail), failed in failed_on.items()
+        if task_id not in worked and _blames_the_task(failed, phones)
     }
+
+
+def _blames_the_task(failed: list[Attempt], phones: int) -> bool:
+    devices, draws = {attempt.device for attempt in failed}, {attempt.params for attempt in failed}
+    return len(failed) > 1 and len(devices) >= min(2, phones) and (draws == {"{}"} or len(draws) > 1)

@@ -70,7 +70,7 @@ class NoteWriter:
     def tell_of(self, attempt: Attempt) -> None:
         """Pass on a try that has been committed."""
         broke = attempt.stop_reason is StopReason.FAULT
-        self._on_news(News(self.note.device, how_it_ended(attempt), broke, attempt.attempt_id))
+        self._on_news(News(self.note.device, self._redact(how_it_ended(attempt)), broke, attempt.attempt_id))
 
     def quarantine(self, doing: str, *needs: str, png: bytes | None = None) -> None:
         screenshot = self._store.put_screenshot(png) if png else ""

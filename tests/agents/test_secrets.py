@@ -12,7 +12,7 @@ import pytest
 
 from phoneshell_pipeline.agents import AgentSpec
 from phoneshell_pipeline.agents.keys import redactor
-from phoneshell_pipeline.evidence import Attempt, DeviceNote, Evidence, Turn
+from phoneshell_pipeline.evidence import Attempt, DeviceNote, Evidence, StopReason, Turn
 from phoneshell_pipeline.sweep.notes import NoteWriter
 from phoneshell_pipeline.sweep.redaction import fit_to_store
 from phoneshell_pipeline.tasks import Task
@@ -124,3 +124,11 @@ def test_what_no_agent_wrote_is_redacted_too_and_a_long_answer_says_that_it_was_
     answer = fit.attempt.answer
     assert answer.startswith("first") and answer.endswith("[redacted]") and len(answer) < 50_100
     assert "[cut here: 950,017 characters were not stored]" in answer
+
+
+def test_a_secret_in_a_fault_does_not_reach_the_runs_log(lab, monkeypatch):
+    monkeypatch.setenv("FARM_API_KEY", secret := "farm-0123456789abcdef")
+    news, names = [], {"sweep": "test", "entry": 0, "task_id": "t", "agent": "a", "trial": 1, "attempt_id": ""}
+    attempt = Attempt(**names, stop_reason=StopReason.FAULT, fault="wda_down", detail=f"bad key {secret}")
+    NoteWriter(lab.store, "test", "far", news.append).tell_of(attempt)
+    assert [each.text for each in news] == ["t with a: wda_down: bad key [redacted]"]

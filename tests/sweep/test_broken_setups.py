@@ -1,5 +1,7 @@
 """A setup that keeps failing in the same way is the task's fault."""
 
+from dataclasses import replace
+
 import pytest
 
 from phoneshell_pipeline.evidence import Attempt, StopReason
@@ -21,6 +23,8 @@ def attempt(device, detail="no such row"):
         ([attempt("a"), attempt("a")], 1, True),
         ([attempt("a"), attempt("a")], 2, False),
         ([attempt("a"), attempt("b")], 2, True),
+        ([replace(attempt("a"), params=f'{{"n": {n}}}') for n in (1, 1)], 1, False),
+        ([replace(attempt("a"), params=f'{{"n": {n}}}') for n in (1, 2)], 1, True),
         ([attempt("a"), attempt("b", "another cause")], 2, False),
         ([attempt("a"), attempt("b"), attempt("c", detail="")], 3, False),
     ],
