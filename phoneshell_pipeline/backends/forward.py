@@ -5,6 +5,7 @@ and the daemon that all phones share is never touched.
 """
 
 import logging
+import re
 import shutil
 import socket
 import threading
@@ -28,6 +29,8 @@ WDA_PORT = 8100
 
 _LINGER_SECONDS = 3.0  # the forward of a run that was just killed is gone within this
 _POLL_SECONDS = 0.05
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_ERROR = re.compile(r"[Ee]rror: ")  # as Node.js, Python and xcodebuild write it
 _WATCH_SECONDS = 0.25
 _RETRY_SECONDS = 2.0
 
@@ -68,8 +71,9 @@ def is_free(port: int) -> bool:
 
 def last_words(output: bytes) -> str:
     """The line in which the tool says what went wrong: its last error, or else its last line."""
-    lines = output.decode(errors="replace").strip().splitlines()
-    lines = [line.partition(" ERROR ")[2] for line in lines if " ERROR " in line] or lines
+    lines = _COLOUR.sub("", output.decode(errors="replace")).strip().splitlines()
+    logged = [line.partition(" ERROR ")[2] for line in lines if " ERROR " in line]
+    lines = logged or list(filter(_ERROR.search, lines)) or lines
     return lines[-1].strip()[-300:] if lines else "it printed nothing"
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from phoneshell_pipeline.backends.forward import forwarded, is_free, on_spare_port
+from phoneshell_pipeline.backends.forward import forwarded, is_free, last_words, on_spare_port
 from phoneshell_pipeline.device import Device
 from phoneshell_pipeline.errors import RigFault
 from testkit.fake_usb_tool import free_port
@@ -121,3 +121,15 @@ def test_the_forward_does_not_outlive_a_killed_owner(tool):
         owner.kill()
     with forwarded(device):  # at once, as a resumed sweep would
         assert len(tool.runs) == 2
+
+
+@pytest.mark.parametrize(
+    ("output", "words"),
+    [
+        (b"throw new Error(x);\nError: no driver\n    at run (a.js:1)\n\nNode.js v20.20.2\n", "Error: no driver"),
+        (b"xcodebuild: error: no scheme\n\n** TEST FAILED **\n", "xcodebuild: error: no scheme"),
+        (b"\x1b[38;5;103m[Appium]\x1b[0m Port in use\n", "[Appium] Port in use"),
+    ],
+)
+def test_the_line_that_says_what_went_wrong_is_quoted(output, words):
+    assert last_words(output) == words
