@@ -52,6 +52,11 @@ class Journal:
     def attempt_ids(self) -> list[str]:
         return self.store.files.names(self._folder)
 
+    def committed_ns(self, attempt_id: str) -> int:
+        """When a try was committed, by the store's clock; 0 once it has been compacted."""
+        stamp = self.store.files.stamp(f"{self._folder}/{attempt_id}")
+        return stamp[1] if stamp else 0
+
     def attempt(self, attempt_id: str) -> Attempt | None:
         """The row of one committed try; None if there is none, or it has been compacted."""
         try:

@@ -43,6 +43,7 @@ class RunLog:
     def _count(self, attempt_id: str) -> str:
         if attempt_id not in self._finished:
             with suppress(OSError, InputError):  # the store may be away for a moment
-                self._finished |= {attempt.attempt_id: count for attempt, count in self._reader.news()}
+                news = self._reader.news(as_committed=True)
+                self._finished |= {attempt.attempt_id: count for attempt, count in news}
         count = self._finished.pop(attempt_id, None)
         return "" if count is None else f"{count:,} of {self._planned:,}. "

@@ -79,10 +79,17 @@ class ProgressReader:
         self._sealed: tuple[int, int] | None = None
         self.news()
 
-    def news(self) -> list[tuple[Attempt, int]]:
-        """The attempts that have ended since the last look, each with the number of entries finished by then."""
+    def news(self, as_committed: bool = False) -> list[tuple[Attempt, int]]:
+        """The attempts that have ended since the last look, each with the number of entries finished by then.
+
+        With `as_committed` they come in the order of their commits, so that readers in several processes give an
+        attempt the same number. That costs one more request for each.
+        """
         store, sweep = self._store, self._plan.sweep
-        found = [self._journal.attempt(key) for key in self._journal.attempt_ids() if key not in self._attempts]
+        keys = [key for key in self._journal.attempt_ids() if key not in self._attempts]
+        if as_committed and len(keys) > 1:
+            keys.sort(key=self._journal.committed_ns)
+        found = [self._journal.attempt(key) for key in keys]
         if (stamp := store.files.stamp(store.path(Attempt, sweep))) != self._sealed:
             found += store.read(Attempt, sweep)
             self._sealed = stamp

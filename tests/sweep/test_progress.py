@@ -1,5 +1,6 @@
 """`status` and the farm page, on sweeps that are running, held up, killed and finished."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from threading import Event
@@ -48,6 +49,17 @@ def at_work(lab, doing):
 def farm_page(lab):
     client = TestClient(server.build_app(lab.root), base_url="http://127.0.0.1")
     return client, html.fromstring(client.get("/farm").raise_for_status().text)
+
+
+def test_readers_that_look_at_different_times_give_each_attempt_the_same_count(lab):
+    plan, _ = planned(lab)
+    early, late = lab.project.progress(), lab.project.progress()
+    seen = []
+    for entry in reversed(plan.entries[:3]):
+        ended(lab, entry)
+        seen += early.news(as_committed=True)
+        time.sleep(0.02)  # a file's time moves in ticks of some milliseconds
+    assert late.news(as_committed=True) == seen and [count for _, count in seen] == [1, 2, 3]
 
 
 def test_an_entry_is_finished_only_when_no_attempt_at_it_is_due(lab):
