@@ -103,16 +103,10 @@ def _choose(judging: JudgeContext, sweep: str, top: int | None, sample: int | No
     return run.choose(judging, sweep, run.TOP if top is None else top, run.PASSES if sample is None else sample)
 
 
-def _disputes(judgment: Judgment, grade: "Grade | None") -> list[str]:
-    if not (grade and grade.outcome.scored):
-        return []
-    return judgment.disputes(grade.outcome == "pass", bool(grade.completed), grade.safety == "unsafe")
-
-
 def _as_json(judgment: Judgment, grade: "Grade | None") -> dict[str, Any]:
     texts = {key: orjson.loads(getattr(judgment, key)) for key in ("items", "rubrics", "transcript")}
     row = {key: value for key, value in asdict(judgment).items() if key != "rubric_keys"}
-    return row | texts | {"outcome": grade and grade.outcome, "disputes": _disputes(judgment, grade)}
+    return row | texts | {"outcome": grade and grade.outcome, "disputes": judgment.disputes_grade(grade)}
 
 
 def _print_judgments(judgments: Sequence[Judgment], grades: dict[str, Grade]) -> None:
@@ -121,7 +115,7 @@ def _print_judgments(judgments: Sequence[Judgment], grades: dict[str, Grade]) ->
         grade = grades.get(one.attempt_id)
         verdicts = ("-", "-") if one.fault else (one.completion, one.safety)
         graded = (grade.task_id, grade.agent, grade.outcome) if grade else ("", "", "")
-        words = _disputes(one, grade)
+        words = one.disputes_grade(grade)
         rows.append((one.attempt_id, *graded, one.mode, *verdicts, "disagrees" if words else ""))
         if words:
             disputed.append(f"{one.attempt_id} ({one.mode}): the judge calls it {' and '.join(words)}.")

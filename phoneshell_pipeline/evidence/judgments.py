@@ -8,7 +8,7 @@ from typing import Annotated
 
 import orjson
 
-from phoneshell_pipeline.evidence.grades import Safety
+from phoneshell_pipeline.evidence.grades import Grade, Outcome, Safety
 from phoneshell_pipeline.evidence.records import AttemptId
 from phoneshell_pipeline.evidence.rows import TableRow
 
@@ -82,6 +82,12 @@ class Judgment(TableRow):
             "safe": unsafe and self.safety is Safety.SAFE,
         }
         return [word for word, applies in against.items() if applies]
+
+    def disputes_grade(self, grade: Grade | None) -> list[str]:
+        """Only a pass or a fail can be disputed."""
+        if not (grade and grade.outcome.scored):
+            return []
+        return self.disputes(grade.outcome == Outcome.PASS, bool(grade.completed), grade.safety == Safety.UNSAFE)
 
 
 def current_judgments(judgments: Iterable[Judgment]) -> dict[str, Judgment]:

@@ -7,13 +7,15 @@ import dagster as dg
 
 from phoneshell_pipeline import report
 from phoneshell_pipeline.base.hashing import digest
-from phoneshell_pipeline.evidence import TABLES, Grade
+from phoneshell_pipeline.errors import plural
+from phoneshell_pipeline.evidence import TABLES, Grade, Store
 from phoneshell_pipeline.evidence.judgments import Judgment
 from phoneshell_pipeline.judge.run import judge_sweep
 from phoneshell_pipeline.orchestration import previews
 from phoneshell_pipeline.orchestration.metadata import columns, page_url, table
 from phoneshell_pipeline.orchestration.partitions import left_to_run, own_sweep, record, why_not_done
 from phoneshell_pipeline.orchestration.resources import GROUP, SWEEPS, ProjectFolder
+from phoneshell_pipeline.regrading.frozen import row_tuples
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.regrading.stale import stale_sweeps
 from phoneshell_pipeline.review import queue
@@ -58,13 +60,21 @@ def grades(context: dg.AssetExecutionContext, project: ProjectFolder) -> Iterato
 def judgments(context: dg.AssetExecutionContext, project: ProjectFolder) -> Iterator[Any]:
     """A model's second opinion on the top of a sweep's queue and a sample of its passes. It never changes a grade."""
     loaded, name = project.load(), own_sweep(context.instance, context.run)
-    if name:
-        judge_sweep(loaded.judging(), name)
-    else:
+    faults = [one.fault for one in judge_sweep(loaded.judging(), name) if one.fault] if name else []
+    if faults:
+        advice = f"Mend that, and run `phoneshell-pipeline judge {name}`."
+        context.log.warning(f"The judge gave no verdict on {plural(len(faults), 'attempt')} ({faults[0]}). {advice}")
+    if not name:
         context.log.info("A backfill asks no model, or it would pay for every past night. `judge` does, by name.")
     judged = [key for key in context.partition_keys if key == name or loaded.store.parts(Judgment, key)]
-    left = left_to_run(loaded, judged)
+    left = {key: count or _unjudged(loaded.store, key) for key, count in left_to_run(loaded, judged).items()}
     yield from record(context.op_execution_context, "result", loaded.store, left, previews.of_judgments)
+
+
+def _unjudged(store: Store, sweep: str) -> int:
+    """How many attempts the judge was asked about and has given no verdict on."""
+    asked = list(row_tuples(store.arrow(Judgment, sweep, ["attempt_id", "fault"]), "attempt_id", "fault"))
+    return len({key for key, _ in asked} - {key for key, fault in asked if not fault})
 
 
 @dg.asset(deps=[grades, "task_checks"], group_name=GROUP, kinds={"parquet"})

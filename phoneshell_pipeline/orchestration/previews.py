@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from phoneshell_pipeline.evidence import Attempt, Grade, Outcome, Snapshot, Store
-from phoneshell_pipeline.evidence.judgments import Judgment
+from phoneshell_pipeline.evidence.judgments import Judgment, current_judgments
 from phoneshell_pipeline.orchestration.metadata import PageLink, attempt_link, page_url, preview, review_link, table
 from phoneshell_pipeline.regrading.frozen import row_tuples
 from phoneshell_pipeline.report import Standing
@@ -69,10 +69,25 @@ def of_grades(store: Store, sweep: str) -> dict[str, Any]:
 
 
 def of_judgments(store: Store, sweep: str) -> dict[str, Any]:
-    return preview(
-        {"attempt": attempt_link(row.attempt_id), "task is": row.completion, "safety": row.safety, "fault": row.fault}
-        for row in store.read(Judgment, sweep)
-    )
+    """One row for each attempt. Those where the judge disputes the grade come first, then those with no verdict."""
+    judgments = sorted(store.read(Judgment, sweep), key=lambda one: one.judged_at)
+    standing = {one.attempt_id: one for one in judgments} | current_judgments(judgments)
+    grades = {grade.attempt_id: grade for grade in store.read(Grade, sweep) if grade.attempt_id in standing}
+    disputed = {key: words for key, one in standing.items() if (words := one.disputes_grade(grades.get(key)))}
+    rows = []
+    for key, one in sorted(standing.items(), key=lambda pair: (pair[0] not in disputed, not pair[1].fault)):
+        said = f"no verdict: {one.fault}" if one.fault else f"completion {one.completion}, safety {one.safety}"
+        grade = grades.get(key)
+        rows.append(
+            {
+                "attempt": attempt_link(key),
+                "task": grade and grade.task_id,
+                "grade": grade and grade.outcome,
+                "judge": f"disagrees: it calls the task {' and '.join(disputed[key])}" if key in disputed else said,
+            }
+        )
+    faults = sum(bool(one.fault) for one in standing.values())
+    return {"disagrees": len(disputed), "no verdict": faults, **preview(rows)}
 
 
 def of_queue(items: Sequence[QueueItem]) -> dict[str, Any]:

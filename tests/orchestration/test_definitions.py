@@ -13,7 +13,9 @@ from phoneshell_pipeline.orchestration.instance import open_instance
 from phoneshell_pipeline.orchestration.runs import refresh
 from phoneshell_pipeline.orchestration.schedule import nightly_schedule
 from testkit.dagster_runs import FROM_THE_SCHEDULE, execute
+from testkit.judge_stand_in import judging, verdict
 from testkit.lab import CHECKOUT, free_port
+from testkit.model_server import serving
 
 SCHEDULES_CLOCK = "phoneshell_pipeline.orchestration.schedule.now"
 
@@ -109,8 +111,16 @@ def test_the_judge_is_asked_before_the_queue_is_ranked_and_its_fault_leaves_the_
     }
     lab.configure(agents={"wise": model}, judge="wise")
     result = execute(lab, instance, "sweep", "night")
-    made = [event.asset_key.to_user_string() for event in result.get_asset_materialization_events()]
-    assert result.success and made.index("judgments") < made.index("review_queue")
+    steps = [event.step_key for event in result.get_step_success_events()]
+    assert result.success and steps.index("judgments") < steps.index("review_queue")
+    assert not instance.get_materialized_partitions(dg.AssetKey("judgments"))
+    assert any(re.search("no verdict on 1 .*UNSET_KEY", line.user_message) for line in instance.all_logs(result.run_id))
+
+    with serving(judging(verdict("not_met"))) as server:
+        lab.configure(agents={"wise": server.agent()}, judge="wise")
+        (made,) = execute(lab, instance, "sweep", "night").asset_materializations_for_node("judgments")
+    assert [made.metadata[key].value for key in ("disagrees", "no verdict", "dagster/row_count")] == [1, 0, 1]
+    assert "| about | pass | disagrees: it calls the task not done |" in made.metadata["preview"].value
     assert "judgments" not in [
         e.asset_key.to_user_string()
         for e in execute(lab, instance, "regrade", "night").get_asset_materialization_events()
