@@ -32,6 +32,11 @@ class Baseline:
         for name in names:
             self.pages.pop(name, None)
 
+    def start_over(self) -> None:
+        """After a fault. The reads that failed may have met that fault, so they do not count against their pages."""
+        self.pages.clear()
+        self._failures.clear()
+
     def remember(self, name: str, read: PageRead | None) -> None:
         if read:
             self.pages[name] = read

@@ -65,7 +65,7 @@ class StateTracker:
         """Undo what an unfinished attempt left, and take the baseline."""
         if not self._probes:
             return
-        self._baseline.pages.clear()
+        self._baseline.start_over()
         self._kept = []  # the log owes them, so they are deleted below
         with self._at_work():
             if self._attempt_undo:

@@ -84,7 +84,7 @@ def test_a_sweep_with_no_usable_phone_exits_with_1_and_its_run_is_red(lab):
     [
         (["Night"], None, None, "cannot name a sweep"),
         (["--agent", "refrence"], None, None, 'did you mean "reference"'),
-        ([], "environments/bad.yaml", "id: bad\n", 'environments/bad.yaml:1: "name" is missing'),
+        (["--task", "bad"], "environments/bad.yaml", "id: bad\n", 'environments/bad.yaml:1: "name" is missing'),
         ([], "device_pool/x.yaml", "name: x\nsimulated: true\nsimulator: {sped: 2}\n", 'x.yaml:3: unknown key "sped"'),
         ([], "pipeline.yaml", "nightly:\n  cron: often\n", 'pipeline.yaml:2: "often" is not a cron expression'),
     ],
