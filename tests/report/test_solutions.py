@@ -1,6 +1,7 @@
 import pytest
 
 from phoneshell_pipeline.authoring.audit import audit
+from phoneshell_pipeline.evidence import DeviceKind
 from phoneshell_pipeline.report.sections import Wording
 from phoneshell_pipeline.report.solutions import Unsolved
 
@@ -19,5 +20,6 @@ def test_the_report_names_tasks_whose_solution_never_passed_on_that_ios(lab):
 
     report = lab.project.report(["old", "new"])
 
-    assert report.unsolved == [Unsolved("26.4", True, ["neither"]), Unsolved("27.0.1", True, ["swept"])]
+    kind = DeviceKind.BUILT_IN
+    assert report.unsolved == [Unsolved("26.4", True, kind, ["neither"]), Unsolved("27.0.1", True, kind, ["swept"])]
     assert [list(row) for row in Wording(report).unsolved().rows] == [["26.4", "neither"], ["27.0.1", "swept"]]
