@@ -12,6 +12,7 @@ import orjson
 from phoneshell_pipeline.agents import AgentFault, AttemptOver, Budget, ToolRunner, build_agent
 from phoneshell_pipeline.agents.build import Agent
 from phoneshell_pipeline.base.clock import now
+from phoneshell_pipeline.base.disk import is_disk_full
 from phoneshell_pipeline.device import ActionFailed, DeviceInfo, LiveFrame, Phone, health, perform
 from phoneshell_pipeline.device.apps import SPRINGBOARD, SYSTEM_APPS
 from phoneshell_pipeline.device.phone import NotInstalled
@@ -98,7 +99,10 @@ class AttemptRunner:
         return self._context.checker.grade(self.task, self.evidence)
 
     def run(self) -> None:
-        """Whatever breaks is put on the record, with what was captured until then. Only `NotInstalled` escapes."""
+        """Whatever breaks is put on the record, with what was captured until then.
+
+        Only `NotInstalled` and a full disk escape.
+        """
         try:
             self._set_up()
             if self._run_agent():
@@ -111,6 +115,8 @@ class AttemptRunner:
         except Fault as fault:
             self.fault = fault
         except Exception as error:  # a bug of ours is no more the agent's doing than a loose cable is
+            if is_disk_full(error):  # nothing could be put on the record
+                raise
             log.exception("%s broke", self._recorder.attempt.attempt_id)
             self.fault = RigFault(FaultReason.INTERNAL_ERROR, f"{type(error).__name__}: {error}")
         if self.fault and not self._is_decided_in_spite_of(self.fault):
