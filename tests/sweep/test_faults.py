@@ -371,7 +371,7 @@ def test_a_task_whose_setup_is_broken_is_an_error_and_quarantines_no_phone(lab):
     lab.task("a-broken", setup=[{"open_app": "Calculator"}, {"tap": "No Such Key"}])
     lab.task("b-sound")
     grades = lab.sweep(trials=2, tries=2)
-    assert [grade.reason for grade in grades] == ["setup_failed", "setup_failed", "", ""]
+    assert [grade.reason for grade in grades] == ["broken_setup", "broken_setup", "", ""]
     assert "No Such Key" in grades[0].detail
 
 
