@@ -35,7 +35,8 @@ def test_a_cluster_grades_as_one_machine_does_and_every_command_works_on_its_buc
     assert {attempt.device[:5] for attempt in farm.tries()} == set(HOSTS)
     for host, its in farm.hosts.items():
         assert [path.name for path in sorted(its.root.glob("var/devices/mac*"))] == [f"{host}-{x}" for x in "abc"]
-    assert not [path for kind in ("db", "lock", "parquet") for path in controller.root.rglob(f"*.{kind}")]
+    local = [path for kind in ("db", "lock", "parquet") for path in controller.root.rglob(f"*.{kind}")]
+    assert {path.parent.name for path in local} == {"launch"}  # only the mark that the run began on this host
 
     findings = {f["check"]: f["status"] for f in controller.json("devices", "doctor")}
     assert [findings[check] for check in ("database", "broker", "store", "worker mac-1", "worker mac-2")] == ["ok"] * 5
