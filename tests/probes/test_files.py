@@ -93,4 +93,4 @@ def test_the_manuals_probe_and_task_load(lab):
     task, probe = (re.findall(r"```yaml\n(.*?)```", page, re.S)[0] for page in pages)
     lab.write("probes/mine.yaml", probe)
     lab.write("environments/t.yaml", task)
-    assert "shopping" in lab.project.checker.probes and lab.project.catalog.tasks
+    assert "shopping" in lab.project.checker.probes and lab.project.catalog.whole()
