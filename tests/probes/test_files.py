@@ -47,7 +47,7 @@ rows:
 def test_a_task_that_names_what_no_probe_reads_is_refused(lab, more, message):
     lab.write("environments/t.yaml", TASK + more)
     with pytest.raises(InputError, match=re.escape(message)):
-        lab.project.catalog  # noqa: B018
+        lab.project.catalog.whole()
 
 
 @pytest.mark.parametrize(
@@ -93,4 +93,4 @@ def test_the_manuals_probe_and_task_load(lab):
     task, probe = (re.findall(r"```yaml\n(.*?)```", page, re.S)[0] for page in pages)
     lab.write("probes/mine.yaml", probe)
     lab.write("environments/t.yaml", task)
-    assert "shopping" in lab.project.checker.probes and lab.project.catalog.whole()
+    assert "shopping" in lab.project.checker.probes and lab.project.catalog.whole().tasks
