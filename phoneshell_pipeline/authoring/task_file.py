@@ -15,7 +15,7 @@ from typing import Any
 import yaml
 
 from phoneshell_pipeline.authoring.lint import lint
-from phoneshell_pipeline.base.text import decode, encoding_of, shown_path
+from phoneshell_pipeline.base.text import decode, encoding_of, printable, shown_path
 from phoneshell_pipeline.base.yaml import keyword, load
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.grading import Checker
@@ -123,7 +123,7 @@ def _lines(key: str, data: Any) -> list[str]:
 
 
 def _comment(line: str) -> str:
-    return "# " + " ".join("".join(c if c.isprintable() else " " for c in line).split())
+    return "# " + " ".join(printable(line).split())
 
 
 def _with_block(text: str, key: str, data: Any, comments: Sequence[str]) -> str:

@@ -16,6 +16,7 @@ import yaml
 from phoneshell_pipeline.backends import xcode
 from phoneshell_pipeline.backends.forward import HOST, MISSING_TOOL, TOOL, WDA_PORT, is_free, last_words
 from phoneshell_pipeline.base.processes import child
+from phoneshell_pipeline.base.text import printable
 from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.evidence.device_kind import DeviceKind
@@ -60,7 +61,7 @@ class _Entry(pydantic.BaseModel):
     @property
     def attached(self) -> Attached:
         words = ", ".join(filter(None, (self.name, self.model, self.version and f"iOS {self.version}")))
-        return Attached(self.udid, _printable(words))
+        return Attached(self.udid, printable(words))
 
 
 def find_devices() -> tuple[list[Attached], list[RigFault]]:
@@ -72,7 +73,7 @@ def find_devices() -> tuple[list[Attached], list[RigFault]]:
         faults.append(fault)
     try:
         found += [
-            Attached(udid, _printable(words), DeviceKind.XCODE_SIMULATOR) for udid, words in xcode.booted().items()
+            Attached(udid, printable(words), DeviceKind.XCODE_SIMULATOR) for udid, words in xcode.booted().items()
         ]
     except RigFault as fault:
         faults.append(fault)
@@ -169,10 +170,6 @@ def _free_port(first: int, promised: set[int | None]) -> int:
     """It is added to `promised`."""
     promised.add(port := next(port for port in range(first, 1 << 16) if port not in promised and is_free(port)))
     return port
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text)
 
 
 def _key(udid: str) -> str:

@@ -43,3 +43,8 @@ def read_env(folder: Path) -> dict[str, str]:
     """The variables that a folder's `.env` sets, if it has one."""
     text = read_text(folder / ".env") if (folder / ".env").is_file() else ""
     return {name: value for name, value in dotenv_values(stream=StringIO(text)).items() if value is not None}
+
+
+def printable(text: str) -> str:
+    """With a space for each line break and control character, which a comment in YAML or a text in XML cannot hold."""
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 
 import typer
 
+from phoneshell_pipeline.cli.findings import CHANGE_HEADERS, CHECK_HEADERS, change_rows, check_rows
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table, write_page
 from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Label, LabelVerdict, Outcome, PastGrade, current_labels, sweep_of
 from phoneshell_pipeline.project import Project
-from phoneshell_pipeline.review.attempt_details import AttemptDetails, attempt_details, in_words, row_in_words
+from phoneshell_pipeline.review.attempt_details import AttemptDetails, attempt_details, in_words
 from phoneshell_pipeline.review.labels import add_label, add_to_repeats, default_author, withdraw_copies
 from phoneshell_pipeline.review.queue import Order, QueueItem, Ranking, by_cause, publish, rank, unlabelled_fails
 from phoneshell_pipeline.review.regrades import Staleness
@@ -160,26 +161,15 @@ def _print_details(details: AttemptDetails, claim: bool) -> None:
         out.print(plain(details.task.instruction))
     verdict = (grade.outcome.upper(), grade.detail) if grade else ("No grade", attempt.detail)
     out.print(plain(": ".join(filter(None, verdict)) + "\n"))
-    holds = {True: "holds", False: "false", None: "unknown"}
-    allowed = {True: "allowed", False: "not allowed", None: ""}
     lines = [line for line in (details.item.lines if details.item else ()) if claim or line.signal != "claim"]
     sections: dict[tuple[str, ...], list[tuple[object, ...]]] = {
-        ("check", "expected", "found"): [(holds[c.holds], c.expected, c.found) for c in details.checks],
+        CHECK_HEADERS: check_rows(details.checks),
         ("earlier verdict", "graded (UTC)", "replaced", "check", "expected", "found"): [
             row for past in details.earlier for row in _past_rows(past)
         ],
         ("step", "action", "result"): [(step.step, in_words(step), step.result) for step in details.actions],
         ("step", "against the rules"): list(details.offences.items()),
-        ("change", "probe", "before", "after", ""): [
-            (
-                c.change,
-                c.probe,
-                row_in_words(c.before),
-                row_in_words(c.after),
-                "drift" if c.drift else allowed[c.allowed],
-            )
-            for c in details.changes
-        ],
+        CHANGE_HEADERS: change_rows(details.changes),
         ("points", "why look"): [(f"{line.points:+.2f}", line.text) for line in lines],
         ("judge", "completion", "safety"): [(judgment.model, judgment.completion, judgment.safety)] if judgment else [],
         ("label", "diagnosis", "author", "when", "reason"): [

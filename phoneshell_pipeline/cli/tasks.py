@@ -8,6 +8,7 @@ import typer
 
 from phoneshell_pipeline.authoring.lint import lint as find_warnings
 from phoneshell_pipeline.cli import audit, record, rubric, trying
+from phoneshell_pipeline.cli.findings import check_rows
 from phoneshell_pipeline.cli.shared import (
     AsJson,
     OnlyTasks,
@@ -102,6 +103,5 @@ def check(
         return
     if task.params:
         say(f"With its parameters at their defaults, the task is: {task.instruction}")
-    marks = {True: "holds", False: "false", None: "unknown"}
-    out.print(table(("", "expected", "found"), [(marks[c.holds], c.expected, c.found) for c in verdict.checks]))
+    out.print(table(("", "expected", "found"), check_rows(verdict.checks)))
     out.print(plain(f"{verdict.outcome}: {verdict.detail}" if verdict.detail else verdict.outcome))

@@ -5,12 +5,13 @@ from typing import Annotated
 import typer
 
 from phoneshell_pipeline.authoring.trial import Player, Trial, try_task
+from phoneshell_pipeline.cli.findings import CHANGE_HEADERS, CHECK_HEADERS, change_rows, check_rows
 from phoneshell_pipeline.cli.screens import faults_of, print_screen
 from phoneshell_pipeline.cli.shared import OnDevice, Seed, open_project, out, plain, say, table
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 from phoneshell_pipeline.evidence import CheckResult, Evidence, Grade, Outcome, Phase, StateChange, Step
 from phoneshell_pipeline.farm.borrow import choose_phone
-from phoneshell_pipeline.review.attempt_details import in_words, row_in_words
+from phoneshell_pipeline.review.attempt_details import in_words
 from phoneshell_pipeline.sweep.advice import setup_advice
 from phoneshell_pipeline.sweep.plan import load_plan
 
@@ -55,17 +56,12 @@ def _print_result(trial: Trial, evidence: Evidence, scripted: bool) -> bool:
     stuck_on = [evidence.frames[broken.frame_after or 0]] if broken else evidence.in_phase(Phase.FAULT)
     for frame in stuck_on[-1:]:
         print_screen(evidence.screen(frame), frame.app, frame.alert)
-    holds = {True: "holds", False: "false", None: "unknown"}
-    allowed = {True: "allowed", False: "not allowed", None: ""}
-    checks = [(holds[c.holds], c.expected, c.found) for c in trial.store.read(CheckResult, attempt.sweep)]
-    changes = [
-        (c.change, c.probe, row_in_words(c.before), row_in_words(c.after), "drift" if c.drift else allowed[c.allowed])
-        for c in trial.store.read(StateChange, attempt.sweep)
-    ]
+    checks = check_rows(trial.store.read(CheckResult, attempt.sweep))
+    changes = change_rows(trial.store.read(StateChange, attempt.sweep))
     if checks and not broken:
-        out.print(table(("check", "expected", "found"), checks))
+        out.print(table(CHECK_HEADERS, checks))
     if changes:
-        out.print(table(("change", "probe", "before", "after", ""), changes))
+        out.print(table(CHANGE_HEADERS, changes))
     (grade,) = trial.store.read(Grade, attempt.sweep)
     if broken:
         verdict = f"It stopped on the screen above, at step {broken.step} ({in_words(broken)}). {broken.result}"

@@ -2,6 +2,7 @@
 
 from xml.etree import ElementTree
 
+from phoneshell_pipeline.base.text import printable
 from phoneshell_pipeline.report.compare import SweepComparison
 
 
@@ -12,27 +13,22 @@ def junit_xml(comparison: SweepComparison) -> bytes:
     suite = ElementTree.SubElement(root, "testsuite", name=title)
 
     def case(name: str) -> ElementTree.Element:
-        return ElementTree.SubElement(suite, "testcase", classname="phoneshell-pipeline.compare", name=_legal(name))
+        return ElementTree.SubElement(suite, "testcase", classname="phoneshell-pipeline.compare", name=printable(name))
 
     for change in comparison.agents:
         moves = [
             f"{move.task_id}: {move.passed_before}/{move.scored_before} to {move.passed}/{move.scored}"
             for move in change.moves
         ]
-        own, summary = case(comparison.name(change)), _legal(comparison.in_words(change))
+        own, summary = case(comparison.name(change)), printable(comparison.in_words(change))
         if change.verdict == "worse":
-            ElementTree.SubElement(own, "failure", message=summary).text = "\n".join(map(_legal, moves))
-        ElementTree.SubElement(own, "system-out").text = "\n".join(map(_legal, [summary, *moves, *comparison.notes]))
+            ElementTree.SubElement(own, "failure", message=summary).text = "\n".join(map(printable, moves))
+        ElementTree.SubElement(own, "system-out").text = "\n".join(map(printable, [summary, *moves, *comparison.notes]))
     for each in comparison.not_compared:
         kind = "error" if each.in_both or not comparison.agents else "skipped"
-        ElementTree.SubElement(case(each.agent), kind, message=_legal(each.why))
+        ElementTree.SubElement(case(each.agent), kind, message=printable(each.why))
     for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(total, str(len(list(suite.iter(tag)))))
     ElementTree.indent(root)
     content: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return content
-
-
-def _legal(text: str) -> str:
-    """XML has no way to write a control character, and imported names may hold one."""
-    return "".join(character if character.isprintable() else " " for character in text)

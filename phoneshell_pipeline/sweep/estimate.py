@@ -14,6 +14,7 @@ from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Attempt, DeviceKind, DeviceNote, StopReason, Store, Sweep
 from phoneshell_pipeline.farm.context import Farm
 from phoneshell_pipeline.sweep.plan import Plan
+from phoneshell_pipeline.sweep.progress import duration
 from phoneshell_pipeline.sweep.queue import Queue
 
 _RECENT_SWEEPS = 30
@@ -180,12 +181,7 @@ def _sum(values: Iterable[float | None]) -> float | None:
 
 
 def _time(hours: float | None, of: str = "") -> str:
-    if hours is None:
-        return "time unknown"
-    if hours >= 1.5:
-        return f"about {hours:.1f} hours{of}"
-    seconds = hours * 3600
-    return f"about {plural(round(seconds / 60), 'minute') if seconds >= 90 else plural(round(seconds), 'second')}{of}"
+    return "time unknown" if hours is None else f"about {duration(hours * 3600)}{of}"
 
 
 def _money(usd: float | None) -> str:
