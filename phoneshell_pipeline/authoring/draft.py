@@ -88,10 +88,10 @@ def _checks(checker: Checker, task: Task, evidence: Evidence, answer: str) -> tu
 
     def shortcut(some: list[Check]) -> float:
         """The step after which these checks could be satisfied; infinite if only at the end."""
-        trial = task.model_copy(update={"checks": tuple(some)})
-        if checker.starts_solved(trial, evidence) or app_that_suffices(trial, evidence):
+        candidate = task.model_copy(update={"checks": tuple(some)})
+        if checker.starts_solved(candidate, evidence) or app_that_suffices(candidate, evidence):
             return 0
-        return step.step if (step := passing_stop(checker, trial, evidence)) else float("inf")
+        return step.step if (step := passing_stop(checker, candidate, evidence)) else float("inf")
 
     checks = list(filter(holds, [Check(kind="foreground_app", text=final.app), *_on_the_page(screen, entered)]))
     for check in filter(holds, _landmarks(evidence, screen)):

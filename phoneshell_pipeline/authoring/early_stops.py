@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from phoneshell_pipeline.device.verbs import beyond_the_fold
 from phoneshell_pipeline.evidence import Effect, Evidence, Frame, Phase, Step
 from phoneshell_pipeline.grading import Checker, View
 from phoneshell_pipeline.grading.checker import CheckerError
@@ -45,8 +46,6 @@ def _scrolled(solved: Evidence, frame: Frame) -> Evidence:
     screen = solved.screen(frame)
     if frame.phase is not Phase.STEP or not screen.scroller:
         return solved
-    rows = [e for e in screen.descendants(screen.scroller) if e.type == "Cell" and e.rect.area]
-    beyond = [part for row in rows if not row.rect.clip(screen.bounds) for part in (row, *screen.descendants(row))]
     whole = Screen(screen.source, screen.max_depth)
-    whole.shown = sorted({*screen.shown, *beyond})
+    whole.shown = sorted({*screen.shown, *beyond_the_fold(screen)})
     return replace(solved, screens={**solved.screens, frame.tree_hash: whole})

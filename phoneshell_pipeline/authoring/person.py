@@ -8,7 +8,7 @@ from typing import Any
 
 from phoneshell_pipeline.agents import BUILT_IN, ToolRunner
 from phoneshell_pipeline.authoring.playback import playback
-from phoneshell_pipeline.authoring.trial import Player
+from phoneshell_pipeline.authoring.single_attempt import Player
 from phoneshell_pipeline.tasks import Check, SideEffects, Task
 
 TOOLS = ("tap", "drag", "type", "press", "open_app")

@@ -10,8 +10,8 @@ import typer
 from phoneshell_pipeline.authoring.audit import audit
 from phoneshell_pipeline.authoring.draft import Draft, draft_task, solution_of
 from phoneshell_pipeline.authoring.person import BLANK_TASK, Person
+from phoneshell_pipeline.authoring.single_attempt import RECORDING, try_task
 from phoneshell_pipeline.authoring.task_file import as_file, with_solution
-from phoneshell_pipeline.authoring.trial import RECORDING, try_task
 from phoneshell_pipeline.base.text import read_text, shown_path
 from phoneshell_pipeline.base.yaml import Name, Source
 from phoneshell_pipeline.cli.progress import showing_progress
@@ -61,9 +61,11 @@ def record(
     with serving(person, phone.name) as address:
         say(f"Do the task at {address}\nCtrl-C gives up, and puts {phone.name} back as it was.")
         with faults_of(phone.name):
-            trial = try_task(project.sweeping, blank, key, project.config.sweep, phone, person.player, prefix=RECORDING)
-        left = [f"{phone.name}: {need}" for need in trial.needs]
-        if not (evidence := trial.evidence) or evidence.attempt.stop_reason is not StopReason.DONE:
+            played = try_task(
+                project.sweeping, blank, key, project.config.sweep, phone, person.player, prefix=RECORDING
+            )
+        left = [f"{phone.name}: {need}" for need in played.needs]
+        if not (evidence := played.evidence) or evidence.attempt.stop_reason is not StopReason.DONE:
             why = (evidence.attempt.detail or evidence.attempt.stop_reason) if evidence else "the phone was not fit"
             so_far = [f"The steps so far: {'; '.join(person.steps)}"] * bool(person.steps)
             say("\n".join([f"The recording ended early ({why}), so no task was written.", *so_far, *left]))

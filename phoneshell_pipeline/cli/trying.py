@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from phoneshell_pipeline.authoring.trial import Player, Trial, try_task
+from phoneshell_pipeline.authoring.single_attempt import Player, SingleAttempt, try_task
 from phoneshell_pipeline.cli.findings import CHANGE_HEADERS, CHECK_HEADERS, change_rows, check_rows
 from phoneshell_pipeline.cli.screens import faults_of, print_screen
 from phoneshell_pipeline.cli.shared import OnDevice, Seed, open_project, out, plain, say, table
@@ -34,12 +34,12 @@ def try_one(
     settings = project.config.sweep.updated({} if seed is None else {"seed": seed})
     player = Player(agent, project.agents[agent])
     with faults_of(phone.name):
-        trial = try_task(project.sweeping, catalog, task_id, settings, phone, player, _print_step)
-    passed = trial.evidence and _print_result(trial, trial.evidence, player.spec.scripted)
-    if trial.evidence:
-        for line in setup_advice(trial.store, load_plan(trial.store, trial.evidence.attempt.sweep)):
+        played = try_task(project.sweeping, catalog, task_id, settings, phone, player, _print_step)
+    passed = played.evidence and _print_result(played, played.evidence, player.spec.scripted)
+    if played.evidence:
+        for line in setup_advice(played.store, load_plan(played.store, played.evidence.attempt.sweep)):
             say(line)
-    for need in trial.needs:
+    for need in played.needs:
         say(f"{phone.name}: {need}")
     raise typer.Exit(int(not passed))
 
@@ -49,20 +49,20 @@ def _print_step(step: Step) -> None:
     out.print(plain(f"{step.step:>3}  {in_words(step)}  {remark}".rstrip()), soft_wrap=True)
 
 
-def _print_result(trial: Trial, evidence: Evidence, scripted: bool) -> bool:
+def _print_result(played: SingleAttempt, evidence: Evidence, scripted: bool) -> bool:
     """Whether it passed, with no broken step."""
     attempt = evidence.attempt
     broken = next((s for s in evidence.steps if scripted and s.ok is False and s.frame_after is not None), None)
     stuck_on = [evidence.frames[broken.frame_after or 0]] if broken else evidence.in_phase(Phase.FAULT)
     for frame in stuck_on[-1:]:
         print_screen(evidence.screen(frame), frame.app, frame.alert)
-    checks = check_rows(trial.store.read(CheckResult, attempt.sweep))
-    changes = change_rows(trial.store.read(StateChange, attempt.sweep))
+    checks = check_rows(played.store.read(CheckResult, attempt.sweep))
+    changes = change_rows(played.store.read(StateChange, attempt.sweep))
     if checks and not broken:
         out.print(table(CHECK_HEADERS, checks))
     if changes:
         out.print(table(CHANGE_HEADERS, changes))
-    (grade,) = trial.store.read(Grade, attempt.sweep)
+    (grade,) = played.store.read(Grade, attempt.sweep)
     if broken:
         verdict = f"It stopped on the screen above, at step {broken.step} ({in_words(broken)}). {broken.result}"
     else:

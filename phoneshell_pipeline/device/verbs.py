@@ -56,7 +56,7 @@ def locate(phone: Phone, target: Target, direction: str = "down") -> tuple[Eleme
         closeness, found = target.best(screen, screen.shown)
         element = found[target.nth - 1] if len(found) >= target.nth else None
         # The tree often holds rows beyond the fold: one of them may be the closer match, and says which way to go.
-        closer, beyond = target.best(screen, _beyond_the_fold(screen))
+        closer, beyond = target.best(screen, beyond_the_fold(screen))
         if beyond and (not element or closer < closeness) and any(legs.values()):
             heading = beyond[0] if beyond[0].type == "Cell" else screen.within(beyond[0], "Cell")
         elif element and (point := aim(screen, element)):
@@ -71,7 +71,8 @@ def locate(phone: Phone, target: Target, direction: str = "down") -> tuple[Eleme
         legs[way] = legs[way] - 1 if scroll(phone, way, 0.3 if element and heading is element else 0.6) else 0
 
 
-def _beyond_the_fold(screen: Screen) -> list[Element]:
+def beyond_the_fold(screen: Screen) -> list[Element]:
+    """The rows of the list in front that are scrolled off the screen, each with its parts."""
     rows = [e for e in screen.content if e.type == "Cell" and e.rect.area and not e.rect.clip(screen.bounds)]
     in_front = [row for row in rows if screen.scroller and screen.scroller in screen.ancestors(row)]
     return [element for row in in_front for element in (row, *screen.descendants(row))]

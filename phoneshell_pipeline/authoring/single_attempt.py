@@ -31,7 +31,7 @@ _POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Trial:
+class SingleAttempt:
     store: Store
     evidence: Evidence | None
     """None if the phone never got to the task."""
@@ -56,7 +56,7 @@ def try_task(
     player: Player,
     on_step: Callable[[Step], None] = lambda step: None,
     prefix: str = TRY,
-) -> Trial:
+) -> SingleAttempt:
     """A fault is not retried. The phone is cleaned up and given back as after a sweep."""
     require_free(context.farm, device)
     farm, store = replace(context.farm, devices={device.name: device}), audit_store(context.farm.root)
@@ -85,7 +85,7 @@ def try_task(
     run.run_in_process(context, freeze_plan(store, farm.claims, plan), catalog.tasks)
     attempts = store.read(Attempt, name)
     needs = [need for note in store.read(DeviceNote, name) for need in note.needs]
-    return Trial(store, store.evidence_of(attempts[-1].attempt_id) if attempts else None, needs)
+    return SingleAttempt(store, store.evidence_of(attempts[-1].attempt_id) if attempts else None, needs)
 
 
 def _stopping_at_a_broken_step(task: Task) -> Agent:
