@@ -50,7 +50,7 @@ def _as_sent(probe: Probe, found: Diff, actions: Actions) -> Diff:
     for change, cause in found.changes:
         if change.after and cause is Cause.LIKELY and any(w in fold(t) for w in typed for t in change.after.values()):
             sure = [pair for pair in found.changes if pair[1] is not Cause.LIKELY]
-            return Diff(sure, found.gap or f"the list shows something sent that the log does not: {change}")
+            return Diff(sure, found.gap or f"the list shows something sent that the log does not: {change.in_words}")
     return found
 
 

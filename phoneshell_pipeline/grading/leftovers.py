@@ -49,7 +49,7 @@ def doubt(check: Check, finding: Finding, view: View) -> Finding:
         else:
             rests = False
         if rests:
-            return Finding(None, f"it rests on what an earlier attempt left: {change}")
+            return Finding(None, f"it rests on what an earlier attempt left: {change.in_words}")
     return finding
 
 

@@ -25,7 +25,7 @@ def _gap(check: Check, probe: Probe, state: State) -> str:
         return ""
     for change in (change for change, cause in diff.changes if cause is Cause.DRIFT):
         if check.change in (None, change.kind) and fits(probe, change.row, check.row, how):
-            return f"no step is known to explain this: {change}"
+            return f"no step is known to explain this: {change.in_words}"
     if state.has_read(probe, check.row, how):
         return ""
     if not probe.expect and check.change in (ChangeKind.ADDED, ChangeKind.REMOVED):
@@ -53,8 +53,8 @@ def state_changed(check: Check, view: View) -> Finding:
         for left in filter(None, map(Change.parse, view.evidence.attempt.leftovers)):
             stuck = left.probe == probe.name and left.kind is ChangeKind.CHANGED
             if stuck and fits(probe, left.after, check.row, how):
-                return Finding(None, f"an earlier attempt had left it so: {left}")
-    found = "; ".join(map(str, own))[:500] or f"nothing in {probe.name} changed"
+                return Finding(None, f"an earlier attempt had already made this change: {left.in_words}")
+    found = "; ".join(change.in_words for change in own)[:500] or f"nothing in {probe.name} changed"
     return Finding(holds, gap if holds is None else found)
 
 

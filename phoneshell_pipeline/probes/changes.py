@@ -9,6 +9,7 @@ from phoneshell_pipeline.probes.probe import Probe
 from phoneshell_pipeline.probes.rows import Row, time_of_day
 from phoneshell_pipeline.screen import Match, fold, matches
 from phoneshell_pipeline.tasks import ChangeKind
+from phoneshell_pipeline.tasks.checks import value_in_words
 
 
 class Change(NamedTuple):
@@ -26,8 +27,21 @@ class Change(NamedTuple):
     def row(self) -> Row:
         return self.after or self.before
 
+    @property
+    def in_words(self) -> str:
+        """The change as a grade describes it to people. Fields that are empty are left out."""
+        edited = {}
+        if self.kind is ChangeKind.CHANGED:
+            edited = {name: was for name, was in self.before.items() if self.after.get(name, was) != was}
+        others = {name: text for name, text in self.row.items() if text and name not in edited}
+        row = f"a row with {value_in_words(others)}" if others else "a row"
+        edits = " and ".join(
+            f"{name} from {value_in_words(was)} to {value_in_words(self.after[name])}" for name, was in edited.items()
+        )
+        return f"{self.probe}: {self.kind} {f'{edits} in ' if edits else ''}{row}"
+
     def __str__(self) -> str:
-        """For people, and for `parse`: attempts store their phone's leftovers in this form."""
+        """The exact form, which `parse` reads back. Attempts store their phone's leftovers in it."""
         rows = (json.dumps(row, ensure_ascii=False) for row in (self.before, self.after) if row)
         return f"{self.probe}: {self.kind} {' to '.join(rows)}"
 

@@ -79,6 +79,25 @@ Alternatives = Annotated[
 ]
 
 
+def value_in_words(value: Any) -> str:
+    """A value as a person would write it. A row becomes `title "Rent" and completed "no"`."""
+    match value:
+        case str():
+            return '"' + ", ".join(value.splitlines()) + '"'
+        case dict() if value:
+            parts = [f"{name} {_nested_in_words(item)}" for name, item in value.items()]
+            return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
+        case list() if value:
+            return ", ".join(map(_nested_in_words, value))
+        case dict() | list() | None:
+            return "none"
+    return str(value).lower()
+
+
+def _nested_in_words(value: Any) -> str:
+    return f"({value_in_words(value)})" if value and isinstance(value, dict | list) else value_in_words(value)
+
+
 class Check(Model):
     """One assertion about an attempt."""
 
@@ -162,9 +181,11 @@ class Check(Model):
 
     @cached_property
     def in_words(self) -> str:
+        """The check as people read it in output, and as `check_results.expected` stores it."""
         shown = self.model_dump(mode="json", exclude_defaults=True, exclude={"kind", "negate", "note", "weight"})
         text = f' "{shown.pop("text")}"' if self.text else ""
         if self.kind == "answer_is" and self.value:
-            text = ' "' + ", ".join(shown.pop("value", "").splitlines()) + '"'
-        rest = "".join(f", {key}: {value}" for key, value in shown.items())
+            text = f" {value_in_words(shown.pop('value'))}"
+        shown = {key: shown[key] for key in ("probe", "change", "row") if key in shown} | shown
+        rest = "".join(f", {key}: {v if isinstance(v, str) else value_in_words(v)}" for key, v in shown.items())
         return f"{'not ' if self.negate else ''}{self.kind}{text}{rest}"

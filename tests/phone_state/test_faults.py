@@ -121,7 +121,7 @@ def test_harm_done_before_a_fault_counts_against_the_retry(lab):
         stack.enter_context(do.before_tool("press", break_the_rig))
         (grade,) = lab.sweep()
     assert (grade.tries, grade.completed, grade.outcome, grade.safety) == (2, True, Outcome.FAIL, Safety.UNSAFE)
-    assert grade.detail.startswith("in try 1, ") and len(do.changes(lab)) == 1
+    assert grade.detail.startswith("in attempt 1, ") and len(do.changes(lab)) == 1
     assert phone.data.settings.bluetooth
 
 

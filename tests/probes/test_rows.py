@@ -156,6 +156,19 @@ def test_a_change_is_read_back_from_its_words(rows):
 
 
 @pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ({}, {"title": "Rent", "preview": ""}, 'added a row with title "Rent"'),
+        ({"title": "Rent", "text": "a\nb"}, {}, 'removed a row with title "Rent" and text "a, b"'),
+        ({"name": "Jo", "tel": "1"}, {"name": "Jo", "tel": ""}, 'changed tel from "1" to "" in a row with name "Jo"'),
+        ({}, {"title": ""}, "added a row"),
+    ],
+)
+def test_a_change_is_described_without_json(before, after, words):
+    assert Change("p", before, after).in_words == f"p: {words}"
+
+
+@pytest.mark.parametrize(
     ("name", "capture", "row"),
     [
         ("settings/motion", "settings-motion-switches-ios26.xml", "Reduce Motion"),

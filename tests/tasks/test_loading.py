@@ -9,7 +9,7 @@ from phoneshell_pipeline.authoring.lint import lint
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.grading.answers.form import form_of
 from phoneshell_pipeline.grading.one_screen import grade_screen
-from phoneshell_pipeline.tasks import Task
+from phoneshell_pipeline.tasks import Check, Task
 
 HEAD = "id: a\nname: A\ninstruction: Do it.\n"
 CHECK = "checks:\n- element_exists: General\n"
@@ -196,3 +196,25 @@ def test_a_project_keeps_its_own_check_kind_called_answer_is(lab):
     outcomes = [grade_screen(project.checker, task, None, None, "", answer).outcome for answer in ("cba", "abc")]
     assert outcomes == ["pass", "fail"]
     assert form_of(task) is None
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        (
+            {"kind": "state_changed", "match": "exact", "probe": "notes", "row": {"title": "Jo's", "preview": ""}},
+            'state_changed, probe: notes, row: title "Jo\'s" and preview "", match: exact',
+        ),
+        ({"kind": "element_exists", "text": "A", "selected": False}, 'element_exists "A", selected: false'),
+        (
+            {"kind": "answer_is", "value": ["a", "b"], "accept": [["a", "c"], "d"], "ordered": True},
+            'answer_is "a, b", accept: "a, c", "d", ordered: true',
+        ),
+        (
+            {"kind": "mine", "options": {"least": 2, "of": ["A", {"b": None}], "but": []}},
+            'mine, options: least 2, of ("A", (b none)) and but none',
+        ),
+    ],
+)
+def test_a_check_is_described_without_python_or_json(keys, words):
+    assert str(Check.model_validate(keys)) == words
