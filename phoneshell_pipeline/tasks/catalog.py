@@ -36,6 +36,8 @@ class BrokenFile:
     problems: tuple[str, ...]
     """Each names the file and a line."""
     private: bool
+    words: frozenset[str] = frozenset()
+    """The words in the file. Its tags cannot be read, but they are among these."""
 
     @property
     def message(self) -> str:
@@ -88,7 +90,7 @@ class Catalog:
     def select(self, patterns: Iterable[str]) -> list[Task]:
         """The tasks that match any of these id globs or `tag:` names. Each must match something.
 
-        A glob that matches only broken files is passed over, as long as another pattern chooses a task.
+        A glob or a tag that matches only broken files is passed over, as long as another pattern chooses a task.
         """
         chosen: set[str] = set()
         problems: list[str] = []
@@ -98,12 +100,14 @@ class Catalog:
                 tag = pattern.removeprefix("tag:")
                 found = {task.id for task in self.tasks.values() if tag in task.tags}
                 refusal = ("tag", tag, {tag for task in self.tasks.values() for tag in task.tags})
+                is_unknown = not any(_words(tag) <= file.words for file in self.broken)
             else:
                 found = {task_id for task_id in self.tasks if fnmatchcase(task_id, pattern)}
                 refusal = ("task", pattern, set(self.tasks))
+                is_unknown = not self.left_out([pattern])
             if not found:
                 causes = [problem for file in self.left_out([pattern]) for problem in file.problems]
-                if not causes or pattern.startswith("tag:"):
+                if is_unknown:
                     problems += [unknown_name_message(*refusal), *causes]
                 elif any(file.task_id == pattern for file in self.broken):
                     problems += causes
@@ -135,20 +139,31 @@ def load_catalog(
             item = load(path, Task, context)
             by_id[item.value.id].append(item)
         except InputError as error:
-            broken.append(BrokenFile(_written_id(path), error.problems, path.parent.name == PRIVATE))
+            is_private = path.parent.name == PRIVATE
+            broken.append(BrokenFile(_written_id(path), error.problems, is_private, _words(_text_of(path))))
     tasks, sources = {}, {}
     for task_id, (first, *others) in by_id.items():
         if others:  # nothing says which of them is meant, so none runs
             clash = f'"{task_id}" is also in {shown_path(first.source.path)}'
             problems = tuple(f"{other.source.at(())}: {clash}" for other in others)
-            broken.append(BrokenFile(task_id, problems, private=False))  # it quotes nothing but the id
+            tags = _words(" ".join(tag for item in (first, *others) for tag in item.value.tags))
+            broken.append(BrokenFile(task_id, problems, private=False, words=tags))  # it quotes nothing but the id
         else:
             tasks[task_id], sources[task_id] = first.value, first.source
     return Catalog(tasks, sources, context, tuple(broken))
 
 
-def _written_id(path: Path) -> str:
+def _text_of(path: Path) -> str:
+    """Empty if the file cannot be read."""
     with suppress(InputError, OSError):
-        if path.stat().st_size <= MAX_FILE_BYTES and (found := _ID_LINE.search(read_text(path))):
-            return found[1]
-    return path.stem
+        if path.stat().st_size <= MAX_FILE_BYTES:
+            return read_text(path)
+    return ""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[\w-]+", text))
+
+
+def _written_id(path: Path) -> str:
+    return found[1] if (found := _ID_LINE.search(_text_of(path))) else path.stem

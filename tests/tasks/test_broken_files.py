@@ -42,6 +42,18 @@ def test_a_glob_that_matches_only_the_broken_file_stops_no_other_task(lab):
         plan_of(lab, "clock.*")
 
 
+def test_a_tag_that_only_broken_files_have_stops_no_other_task_but_a_misspelt_tag_does(lab):
+    lab.task("about")
+    lab.write("environments/draft.yaml", DRAFT + "tags: [smoke, ios-26.4]\n")
+    lab.write("environments/twin copy.yaml", lab.task("twin", tags=["twice"]).read_text())
+    plan = plan_of(lab, "about", "tag:smoke", "tag:ios-26.4", "tag:twice")
+    assert list(plan.tasks) == ["about"] and "draft.yaml:5" in plan.left_out[0]
+    with pytest.raises(InputError, match=r"draft\.yaml:5"):
+        plan_of(lab, "tag:smoke")
+    with pytest.raises(InputError, match='tag "smok"'):
+        plan_of(lab, "about", "tag:smok")
+
+
 def test_the_plan_and_so_the_report_quote_nothing_from_a_private_file(lab):
     lab.task("about")
     lab.write("environments-private/draft.yaml", DRAFT)
