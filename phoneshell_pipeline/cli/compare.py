@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from phoneshell_pipeline.cli.report import grade_what_is_new, print_sections
-from phoneshell_pipeline.cli.shared import AsJson, open_project, print_json, say
+from phoneshell_pipeline.cli.shared import AsJson, open_project, print_json, say, write_output
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.report.junit import junit_xml
 
@@ -35,11 +35,9 @@ def compare(
     grade_what_is_new(project, [project.store.sweep(name).sweep for name in (baseline, candidate)])
     comparison = project.compare(baseline, candidate)
     if junit:
-        try:
-            junit.parent.mkdir(parents=True, exist_ok=True)
-            junit.write_bytes(junit_xml(comparison))
-        except OSError as error:
-            raise InputError(f"{junit}: cannot write it ({error.strerror}); give --junit another file") from None
+        write_output(junit, junit_xml(comparison), "--junit")
+    if fail_on and comparison.grade_problems:
+        raise InputError(*(f"--fail-on gives no verdict. {problem}" for problem in comparison.grade_problems))
     if as_json:
         print_json(comparison.to_json())
     else:

@@ -59,11 +59,16 @@ def say(message: object) -> None:
 
 
 def write_page(path: Path, page: str) -> None:
+    write_output(path, page.encode(), "--html")
+
+
+def write_output(path: Path, content: bytes, option: str) -> None:
+    """Write the file that the user named with this option."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page, encoding="utf-8")
+        path.write_bytes(content)
     except OSError as error:
-        raise InputError(f"{path}: cannot write the page ({error.strerror}); give --html another file") from None
+        raise InputError(f"{path}: cannot write it ({error.strerror}); give {option} another file") from None
 
 
 def read_tree(path: Path) -> Screen:

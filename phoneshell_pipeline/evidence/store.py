@@ -60,6 +60,7 @@ TABLES: tuple[type[TableRow], ...] = (
 SCREENSHOT = re.compile(r"screenshots/[0-9a-f]{2}/[0-9a-f]{1,64}\.png")
 BATCH_ROWS = 256
 _BUFFER_BYTES = 1 << 16
+_LATEST = "live/latest-sweep"
 
 P = TypeVar("P", Frame, Step, Snapshot, Turn)
 
@@ -119,7 +120,15 @@ class Store:
             self.ensure_table(row_type)
         self.write(SweepTask, sweep.sweep, tasks)
         self.write(PlanEntry, sweep.sweep, plan)
+        if not sweep.imported_from:
+            self.files.write(_LATEST, sweep.sweep.encode())
         self.write(Sweep, sweep.sweep, [sweep])
+
+    def latest_planned(self) -> str | None:
+        """The last sweep that was not imported. It reads every sweep only if `create` left no usable note of it."""
+        if self.has_sweep(name := (self.files.read(_LATEST) or b"").decode(errors="replace")):
+            return name
+        return next((sweep.sweep for sweep in reversed(self.sweeps()) if not sweep.imported_from), None)
 
     def sweep_names(self) -> list[str]:
         """In name order, without opening a file."""

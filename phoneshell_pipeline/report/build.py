@@ -29,8 +29,9 @@ from phoneshell_pipeline.report.results import (
     records,
     sweeps_in_order,
 )
+from phoneshell_pipeline.report.setups import FailedSetup, failed_setups
 from phoneshell_pipeline.report.solutions import Unsolved, never_solved
-from phoneshell_pipeline.report.staleness import FindStale, stale_notes
+from phoneshell_pipeline.report.staleness import FindStale, stale_grades
 from phoneshell_pipeline.report.standings import Standing, standings
 from phoneshell_pipeline.report.statistics import Tally
 from phoneshell_pipeline.report.words import listed
@@ -64,6 +65,7 @@ class Report:
     stale: list[str]
     left_out: list[str]
     """For each task file that was asked for and could not be used, its place and the cause."""
+    failed_setups: list[FailedSetup]
     unsolved: list[Unsolved]
     flawed: list[FlawedTask]
     planned: int
@@ -117,7 +119,7 @@ def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: Fi
     outcomes = count_outcomes(results)
     scored = outcomes[Outcome.PASS] + outcomes[Outcome.FAIL]
     agents, comparisons = standings(names[-1], results)
-    stale, about_stale = stale_notes(find_stale, names, results)
+    stale = stale_grades(find_stale, names, results)
     left_out = list(dict.fromkeys(problem for name in names for problem in store.sweep(name).left_out))
     private = {task for name in names for task, hidden in records(store, SweepTask, name, "task_id private") if hidden}
     sample = Sample(draw for name in names for draw in store.read(Draw, name))
@@ -133,11 +135,13 @@ def build_report(store: Store, claims: Claims, sweeps: list[str], find_stale: Fi
             *_origin_notes(store, names, agents),
             *_pooling_notes(results),
             *_label_notes(results, broken),
-            *about_stale,
+            *stale.notes,
+            *stale.problems,
             *(f"A task was left out, because its file could not be used: {problem}" for problem in left_out),
         ],
-        stale=stale,
+        stale=stale.sweeps,
         left_out=left_out,
+        failed_setups=failed_setups(results, private),
         unsolved=never_solved([store, audits], results),
         flawed=flawed_tasks(store, audits, results, private),
         planned=len(results),

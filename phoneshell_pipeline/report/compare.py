@@ -10,7 +10,7 @@ from phoneshell_pipeline.report import change_sections
 from phoneshell_pipeline.report.changes import ScoreChange, changes
 from phoneshell_pipeline.report.results import Result, grouped, read_results
 from phoneshell_pipeline.report.section import Section
-from phoneshell_pipeline.report.staleness import FindStale, stale_notes
+from phoneshell_pipeline.report.staleness import FindStale, stale_grades
 from phoneshell_pipeline.report.words import listed, p_value
 
 _ON = {DeviceKind.IPHONE: "on an iPhone", DeviceKind.XCODE_SIMULATOR: "on an Xcode Simulator"}
@@ -34,6 +34,10 @@ class SweepComparison:
     """Those that were scored on the same version of some task, on the same kind of device, in both sweeps."""
     not_compared: list[NotCompared]
     notes: list[str]
+    stale: list[str]
+    """Which of the two sweeps have stale grades."""
+    grade_problems: list[str]
+    """Why the grades may not be comparable, each with its remedy. While there is one, no verdict should gate."""
 
     @property
     def worse(self) -> list[ScoreChange]:
@@ -48,7 +52,9 @@ class SweepComparison:
     def gaps(self) -> list[str]:
         """What keeps the comparison from vouching for the candidate, even if nobody got worse."""
         found = [f"{each.agent} could not be compared: {each.why}." for each in self.not_compared if each.in_both]
-        return found or ([] if self.agents else [f"{self.baseline} and {self.candidate} have no agent in common."])
+        if not (found or self.agents):
+            found = [f"{self.baseline} and {self.candidate} have no agent in common."]
+        return [*self.grade_problems, *found]
 
     @property
     def doubts(self) -> list[str]:
@@ -110,8 +116,22 @@ def compare_sweeps(store: Store, baseline: str, candidate: str, find_stale: Find
         if count and change.verdict == "worse" and (change.agent, change.device_kind) in passed_the_gate:
             why = f"{candidate} has no score for {plural(count, 'attempt')}, and it is worse if those are fails"
             not_compared.append(NotCompared(change.agent, why, in_both=True))
-    notes = [*_notes(store, names, old, new), *stale_notes(find_stale, names, [*old, *new])[1]]
-    return SweepComparison(baseline, candidate, tested, not_compared, notes)
+    stale = stale_grades(find_stale, names, [*old, *new])
+    notes = [*_notes(store, names, old, new), *stale.notes]
+    grade_problems = stale.problems or _different_checks(names, old, new)
+    return SweepComparison(baseline, candidate, tested, not_compared, notes, stale.sweeps, grade_problems)
+
+
+def _different_checks(names: Sequence[str], old: Sequence[Result], new: Sequence[Result]) -> list[str]:
+    """A sentence if the sweeps graded one version of a task by different checks, although neither sweep is stale."""
+    before, after = ({r.version: r.check_hash for r in side if r.scored and r.check_hash} for side in (old, new))
+    if not (tasks := sorted({version[0] for version, own in after.items() if before.get(version, own) != own})):
+        return []
+    return [
+        f"{names[0]} and {names[1]} were graded by different checks on {plural(len(tasks), 'task')} ({listed(tasks)}). "
+        "If a task's file is missing, broken or rewritten, restore the version that ran and run "
+        "`phoneshell-pipeline regrade`. If the sweeps had different probes, run the baseline again."
+    ]
 
 
 def _unseen_as_failed(old: Sequence[Result], new: Sequence[Result], left_tasks_out: bool) -> list[Result]:

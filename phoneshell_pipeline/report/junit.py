@@ -7,7 +7,7 @@ from phoneshell_pipeline.report.compare import SweepComparison
 
 
 def junit_xml(comparison: SweepComparison) -> bytes:
-    """`worse` is a failure. An agent that should have been compared and was not is an error."""
+    """`worse` is a failure. An agent that could not be compared is an error, and so are unreliable grades."""
     title = f"{comparison.candidate} against {comparison.baseline}"
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=title)
@@ -27,6 +27,8 @@ def junit_xml(comparison: SweepComparison) -> bytes:
     for each in comparison.not_compared:
         kind = "error" if each.in_both or not comparison.agents else "skipped"
         ElementTree.SubElement(case(each.agent), kind, message=printable(each.why))
+    for problem in comparison.grade_problems:
+        ElementTree.SubElement(case("grades are comparable"), "error", message=printable(problem))
     for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(total, str(len(list(suite.iter(tag)))))
     ElementTree.indent(root)

@@ -96,6 +96,11 @@ class Wording:
     def phone_time(self) -> Section:
         return phone_time.section(self.report.phone_time, self.marked)
 
+    def failed_setups(self) -> Section:
+        rows = [[task.task_id, f"{task.entries:,}", task.detail] for task in self.report.failed_setups]
+        lines = ["No agent ran on these tasks. `phoneshell-pipeline tasks try ID` shows the step that fails."]
+        return Section("Tasks whose setup failed", ["Task", "Entries", "Cause"], rows, (0, 2), lines if rows else [])
+
     def unsolved(self) -> Section:
         rows = [[self.marked(row.ios_version, row.device_kind), ", ".join(row.tasks)] for row in self.report.unsolved]
         method = "A FAIL there may be the task's fault. `tasks audit` plays the solutions on the phones."
@@ -262,7 +267,7 @@ class Wording:
         return review_sections.checker(self.report, self.marked)
 
     def sections(self, brief: bool = False) -> list[Section]:
-        parts = [self.coverage, self.needs, self.agents, self.flawed, self.left_out]
+        parts = [self.coverage, self.needs, self.agents, self.failed_setups, self.flawed, self.left_out]
         if not brief:
             parts += [
                 self.unsolved,

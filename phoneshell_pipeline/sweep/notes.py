@@ -72,6 +72,13 @@ class NoteWriter:
         broke = attempt.stop_reason is StopReason.FAULT
         self._on_news(News(self.note.device, self._redact(how_it_ended(attempt)), broke, attempt.attempt_id))
 
+    def give_up_on(self, task_id: str, why: str) -> None:
+        """Decline a task whose setup is broken. The task is at fault, so this is not one of the phone's `needs`."""
+        self.declined[task_id] = why
+        self.write()
+        advice = f"`phoneshell-pipeline tasks try {task_id}` shows it"
+        self._on_news(News(self.note.device, self._redact(f"{why}. {advice}"), is_trouble=True))
+
     def quarantine(self, doing: str, *needs: str, png: bytes | None = None) -> None:
         screenshot = self._store.put_screenshot(png) if png else ""
         self.write(DeviceStatus.QUARANTINED, doing=str(doing), needs=needs, screenshot=screenshot)

@@ -152,12 +152,14 @@ class ProgressReader:
 
 def sweep_to_watch(store: Store, farm: Farm) -> str:
     """The latest sweep that a phone is working on, or else the latest that was planned here."""
-    names = [sweep.sweep for sweep in sorted(store.sweeps(), key=lambda s: s.created_at) if not sweep.imported_from]
-    if not names:
-        raise InputError("no sweep has run here yet; run `phoneshell-pipeline sweep`")
     holders = filter(None, (farm.claims.holder(Key.DEVICE.of(device)) for device in farm.devices))
-    purposes = {holder.partition(" (")[0] for holder in holders}
-    return next((name for name in reversed(names) if f"sweep {name}" in purposes), names[-1])
+    names = {holder.split()[1] for holder in holders if holder.startswith("sweep ")}
+    running = [store.sweep(name) for name in names if store.has_sweep(name)]  # an audit's sweep is in another store
+    if running:
+        return max(running, key=lambda sweep: sweep.created_at).sweep
+    if not (latest := store.latest_planned()):
+        raise InputError("no sweep has run here yet; run `phoneshell-pipeline sweep`")
+    return latest
 
 
 def duration(seconds: float) -> str:

@@ -214,10 +214,7 @@ class Worker:
     def _give_up_if_broken(self, task_id: str) -> None:
         attempts = Journal(self._store, self._sweep).attempts()
         if why := broken_setups(attempts, len(self._farm.devices)).get(task_id):
-            self.notes.declined[task_id] = why
-            self.notes.write(
-                needs=(*self.notes.note.needs, f"{why}. `phoneshell-pipeline tasks try {task_id}` shows it")
-            )
+            self.notes.give_up_on(task_id, why)
 
     def _may_reflect(self, entry: PlanEntry) -> bool:
         """A retry is a new attempt, so whatever would keep one from starting keeps it too."""

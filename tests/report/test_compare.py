@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Sweep
+from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.report.statistics import Tally, sign_test, stratified_test
 from testkit.graded_nights import entries, night
 
@@ -132,3 +133,41 @@ def test_the_gate_does_not_pass_when_broken_task_files_could_hide_a_fall(lab):
     nights(lab, old=GOOD, new="P P")
     lab.store.write(Sweep, "new", [replace(lab.store.sweep("new"), left_out=("environments/t02.yaml:3: bad",))])
     assert "no score for 6 attempts" in compare(lab, "old", "new", "--fail-on", "worse", status=1).stderr
+
+
+def test_the_gate_refuses_grades_of_different_checks_whether_it_would_pass_or_trip(lab, tmp_path):
+    nights(lab, old=entries("a", GOOD, check_hash="c1"), same=entries("a", GOOD, check_hash="c1"), theirs=GOOD)
+    nights(lab, good=entries("a", GOOD, check_hash="c2"), bad=entries("a", BAD, check_hash="c2"))
+    for name in ("good", "bad"):
+        with pytest.raises(InputError, match=r"different checks on 8 tasks .* `phoneshell-pipeline regrade`"):
+            compare(lab, "old", name, "--fail-on", "worse", "--junit", tmp_path / "j.xml")
+        assert "different checks" in ElementTree.parse(tmp_path / "j.xml").find(".//error").get("message")
+        assert "different checks" in compare(lab, "old", name).stderr
+    compare(lab, "old", "same", "--fail-on", "worse")
+    compare(lab, "old", "theirs", "--fail-on", "worse")
+
+
+@pytest.mark.slow
+def test_the_gate_refuses_stale_grades_until_they_are_regraded(lab):
+    lab.phone()
+    lab.task()
+    lab.sweep("old")
+    lab.sweep("new")
+    lab.task(checks=[{"element_exists": "Serial Number"}])
+    comparison = lab.project.compare("old", "new")
+    assert comparison.stale == ["old", "new"]
+    assert comparison.gaps == comparison.grade_problems != []
+    refused = lab.cli("compare", "old", "new", "--fail-on", "worse", status=2)
+    assert "phoneshell-pipeline regrade" in refused.stderr
+    regrade(lab.project.grading)
+    compare(lab, "old", "new", "--fail-on", "worse")
+
+    lab.write("probes/broken.yaml", "name: [")
+    with pytest.raises(InputError, match="Cannot tell whether the grades are stale"):
+        compare(lab, "old", "new", "--fail-on", "worse")
+
+
+def test_a_junit_file_that_cannot_be_written_is_named(lab, tmp_path):
+    nights(lab, old=GOOD, new=GOOD)
+    with pytest.raises(InputError, match=r"cannot write it .* give --junit"):
+        compare(lab, "old", "new", "--junit", tmp_path)

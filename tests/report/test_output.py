@@ -87,7 +87,7 @@ def test_work_remaining_or_no_score_is_still_reported_and_exits_1(lab, report, t
 
 def test_a_page_that_cannot_be_written_is_bad_input(lab, report):
     night(lab.store, "n", entries("a", "P"))
-    with pytest.raises(InputError, match="cannot write the page"):
+    with pytest.raises(InputError, match=r"cannot write it .* give --html"):
         report("--html", str(lab.root))
 
 

@@ -43,5 +43,8 @@ def test_a_broken_setup_costs_the_phone_two_attempts_and_the_other_tasks_run(lab
 
     assert [(grade.outcome, grade.reason) for grade in grades] == [("error", "broken_setup")] * 3 + [("pass", "")] * 3
     assert sum(each.task_id == "a.broken" and bool(each.device) for each in lab.store.read(Attempt, "test")) == 2
-    assert "Genral" in note(lab).needs[0]
+    report = lab.project.report(["test"])
+    (task,) = report.failed_setups
+    assert (task.task_id, task.entries, report.needs, note(lab).needs) == ("a.broken", 3, [], ())
+    assert "Genral" in task.detail
     assert lab.project.progress().current().finished == 6
