@@ -78,16 +78,17 @@ class _PlainReport:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item, call):
         report = yield
-        claim = item.originalname.removeprefix("test_").replace("_", " ")
-        if call.excinfo and not self._results.get(claim, ("", ""))[1]:
-            verdict = "not tried" if report.skipped else "DOES NOT HOLD"
-            self._results[claim] = verdict, str(call.excinfo.value).partition("\n")[0][:300] or call.excinfo.typename
+        statement = item.originalname.removeprefix("test_").replace("_", " ")
+        if call.excinfo and not self._results.get(statement, ("", ""))[1]:
+            verdict = "not tried" if report.skipped else "NOT TRUE"
+            why = str(call.excinfo.value).partition("\n")[0][:300] or call.excinfo.typename
+            self._results[statement] = verdict, why
         elif call.when == "call":
-            self._results[claim] = "holds", ""
+            self._results[statement] = "true", ""
         return report
 
     def pytest_terminal_summary(self, terminalreporter):
         for line in ["", *self.heading, ""] if self.heading else []:
             terminalreporter.line(line)
-        for claim, (verdict, why) in self._results.items():
-            terminalreporter.line(f"{verdict:<14}{claim}" + (f"\n{'':<16}{why}" if why else ""))
+        for statement, (verdict, why) in self._results.items():
+            terminalreporter.line(f"{verdict:<11}{statement}" + (f"\n{'':<13}{why}" if why else ""))

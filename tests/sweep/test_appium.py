@@ -148,7 +148,7 @@ def test_an_onlooker_opens_a_session_only_on_a_free_phone(lab, appium):
 
 
 @pytest.mark.parametrize("backend", ["wda", "appium"])
-def test_the_harmless_tests_change_nothing_and_say_what_holds(lab, request, backend):
+def test_the_harmless_tests_change_nothing_and_say_what_is_true(lab, request, backend):
     ignores_a_command = {"faults": [{"kind": "ignored_homescreen"}], "auto_lock_seconds": -1}
     if backend == "wda":
         phone = lab.phone(**ignores_a_command)
@@ -158,8 +158,8 @@ def test_the_harmless_tests_change_nothing_and_say_what_holds(lab, request, back
     command = [sys.executable, "-m", "pytest", "-q", "--tb=no", "-rN", "tests/backends/test_driver.py"]
     command += [f"--phone={lab.root / 'device_pool/phone-1.yaml'}"]
     done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
-    assert done.returncode == 1 and done.stdout.count("DOES NOT HOLD") == 1, done.stdout + done.stderr
-    assert "DOES NOT HOLD the home screen command goes home" in done.stdout and done.stdout.count("\nholds ") > 15
+    assert done.returncode == 1 and done.stdout.count("NOT TRUE") == 1, done.stdout + done.stderr
+    assert "NOT TRUE   the home screen command goes home" in done.stdout and done.stdout.count("\ntrue ") > 15
     phone.data.remembered = before.remembered  # which page each app was left on
     assert phone.data == before and not phone.session
 

@@ -1,4 +1,8 @@
-"""The installed apps. To add one, write its module and list its class here."""
+"""The installed apps.
+
+To add one, subclass `App` in a module of this package, return a `Page` of rows from `first_page`, and list the class
+here. To make it differ by iOS version, add a `VersionFact` to `Profile`, and read it as `self.profile.NAME`.
+"""
 
 from phoneshell_pipeline.simulator.app import App
 from phoneshell_pipeline.simulator.apps.calculator import Calculator
