@@ -60,7 +60,8 @@ def refusals(model, key, value):
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.__name__)
 def test_each_key_has_one_row_with_its_default_and_an_example(model):
-    rows, fields = list(rows_of(model)), own_fields(model)
+    rows = [row for row in rows_of(model) if row[0] != "`prompt_file`"]  # no field: the loader turns it into `prompt`
+    fields = own_fields(model)
     assert sorted(row[0] for row in rows) == sorted(f"`{key}`" for key in fields)
     for cell, kind, default, example, meaning in rows:
         key = cell.strip("`")
