@@ -13,8 +13,9 @@ from typing import Annotated, Any, Generic, Self, TypeVar
 
 import pydantic
 import yaml
-from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
+from pydantic_core import CoreSchema, ErrorDetails, InitErrorDetails, PydanticCustomError
 
+from phoneshell_pipeline.base.docstrings import attribute_docstrings
 from phoneshell_pipeline.base.text import read_text, shown_path
 from phoneshell_pipeline.errors import InputError, unknown_name_message
 
@@ -66,9 +67,20 @@ Seconds = Annotated[float, pydantic.Field(gt=0, le=7 * 86400)]
 class Model(pydantic.BaseModel):
     """Base of everything read from a user's file: frozen, and strict about unknown keys."""
 
-    model_config = pydantic.ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: CoreSchema, handler: pydantic.GetJsonSchemaHandler) -> dict[str, Any]:
+        """Describe each key by the docstring under it.
+
+        Pydantic's `use_attribute_docstrings` does the same at import, which adds a quarter of a second to each command.
+        """
+        schema = handler(core)
+        keys, docstrings = handler.resolve_ref_schema(schema)["properties"], attribute_docstrings(cls, Model)
+        for name, field in cls.model_fields.items():
+            if name in docstrings and (key := field.alias or name) in keys:
+                keys[key]["description"] = docstrings[name]
+        return schema
 
     @pydantic.model_validator(mode="wrap")
     @classmethod
