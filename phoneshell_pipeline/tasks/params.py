@@ -246,6 +246,8 @@ class Params(Model):
                     break
             else:
                 return {name: known[name] for name, param in self.params.items() if param.drawn}
+            if all(each in given or not self.params[each].drawn for each in self.behind({name})):
+                break  # its condition rests on given values alone, so every round would fail alike
         if name in given:
             raise _Unmet(("params", name, "default"), f'the default of "{name}" does not meet its `where`')
         raise _Unmet(("params", name, "where"), f'no draw of "{name}" meets its `where`; loosen it')
