@@ -13,6 +13,8 @@ from pydantic_core import to_jsonable_python
 
 from phoneshell_pipeline.base.yaml import Model
 from phoneshell_pipeline.cli.schemas import FILES
+from phoneshell_pipeline.grading.checker import BUILT_IN
+from phoneshell_pipeline.tasks.steps import Action, TaskStep, inner_keys
 from testkit.lab import CHECKOUT
 
 HEADER = ["Key", "Type", "Default", "Example", "Meaning"]
@@ -41,6 +43,8 @@ def rows_of(model):
 
 def own_fields(model):
     inherited = {name for base in model.__bases__ if base in MODELS for name in base.model_fields}
+    if model is TaskStep:  # users write the action as the step's one key, with the other keys inside it
+        inherited.add("action")
     return {field.alias or name: field for name, field in model.model_fields.items() if name not in inherited}
 
 
@@ -51,8 +55,11 @@ def value_in(cell, loader):
 
 def refusals(model, key, value):
     """What is wrong with this key. That other keys are missing does not count."""
+    written = {key: value}
+    if model is TaskStep:
+        written = {next(action.value for action in Action if key in inner_keys(action)): written}
     try:
-        model.model_validate({key: value})
+        model.model_validate(written)
     except pydantic.ValidationError as error:
         return [item["msg"] for item in error.errors() if item["loc"][:1] == (key,)]
     return []
@@ -73,3 +80,10 @@ def test_each_key_has_one_row_with_its_default_and_an_example(model):
         ):
             assert value_in(default, yaml.SafeLoader) == to_jsonable_python(true), key
         assert refusals(model, key, value_in(example, yaml.BaseLoader)) == [], key
+
+
+def test_each_action_and_check_kind_has_a_row():
+    page = (CHECKOUT / "docs" / "tasks.md").read_text(encoding="utf-8")
+    for heading, names in (("Action", Action), ("Kind", BUILT_IN)):
+        table = re.search(rf"^\| {heading} \|.*\n((?:\|.*\n)+)", page, re.M)[1]
+        assert sorted(re.findall(r"^\| `(\w+)`", table, re.M)) == sorted(names)
