@@ -163,13 +163,13 @@ def inspect(
 def do(
     context: typer.Context,
     name: PhoneName,
-    steps: Annotated[list[str], typer.Argument(metavar="STEP...", help='As in a task file, such as "tap: General".')],
+    steps: Annotated[list[str], typer.Argument(metavar="STEP", help='As in a task file, such as "tap: General".')],
     nested: Nested = False,
 ) -> None:
     """Play steps on a phone, and show the screen that they lead to. Nothing is recorded or undone."""
     project = open_project(context)
     [device] = _chosen(project, [name])
-    parsed, failure = [parse(text, f"step {number}", TaskStep) for number, text in enumerate(steps, 1)], ""
+    parsed, failure = [_step(text, f"step {number}") for number, text in enumerate(steps, 1)], ""
     with faults_of(name), borrowed(project.farm, device, "devices do") as (phone, _):
         try:
             perform(phone, parsed)
@@ -181,10 +181,17 @@ def do(
         _fail(failure)
 
 
+def _step(text: str, place: str) -> TaskStep:
+    step = parse(text, place, TaskStep)
+    if text.count("#") > step.model_dump_json().count("#"):
+        raise InputError(f'{place}: YAML reads " #" as the start of a comment; put quotes around the text')
+    return step
+
+
 @app.command()
 def doctor(
     context: typer.Context,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these phones.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Only these phones.")] = None,
     fix: Annotated[bool, typer.Option("--fix", help="Restore Auto-Lock and clean up after a killed run.")] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -25,7 +25,7 @@ app = typer.Typer()
 @app.command()
 def judge(
     context: typer.Context,
-    sweeps: Annotated[list[str] | None, typer.Argument(metavar="[SWEEP]...", help="The latest, if left out.")] = None,
+    sweeps: Annotated[list[str] | None, typer.Argument(metavar="SWEEP", help="The latest, if left out.")] = None,
     attempt: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only these attempts.")] = None,
     top: Annotated[int | None, typer.Option(min=0, help="FAILs from the top of the queue; 10 by default.")] = None,
     sample: Annotated[int | None, typer.Option(min=0, help="The size of the sample of passes; 5 by default.")] = None,

@@ -30,7 +30,7 @@ def report(
     context: typer.Context,
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help='Sweeps to pool, or globs such as "nightly-*"; else the latest.'),
+        typer.Argument(metavar="NAME", help='Sweeps to pool, or globs such as "nightly-*"; else the latest.'),
     ] = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained page.")] = None,
     as_json: AsJson = False,

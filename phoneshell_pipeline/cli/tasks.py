@@ -8,16 +8,19 @@ import typer
 
 from phoneshell_pipeline.authoring.lint import lint as find_warnings
 from phoneshell_pipeline.cli import audit, record, rubric, trying
-from phoneshell_pipeline.cli.findings import check_rows
+from phoneshell_pipeline.cli.findings import CHECK_HEADERS, check_rows
 from phoneshell_pipeline.cli.shared import (
     AsJson,
     OnlyTasks,
+    TaskIds,
     open_project,
     out,
     plain,
     print_json,
     project_root,
+    read_screenshot,
     read_tree,
+    refuse_task_files,
     say,
     table,
 )
@@ -54,12 +57,14 @@ def list_tasks(
 @app.command()
 def lint(
     context: typer.Context,
+    task_ids: TaskIds = None,
     task: OnlyTasks = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Find what is wrong with task files, and checks that are looser than they look."""
-    project = open_project(context)
+    """Find errors in task files, and warn of checks that wrong work could pass. No phone is needed."""
+    project, task = open_project(context), [*(task_ids or ()), *(task or ())]
+    refuse_task_files(*task)
     try:
         catalog = project.catalog.whole()
         chosen = {each.id: each for each in catalog.select(task)} if task else catalog.tasks
@@ -82,18 +87,31 @@ def lint(
 @check_app.command()
 def check(
     context: typer.Context,
-    task_file: Path,
-    tree: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A page source, JSON or XML.")] = None,
-    screenshot: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Its PNG, for OCR.")] = None,
-    in_front: Annotated[str, typer.Option("--app", help="The bundle id in front, if the source does not say.")] = "",
-    answer: Annotated[str, typer.Option(help="The agent's answer.")] = "",
+    task_file: Annotated[Path, typer.Argument(metavar="TASK_FILE", help="The task's YAML file.")],
+    tree: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            dir_okay=False,
+            metavar="FILE",
+            help="A page source in JSON or XML, as `devices inspect` saves.",
+        ),
+    ] = None,
+    screenshot: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, metavar="FILE", help="A PNG of the same screen, for OCR checks."),
+    ] = None,
+    in_front: Annotated[
+        str, typer.Option("--app", metavar="BUNDLE_ID", help="The app in front, if the page source does not name it.")
+    ] = "",
+    answer: Annotated[str, typer.Option(metavar="TEXT", help="The agent's answer.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Grade a task's checks against one saved screen, an answer, or both."""
     if not (tree or answer):
         raise InputError("there is nothing to grade; give --tree, --answer or both")
     checker = load_checker(project_root(context))
-    png = screenshot.read_bytes() if screenshot else None
+    png = read_screenshot(screenshot) if screenshot else None
     task = load_task(task_file, checker.kinds, checker.probes)
     verdict = grade_screen(checker, task, read_tree(tree).source if tree else None, png, in_front, answer)
     if as_json:
@@ -103,5 +121,5 @@ def check(
         return
     if task.params:
         say(f"With its parameters at their defaults, the task is: {task.instruction}")
-    out.print(table(("", "expected", "found"), check_rows(verdict.checks)))
+    out.print(table(CHECK_HEADERS, check_rows(verdict.checks)))
     out.print(plain(f"{verdict.outcome}: {verdict.detail}" if verdict.detail else verdict.outcome))

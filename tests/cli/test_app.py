@@ -40,4 +40,6 @@ def test_help_shows_no_python_type():
     for name, command in get_command(app).commands.items():
         for words in [[name, each] for each in getattr(command, "commands", ())] or [[name]]:
             shown = CliRunner().invoke(app, [*words, "--help"]).output
-            assert "--help" in shown and not re.search(r"<(bool|str|int|float|path|file|dir)", shown), shown
+            assert "--help" in shown and not re.search(
+                r"<(bool|str|int|float|path|file|dir)|x[<>]=|\{[A-Za-z]|\[\[", shown
+            ), shown
