@@ -2,7 +2,7 @@
 
 from phoneshell_pipeline.base.processes import allow_many_files
 from phoneshell_pipeline.orchestration.definitions import build_definitions, current_project
-from phoneshell_pipeline.orchestration.resources import or_last_good
+from phoneshell_pipeline.orchestration.last_good import or_last_good
 
 allow_many_files()
 defs = build_definitions(or_last_good(current_project()))

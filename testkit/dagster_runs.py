@@ -6,7 +6,7 @@ from dagster._core.workspace.context import WorkspaceProcessContext
 from dagster._core.workspace.load_target import ModuleTarget
 
 from phoneshell_pipeline.orchestration.definitions import build_definitions
-from phoneshell_pipeline.orchestration.resources import or_last_good
+from phoneshell_pipeline.orchestration.last_good import or_last_good
 
 FROM_THE_SCHEDULE = {"dagster/schedule_name": "nightly"}
 BACKFILL = {"dagster/backfill": "abc"}

@@ -14,9 +14,10 @@ from phoneshell_pipeline.base.hashing import digest
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import DeviceNote
 from phoneshell_pipeline.orchestration import compat
+from phoneshell_pipeline.orchestration.last_good import check_config, or_last_good
 from phoneshell_pipeline.orchestration.metadata import dagster_url, page_url
 from phoneshell_pipeline.orchestration.partitions import own_sweep
-from phoneshell_pipeline.orchestration.resources import SWEEP_JOB, ProjectFolder, check_config, or_last_good
+from phoneshell_pipeline.orchestration.resources import SWEEP_JOB, ProjectFolder
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep.settings import NIGHTLY_PREFIX
 

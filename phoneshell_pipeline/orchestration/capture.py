@@ -15,15 +15,9 @@ from phoneshell_pipeline.evidence import Attempt, Snapshot
 from phoneshell_pipeline.orchestration import compat, metadata, previews
 from phoneshell_pipeline.orchestration.config import SweepConfig, to_plan_step
 from phoneshell_pipeline.orchestration.executor_compat import OWN_PROCESS_TAG
+from phoneshell_pipeline.orchestration.last_good import check_config
 from phoneshell_pipeline.orchestration.partitions import left_to_run, own_sweep, record, why_not_done
-from phoneshell_pipeline.orchestration.resources import (
-    CAPTURE_STEP,
-    GROUP,
-    HEALTH_STEP,
-    SWEEPS,
-    ProjectFolder,
-    check_config,
-)
+from phoneshell_pipeline.orchestration.resources import CAPTURE_STEP, GROUP, HEALTH_STEP, SWEEPS, ProjectFolder
 from phoneshell_pipeline.orchestration.run_log import RunLog
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep import run

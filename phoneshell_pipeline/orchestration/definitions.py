@@ -18,7 +18,8 @@ from phoneshell_pipeline.orchestration import (
 from phoneshell_pipeline.orchestration.capture import capture_assets
 from phoneshell_pipeline.orchestration.cluster import ops as cluster
 from phoneshell_pipeline.orchestration.executor_compat import on_this_host
-from phoneshell_pipeline.orchestration.resources import ProjectFolder, check_config
+from phoneshell_pipeline.orchestration.last_good import check_config
+from phoneshell_pipeline.orchestration.resources import ProjectFolder
 from phoneshell_pipeline.orchestration.step_processes import PROJECT_VARIABLE
 from phoneshell_pipeline.project import Project
 

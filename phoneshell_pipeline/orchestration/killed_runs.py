@@ -6,7 +6,7 @@ import dagster as dg
 
 from phoneshell_pipeline.claims import Key
 from phoneshell_pipeline.orchestration import compat
-from phoneshell_pipeline.orchestration.resources import began_here, is_running
+from phoneshell_pipeline.orchestration.run_lock import began_here, is_running
 from phoneshell_pipeline.project import Project
 
 LAUNCH_TAG = "phoneshell/launch"

@@ -15,10 +15,13 @@ from phoneshell_pipeline.orchestration.killed_runs import fail_killed_runs
 from phoneshell_pipeline.orchestration.partitions import range_tags, register_sweeps
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder
 from phoneshell_pipeline.orchestration.sources import SOURCES, checks_version, news_of
+from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.stale import stale_sweeps
 
-_REGRADE_TRIES = 3
+_MOST_FAILED_REGRADES = 3
+"""A re-grade that fails is launched again, until this many have failed in a row."""
 _SURVEYED_SWEEPS = 5
+"""How many of the latest sweeps a tick may read to see whether their grades are stale."""
 _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 
 
@@ -72,52 +75,64 @@ class _GradingCursor(pydantic.BaseModel):
     sweeps_and_broken_runs: str = ""
     """A hash of the sweeps' names, and of the latest runs that failed or were cancelled."""
 
+    @classmethod
+    def read(cls, cursor: str | None) -> "_GradingCursor":
+        return cls.model_validate_json(cursor) if cursor and cursor.startswith("{") else cls()
+
+
+def _broken_runs(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
+    """The latest runs that failed or were cancelled, and so may have left attempts ungraded."""
+    ended_badly = [dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
+    filters = (dg.RunsFilter(job_name=job, statuses=ended_badly) for job in (SWEEP_JOB, compat.LINEAGE_JOB))
+    return [run for each in filters for run in compat.find_runs(instance, each, limit=2)]
+
+
+def _failed_regrades(instance: dg.DagsterInstance) -> int:
+    regrades = compat.find_runs(instance, dg.RunsFilter(job_name="regrade"), limit=_MOST_FAILED_REGRADES)
+    return len(list(takewhile(lambda run: run.is_failure, regrades)))
+
+
+def _any_may_be_stale(before: _GradingCursor, seen: _GradingCursor, is_known_current: bool) -> bool:
+    """Whether the change since the last tick may concern more sweeps than a tick has time to read."""
+    is_edited = seen.checks != before.checks and not is_known_current
+    is_found_stale = seen.known_stale and not before.known_stale
+    many_are_new = bool(before.checks) and seen.sweep_count - before.sweep_count > _SURVEYED_SWEEPS
+    return is_edited or is_found_stale or many_are_new or seen.failures > before.failures
+
+
+def _recent_stale_sweeps(
+    instance: dg.DagsterInstance, project: Project, sweeps: list[str], broken: list[dg.DagsterRun]
+) -> list[str]:
+    """Among the latest sweeps and those of the broken runs. A running sweep is left to grade itself when it ends."""
+    running = {run.tags.get(PARTITION_TAG) for run in _unfinished_runs(instance, SWEEP_JOB)}
+    suspects = {*sweeps[-_SURVEYED_SWEEPS:], *(run.tags.get(PARTITION_TAG) for run in broken)} - running
+    return stale_sweeps(project.grading, filter(project.store.has_sweep, filter(suspects.__contains__, sweeps)))
+
 
 @dg.sensor(job=regrade_job, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
 def stale_grades(context: dg.SensorEvaluationContext, project: ProjectFolder) -> dg.SensorResult | dg.SkipReason:
-    """Launches one run for all sweeps after a checks edit, or when a broken sweep has left tries ungraded."""
+    """Launches one re-grade after an edit to the checks, or when a broken run has left attempts ungraded."""
     instance = context.instance
     fail_killed_runs(instance, project.load_last_good())
     try:
         loaded = project.load()
-        version, keys = checks_version(loaded), register_sweeps(instance, loaded)
-    except InputError as error:  # a file in mid-edit
+        version, sweeps = checks_version(loaded), register_sweeps(instance, loaded)
+    except InputError as error:  # somebody is in the middle of editing a file
         return dg.SkipReason(str(error))
     if _unfinished_runs(instance, "regrade"):
         return dg.SkipReason("A re-grade is running.")
-    ended_badly = [dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
-    broken = [
-        run
-        for job in (SWEEP_JOB, compat.LINEAGE_JOB)
-        for run in compat.find_runs(instance, dg.RunsFilter(job_name=job, statuses=ended_badly), limit=2)
-    ]
-    regrades = compat.find_runs(instance, dg.RunsFilter(job_name="regrade"), limit=_REGRADE_TRIES)
-    failures = len(list(takewhile(lambda run: run.is_failure, regrades)))  # each is tried again, up to that limit
-    history = digest([keys, [run.run_id for run in broken]])
-    survey = _last_survey(instance)
+    broken, survey = _broken_runs(instance), _last_survey(instance)
     seen = _GradingCursor(
         checks=version,
         known_stale=survey == (version, False),
-        failures=failures,
-        sweep_count=len(keys),
-        sweeps_and_broken_runs=history,
+        failures=_failed_regrades(instance),
+        sweep_count=len(sweeps),
+        sweeps_and_broken_runs=digest([sweeps, [run.run_id for run in broken]]),
     )
-    before = (
-        _GradingCursor.model_validate_json(cursor)
-        if (cursor := context.cursor or "").startswith("{")
-        else _GradingCursor()
-    )
-    if seen == before:
+    if seen == (before := _GradingCursor.read(context.cursor)):
         return dg.SkipReason("Nothing has changed.")
-    is_edited = (version != before.checks and survey != (version, True)) or seen.known_stale > before.known_stale
-    many_are_new = before.checks and len(keys) - before.sweep_count > _SURVEYED_SWEEPS
-    if is_edited or many_are_new or failures > before.failures:
-        wanted = keys  # finding out which of them are stale would outlast a tick, so the run does it
-    else:
-        # A sweep that is running grades itself when it ends.
-        running = {run.tags.get(PARTITION_TAG) for run in _unfinished_runs(instance, SWEEP_JOB)}
-        suspects = {*keys[-_SURVEYED_SWEEPS:], *(run.tags.get(PARTITION_TAG) for run in broken)} - running
-        wanted = stale_sweeps(loaded.grading, (key for key in keys if key in suspects and loaded.store.has_sweep(key)))
-    if not wanted:
+    if not _any_may_be_stale(before, seen, is_known_current=survey == (version, True)):
+        sweeps = _recent_stale_sweeps(instance, loaded, sweeps, broken)
+    if not sweeps:
         return dg.SensorResult(skip_reason="Every grade is current.", cursor=seen.model_dump_json())
-    return dg.SensorResult([dg.RunRequest(tags=range_tags(wanted))], cursor=seen.model_dump_json())
+    return dg.SensorResult([dg.RunRequest(tags=range_tags(sweeps))], cursor=seen.model_dump_json())

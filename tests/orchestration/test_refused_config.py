@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.orchestration.alerts import report_full_disk, report_refused_config
-from phoneshell_pipeline.orchestration.resources import or_last_good
+from phoneshell_pipeline.orchestration.last_good import or_last_good
 from phoneshell_pipeline.project import Project
 
 
