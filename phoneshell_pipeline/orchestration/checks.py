@@ -1,6 +1,6 @@
 """Asset checks: what turns a night red or amber. Those on the project's files are in `sources.py`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import dagster as dg
@@ -20,12 +20,13 @@ from phoneshell_pipeline.sweep.status import status
 
 WARN, ERROR = dg.AssetCheckSeverity.WARN, dg.AssetCheckSeverity.ERROR
 CHECKS_VERSION = "checks version"
-"""In the metadata of `grades_are_current`: the checks that its result holds for."""
+"""A key in the metadata of `grades_are_current`: the version of the checks that its result is about."""
+_RESULTS_SEARCHED = 20
 
 
 @dg.asset_check(asset="evidence_store")
 def grades_are_current(project: ProjectFolder) -> dg.AssetCheckResult:
-    """Every stored try is graded under today's checks."""
+    """Every stored attempt is graded under today's checks."""
     loaded = project.load()
     stale = stale_sweeps(loaded.grading)
     return dg.AssetCheckResult(
@@ -46,26 +47,32 @@ def _result(name: str, problem: str, is_red: bool, metadata: dict[str, Any], not
     )
 
 
-def _coverage(project: Project, name: str, is_own: bool) -> dg.AssetCheckResult:
+def red_coverage(sweep: str, problem: str) -> dg.AssetCheckEvaluation:
+    """For a sensor to report a night that was never graded, so that no run of its own could fail the check."""
+    return dg.AssetCheckEvaluation(
+        dg.AssetKey("leaderboard"), "coverage", passed=False, description=problem, metadata={"sweep": sweep}
+    )
+
+
+def _coverage(project: Project, name: str) -> dg.AssetCheckResult:
     if not (name and project.store.has_sweep(name)):
-        return _result("coverage", "the sweep never started" if is_own else "no sweep has run", is_own, {"sweep": name})
+        problem = "the sweep never started" if name else "no sweep has run"
+        return _result("coverage", problem, bool(name), {"sweep": name})
     state = status(project.store, project.claims, name)
     problem = "; ".join([state.problem, *state.held_up]) if state.problem else ""
     figures = {"planned": state.planned, "scored": state.scored, "remaining": state.remaining}
-    return _result("coverage", problem, is_own, {"sweep": name, **figures, "coverage": state.coverage})
+    return _result("coverage", problem, True, {"sweep": name, **figures, "coverage": state.coverage})
 
 
 def _phones_are_well(project: Project, name: str) -> dg.AssetCheckResult:
     notes = project.store.read(DeviceNote, name) if name else []
     needs = [{"device": note.device, "needs": need} for note in notes for need in note.needs]
     problem = listed(list(dict.fromkeys(row["device"] for row in needs)))
-    return _result("phones_are_well", problem and f"A person is needed at {problem}.", False, preview(needs))
+    shown = {"sweep": name, **preview(needs)}
+    return _result("phones_are_well", problem and f"A person is needed at {problem}.", False, shown)
 
 
-def _no_regression(project: Project, own: str) -> dg.AssetCheckResult:
-    """Any other run repeats the latest night's result in amber, so that it never paints over a red."""
-    is_own = own.startswith(NIGHTLY_PREFIX)
-    night = own if is_own else next(reversed(baseline.nights(project.store)), "")
+def _no_regression(project: Project, night: str, is_own: bool) -> dg.AssetCheckResult:
     if not (night and project.store.has_sweep(night)):
         return _result("no_regression", "", False, {}, "No night has run.")
     verdict = baseline.judge_night(project, night)
@@ -73,7 +80,7 @@ def _no_regression(project: Project, own: str) -> dg.AssetCheckResult:
         baseline.keep_verdict(project, night, verdict)
     problem, shown = " ".join(verdict.problems), {"sweep": night, "report": review_link("/report", night)}
     if not (compared := verdict.comparison):
-        return _result("no_regression", problem, is_own, shown, "There is no earlier good night to compare with.")
+        return _result("no_regression", problem, True, shown, "There is no earlier good night to compare with.")
     agents = [
         {"agent": compared.name(c), "verdict": c.verdict, "tasks": c.shared_tasks, "fell": c.worse, "rose": c.better}
         for c in compared.agents
@@ -81,10 +88,25 @@ def _no_regression(project: Project, own: str) -> dg.AssetCheckResult:
     shown |= {"baseline": compared.baseline, **table("agents", [*agents])}
     note = f"No agent is worse than in {compared.baseline}."
     warning = " ".join([*compared.gaps, *compared.doubts])
-    return _result("no_regression", problem or warning, is_own and bool(problem), shown, note)
+    return _result("no_regression", problem or warning, bool(problem), shown, note)
 
 
-# They are on a leaf, so that a red night still has its grades and its queue.
+def _latest_sweep(project: Project) -> str:
+    return next((sweep.sweep for sweep in reversed(project.store.sweeps())), "")
+
+
+def _latest_night(project: Project) -> str:
+    return next(reversed(baseline.nights(project.store)), "")
+
+
+def _last_judged(instance: dg.DagsterInstance, check: str) -> str:
+    """The sweep that a check's latest result is about. It is empty if no result names one."""
+    results = compat.past_results(instance, "leaderboard", check, _RESULTS_SEARCHED)
+    names = (result.metadata["sweep"].value for result in results if "sweep" in result.metadata)
+    return str(next(filter(None, names), ""))
+
+
+# Nothing is downstream of `leaderboard`, so a red night still has its grades and its queue.
 @dg.multi_asset_check(
     name=HEALTH_STEP,
     specs=[
@@ -101,19 +123,29 @@ def _no_regression(project: Project, own: str) -> dg.AssetCheckResult:
     ],
     can_subset=True,
 )
-def sweep_health(context: dg.AssetCheckExecutionContext, project: ProjectFolder) -> Iterator[dg.AssetCheckResult]:
-    """Of the run's own sweep, or else of the latest. Only a run that captures goes red, so re-grades stay green."""
+def sweep_health(context: dg.AssetCheckExecutionContext, project: ProjectFolder) -> Iterator[Any]:
+    """Judges the run's own sweep, and fails the run if a result is red.
+
+    A run with no sweep of its own, such as a re-grade, judges again the sweep that each check last judged. A red night
+    then stays red until its grades change, but it does not fail that run.
+    """
     loaded, wanted = project.load(), {key.name for key in context.selected_asset_check_keys}
-    captures = compat.has_step(context, CAPTURE_STEP)
-    own = own_sweep(context.instance, context.run) if captures else ""
-    name = own or next((sweep.sweep for sweep in reversed(loaded.store.sweeps())), "")
+    instance, captures = context.instance, compat.has_step(context, CAPTURE_STEP)
+    own = own_sweep(instance, context.run) if captures else ""
+    name = own or _last_judged(instance, "coverage") or _latest_sweep(loaded)
+
+    def report(result: dg.AssetCheckResult, is_own: bool) -> Iterable[Any]:
+        return [result] if is_own else compat.without_failing_the_run(context, result)
+
     if "phones_are_well" in wanted:
-        yield _phones_are_well(loaded, name)
+        yield _phones_are_well(loaded, own or _last_judged(instance, "phones_are_well") or name)
     if "no_regression" in wanted:
-        yield _no_regression(loaded, own)
+        is_own = own.startswith(NIGHTLY_PREFIX)
+        night = own if is_own else _last_judged(instance, "no_regression") or _latest_night(loaded)
+        yield from report(_no_regression(loaded, night, is_own), is_own)
     if "coverage" in wanted:
         asked = context.op_execution_context.partition_keys if captures and not own else []
         if undone := why_not_done(asked, left_to_run(loaded, asked)):
             yield _result("coverage", f"A backfill drives no phone. {undone}", True, {})
         else:
-            yield _coverage(loaded, name, bool(own))
+            yield from report(_coverage(loaded, name), bool(own))

@@ -3,6 +3,7 @@
 Those that need the `cluster` extra are in `cluster/compat.py`, and the executor is `executor_compat.py`.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from dagster._core.events import EngineEventData
 from dagster._core.execution.plan.execute_step import _get_output_asset_events
 from dagster._core.instance.ref import InstanceRef
 from dagster._core.scheduler.instigation import InstigatorState
+from dagster._core.storage.asset_check_execution_record import AssetCheckExecutionRecordStatus
+from dagster._record import replace
 from dagster._utils.schedules import get_latest_completed_cron_tick as latest_cron_tick
 from dagster._utils.schedules import is_valid_cron_string as is_cron
 
@@ -104,6 +107,21 @@ def latest_check(instance: dg.DagsterInstance, asset: str, name: str) -> dg.Asse
     return record.evaluation if record and isinstance(record.evaluation, dg.AssetCheckEvaluation) else None
 
 
+def past_results(instance: dg.DagsterInstance, asset: str, name: str, limit: int) -> list[dg.AssetCheckEvaluation]:
+    """A check's results, the latest first."""
+    ended = {AssetCheckExecutionRecordStatus.SUCCEEDED, AssetCheckExecutionRecordStatus.FAILED}
+    key = dg.AssetCheckKey(dg.AssetKey(asset), name)
+    records = instance.event_log_storage.get_asset_check_execution_history(key, limit, status=ended)
+    return [record.evaluation for record in records if isinstance(record.evaluation, dg.AssetCheckEvaluation)]
+
+
+def without_failing_the_run(context: dg.AssetCheckExecutionContext, result: dg.AssetCheckResult) -> Iterator[Any]:
+    """The events that record a check's result. The run goes on even if the result is red and the check is blocking."""
+    evaluation = result.to_asset_check_evaluation(context.op_execution_context.get_step_execution_context())
+    yield dg.Output(None, context.job_def.asset_layer.get_op_output_name(evaluation.asset_check_key))
+    yield replace(evaluation, blocking=False)
+
+
 def _events(instance: dg.DagsterInstance, run: dg.DagsterRun, kind: dg.DagsterEventType) -> list[dg.DagsterEvent]:
     return [entry.get_dagster_event() for entry in instance.all_logs(run.run_id, of_type=kind)]
 
@@ -113,7 +131,8 @@ def red_checks(instance: dg.DagsterInstance, run: dg.DagsterRun) -> list[str]:
     results = (
         e.asset_check_evaluation_data for e in _events(instance, run, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
     )
-    red = (result for result in results if not result.passed and result.severity is dg.AssetCheckSeverity.ERROR)
+    failed = (result for result in results if result.blocking and not result.passed)
+    red = (result for result in failed if result.severity is dg.AssetCheckSeverity.ERROR)
     return [result.description or result.check_name for result in red]
 
 

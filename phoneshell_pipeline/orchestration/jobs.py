@@ -9,10 +9,6 @@ _RESULTS = dg.AssetSelection.assets("task_checks", "evidence_store", "review_que
 
 _GRADING = _RESULTS | dg.AssetSelection.assets("grades")
 
-# Re-grading leaves the latest night's red or green as its own run left it.
-_NIGHTS_OWN_CHECKS = dg.AssetSelection.checks_for_assets("leaderboard")
-
-
 sweep_job = dg.define_asset_job(
     SWEEP_JOB,
     dg.AssetSelection.groups(GROUP, include_sources=True),
@@ -22,14 +18,14 @@ sweep_job = dg.define_asset_job(
 
 regrade_job = dg.define_asset_job(
     "regrade",
-    _GRADING - _NIGHTS_OWN_CHECKS,
+    _GRADING,
     description="Recompute stale grades from stored evidence. It needs no phone and no key.",
     executor_def=dg.in_process_executor,
 )
 
 refresh_job = dg.define_asset_job(
     "refresh",
-    _RESULTS - _NIGHTS_OWN_CHECKS,
+    _RESULTS,
     description="Bring the review queue and the leaderboard up to date, as after new labels.",
     executor_def=dg.in_process_executor,
 )

@@ -10,6 +10,7 @@ from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.evidence import DeviceNote, DeviceStatus
 from phoneshell_pipeline.orchestration import compat
 from phoneshell_pipeline.orchestration.alerts import NightAlert, NotDelivered, failure_alert, send
+from phoneshell_pipeline.orchestration.checks import red_coverage
 from phoneshell_pipeline.orchestration.partitions import own_sweep
 from phoneshell_pipeline.orchestration.resources import PARTITION_TAG, SWEEP_JOB, ProjectFolder
 from phoneshell_pipeline.orchestration.schedule import NIGHT_GRACE, night_name
@@ -99,7 +100,9 @@ def missed_night_sensor(settings: Nightly) -> dg.SensorDefinition:
         watch = _NightCursor.read(context.cursor, f"{settings.cron} {settings.timezone}")
         found = [*_never_ran(context, settings, watch), *_went_wrong(instance, loaded, watch)]
         problems = {key: f"{alert.sweep}: {alert.problem}" for key, alert in found if alert}
-        ungraded = [key for key, alert in found if alert and not alert.is_graded and f"{key} red" not in watch.seen]
+        ungraded = {
+            key: alert.sweep for key, alert in found if alert and not alert.is_graded and f"{key} red" not in watch.seen
+        }
         watch.seen += [f"{key} red" for key in ungraded]
         try:
             for key, alert in found:
@@ -111,10 +114,7 @@ def missed_night_sensor(settings: Nightly) -> dg.SensorDefinition:
         watch.seen = watch.seen[-_REMEMBERED:]
         return dg.SensorResult(
             skip_reason=" ".join(problems.values()) or "There is nothing to report.",
-            asset_events=[
-                dg.AssetCheckEvaluation(dg.AssetKey("leaderboard"), "coverage", passed=False, description=problem)
-                for problem in map(problems.get, ungraded)
-            ],
+            asset_events=[red_coverage(sweep, problems[key]) for key, sweep in ungraded.items()],
             cursor=watch.model_dump_json(),
         )
 

@@ -1,10 +1,14 @@
 """What turns a night red, and what is posted about it. `test_nights.py` has the same under a real daemon."""
 
+import asyncio
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 import pytest
+from dagster._core.loader import LoadingContextForTest
 
+from phoneshell_pipeline.evidence import Grade, Outcome
 from phoneshell_pipeline.orchestration import night_watch
 from phoneshell_pipeline.orchestration.alerts import report_failure
 from testkit import graded_nights
@@ -22,12 +26,20 @@ def night(lab, instance, day):
     return result.success
 
 
+def colour(instance, name):
+    """As the graph shows it: a result counts only if it is about the asset's latest materialisation."""
+    record = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(dg.AssetKey("leaderboard"), name))
+    if not asyncio.run(record.targets_latest_materialization(LoadingContextForTest(instance))):
+        return "grey"
+    return "green" if record.evaluation.passed else {"ERROR": "red", "WARN": "amber"}[record.evaluation.severity.value]
+
+
 @pytest.fixture
 def later(monkeypatch):
     return lambda **span: monkeypatch.setattr(night_watch, "now", lambda: datetime.now(UTC) + timedelta(**span))
 
 
-def test_a_regression_stays_red_until_it_is_mended_or_becomes_the_baseline(lab, instance, webhook):
+def test_a_regression_stays_red_until_it_is_fixed_or_becomes_the_baseline(lab, instance, webhook):
     lab.phone()
     for number in range(5):
         lab.task(f"open.{number}", checks=[{"element_exists": "General"}], solution=[{"open_app": "Settings"}])
@@ -49,7 +61,7 @@ def test_a_regression_stays_red_until_it_is_mended_or_becomes_the_baseline(lab, 
     assert execute(
         lab, instance, "sweep", "by-day", config={"ops": {"capture": {"config": {"tasks": ["about"]}}}}
     ).success
-    assert not check(instance, "leaderboard", "no_regression").passed
+    assert colour(instance, "no_regression") == "red"
     model_is("idle", baseline="nightly-2026-03-2")
     assert not night(lab, instance, 4) and "pipeline.yaml:6: the baseline" in webhook.posts[2]["problem"]
     model_is("idle", baseline="nightly-2026-03-02-0100")
@@ -68,6 +80,23 @@ def test_a_fall_on_too_few_attempts_is_amber_and_a_sweep_named_by_hand_is_no_nig
     assert result.metadata["sweep"].value == "nightly-2026-03-02-0100" and "too few attempts" in result.description
 
 
+def test_a_red_night_stays_red_through_a_regrade_until_its_grades_change(lab, instance):
+    first, second, running = (f"nightly-2026-03-0{day}-0100" for day in (1, 2, 3))
+    graded_nights.night(lab.store, first, graded_nights.entries("a", "P " * 8))
+    graded_nights.night(lab.store, second, graded_nights.entries("a", "F " * 8))
+    assert execute(lab, instance, "refresh").success
+    graded_nights.night(lab.store, running, graded_nights.entries("a", ". " * 8))
+
+    def colours():
+        assert execute(lab, instance, "regrade", second).success
+        return [colour(instance, name) for name in ("no_regression", "coverage", "phones_are_well")]
+
+    assert colours() == ["red", "green", "green"]
+    passes = [replace(grade, outcome=Outcome.PASS, completed=True) for grade in lab.store.read(Grade, second)]
+    lab.store.write(Grade, second, passes)
+    assert colours() == ["green", "green", "green"]
+
+
 def test_a_night_below_its_coverage_is_red_and_posted_but_is_graded(lab, instance, webhook):
     lab.phone()
     lab.task("broken", setup=[{"open_app": "Calculator"}, {"tap": "No Such Key"}])
@@ -76,6 +105,7 @@ def test_a_night_below_its_coverage_is_red_and_posted_but_is_graded(lab, instanc
     assert instance.get_latest_materialization_event(dg.AssetKey("leaderboard"))
     assert ["only 50%" in post["problem"] for post in webhook.posts] == [True]
     assert execute(lab, instance, "regrade", "nightly-2026-03-01-0100").success
+    assert colour(instance, "coverage") == "red"
     backfill = execute(lab, instance, "sweep", "nightly-2020-01-01-0100", BACKFILL)
     assert not backfill.success and not report_failure(instance, lab.project, backfill.dagster_run)
     assert len(webhook.posts) == 1
@@ -153,3 +183,5 @@ def test_a_night_that_never_ran_is_posted_once_despite_a_typo_and_a_new_cron_is_
     watch.tick()
     assert [(post["sweep"][-4:], post["problem"]) for post in webhook.posts] == [("0200", "it never ran")]
     assert not check(instance, "leaderboard", "coverage").passed
+    graded_nights.night(lab.store, "earlier", graded_nights.entries("a", "P"))
+    assert execute(lab, instance, "refresh").success and colour(instance, "coverage") == "red"

@@ -94,6 +94,7 @@ def test_run_config_chooses_the_plan_and_a_resume_cannot_change_it(lab, instance
 def test_only_compat_calls_what_dagster_does_not_call_public():
     names = "get_runs|report_run_failed|add_run_tags|all_logs|all_instigator_state|from_config|resolve_job_def"
     names += "|get_records_for_run|report_engine_event|get_latest_asset_check_evaluation_record"
+    names += "|event_log_storage|to_asset_check_evaluation"
     private = re.compile(rf"dagster\._|dagster_celery\.|\.({names}|step_failure_data)\b")
     files = (CHECKOUT / "phoneshell_pipeline").rglob("*.py")
     using = {path.name for path in files if private.search(path.read_text(encoding="utf-8"))}
