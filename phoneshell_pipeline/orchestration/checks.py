@@ -88,6 +88,7 @@ def _no_regression(project: Project, night: str, is_own: bool) -> dg.AssetCheckR
     shown |= {"baseline": compared.baseline, **table("agents", [*agents])}
     note = f"No agent is worse than in {compared.baseline}."
     warning = " ".join([*compared.gaps, *compared.doubts])
+    problem = problem and " ".join([problem, *compared.grade_problems])  # stale grades must not silence the alert
     return _result("no_regression", problem or warning, bool(problem), shown, note)
 
 

@@ -97,6 +97,23 @@ def test_a_red_night_stays_red_through_a_regrade_until_its_grades_change(lab, in
     assert colours() == ["green", "green", "green"]
 
 
+@pytest.mark.parametrize(("script", "expected"), [("reference", "amber"), ("idle", "red")])
+def test_a_night_says_when_its_baseline_has_stale_grades(lab, instance, script, expected):
+    lab.phone()
+
+    def model_is(script, text):
+        lab.task(checks=[{"element_exists": text}], solution=[{"open_app": "Settings"}])
+        agents = {"model": {"provider": "scripted", "script": script}}
+        lab.configure(agents=agents, sweep={"agents": ["model"], "trials": 6})
+
+    model_is("reference", "General")
+    lab.sweep("nightly-2026-03-01-0100")
+    model_is(script, "Wi-Fi")
+    night(lab, instance, 2)
+    assert colour(instance, "no_regression") == expected
+    assert "nightly-2026-03-01-0100 are stale" in check(instance, "leaderboard", "no_regression").description
+
+
 def test_a_night_below_its_coverage_is_red_and_posted_but_is_graded(lab, instance, webhook):
     lab.phone()
     lab.task("broken", setup=[{"open_app": "Calculator"}, {"tap": "No Such Key"}])
@@ -183,5 +200,6 @@ def test_a_night_that_never_ran_is_posted_once_despite_a_typo_and_a_new_cron_is_
     watch.tick()
     assert [(post["sweep"][-4:], post["problem"]) for post in webhook.posts] == [("0200", "it never ran")]
     assert not check(instance, "leaderboard", "coverage").passed
+    lab.configure()
     graded_nights.night(lab.store, "earlier", graded_nights.entries("a", "P"))
     assert execute(lab, instance, "refresh").success and colour(instance, "coverage") == "red"
