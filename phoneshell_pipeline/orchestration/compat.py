@@ -3,6 +3,8 @@
 Those that need the `cluster` extra are in `cluster/compat.py`, and the executor is `executor_compat.py`.
 """
 
+import logging
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -53,6 +55,29 @@ def instance_in_current_folder(base_dir: Path, overrides: dict[str, Any]) -> dg.
 def instance_option(instance: dg.DagsterInstance) -> list[str]:
     """Tells one of Dagster's servers to use this very instance, in place of reading dagster.yaml itself."""
     return ["--instance-ref", dg.serialize_value(instance.get_ref())]
+
+
+def let_code_server_survive_a_full_disk() -> None:
+    """Keep a code server able to stop after it could not record the end of a run. In other processes it does nothing.
+
+    One thread of the server marks runs whose process has gone as failed, and it is also the thread that ends the
+    server. Dagster lets a database error kill that thread. Here the dead runs are forgotten instead, and
+    `fail_killed_runs` marks them once the database can be written.
+    """
+    if not (module := sys.modules.get("dagster._grpc.server")):
+        return
+    check_runs = module.DagsterApiServer._check_for_orphaned_runs
+
+    def check_or_forget_runs(server: Any) -> None:
+        try:
+            check_runs(server)
+        except Exception as error:  # each storage has errors of its own
+            logging.getLogger(__name__).warning("The end of a run could not be recorded: %s", type(error).__name__)
+            with server._execution_lock:
+                for run_id in [key for key, (process, _) in server._executions.items() if not process.is_alive()]:
+                    server._clear_run(run_id)
+
+    module.DagsterApiServer._check_for_orphaned_runs = check_or_forget_runs
 
 
 def _states_of(context: dg.SensorEvaluationContext, name: str) -> list[InstigatorState]:
