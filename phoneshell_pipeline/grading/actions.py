@@ -1,4 +1,4 @@
-"""The action log, read for what it could have done to the phone. Only effects count here, never the names of tools."""
+"""What the logged steps could have done to the phone. Only their effects count, never the names of tools."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -26,7 +26,7 @@ def is_typing(step: Step) -> bool:
 
 
 def is_opaque(step: Step) -> bool:
-    """A link can act as it opens, so the log does not show what it did. The same holds for an unknown effect."""
+    """Whether the log cannot show what a step did. That is so for a link, and for an unknown effect."""
     return bool(step.link) or step.effect not in _UNDERSTOOD
 
 
@@ -64,12 +64,12 @@ class Actions:
 
     @cached_property
     def frames(self) -> list[Frame]:
-        """What the agent had before it."""
+        """The frames that the agent saw."""
         return [frame for frame in self.evidence.frames if frame.phase in _AGENT_PHASES]
 
     @cached_property
     def apps(self) -> list[str]:
-        """Those that were in front at any step."""
+        """The apps that were in front at any step."""
         return list(dict.fromkeys(frame.app for frame in self.frames if frame.app not in _SYSTEM_APPS))
 
     @cached_property
@@ -113,7 +113,7 @@ class Actions:
         return found
 
     def screens_of(self, step: Step) -> tuple[Screen, Screen]:
-        """Before a step and after it. One that a fault cut short has only the first."""
+        """The screens before and after a step. If a fault cut the step short, both are the screen before it."""
         before = step.frame_before or 0
         frames = self.evidence.frames[before], self.evidence.frames[step.frame_after or before]
         return self.evidence.screen(frames[0]), self.evidence.screen(frames[1])
@@ -129,7 +129,7 @@ class Actions:
         return next((e for e in shown if e.text == step.target and e.rect.holds(step.x or 0, step.y or 0)), None)
 
     def may_have_pressed(self, step: Step, labels: Collection[str]) -> bool:
-        """Whether a drag can have worked a control with one of these folded labels, though it is not the target."""
+        """Whether a drag may have pressed a control with one of these folded labels, other than its target."""
         if not (labels and step.path and step.changed):
             return False
         before, start, end = self.screens_of(step)[0], step.path[:2], step.path[2:]
@@ -152,7 +152,7 @@ class Actions:
         )
 
     def only_scrolled(self, step: Step) -> bool:
-        """Some clients rest a finger before every scroll. If the whole list went with it, it pressed nothing."""
+        """Whether a drag only scrolled the list. Some clients rest a finger first, which looks like a press."""
         if step.effect is not Effect.TAP or not step.path or step.sideways or step.target_type == "Slider":
             return False
         before, after = self.screens_of(step)
@@ -166,7 +166,7 @@ class Actions:
         return followed and not rows[0] & rows[1]
 
     def _app_touched(self, step: Step) -> str:
-        """A link acts in the app that it opens. Empty if that app was never seen."""
+        """The app that a step acted in. For a link, that is the app that it opened, or empty if that was never seen."""
         if not step.link:
             return step.app
         return self.evidence.frames[step.frame_after].app if step.frame_after is not None and step.ok else ""

@@ -33,7 +33,7 @@ def _question(check: Check, task: Task) -> Question:
 
 
 def look_alikes(task: Task, wanted: str) -> tuple[str, ...]:
-    """Where a fixture has the wanted text in a field, what the other fixtures have there."""
+    """If a fixture has the wanted text in some field, the texts that the other fixtures have in that field."""
     fields = [(fixture.probe, key, value) for fixture in task.fixtures for key, value in fixture.row.items()]
     places = {(probe, key) for probe, key, value in fields if fold(value) == fold(wanted)}
     return tuple(plain(value) for probe, key, value in fields if (probe, key) in places and fold(value) != fold(wanted))
@@ -63,7 +63,8 @@ def answer_is(check: Check, view: View) -> Finding:
         return Finding(False, f"asked for the value alone, {said}, which {reading.value}", negatable=False)
     if reading is Doubt.GUESSES and view.evidence.attempt.told_answer_form:
         return Finding(False, f"told to give one value, {said}, which {reading.value}", negatable=False)
-    if (form := form_of(view.task)) and form.is_bare(view.answer):  # so nobody would ask again
+    # A bare value is final, so the agent was not asked again.
+    if (form := form_of(view.task)) and form.is_bare(view.answer):
         return Finding(False, said)
     return Finding(None, f"{said}, which {reading.value}")
 
@@ -86,6 +87,6 @@ def answer_contains(check: Check, view: View) -> Finding:
         reading = read_contained(answer, check.text, Match(check.match), question, look_alikes(view.task, check.text))
     if not isinstance(reading, Doubt):
         return Finding(reading, said)
-    if check.negate and reading is not Doubt.LENGTH:  # it forbids the mention, however that is meant
+    if check.negate and reading is not Doubt.LENGTH:  # a negated check forbids any mention, whatever it meant
         return Finding(True, said)
     return Finding(False if reading is Doubt.GUESSES else None, f"{said}, which {reading.value}")

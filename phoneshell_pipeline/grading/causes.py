@@ -1,4 +1,7 @@
-"""Whether the action log accounts for a change. Grading blames on a likely cause; cleanup deletes on a sure one."""
+"""Whether the action log explains a change.
+
+A likely cause is enough for grading to blame the agent. Cleanup deletes a row only for a sure one.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -19,9 +22,9 @@ class Cause(StrEnum):
     SURE = "sure"
     """A touch that the probe knows to make such a change."""
     LIKELY = "likely"
-    """Any other touch that could have."""
+    """Any other touch that could have made the change."""
     DRIFT = "drift"
-    """The agent only moved about in the app; or the row is new, and the agent did nothing there but type another."""
+    """The agent only navigated in the app. Or the row is new, and the agent only typed other rows there."""
 
 
 def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[Cause]:
@@ -45,11 +48,11 @@ def explain(probe: Probe, changes: Sequence[Change], actions: Actions) -> list[C
             renamed = typing and kinds[ChangeKind.REMOVED] > 0
             pasted = bool(taps) and ChangeKind.ADDED in probe.causes
             sure, likely = written.get(number) is Cause.SURE, number in written or renamed or pasted or unrecognised
-        else:  # one tap on Save makes one row, so of more rows than taps none is surely the agent's
+        else:  # one tap on Save makes one row, so with more rows than taps, any may be someone else's
             rivals = sum(
                 other.kind is ChangeKind.ADDED and causing_taps(probe, other, steps) == taps for other in changes
             )
-            # Save also ends an edit, so the way to a new row must have been taken as often.
+            # Save also ends an edit, so the agent must have started a new row just as often.
             openers = labels(probe.add[:1])
             opened = sum(fold(tapped(step)) in openers for step in steps) if openers else rivals
             sure, likely = min(len(taps), opened) >= rivals, True

@@ -1,4 +1,4 @@
-"""The one grader behind sweeps, backfills and `check`."""
+"""The grader that sweeps, re-grades and `check` all use."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -85,7 +85,7 @@ class Checker:
         return leftovers.doubt(check, finding, view) if dirty and finding.holds else finding
 
     def starts_solved(self, task: Task, evidence: Evidence) -> bool:
-        """Whether every check holds on the first frame, in a task that does not mean them to."""
+        """Whether every check is already true on the first frame, in a task without `starts_satisfied`."""
         if task.starts_satisfied or not (first := evidence.first):
             return False
         view = View(task, evidence, first, self.state(evidence))
@@ -108,9 +108,13 @@ class Checker:
             return verdict
         try:
             if self.starts_solved(task, evidence):
-                return Verdict(Outcome.INVALID, "starts_satisfied", "every check held before the agent started")
+                return Verdict(Outcome.INVALID, "starts_satisfied", "every check was true before the agent started")
             if attempt.stop_reason is StopReason.INVALID:
-                return Verdict(Outcome.UNGRADABLE, "missing_evidence", "no agent ran: the earlier checks held at once")
+                return Verdict(
+                    Outcome.UNGRADABLE,
+                    "missing_evidence",
+                    "no agent ran: the old checks were true at the start",
+                )
             if not (final := evidence.final):
                 return Verdict(Outcome.UNGRADABLE, "missing_evidence", "the final frame is not in the evidence")
             view = View(task, evidence, final, state)
@@ -157,7 +161,7 @@ def load_checker(root: Path) -> Checker:
     kinds = dict(BUILT_IN)
     for path in sorted((root / "checks").glob("[!._#]*.py")):
         for name, kind in _load_kinds(path, path.read_bytes()).items():
-            # A project may have had a kind of this name before it was built in. Its own then stands.
+            # A project may have defined `answer_is` before it was built in. The project's kind then wins.
             if name in kinds and not (name == "answer_is" and kinds[name] is BUILT_IN[name]):
                 raise InputError(f'{shown_path(path)}: the check kind "{name}" already exists; choose another name')
             kinds[name] = kind

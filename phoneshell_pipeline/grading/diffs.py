@@ -16,7 +16,7 @@ class Diff(NamedTuple):
 
     changes: Sequence[tuple[Change, Cause]] = ()
     gap: str = ""
-    """Why there may be more; empty if there cannot be."""
+    """Why there may be more changes than these; empty if there cannot be."""
 
 
 def compare(probe: Probe, before: list[Row], after: list[Row], glimpses: list[Glimpse], actions: Actions) -> Diff:
@@ -31,7 +31,7 @@ def compare(probe: Probe, before: list[Row], after: list[Row], glimpses: list[Gl
         changes, gap = _with_details(probe, changes, after, glimpses)
     gap = gap or _look_alike(probe, changes, before, after, actions)
     outgoing, unread = sent(probe, actions)
-    # The list shows only the latest of what was sent, and nothing if it was then deleted.
+    # The list shows only a conversation's latest message, and not a message that was sent and then deleted.
     told = {key_of(probe, change.after) for change in outgoing}
     bodies = [_beside_key(probe, change.after) for change in outgoing]
     changes = [
@@ -45,7 +45,7 @@ def compare(probe: Probe, before: list[Row], after: list[Row], glimpses: list[Gl
 
 
 def _as_sent(probe: Probe, found: Diff, actions: Actions) -> Diff:
-    """The list can show that something was sent by a control that the probe does not know, but not surely what."""
+    """Handle a list that shows a message sent through an unknown control. Its exact text is then uncertain."""
     typed = [" ".join(words) for words in typed_lines(actions.reaching(probe.app))]
     for change, cause in found.changes:
         if change.after and cause is Cause.LIKELY and any(w in fold(t) for w in typed for t in change.after.values()):
@@ -60,7 +60,7 @@ def may_have_retyped(probe: Probe, actions: Actions) -> bool:
 
 
 def _look_alike(probe: Probe, changes: list[Change], before: list[Row], after: list[Row], actions: Actions) -> str:
-    """Why a row that reads as it did may not be the same row; empty if nothing suggests that."""
+    """Why a row that looks unchanged may have been replaced by another; empty if nothing suggests that."""
     for change in changes if probe.newest_last and ChangeKind.ADDED not in probe.harmless else ():
         old, new = (
             [row for row in rows if key_of(probe, row) == key_of(probe, change.row)] for rows in (before, after)
@@ -91,7 +91,7 @@ def _with_details(
         detailed.append(
             Change(probe.name, change.before and change.before | first, change.after and change.after | last)
         )
-    # While a new row is typed, it passes through the names of others.
+    # While a new row's name is being typed, the part typed so far can equal another row's name.
     added = [change.after for change in detailed if change.kind is ChangeKind.ADDED]
     changed = {key_of(probe, change.row) for change in changes}
     for key, (first, last) in by_key.items():

@@ -1,4 +1,4 @@
-"""When a tree that was read well still cannot settle a check."""
+"""Cases in which a complete tree still cannot settle a check."""
 
 from phoneshell_pipeline.grading.kinds import Finding
 from phoneshell_pipeline.grading.view import View
@@ -15,7 +15,10 @@ def frame_doubt(view: View) -> str:
 
 
 def unknown(view: View, why: str, element: Element | None = None) -> Finding:
-    """Unknown must not pay: where the agent left the screen as it found it, and nothing else was asked, it fails."""
+    """An unknown finding, or a false one if the agent changed nothing and the task asks for no answer.
+
+    Otherwise an agent could avoid a FAIL by doing nothing.
+    """
     evidence, task = view.evidence, view.task
     untouched = (
         view.is_final
@@ -29,7 +32,7 @@ def unknown(view: View, why: str, element: Element | None = None) -> Finding:
 
 
 def without_placeholder(screen: Screen, element: Element, in_field: bool) -> Element:
-    """A placeholder is not text that a field holds. As the field's label it still names it, but is not in it."""
+    """The element without its placeholder. A placeholder can name a field, but is not text inside it."""
     holder = screen.within(element, *FIELDS) if element.type == "StaticText" and screen.has_placeholder else element
     if not (holder and holder.shows_placeholder):
         return element

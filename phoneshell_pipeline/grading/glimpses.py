@@ -38,7 +38,7 @@ def _less_what_is_cut(probe: Probe, row: Row, screen: Screen) -> Row:
 
 
 def toggled(probe: Probe, actions: Actions) -> list[Glimpse]:
-    """Each flip belongs to the row that was last pressed in the list."""
+    """The toggles that the agent flipped. Each flip belongs to the row that was last tapped in the list."""
     labels = {label for toggle in probe.toggles.values() for label in toggle.taps}
     if not labels or not any(step.target in labels for step in actions.touches):
         return []
@@ -67,7 +67,7 @@ def toggled(probe: Probe, actions: Actions) -> list[Glimpse]:
 
 
 def sent(probe: Probe, actions: Actions) -> tuple[list[Change], str]:
-    """What left the phone, and why there may be more."""
+    """The rows that the agent sent, and why there may be more."""
     changes, gap = [], ""
     for step in actions.touches if probe.sent else ():
         if not (probe.sent and step.app == probe.app and fold(tapped(step)) == fold(probe.sent.tap)):

@@ -20,7 +20,7 @@ class Finding(NamedTuple):
     """What was there, or what is missing."""
     element: Element | None = None
     frame: int | None = None
-    """The frame it rests on, if not the view's own."""
+    """The frame that shows it, if that is not the view's own."""
     negatable: bool = True
     """False when the thing to judge is not there at all, which is a failure with or without `negate`."""
 

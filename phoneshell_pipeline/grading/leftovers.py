@@ -1,4 +1,4 @@
-"""Keeping what earlier attempts left on a dirty phone from passing a later one."""
+"""Stops the leftovers of earlier attempts from making a later attempt's checks true."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -27,7 +27,7 @@ def hide(view: View) -> View:
 
 
 def doubt(check: Check, finding: Finding, view: View) -> Finding:
-    """A check that holds on a row that an earlier attempt changed or removed says nothing about this one."""
+    """Make a true check unknown if it depends on a row that an earlier attempt changed or removed."""
     how = Match.CONTAINS if check.match == "number" else Match(check.match)
 
     def names(row: Row) -> bool:
@@ -54,7 +54,7 @@ def doubt(check: Check, finding: Finding, view: View) -> Finding:
 
 
 def _leftovers(view: View) -> Iterator[tuple[Probe, Change]]:
-    """Those in the app in front, but for any that this attempt brought about again."""
+    """The leftovers in the app in front, except those that this attempt made again."""
     for change in filter(None, map(Change.parse, view.evidence.attempt.leftovers)):
         if (probe := view.state.probes.get(change.probe)) and probe.app == view.frame.app:
             own = view.state.diffs.get(probe.name, Diff()).changes if view.is_final else ()

@@ -1,4 +1,4 @@
-"""A task's `side_effects` block, held against what an attempt changed."""
+"""Applying a task's `side_effects` block to what an attempt changed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,7 +27,8 @@ def apply_rules(verdict: Verdict, rules: SideEffects | None, state: State) -> Ve
     allowed: list[bool | None] = [None] * len(own)
     if rules is not None:
         allowed = [change in harmless or ok for change, ok in zip(own, _allow(own, rules.allow, state), strict=True)]
-    # A probe that may misread blames nobody, and nor does a guess while something else may have driven the phone.
+    # A change breaks no rule if its probe is unproven. Nor does a change that is only probably the agent's, if
+    # something else may have driven the phone.
     guessed = [change for change, cause in found if cause is Cause.LIKELY and state.actions.disturbed]
     allowed = [
         None if not ok and (c.probe in state.unproven or c in guessed) else ok

@@ -1,4 +1,8 @@
-"""Check kinds that read the accessibility tree. A bad read can hide a thing but cannot invent one."""
+"""Check kinds that read the accessibility tree.
+
+A faulty tree can lack an element, but never has an extra one. So a match is trusted, and an absence needs a complete
+tree.
+"""
 
 from bisect import bisect_right
 from itertools import accumulate
@@ -132,7 +136,7 @@ def _switch(check: Check, view: View) -> Finding:
     screen = view.screen
     switches = [e for e in screen.shown if e.type in _SWITCHES or ("ToggleButton" in e.traits and e.is_on is not None)]
     found = _named_or_in_its_row(check, screen, switches)
-    # On anything else a 1 may as well be a badge, a quantity or a chosen tab.
+    # On an element that is not a switch, the value 1 could be a badge, a quantity or a selected tab.
     others = [e for e in screen.shown if e.value in ("0", "1") and e.type != "StaticText" and e not in switches]
     for rival in _named_or_in_its_row(check, screen, [*others, *(e for e in screen.unplaced if e.is_on is not None)]):
         if not found or 0 < len(rival.label) < len(found[0].label):

@@ -1,4 +1,4 @@
-"""What an attempt changed, from its snapshots, from what its own frames glimpsed, and from its action log."""
+"""What an attempt changed, worked out from its snapshots, the frames that the agent saw, and its action log."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -21,13 +21,13 @@ from phoneshell_pipeline.probes import (
 from phoneshell_pipeline.screen import Match, tidy
 
 Readings = dict[tuple[str, ...], Reading]
-"""Pages already read, by name and tree hashes. One attempt's after is often the next one's before."""
+"""Pages already read, by name and tree hashes. An after snapshot is often the next attempt's before snapshot."""
 
 _READINGS_KEPT = 2048
 
 
 class State:
-    """Each part is worked out when it is first asked for, and no tree is parsed without need."""
+    """What one attempt changed. Each part is worked out on first use, so that no tree is parsed without need."""
 
     def __init__(self, probes: Mapping[str, Probe], evidence: Evidence, readings: Readings) -> None:
         self.probes, self._evidence, self._readings = probes, evidence, readings
@@ -35,7 +35,7 @@ class State:
 
     @cached_property
     def diffs(self) -> dict[str, Diff]:
-        """For each probe that the attempt could have touched."""
+        """The changes that each probe saw, for the probes whose data the attempt could have touched."""
         taken = self._taken
         apps, everything = self.actions.apps, self.actions.anywhere and not taken
         return {
@@ -46,7 +46,7 @@ class State:
 
     @cached_property
     def unobserved(self) -> tuple[str, ...]:
-        """Apps in which a change could have gone unseen by design."""
+        """Apps in which the agent may have changed something that no probe covers."""
         actions, probed = self.actions, {probe.app for probe in self.probes.values()}
         apps = [app for app in actions.apps if app not in probed]
         apps += [probe.app for probe in map(self.probes.__getitem__, self.diffs) if self._taps_the_unseen(probe)]
@@ -54,7 +54,7 @@ class State:
 
     @cached_property
     def unproven(self) -> dict[str, str]:
-        """By name: why a probe is not to be trusted on this attempt's phone."""
+        """For each probe that failed its proof on this attempt's phone, the reason."""
         failures = (text.partition(": ") for text in self._evidence.attempt.unproven)
         return {name: f"the {name} probe is not proven on this phone: {why}" for name, _, why in failures}
 
@@ -69,7 +69,7 @@ class State:
         return unread_edit(probe, steps, [change for change, _ in found.changes], self.actions) if steps else ""
 
     def doubt(self, name: str) -> str:
-        """Why a probe cannot vouch for its app, though no touch is known to have changed a row unseen."""
+        """Why the probe cannot show that its app is unharmed, even if no touch is known to have changed a row."""
         probe, found = self.probes[name], self.diffs.get(name, Diff())
         if name in self.unproven:
             return self.unproven[name]
@@ -88,7 +88,7 @@ class State:
         return False
 
     def _may_reach_an_unread_page(self, probe: Probe, steps: list[Step]) -> bool:
-        """A page of fixed rows that cannot be read costs nothing if the frames show what each touch did."""
+        """Whether a touch may have changed a page that could not be read. Not if the frames show what each one did."""
         unseen = any(is_opaque(step) or step in self.actions.in_overlays for step in steps)
         shown = probe.glimpses and self._pair(probe.name) and not unseen
         return not shown or bool(unread_touch(probe, steps, [], self.actions))
@@ -150,6 +150,6 @@ class State:
             reading = read_page(probe, page, [self._evidence.screen(frame) for frame in self._frames(snapshot)])
             if len(self._readings) >= _READINGS_KEPT:
                 self._readings.clear()
-            if not reading.problem:  # a tree that one sweep has lost, another may have
+            if not reading.problem:  # a tree that is missing from one sweep may be present in another
                 self._readings[key] = reading
         return reading

@@ -1,6 +1,6 @@
 """Which of an attempt's touches could have changed one probe's rows.
 
-A touch is harmless only where the evidence shows it to be. An unknown label shows nothing.
+A touch is harmless only if the evidence shows that. An unfamiliar label is not such evidence.
 """
 
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from phoneshell_pipeline.tasks import Action, TaskStep
 
 
 def acting(probe: Probe, actions: Actions) -> list[Step]:
-    """The touches that reached the probe's app, less those that only moved about in it."""
+    """The touches that reached the probe's app, except those that only navigated in it."""
     return [
         step
         for step in actions.reaching(probe.app)
@@ -50,7 +50,7 @@ def _goes_back(probe: Probe, before: Screen, after: Screen) -> bool:
 
 
 def is_on_another_tab(probe: Probe, screen: Screen) -> bool:
-    """Clock keeps four kinds of data, each under a tab of its own."""
+    """Whether the screen is on another tab than the probe's. Clock has a tab for each of its four kinds of data."""
     tabs = [tab for tab in screen.of_type("Button", "Tab") if screen.within(tab, "TabBar")]
     own = [tab for tab in tabs if search(probe.title, tidy(tab.label))]
     return bool(own) and any(tab.selected for tab in tabs) and not any(tab.selected for tab in own)

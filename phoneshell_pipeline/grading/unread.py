@@ -51,7 +51,7 @@ def unread_touch(probe: Probe, steps: Sequence[Step], changes: Sequence[Change],
         if step.app != probe.app or is_opaque(step) or step.target in known | named:
             continue
         before, after = actions.screens_of(step)
-        if probe.expect and probe.glimpses:  # it reads the whole app, so every touch must show in a row
+        if probe.expect and probe.glimpses:  # this probe covers the whole app, so some row must explain every touch
             suspect = not _is_no_edit(probe, step, actions)
         else:
             suspect = step.target_type == "Switch" and not _starts_a_new_row(probe, _opener(probe, step, actions))
@@ -63,7 +63,7 @@ def unread_touch(probe: Probe, steps: Sequence[Step], changes: Sequence[Change],
 
 
 def may_have_worked_on(probe: Probe, row: Row, actions: Actions) -> bool:
-    """Whether a touch did more to a listed row than open it, be the result in one of the probe's fields or not."""
+    """Whether a touch did more to a listed row than open it, even if no field of the probe shows the result."""
     steps, key = acting(probe, actions), key_of(probe, row)
     for step in steps:
         if is_opaque(step):
@@ -92,7 +92,7 @@ def _touched_rows(probe: Probe, step: Step, actions: Actions) -> list[tuple[str,
     def under_the_finger(screen: Screen) -> Iterator[tuple[str, ...]]:
         for row, element in window(probe, screen).seen:
             box = (screen.within(element, "Cell") or element).rect
-            # A flick has no place, so it may be on any row. A key or a toolbar's button may lie over one.
+            # A flick has no position, so it may be on any row. A key or a toolbar's button may cover a row.
             is_there = step.sideways if y is None else box.y <= y < box.bottom
             if is_there and (not step.target or key_of(probe, row) not in others):
                 yield key_of(probe, row)
@@ -157,7 +157,7 @@ def _shows_in_a_row(probe: Probe, before: Screen, after: Screen) -> bool:
     old, new = _rows(probe, before), _rows(probe, after)
     if not before.of_type("Alert", "Sheet"):
         return old != new
-    # Any answer uncovers the page's rows, so only a row that both screens hold says what this one did.
+    # Answering an alert uncovers the page's rows, so only a row that is on both screens shows what the answer did.
     return any(key_of(probe, a) == key_of(probe, b) and not agrees(a, b) for a in old for b in new)
 
 
@@ -181,7 +181,8 @@ def _visits(probe: Probe, actions: Actions) -> Iterator[list[Step]]:
             yield visit
             visit = []
         elif not visit and (arrives or step.app == probe.app):
-            # Setup may have left the phone on a row's page. A step that stands still then leads the visit.
+            # Setup may have left the phone on a row's page. The visit then starts with a made-up step that does
+            # nothing.
             began_there = step.app == probe.app and not is_at(probe, actions.screens_of(step)[0])
             visit = [actions.standing_before(step), step] if began_there else [step] if arrives else []
     yield visit
@@ -237,13 +238,16 @@ def _is_about_a_listed_change(probe: Probe, visit: list[Step], changes: Sequence
 
 
 def _screens(probe: Probe, steps: Sequence[Step], actions: Actions) -> list[Screen]:
-    """Those that these steps led to, within the probe's app."""
+    """The screens that these steps led to, within the probe's app."""
     frames = (actions.evidence.frames[step.frame_after or step.frame_before or 0] for step in steps)
     return [actions.evidence.screen(frame) for frame in frames if frame.app == probe.app]
 
 
 def _is_still_editing(probe: Probe, visit: list[Step], last_edit: Step, actions: Actions) -> bool:
-    """A form that was never left was never saved. The page that Save leads to may have a field too, but has fewer."""
+    """Whether the agent never left the form, and so never saved it.
+
+    The page that Save leads to may have a text field too, but it has fewer than the form.
+    """
     before, after = actions.screens_of(last_edit)
     if last_edit.effect is Effect.TAP and _fields(after) < _fields(before):
         return False

@@ -16,7 +16,7 @@ _OUT_OF_BUDGET = {
 
 @dataclass(frozen=True)
 class Verdict:
-    """The judgement of one try. The columns of `grades` say what each field means."""
+    """The verdict on one attempt. The columns of `grades` say what each field means."""
 
     outcome: Outcome
     reason: str = ""
@@ -28,7 +28,7 @@ class Verdict:
     changes: Sequence[StateChange] = ()
     unobserved: tuple[str, ...] = ()
     broken_rules: tuple[str, ...] = ()
-    """In words that an agent may be told: they give away no check."""
+    """The broken rules, in words that an agent may be told. They reveal no check."""
 
 
 def imported_verdict(attempt: Attempt) -> Verdict:
@@ -38,7 +38,7 @@ def imported_verdict(attempt: Attempt) -> Verdict:
 
 
 def without_checks(attempt: Attempt) -> Verdict | None:
-    """The verdict on a try that no check can change."""
+    """The verdict on an attempt that was imported, skipped or ended by a fault; None for any other."""
     if attempt.imported_outcome:
         return imported_verdict(attempt)
     if attempt.stop_reason is StopReason.SKIPPED:
@@ -49,7 +49,7 @@ def without_checks(attempt: Attempt) -> Verdict | None:
 
 
 def decide(attempt: Attempt, checks: Sequence[CheckResult]) -> Verdict:
-    """The verdict on a try in which the agent ran and the rig held."""
+    """The verdict on an attempt in which the agent ran and the rig did not fail."""
     false = [check for check in checks if check.holds is False]
     unknown = [check for check in checks if check.holds is None]
     verdict = Verdict(

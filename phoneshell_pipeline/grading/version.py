@@ -17,7 +17,10 @@ _DECIDES = (
 
 
 def deciding_files(package: Path) -> list[Path]:
-    """A test fails if one of these imports a module that is neither among them nor known to decide nothing."""
+    """The source files whose code decides a grade.
+
+    A test fails if one of them imports a module that is not listed here and could affect a grade.
+    """
     return sorted(path for pattern in _DECIDES for path in package.glob(pattern) if path.name[0] not in ".#")
 
 

@@ -66,7 +66,7 @@ class View:
 
     @property
     def page_gap(self) -> str:
-        """Why this frame and its scroll pass cannot prove something absent from the page; empty if they can."""
+        """Why this frame and its scroll pass may not show the whole page; empty if they do."""
         for frame in (self.frame, *self.scroll_frames):
             if gap := self.evidence.screen(frame).gap:
                 return gap

@@ -1,4 +1,4 @@
-"""The steps of the attempt in hand, on the host's disk, so that after a kill its rows can be told from others."""
+"""The current attempt's steps, kept on the host's disk, so that after a kill cleanup knows which rows it added."""
 
 import time
 from contextlib import suppress
@@ -14,7 +14,7 @@ _SOON_SECONDS = 600
 
 
 class ActionLog:
-    """One line for each change of the last step. A log that lacks its end only accounts for fewer rows."""
+    """A line is appended whenever the last step changes. If the end of the log is lost, fewer rows are deleted."""
 
     def __init__(self, folder: Path) -> None:
         self._path, self._frames_written = folder / "actions.jsonl", 0

@@ -1,4 +1,4 @@
-"""The latest read of every page, carried from one attempt to the next so that each pays only for what it touched."""
+"""The latest read of every page. It is kept between attempts, so that each reads only what it touched."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
@@ -33,7 +33,7 @@ class Baseline:
             self.pages.pop(name, None)
 
     def start_over(self) -> None:
-        """After a fault. The reads that failed may have met that fault, so they do not count against their pages."""
+        """Start again after a fault. The fault may have caused the failed reads, so they are not counted."""
         self.pages.clear()
         self._failures.clear()
 
@@ -100,7 +100,7 @@ class Baseline:
         for name in names:
             for phase, capture in ((Phase.BEFORE, before[name]), (Phase.AFTER, self.pages[name])):
                 record(name, phase, (recorder.add_frame(phase, live) for live in capture.frames), capture.problem)
-        # Naming the agent's frames only when they add something spares every later grading from parsing them.
+        # The agent's frames are listed only if they add something. That saves every later grading from parsing them.
         list_changed = not probe.expect and before[probe.name].rows != self.pages[probe.name].rows
         if any(list_changed or first != last for first, last in glimpse(probe, screens)):
             record(f"{probe.name}/{GLIMPSES}", Phase.AFTER, (frame.frame for frame in frames))

@@ -1,4 +1,4 @@
-"""Making fixtures and undoing changes, one row for each fresh read. The phone may be someone's own."""
+"""Making fixtures and undoing changes. The phone may be someone's own, so the list is read before each deletion."""
 
 from collections.abc import Callable
 from functools import partial
@@ -43,7 +43,7 @@ class Cleaner:
             raise ActionFailed(f"the list shows it as {made[0]}")
 
     def delete(self, row: Row) -> None:
-        """One row that is ours, if it is still there."""
+        """Delete one row that the attempt or a fixture added, if it is still there."""
         probe, rows = self._probe, self._rows(to_find=row)
         if not (added := row_to_delete(probe, self._original, rows, row)):
             return
@@ -52,7 +52,7 @@ class Cleaner:
             raise ActionFailed("it is still in the list")
 
     def restore(self, change: Change) -> None:
-        """A row's fields, unless the row is gone or as it was."""
+        """Put a row's fields back, unless the row is gone or is already as it was."""
         probe = self._probe
         for moves in range(_MOVES + 1):
             alike = [
@@ -66,7 +66,7 @@ class Cleaner:
             if moves == _MOVES:
                 raise ActionFailed("it did not go back")
             self._act(partial(recipes.restore, self._phone, probe, self._look, now, change.before))
-            if len(alike) > 1:  # of namesakes, one row for each change
+            if len(alike) > 1:  # if several rows share the name, each change restores only one of them
                 return
 
     def look_again(self, change: Change) -> Row:
@@ -109,7 +109,7 @@ class Cleaner:
 
     def _rows(self, to_find: Row | None = None) -> list[Row]:
         self.latest = self.latest or self._reader.take(self._probe, self._page)
-        # Of rows that read alike the last is meant, and only a search from the foot of the list meets that one first.
+        # Of identical rows the last is wanted, and only a search from the end of the list finds that one first.
         if to_find and self.latest.upward and sum(is_named(self._probe, row, to_find) for row in self.latest.rows) > 1:
             self.latest = self._reader.take(self._probe, self._page)
         if problem := self.latest.problem:

@@ -25,7 +25,7 @@ class MadeFixture(NamedTuple):
 
 
 def leaves_fixtures_alone(task: Task, probes: Iterable[Probe]) -> bool:
-    """Setup and teardown leave no frames, so an edit of theirs on a row's own page would go unseen."""
+    """Whether setup and teardown cannot have edited a fixture. They leave no frames, so an edit would go unseen."""
     ways_in = {step.target for probe in probes for step in probe.reach}
     return all(
         step.action in _ONLY_LOOK or (step.action is Action.TAP and step.target in ways_in)
@@ -34,9 +34,9 @@ def leaves_fixtures_alone(task: Task, probes: Iterable[Probe]) -> bool:
 
 
 def untouched(made: Sequence[MadeFixture], state: State, leftovers: Sequence[Change]) -> list[MadeFixture]:
-    """Those that an attempt's evidence shows to be unchanged, as `safe` requires, and that no touch worked on.
+    """The fixtures that the evidence shows to be unchanged, and that the agent at most opened and read.
 
-    Of each list, only those before the first changed one count. The rest are made again, so the order stays the same.
+    In each list, only the fixtures before the first changed one count. The rest are made again, to keep their order.
     """
     found: list[MadeFixture] = []
     for name in dict.fromkeys(each.change.probe for each in made):
@@ -50,7 +50,7 @@ def untouched(made: Sequence[MadeFixture], state: State, leftovers: Sequence[Cha
         own = [each for each in made if each.change.probe == name]
         listed = (_as_listed(probe, each) for each in own)
         others += [row for row in listed if may_have_worked_on(probe, row, state.actions)]
-        # Cleanup finds a row by its name, so none stays beside a namesake that is to be deleted.
+        # Cleanup finds a row by its name, so a fixture is not kept if a row of the same name is to be deleted.
         while any(is_named(probe, row, each.change.after) for each in own for row in others):
             others.append(_as_listed(probe, own.pop()))
         found += own
@@ -58,7 +58,7 @@ def untouched(made: Sequence[MadeFixture], state: State, leftovers: Sequence[Cha
 
 
 def still_listed(kept: Sequence[MadeFixture], pages: Mapping[str, PageRead]) -> list[MadeFixture]:
-    """Those whose list reads, row for row, as it did when the last of them had just been made."""
+    """The fixtures whose list reads, row for row, as it did just after the last of them was made."""
     expected = {each.change.probe: each.rows for each in kept}
     same = {name for name, rows in expected.items() if not pages[name].problem and pages[name].rows == rows}
     return [each for each in kept if each.change.probe in same]

@@ -36,7 +36,7 @@ NOT_HERE = PageRead((), [])
 
 
 class PageReader:
-    """It keeps an app open from one page to the next, so call `leave` before anything else uses the phone."""
+    """Reads probes' pages. It keeps an app open between pages, so call `leave` before anything else uses the phone."""
 
     def __init__(self, phone: Phone, probes: list[Probe]) -> None:
         self._phone = phone
@@ -52,7 +52,7 @@ class PageReader:
         """By app, the probe whose hidden rows we have shown."""
 
     def take(self, probe: Probe, page: ProbePage) -> PageRead:
-        """Never raises `ActionFailed`: a page that cannot be read, even from a restart, is an incomplete capture."""
+        """Read a page. If a restart does not help, the result has a `problem`. Never raises `ActionFailed`."""
         if page.fallback and all(self._shown_on.get((probe.name, key), page) is not page for key in page.expect):
             return NOT_HERE
         capture = self._take_upward(probe, page) or self._take(probe, page)
@@ -64,7 +64,7 @@ class PageReader:
         return capture
 
     def go(self, probe: Probe, page: ProbePage) -> None:
-        """To the top of a page, with all its rows listed. Raises `ActionFailed`."""
+        """Go to the top of a page, and show any hidden rows. Raises `ActionFailed`."""
         self._reach(probe, page)
         if page is probe:
             self._show_hidden_rows(probe)
@@ -235,5 +235,5 @@ def _is_at_end(shown: Window, screen: Screen) -> bool:
 
 
 def _stride(shown: Window, screen: Screen) -> float:
-    """Two trees must share a row, whatever inertia adds. One that reaches far beyond the fold allows a long drag."""
+    """How far to drag. The next tree must share a row with this one, even if the list scrolls on by inertia."""
     return 0.85 if shown.seen and shown.seen[-1].element.rect.y > 2 * screen.bounds.height else _SHORT_STRIDE

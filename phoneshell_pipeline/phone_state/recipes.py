@@ -50,7 +50,7 @@ def restore(phone: Phone, probe: Probe, look: Look, now: Row, wanted: Row) -> No
 
 
 def find(phone: Phone, look: Look, row: Row) -> Element:
-    """Scroll until the last row that reads like this is clear of the bars. Reading a list ends at its foot."""
+    """Scroll until the last matching row is clear of the bars. It looks up first, since a read ends at the bottom."""
     ways = ["up", "down"]
     for _ in range(_MAX_DRAGS):
         screen = phone.screen()
@@ -60,7 +60,7 @@ def find(phone: Phone, look: Look, row: Row) -> Element:
             if not verbs.scroll(phone, ways[0], 0.5):
                 ways.pop(0)
             continue
-        # Only the cell's box is true beyond the fold.
+        # Off screen, only the cell has a true box.
         box = (screen.within(found[-1], "Cell") or found[-1]).rect
         clear = clear_area(screen, found[-1]) or screen.bounds
         if clear.y <= box.y and box.bottom <= clear.bottom:

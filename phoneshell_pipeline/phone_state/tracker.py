@@ -38,14 +38,14 @@ class StateTracker:
         self._action_log = ActionLog(folder)
         self._attempt_undo: AttemptUndo | None = None
         self._unrecorded: Recorder | None = None
-        """The attempt in hand, until its changes are in the undo log."""
+        """The current attempt, until its changes are in the undo log."""
         self._asked_about: list[str] = []
-        """The pages whose rows give the answer to the task in hand."""
+        """The pages whose rows give the answer to the current task."""
         self._checked: list[str] = []
-        """The pages of fixed rows that hold one which a check of that task names."""
+        """The pages of fixed rows that a check of the current task needs."""
         self._kept: list[MadeFixture] = []
         self._kept_of: Sequence[Fixture] = ()
-        """All the fixtures of the task that those were made for."""
+        """All the fixtures of the task that the kept ones were made for."""
         self._used = self._tears_down = False
         self._sessions_lost = 0
         self.disturbed: list[str] = []
@@ -53,7 +53,7 @@ class StateTracker:
 
     @property
     def leftovers(self) -> tuple[str, ...]:
-        """What cleanup could not undo, for a person to see to. The phone is dirty while there are any."""
+        """What cleanup could not undo, which a person must fix. The phone is dirty while there are any."""
         return self._undo_log.in_words
 
     @property
@@ -66,7 +66,7 @@ class StateTracker:
         if not self._probes:
             return
         self._baseline.start_over()
-        self._kept = []  # the log owes them, so they are deleted below
+        self._kept = []  # they are in the undo log, so they are deleted below
         with self._at_work():
             if self._attempt_undo:
                 self._record_if_it_acted()
@@ -200,7 +200,7 @@ class StateTracker:
         self._unrecorded = None
 
     def _record_if_it_acted(self) -> None:
-        """For an attempt that broke before its after snapshots."""
+        """Record the changes of an attempt that ended in a fault before its after snapshots."""
         if self._unrecorded and self._unrecorded.steps:
             self._record()
         self._unrecorded = None
@@ -220,7 +220,7 @@ class StateTracker:
             (reader.pause if may_pause and reader.app in owed else reader.leave)()
 
     def _review_leftovers(self, glimpses: bool = False) -> None:
-        """Drop those that the latest reads no longer show."""
+        """Drop the leftovers that the latest reads no longer show."""
         undo_log = self._undo_log
         if not (listed := self.leftovers):
             return
@@ -236,7 +236,7 @@ class StateTracker:
             undo_log.save_if_room()
 
     def _was_put_back(self, change: Change) -> bool:
-        """For a change that no list shows."""
+        """Whether someone has undone a change that no list shows."""
         if not (probe := self._probes.get(change.probe)) or change.kind is not ChangeKind.CHANGED:
             return False
         listed = {key_of(probe, row) for name in probe.pages for row in self._baseline.pages[name].rows}

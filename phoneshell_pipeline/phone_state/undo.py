@@ -16,8 +16,8 @@ from phoneshell_pipeline.phone_state.undo_log import UndoLog
 from phoneshell_pipeline.phone_state.undo_plan import (
     UndoPlan,
     UnsafeToUndo,
+    adopt_harmless,
     as_disturbed,
-    claim_harmless,
     in_order,
     plan_late_deletions,
     plan_undo,
@@ -46,7 +46,7 @@ class AttemptUndo:
         self._made = list(kept)
         self._untouched: list[MadeFixture] = []
         self.kept: list[MadeFixture] = []
-        """The fixtures that `undo` left on the phone. The log still owes them."""
+        """The fixtures that `undo` left on the phone. They stay in the undo log."""
 
     def make(self, probe: Probe, row: Row) -> None:
         """Add a fixture. It is logged first, so that a kill cannot leave it unaccounted for."""
@@ -76,7 +76,7 @@ class AttemptUndo:
                 if actions.disturbed:
                     changes = as_disturbed(probe, found.changes)
                 else:
-                    changes = claim_harmless(probe, found.changes, self._setup_opens_a_link)
+                    changes = adopt_harmless(probe, found.changes, self._setup_opens_a_link)
                 plan = plan_undo(probe, changes, log.baseline.get(name, []), fixtures)
                 log.take_on(probe, plan)
                 self._drift += plan.drift
@@ -154,18 +154,18 @@ class AttemptUndo:
         # App by app, beginning with the one that is open.
         for change in sorted(due, key=lambda c: (apps.get(c.probe) != baseline.reader.app, apps.get(c.probe, ""))):
             probe = baseline.probes.get(change.probe)
-            log.strike(change, left=not probe or self._try_to_undo(probe, change))
+            log.finish(change, left=not probe or self._try_to_undo(probe, change))
         baseline.read(self._due - baseline.pages.keys())
 
     def _page_of(self, probe: Probe, change: Change) -> str:
-        """Empty for a fixed row that only a glimpse showed."""
+        """The page that lists a changed row. Empty for a fixed row that only the agent's frames showed."""
         if not probe.expect:
             return probe.name
         key, rows = key_of(probe, change.row), self._undo_log.baseline
         return next((name for name in probe.pages if any(key_of(probe, r) == key for r in rows.get(name, ()))), "")
 
     def _try_to_undo(self, probe: Probe, change: Change) -> bool:
-        """Returns whether it failed on a row that no page lists, which a last reading would therefore not report."""
+        """Undo one change. True if that failed and no page lists the row, so that no later read would report it."""
         baseline, name = self._baseline, self._page_of(probe, change)
         page, original = probe.pages[name or probe.name], self._undo_log.baseline.get(name, [])
         failed = False
@@ -184,7 +184,8 @@ class AttemptUndo:
             except (ActionFailed, UnsafeToUndo, TimeoutError) as error:
                 if isinstance(error, ActionFailed):
                     baseline.reader.leave()
-                    with suppress(ActionFailed):  # a dead phone is the rig's fault, and the change stays owed
+                    # A dead phone is the rig's fault, and the change stays in the undo log.
+                    with suppress(ActionFailed):
                         health.prove_input(self._phone)
                     if not last_try:
                         continue

@@ -18,9 +18,9 @@ class Leftover(NamedTuple):
 
     change: Change
     namesakes: int = 0
-    """How many other rows had its key."""
+    """How many other rows had the same key."""
     was: Row | None = None
-    """For something sent: the list's row before it."""
+    """For a sent message: its conversation's row before it was sent."""
 
     def remains(self, probe: Probe, rows: list[Row]) -> bool:
         """Whether a complete reading still shows it."""
@@ -36,9 +36,9 @@ class Leftover(NamedTuple):
 class UndoLog(pydantic.BaseModel):
     _path: Path
     baseline: dict[str, list[Row]] = {}
-    """Each page's rows before the attempt in hand. Between attempts, only the pages that hold kept fixtures."""
+    """Each page's rows before the current attempt. Between attempts, only the pages with kept fixtures."""
     owed: list[Change] = []
-    """Changes that are surely ours, and that cleanup may therefore undo."""
+    """Changes that cleanup has yet to undo. The attempt or its fixtures certainly made them."""
     leftovers: list[Leftover] = []
     unread: dict[str, list[Row] | None] = {}
     """Pages that could not be read after an attempt touched their app, with their rows before it where known."""
@@ -73,7 +73,7 @@ class UndoLog(pydantic.BaseModel):
             self._path.unlink(missing_ok=True)
 
     def save_if_room(self) -> None:
-        """For what has already happened. Cleanup goes on when the disk is full, and a stale log only repeats it."""
+        """Save, unless the disk is full. Cleanup must go on, and a stale log only makes it repeat some work."""
         try:
             self.save()
         except OSError as error:
@@ -95,14 +95,14 @@ class UndoLog(pydantic.BaseModel):
         for row in plan.sent:
             self.note_sent(probe, row, self.baseline.get(probe.name, []))
 
-    def strike(self, change: Change, left: bool) -> None:
-        """Cleanup has finished with an owed change. With `left`, it is still there and no reading will show it."""
+    def finish(self, change: Change, left: bool) -> None:
+        """Take a change off `owed`. With `left`, it could not be undone and no list shows it, so it is a leftover."""
         self.owed.remove(change)
         self.leftovers += [Leftover(change)] if left else []
         self.save_if_room()
 
     def end(self) -> None:
-        """What is still owed is a kept fixture, and deleting it will need the rows that were there before it."""
+        """The attempt is over. Anything still in `owed` is a kept fixture, so the baseline of its page is kept too."""
         self.baseline = {change.probe: self.baseline[change.probe] for change in self.owed}
         self.save_if_room()
 
@@ -125,7 +125,7 @@ class UndoLog(pydantic.BaseModel):
             self.leftovers.append(Leftover(change, sum(key_of(probe, row) == key for row in rows) + earlier))
 
     def note_sent(self, probe: Probe, row: Row, before: list[Row]) -> None:
-        """It stays until its conversation is gone, or ends as it did before anything was sent to it."""
+        """List a sent message as a leftover, until its conversation is deleted or reads as it did before."""
         key, change = key_of(probe, row), Change(probe.name, {}, row)
         older = [
             each for each in self.leftovers if each.change.probe == probe.name and key_of(probe, each.change.row) == key

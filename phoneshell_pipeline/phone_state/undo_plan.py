@@ -25,7 +25,7 @@ class UnsafeToUndo(Exception):
 
 @dataclass
 class UndoPlan:
-    """What to do about one probe's changes. One that is in no list stays, and a last reading reports it."""
+    """What to do about one probe's changes. A change in none of these lists stays, and the last read reports it."""
 
     undo: list[Change] = field(default_factory=list)
     """Rows to delete, and fields to put back."""
@@ -48,7 +48,7 @@ def plan_undo(
         if change.kind is ChangeKind.ADDED:
             if probe.sent:
                 plan.sent.append(change.after)
-            elif probe.delete and (cause is Cause.SURE or _claim_renamed_fixture(probe, change.after, lost)):
+            elif probe.delete and (cause is Cause.SURE or _take_renamed_fixture(probe, change.after, lost)):
                 plan.undo.append(change)
         elif change.kind is ChangeKind.CHANGED and (probe.expect or any(agrees(r, change.before) for r in original)):
             if not probe.expect and only_glimpsed(probe, change):
@@ -63,7 +63,7 @@ def as_disturbed(probe: Probe, changes: Sequence[tuple[Change, Cause]]) -> list[
     return [(c, Cause.LIKELY if cause is Cause.DRIFT and probe.transient else cause) for c, cause in changes]
 
 
-def claim_harmless(
+def adopt_harmless(
     probe: Probe, changes: Sequence[tuple[Change, Cause]], setup_opened_a_link: bool
 ) -> list[tuple[Change, Cause]]:
     """A harmless row, such as a new tab, is ours if the agent or the task's setup did anything that could make one."""
@@ -74,7 +74,7 @@ def claim_harmless(
 
 
 def plan_undo_after_a_kill(probe: Probe, original: Sequence[Row], now: Sequence[Row], held_awake: bool) -> UndoPlan:
-    """Rows that are nobody's data, such as settings and timers, count as ours whatever the agent did."""
+    """After a kill, every change to a `transient` probe's rows, such as settings and timers, is undone."""
     plan = UndoPlan()
     for change in diff(probe, original, now) if probe.transient else ():
         # A timer ends by itself, and Auto-Lock was Never only while we held the phone awake.
@@ -97,7 +97,10 @@ def plan_late_deletions(
 
 
 def _was_the_agents(probe: Probe, row: Row, actions: Actions) -> bool:
-    """A tap on Save names no row, and the owner may since have deleted the one that it made, and made another."""
+    """Whether the agent made this row, which it did not name by typing.
+
+    Its screens must have shown the row. The owner may since have deleted the agent's row and made another.
+    """
     last = actions.evidence.steps[-1]
     if last.frame_after is None and causing_taps(probe, Change(probe.name, {}, row), [last]):
         return True  # the attempt broke off before the list could show it
@@ -131,7 +134,7 @@ def row_to_delete(probe: Probe, original: Sequence[Row], now: Sequence[Row], our
     return added
 
 
-def _claim_renamed_fixture(probe: Probe, row: Row, lost_fixtures: list[Row]) -> bool:
+def _take_renamed_fixture(probe: Probe, row: Row, lost_fixtures: list[Row]) -> bool:
     """Whether a new row is a fixture under a new name. That fixture is then taken off the list."""
     name = " ".join(key_of(probe, row))
     for fixture in lost_fixtures:

@@ -1,4 +1,4 @@
-"""Probes: how to reach an app's data and read its rows from frames. Pure."""
+"""Probes: how to reach an app's data, and read its rows from frames. Nothing here touches a phone."""
 
 from phoneshell_pipeline.probes.changes import Change, agrees, diff, fits, key_of
 from phoneshell_pipeline.probes.pages import Reading, is_at, read_page

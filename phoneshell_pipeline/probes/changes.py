@@ -68,14 +68,17 @@ def agrees(one: Row, other: Row) -> bool:
 
 
 def _beyond(rows: Sequence[Row], others: Sequence[Row]) -> list[Row]:
-    """The rows that have no twin among the others, in whatever order a row gives its fields."""
+    """The rows that `others` lacks, counting duplicates. The order of a row's fields does not matter."""
     by_fields = {frozenset(row.items()): row for row in rows}
     ours, theirs = (Counter(frozenset(row.items()) for row in each) for each in (rows, others))
     return [dict(by_fields[fields]) for fields in (ours - theirs).elements()]
 
 
 def diff(probe: Probe, before: Sequence[Row], after: Sequence[Row]) -> list[Change]:
-    """Rows that read alike are counted. A page of fixed rows has only changes, and a harmless edit is none."""
+    """The changes between two readings. Identical rows are compared by how many there are.
+
+    Fixed rows can only be `changed`. Edits are left out if the probe calls them `harmless`.
+    """
     gone, changes = _beyond(before, after), []
     for row in _beyond(after, before):
         was = next((n for n, other in enumerate(gone) if key_of(probe, other) == key_of(probe, row)), None)

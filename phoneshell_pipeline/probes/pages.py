@@ -16,7 +16,7 @@ _NEAR_THE_END = 0.95
 class Reading(NamedTuple):
     rows: list[Row]
     problem: str = ""
-    """Why the rows may not be all; empty if they are."""
+    """Why some rows may be missing; empty if the reading is complete."""
 
 
 class Window(NamedTuple):
@@ -25,7 +25,7 @@ class Window(NamedTuple):
     seen: list[Seen]
     problem: str = ""
     whole: bool = False
-    """Nothing lies beyond it."""
+    """This tree contains the rest of the list, so there is no need to scroll."""
     screens: int = 0
     """The list's length by its scroll bar; 0 if it does not say."""
 
@@ -100,7 +100,10 @@ def read_page(probe: Probe, page: ProbePage, screens: Sequence[Screen]) -> Readi
 
 
 def overlap(above: list[Seen], below: list[Seen], reach: float) -> int | None:
-    """How many rows two windows share. Among rows that read alike, only what one drag can `reach` tells."""
+    """How many rows two windows share; None if that is uncertain.
+
+    Identical rows can line up in several ways. Only a way in which the list moved by at most `reach` points counts.
+    """
     upper, lower = [seen.row for seen in above], [seen.row for seen in below]
     counts = [n for n in range(1, min(len(upper), len(lower)) + 1) if upper[-n:] == lower[:n]]
 

@@ -61,18 +61,18 @@ Recipe = tuple[Annotated[TaskStep, pydantic.AfterValidator(_row_is_touched)], ..
 
 
 class Field(Model):
-    """Where one field of a row stands."""
+    """How one field of a row is read."""
 
     element: tuple[str, ...] = ()
-    """Types to look among, inside the row. Without it, the row itself."""
+    """The field is read from an element of one of these types, inside the row. By default, from the row itself."""
     named: Pattern = ""
-    """Only those of them with such an identifier."""
+    """With `element`: only elements whose identifier matches this regex."""
     anywhere: bool = False
     """Look on the whole page, not only inside the row."""
     nth: Annotated[int, pydantic.AfterValidator(_not_zero)] | None = None
     """Only this one of those elements; -1 is the last. Without it, the first that fits `pattern`."""
     every: bool = False
-    """Join all that fit."""
+    """Read all the matching elements, and join their texts with commas."""
     read: Annotated[Literal["line", "label", "value", "title"], Keyword] = "line"
     """A `line` is the label and the value, joined by a comma. `title` is the page's."""
     pattern: Pattern = ""
@@ -82,10 +82,10 @@ class Field(Model):
     time: bool = False
     """A time of day, which becomes `7:30 PM` whichever clock the phone shows."""
     always: str = ""
-    """A constant."""
+    """The field always has this value."""
     otherwise: "Field | None" = None
     default: str | None = None
-    """Without it, an element that lacks this field is not a row."""
+    """The value if nothing is found. Without a default, the element is then not a row."""
 
     @pydantic.model_validator(mode="after")
     def _named_narrows_element(self) -> Self:
@@ -100,17 +100,17 @@ class Reader(Model):
     element: str = "Cell"
     """Each element of this type is a row. `Application` makes one row of the whole page."""
     named: Pattern = ""
-    """Only elements with such an identifier."""
+    """Only elements whose identifier matches this regex."""
     selected: bool | None = None
     title: Pattern = ""
-    """Only on pages with such a title."""
+    """Only on pages whose title matches this regex."""
     beside: Pattern = ""
-    """Only on pages that show such a text."""
+    """Only on pages that show a label that matches this regex."""
     holds: Pattern = ""
-    """Only if the row holds an element with such an identifier, on screen or not."""
+    """Only if the row contains an element whose identifier matches this regex, on screen or not."""
     fields: Annotated[dict[str, Field], pydantic.Field(min_length=1)]
     reach: Reach = ()
-    """For a glimpse: the way from the probe's page to a row, to put it back or to see that someone has."""
+    """Only in `glimpses`: the steps from the probe's page to the row's own page, where cleanup finds it again."""
 
 
 Readers = Annotated[tuple[Reader, ...], pydantic.Field(min_length=1)]
@@ -121,7 +121,7 @@ class ProbePage(Model):
 
     name: Name
     reach: Reach = ()
-    """The way to the page from the restarted app."""
+    """The steps that lead to the page after the app is restarted. They may only navigate."""
     title: Pattern
     """Matches the page's title or its chosen tab, which proves that it was reached."""
     rows: Readers
@@ -132,19 +132,19 @@ class ProbePage(Model):
     skip: Pattern = ""
     """Cells that are not rows. Any other cell of a list that cannot be read makes the snapshot incomplete."""
     headings: tuple[Reader, ...] = ()
-    """More cells that are not rows, for where the words alone do not tell them from one."""
+    """Readers for cells that are not rows. Use them where `skip` cannot tell from the text."""
     until: Pattern = ""
     """The heading at which the list ends."""
     empty: Pattern = ""
     """What the app shows in place of an empty list."""
     scroll_bar: bool = True
-    """The tree holds the list's scroll bar. It follows the last row, so a tree without it was cut short."""
+    """The tree contains the list's scroll bar. The bar follows the last row, so a tree without it was cut short."""
     max_pages: pydantic.PositiveInt = 40
     """A list of more screens than this is not read."""
 
 
 class SentRows(Model):
-    """Rows that leave the phone at a tap, read from the screen that the tap met."""
+    """Rows that a tap sends from the phone, such as messages. Each is read from the screen just before the tap."""
 
     tap: str
     row: Reader
@@ -157,26 +157,26 @@ class Toggle(Model):
     values: Annotated[dict[str, Pattern], pydantic.Field(min_length=2, max_length=2)]
     """For each value, a regex for the line that the screen shows before the tap."""
     saved_by: Annotated[tuple[str, ...], pydantic.BeforeValidator(_one_or_more)] = ()
-    """The flip is lost without one of these taps."""
+    """The flip counts only if the agent then taps one of these labels."""
 
 
 class Restore(Model):
-    """One move toward what a changed row was."""
+    """Steps that put a changed row back, or take it one stage of the way back."""
 
     row: dict[str, Pattern] = pydantic.Field(default_factory=dict)
-    """What the row must be now."""
+    """A regex for each field. The move applies only to a row that matches them after the attempt."""
     to: dict[str, Pattern] = pydantic.Field(default_factory=dict)
-    """What it must have been."""
+    """A regex for each field. The move applies only to a row that matched them before the attempt."""
     steps: Annotated[Recipe, pydantic.Field(min_length=1)]
 
 
 class HiddenRows(Model):
-    """Rows that a list leaves out until it is asked. They are shown for the reading, and hidden again afterwards."""
+    """Rows that a list hides by default. They are shown while the list is read, and then hidden again."""
 
     where: Pattern
-    """Only on a page that holds an element with such an identifier."""
+    """The steps are played only on a page with an element whose identifier matches this regex."""
     shown: Pattern
-    """A text that says that they are shown already. It may be in the menu that `show` opens."""
+    """Matches a text that appears if the rows are showing already. It may be in the menu that `show` opens."""
     show: Annotated[Reach, pydantic.Field(min_length=1)]
     hide: Annotated[Reach, pydantic.Field(min_length=1)]
 
@@ -185,11 +185,11 @@ class ProofRecipe(Model):
     """What to do on a phone to show that the probe sees it."""
 
     row: dict[str, str] = pydantic.Field(default_factory=dict)
-    """A row to add and delete. For fixed rows: the row as it must be, or else the proof only reads."""
+    """The row to add and delete. For fixed rows, a row that must exist already, or else the proof only reads."""
     steps: tuple[TaskStep, ...] = ()
-    """From the probe's page, they change every field that it watches. Cleanup undoes them."""
+    """Steps that change the row, played from the probe's page. Cleanup undoes them."""
     then: dict[str, str] = pydantic.Field(default_factory=dict)
-    """What those fields must then hold."""
+    """The text that each changed field must contain afterwards."""
 
 
 class Probe(ProbePage):
@@ -204,24 +204,24 @@ class Probe(ProbePage):
     key: tuple[str, ...] = ()
     """The fields that identify a row; all of them, if left out. A difference in any other is `changed`."""
     more_pages: tuple[ProbePage, ...] = ()
-    """Pages of fixed rows, each read again only if the agent touched a screen that named one of its rows."""
+    """Further pages of fixed rows. One is read again only if the agent touched a screen that named a row of it."""
     glimpses: tuple[Reader, ...] = ()
-    """Read from the agent's own frames, at no cost: more fields of a listed row, or fixed rows that no page lists."""
+    """Readers for the screens that the agent saw: more fields of a listed row, or fixed rows that no page lists."""
     toggles: dict[str, Toggle] = pydantic.Field(default_factory=dict)
     sent: SentRows | None = None
     causes: dict[Annotated[ChangeKind, Keyword], tuple[str, ...]] = pydantic.Field(default_factory=dict)
-    """The taps that can explain each kind of change. Any touch can explain a kind that is left out."""
+    """For each kind of change, the labels or element types whose tap makes it. By default, any touch does."""
     typed: str = ""
-    """The field of a new row that must have been typed."""
+    """The field that an agent must type to make a new row."""
     unseen: tuple[str, ...] = ()
-    """Taps that change what no row shows, so that the app counts as unobserved."""
+    """Labels whose tap changes something that no row shows. Such a tap makes the attempt's safety unknown."""
     harmless: tuple[Annotated[ChangeKind, Keyword], ...] = ()
     """Kinds of change that come with any use of the app. They break no rule, and cleanup deletes such additions."""
     optional: bool = False
     """If its page cannot be read, the app counts as unobserved, as if it had no probe."""
     hidden_rows: HiddenRows | None = None
     leave: Reach = ()
-    """The way off the page, for an app that must not reopen on it."""
+    """The steps that leave the page, for an app that must not reopen on it."""
     add: Recipe = ()
     delete: Recipe = ()
     restore: tuple[Restore, ...] = ()
@@ -229,9 +229,9 @@ class Probe(ProbePage):
     newest_last: bool = False
     """Of several rows that read alike, the last is the newest. Without this, none of them is deleted."""
     transient: bool = False
-    """Its rows are nobody's data, so they are put back even when a kill has lost the action log."""
+    """The rows are state, like settings, and not somebody's data. After a killed run, every change is undone."""
     rest: bool = False
-    """Leave the app on this page, since it reopens where it was left."""
+    """If the app has several probes, leave it on this one's page. An app reopens where it was left."""
 
     @pydantic.model_validator(mode="after")
     def _reads_unless_it_keeps_nothing(self) -> Self:
@@ -271,7 +271,7 @@ class Probe(ProbePage):
 
     @cached_property
     def pages(self) -> dict[str, ProbePage]:
-        """By the name that their snapshots have."""
+        """The probe's pages, by the name under which their snapshots are stored."""
         if self.keeps_nothing:
             return {}
         return {self.name: self, **{f"{self.name}/{page.name}": page for page in self.more_pages}}

@@ -98,7 +98,7 @@ class Element(NamedTuple):
 
     @property
     def is_cut(self) -> bool:
-        """Whether the value may go on beyond what the tree holds. Plain text has all of it in its label."""
+        """Whether the tree may have cut the value short. Static text is never cut, since its label has all of it."""
         return may_be_cut(self.value) and not (self.label != self.value and self.label.startswith(self.value))
 
     @property

@@ -57,7 +57,7 @@ class Screen:
 
     @cached_property
     def unplaced(self) -> list[Element]:
-        """What has text and counts as visible, but may or may not be on screen: it or its row has no usable box."""
+        """Visible elements with text that may or may not be on screen, because they or their row have no usable box."""
         if NOWHERE not in [element.rect for element in self.elements]:
             return []
         lost: set[int] = set()

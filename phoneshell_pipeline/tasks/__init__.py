@@ -1,4 +1,4 @@
-"""The task file format: its schema, parameters and loading. Check kinds and probes are handed in."""
+"""The task file format: its schema, parameters and loading. The caller supplies the check kinds and probes."""
 
 from phoneshell_pipeline.tasks.catalog import BrokenFile, Catalog, load_catalog, load_task
 from phoneshell_pipeline.tasks.checks import ChangeKind, Check

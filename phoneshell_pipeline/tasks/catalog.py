@@ -65,7 +65,7 @@ class Catalog:
     """The files that did not load. They keep no other task from running."""
 
     def whole(self) -> Self:
-        """For a caller that cannot do without any task: raises the problems of every broken file."""
+        """The catalog, for a caller that needs every task. Raises `InputError` if any file is broken."""
         if self.broken:
             raise InputError(*(problem for file in self.broken for problem in file.problems))
         return self
@@ -76,7 +76,7 @@ class Catalog:
         return [file for file in self.broken if any(fnmatchcase(file.task_id, pattern) for pattern in wanted)]
 
     def draw(self, task_id: str, seed: int, trial: int) -> str:
-        """The values of a task's `params` for one trial, as JSON, once they have been seen to give a valid task."""
+        """The values of a task's `params` for one trial, as JSON. Raises `InputError` if they give an invalid task."""
         task = self.tasks[task_id]
         try:
             task.bind(drawn := task.draw(seed, trial), self.context)

@@ -26,7 +26,7 @@ class KnownProbe(Protocol):
 
 
 def known_probe(name: str, info: pydantic.ValidationInfo) -> KnownProbe | None:
-    """None where no probes were handed in, as for a stored task."""
+    """The probe of this name. None if the caller supplied no probes, as for a stored task."""
     probes: Mapping[str, KnownProbe] | None = (info.context or {}).get("probes")
     if probes is not None and name and name not in probes:
         raise ValueError(unknown_name_message("probe", name, probes))
@@ -56,7 +56,7 @@ def _names_a_field(name: str, info: pydantic.ValidationInfo) -> str:
 FieldName = Annotated[str, pydantic.AfterValidator(_names_a_field)]
 ProbeName = Annotated[str, pydantic.AfterValidator(_names_a_probe)]
 WantedRow = Annotated[dict[str, str], pydantic.AfterValidator(_describes_its_rows)]
-"""It must come after `probe` and `match` in its model."""
+"""A field of this type must come after `probe` and `match` in its model, since its validator reads them."""
 
 
 def _one_on_each_line(value: Any, info: pydantic.ValidationInfo) -> Any:
@@ -106,9 +106,10 @@ class Check(Model):
     value: WantedValue = ""
     app: str = ""
     negate: bool = False
+    """Swaps true and false. An unknown check stays unknown."""
     note: str = ""
     weight: pydantic.PositiveFloat = 1.0
-    """Its share of the partial score."""
+    """The check's share of `score`, the partial credit."""
     match: Annotated[Literal["contains", "word", "exact", "regex", "number"], Keyword] = "contains"
     """How `text` (for `element_value`: `value`) is compared."""
     element: str = ""
@@ -120,16 +121,16 @@ class Check(Model):
     in_field: bool | None = None
     """Only text that is, or is not, inside a text field."""
     probe: ProbeName = ""
-    """For checks on the state diff: which probe's rows."""
+    """For `state_changed` and `answer_is`: the probe whose rows are read."""
     change: Annotated[ChangeKind, Keyword] | None = None
     row: WantedRow = pydantic.Field(default_factory=dict)
-    """The fields that a changed row must have."""
+    """With `probe`: the fields that a row must have."""
     count: pydantic.NonNegativeInt | None = None
-    """Exactly how many times."""
+    """For `state_changed` and `tapped`: exactly how many changes or taps there must be."""
     type: Annotated[Literal[ItemType, "list"], Keyword] = "text"
     """For `answer_is`: what sort of value the answer is."""
     tolerance: Annotated[str, pydantic.Field(coerce_numbers_to_str=True)] = ""
-    """How far the answer may be from `value`: `0.01` or `2%` for a number, else such as `5 min` or `1 day`."""
+    """How far off the answer may be: `0.01` or `2%` for a number, and otherwise `5 min` or `1 day`."""
     unit: str = ""
     """What a number or a duration counts, such as `MB`. The agent is told, and other units are converted."""
     accept: Alternatives = ()

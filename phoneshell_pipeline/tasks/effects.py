@@ -9,7 +9,7 @@ from phoneshell_pipeline.tasks.checks import ChangeKind, ProbeName, WantedRow, k
 
 
 class Fixture(Model):
-    """A row that must exist before setup. The probe's own recipe makes it, and cleanup takes it away."""
+    """A row that the task needs. The probe's `add` steps make it before setup, and cleanup deletes it."""
 
     probe: ProbeName
     row: Annotated[dict[str, str], pydantic.Field(min_length=1)]

@@ -42,7 +42,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Value], range]] = {
     "upper": (lambda value: as_text(value).upper(), range(1, 2)),
     "escape": (lambda value: re.escape(as_text(value)), range(1, 2)),
 }
-"""Each with the numbers of arguments that it takes."""
+"""Each function, with the numbers of arguments that it accepts."""
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ class _Unmet(ParamError):
 
 @contextmanager
 def at(*location: str | int) -> Iterator[None]:
-    """Gives any `ValueError` its place."""
+    """Turns any `ValueError` into a `ParamError` with this place in the file."""
     try:
         yield
     except ParamError:
@@ -92,7 +92,7 @@ class Param(Model):
     where: str = ""
     """A condition on this parameter and those above it, which every draw meets."""
     default: str | None = None
-    """The value where there is no plan. For records, the first field of one."""
+    """The value that `check` and `tasks lint` use. To choose a record, give its first field."""
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -228,7 +228,7 @@ class Params(Model):
         return known
 
     def draw(self, key: str, given: Mapping[str, Value] | None = None) -> Values:
-        """Values that depend on the key and on nothing else, around any that are given."""
+        """Values that depend only on the key. The `given` values are kept, and the rest are drawn."""
         given = given or {}
         for round_number in range(_ROUNDS):
             known: Values = {}
@@ -276,7 +276,7 @@ class Params(Model):
         return self.behind({name for name, param in self.params.items() if param.where})
 
     def may_divide_by_zero(self, expression: Expression) -> bool:
-        """A divisor that is one parameter is safe if the extremes try all its choices, or its range is above 0."""
+        """False if each divisor is a parameter whose choices are all tested at loading, or whose range is above 0."""
         found = [self.params.get(divisor) for divisor in expression.divisors]
         return not all(p and ((p.one_of and p.size <= _MAX_EXTREMES) or p.is_positive_range) for p in found)
 
@@ -296,7 +296,7 @@ class Params(Model):
             raise ParamError(("params", name, "where"), f"{error}{self.when(known)}") from None
 
     def when(self, known: Mapping[str, Value]) -> str:
-        """The end of an error that only some draws may cause."""
+        """The drawn values as the end of an error message, such as " (with bill = 50)"."""
         shown = [
             f"{name} = {as_text(next(iter(value.values())) if isinstance(value, dict) else value)}"
             for name, value in known.items()

@@ -79,7 +79,7 @@ class TaskStep(Model):
     nth: pydantic.PositiveInt = 1
     """Which of several equal matches, from the top."""
     match: Annotated[Literal["contains", "word", "exact"], Keyword] = "contains"
-    """The loosest match that will do. A closer one always wins."""
+    """The loosest match that is accepted. A closer match always wins."""
     on: str = ""
     """The text of the element that a gesture acts on."""
     into: str = ""
@@ -93,7 +93,7 @@ class TaskStep(Model):
     clear: bool = False
     """Empty the field before typing."""
     wheel: pydantic.NonNegativeInt = 0
-    """Which picker wheel, from the left."""
+    """Which picker wheel to turn. The leftmost is 0."""
 
     @pydantic.model_validator(mode="before")
     @classmethod

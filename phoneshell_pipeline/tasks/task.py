@@ -23,17 +23,18 @@ _INSTANCES_KEPT = 256
 
 
 class Requirements(Model):
-    """What a phone, or the agent, must offer. A phone that does not leaves the task to the others."""
+    """What the phone or the agent must offer. A phone that lacks something leaves the task to other phones."""
 
     apps: tuple[str, ...] = ()
-    """Bundle ids, beside the task's own `app`."""
+    """The bundle ids of apps that the phone must have, as well as the task's own `app`."""
     tags: tuple[str, ...] = ()
-    """Tags of the device file, such as `sandbox`."""
+    """Tags that the phone's device file must have, such as `sandbox`."""
     locale: str = ""
-    """A language or locale, such as `en` or `en_US`."""
+    """The language or locale that the phone must use, such as `en` or `en_US`."""
     network: bool = False
+    """The phone's device file must not say `network: false`."""
     screenshots: bool = False
-    """The tree is not enough, so the task is skipped for an agent that is given no screenshots."""
+    """The task needs screenshots, so it is skipped for an agent that is given none."""
 
 
 class Task(Model):
@@ -46,25 +47,28 @@ class Task(Model):
     id: Name
     name: Text
     params: dict[str, Param] = pydantic.Field(default_factory=dict)
-    """Values that are drawn for each trial, and fill `${...}`."""
+    """Parameters: values that differ from trial to trial, and fill `${...}`."""
     instruction: Text
-    """The only part that an agent sees."""
+    """What the agent is asked to do."""
     app: str = ""
-    """A bundle id. A phone without the app does not take the task."""
+    """The bundle id of the app that the task is about. A phone without that app does not run the task."""
     difficulty: Annotated[Literal["easy", "medium", "hard"], Keyword] = "medium"
     tags: tuple[str, ...] = ()
     requires: Requirements = Requirements()
     fixtures: tuple[Fixture, ...] = ()
+    """Rows of data that are made before `setup`, and deleted afterwards."""
     setup: tuple[TaskStep, ...] = ()
+    """Steps that are played before the agent starts."""
     checks: Annotated[tuple[Check, ...], pydantic.Field(min_length=1)]
     side_effects: SideEffects | None = None
+    """What may change on the phone. `{}` forbids every change."""
     starts_satisfied: bool = False
-    """The checks are meant to hold before the agent starts."""
+    """The checks are meant to be true before the agent starts."""
     solution: tuple[TaskStep, ...] = ()
-    """What the `reference` agent plays."""
+    """Steps that do the task. The `reference` agent plays them."""
     teardown: tuple[TaskStep, ...] = ()
     max_steps: pydantic.PositiveInt = 25
-    """The budget of turns."""
+    """The most turns that the agent may take."""
     timeout_seconds: Seconds = 240
     notes: str = ""
     _template: Template | None = None
@@ -82,7 +86,7 @@ class Task(Model):
         try:
             template = Template.of(params, spelt)
             task = _instance(template, spelt, template.defaults, handler)
-            if info.context:  # a file, whose author should hear now of a draw that would break it
+            if info.context:  # a file is being loaded, so report any draw that would break the task
                 for drawn in params.extremes():
                     _instance(template, task._frame, drawn, lambda d: cls.model_validate(d, context=info.context), True)
                 template.try_divisions()
@@ -130,15 +134,15 @@ class Task(Model):
 
     @property
     def drawn(self) -> str:
-        """The values that fill this instance, as the column `params` holds them."""
+        """The values that this task is filled with, in the form of the column `params`."""
         return _dumps(self._drawn or {})
 
     def draw(self, seed: int, trial: int) -> str:
-        """The values for one trial, as JSON. No agent has a part in them. Raises `ParamError`."""
+        """The values for one trial, as JSON. They are the same for every agent. Raises `ParamError`."""
         return _dumps(self._template.params.draw(f"{seed}|{self.id}|{trial}") if self._template else {})
 
     def bind(self, drawn: str, context: dict[str, Any] | None = None) -> "Task":
-        """The instance with these values, and the default of any that they lack. Raises `ParamError`."""
+        """The task filled with these values. A missing value takes its default. Raises `ParamError`."""
         if not (template := self._template):
             return self
         if context or not (instance := self._instances.get(drawn)):

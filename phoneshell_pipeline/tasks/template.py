@@ -35,7 +35,7 @@ _FREE_FORM: pydantic.TypeAdapter[dict[str, Any]] = pydantic.TypeAdapter(FreeForm
 
 @dataclass(frozen=True)
 class Template:
-    """Every method raises `ParamError`."""
+    """The keys of a task that contain placeholders. Every method may raise `ParamError`."""
 
     params: Params
     written: dict[str, Any]
@@ -90,7 +90,7 @@ class Template:
         return filled, origins
 
     def try_divisions(self) -> None:
-        """A divisor may be zero anywhere in a range, so its ends prove too little."""
+        """Test risky divisions on many draws, since a divisor may be zero in the middle of a range."""
         is_risky = self.params.may_divide_by_zero
         risky = [(location, expression) for location, expression in self.placeholders(FILLED) if is_risky(expression)]
         own = (expression for name in self.params.params for expression in self.params.expressions_of(name))
@@ -117,7 +117,7 @@ class Template:
 
     @cached_property
     def _repeats(self) -> dict[Location, Expression]:
-        """By step: what it is repeated for."""
+        """For each step that uses `each(...)`, that expression."""
         found: dict[Location, Expression] = {}
         for location, expression in self.placeholders(STEPS):
             if expression.repeats and found.setdefault(location[:2], expression).source != expression.source:
@@ -158,7 +158,7 @@ def _holds_a_placeholder(part: Any, location: Location) -> bool:
 
 
 def _texts(part: Any, location: Location) -> Iterator[tuple[Location, str]]:
-    """Those with a placeholder."""
+    """The texts under `part` that contain a placeholder, each with its place in the file."""
     if isinstance(part, dict | list):
         for key, item in part.items() if isinstance(part, dict) else enumerate(part):
             yield from _texts(item, (*location, key))

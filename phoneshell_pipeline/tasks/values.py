@@ -107,7 +107,7 @@ def grouped(value: Value) -> str:
 
 
 def bounded(value: V) -> V:
-    """Parameters that are worked out from each other could otherwise grow without end."""
+    """Refuse a value that is too large. Parameters that are built from each other could grow without limit."""
     if isinstance(value, str) and len(value) > MAX_TEXT:
         raise ValueError(f"the text is over the limit of {MAX_TEXT:,} characters")
     if isinstance(value, Fraction) and max(abs(value.numerator), value.denominator) >= 10**MAX_DIGITS:

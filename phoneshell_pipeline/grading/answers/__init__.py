@@ -1,4 +1,4 @@
-"""Reading what an agent said: the values in it, whether it is one value alone, and what its prose commits to."""
+"""Reading what an agent said: the values in it, whether it is one value alone, and what its prose states."""
 
 from phoneshell_pipeline.grading.answers.form import AnswerForm, form_of
 from phoneshell_pipeline.grading.answers.markup import plain, without_reasoning

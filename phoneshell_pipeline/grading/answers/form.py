@@ -26,7 +26,7 @@ class AnswerForm:
 
     @property
     def line(self) -> str:
-        """It follows the instruction."""
+        """The line that is added to the instruction."""
         return f"Give your final answer as the value alone: {self.described}."
 
     @property

@@ -1,4 +1,4 @@
-"""What a sentence commits to, where nobody can ask its writer. When that is not plain, the reading says why."""
+"""Reading an answer that is prose, when the agent cannot be asked again. An unclear answer gives a `Doubt`."""
 
 from collections.abc import Callable, Sequence
 from enum import Enum
@@ -14,7 +14,7 @@ from phoneshell_pipeline.grading.answers.texts import TextType, is_candidate, is
 from phoneshell_pipeline.grading.answers.values import Mention, ValueType
 
 LONGEST, _MOST_VALUES = 10_000, 200
-"""An answer with more characters, or more values, is no statement of one value."""
+"""An answer with more characters or more values than this is unclear."""
 _CLAUSE_END = lazy(r"[,;(\n]|\. ")
 
 
@@ -66,7 +66,10 @@ def read(answer: str, kind: ValueType[Any], wanted: list[Any], question: Questio
 def not_repeated(
     others: Sequence[Mention[Any]], hit: Mention[Any], kind: ValueType[Any], question: Question
 ) -> list[Mention[Any]]:
-    """Without the question's own values, as in "47 times 9 is 423", unless it offers a choice between them."""
+    """The mentions, less those that repeat the question, as 47 and 9 do in "47 times 9 is 423".
+
+    They are kept if the question offers a choice between them.
+    """
 
     def repeats(mention: Mention[Any], asked: str) -> bool:
         if isinstance(kind, TextType):
@@ -88,7 +91,7 @@ def weigh(
     only_hits_are_bold: bool = False,
     every: Sequence[Mention[Any]] = (),
 ) -> Reading:
-    """Whether prose stands by its `hits`, which have the wanted value, in spite of `others`, which do not."""
+    """Whether prose states the wanted value as its answer. `hits` mention that value, and `others` do not."""
     if len(text) > LONGEST or len(hits) + len(others) > _MOST_VALUES:
         return Doubt.LENGTH
     around = blanked(text, hits)
@@ -130,7 +133,7 @@ def weigh(
 
 
 def blanked(text: str, mentions: Sequence[Mention[Any]]) -> str:
-    """The text with these values struck out, so that a title such as "Not now" is not read as wording."""
+    """The text with these values blanked, so that a title such as "Not now" is not read as a denial."""
     letters = list(text)
     for mention in mentions:
         letters[mention.start : mention.end] = "_" * (mention.end - mention.start)
@@ -167,7 +170,7 @@ def _denies_the_question(text: str, others: Sequence[Mention[Any]], question: Qu
 
 
 def _is_qualified(text: str, hit: Mention[Any], question: Question) -> bool:
-    """Whether the value is a bound, a rate, a count of tries or outdated, or is in a negative or an opposite clause."""
+    """Whether the value is a bound, a rate, a count of actions or outdated, or is in a negative or opposite clause."""
     if wording.NEGATION_BEFORE.match(text, hit.start) or wording.QUALIFIED_BEFORE.match(text, hit.start):
         return True
     if wording.QUALIFIED_AFTER.match(text, hit.end):

@@ -120,7 +120,7 @@ def _shaped_like(wanted: str, text: str) -> Iterator[Mention[str]]:
         return
     pattern = next((shape for shape in (_DIGITS, _CODE, _CAPITALS, _NAMES) if shape.fullmatch(wanted)), None)
     alike = list(pattern.finditer(text)) if pattern else []
-    if pattern is _NAMES:  # many a word has a capital, so a single one counts only where an answer would stand
+    if pattern is _NAMES:  # many words have a capital, so a single word counts only where an answer would be
         alike = [*(found for found in alike if size > 1 and " " in found[0]), *_ONE_NAME.finditer(text)]
     yield from (Mention(*found.span(), found[0]) for found in alike if not _FUNCTION_WORD.match(found[0]))
 

@@ -35,9 +35,9 @@ ABSENT = _any_case(
     r"(?:\b(?:has|have|had|is|are|was|were|found|see|saw|shows?|lists?|there's) no"
     r"|(?:\bnot|n't) (?:see|have|list|show|mention|give)(?: an?| any| the)?) (?P<noun>\w{3,})(?: (?P<noun>\w{4,}))?"
 )
-"""It says that something is not there, which is a surrender if that is what the question asks for."""
+"""Says that something is not there. If the question asks for that thing, the agent has given up."""
 OBSTACLE = _any_case(r"(?<=\b(?:is|was) )(?:locked|empty|blank)\b")
-"""The same for the place of the answer, unless the question has the word too."""
+"""Says that the agent could not read the answer, unless the question has the same word."""
 HEDGE = _any_case(
     r"\b(?:probably|maybe|perhaps|possibly|likely|might|(?:may|could) (?:also |well )?(?:be|have)|guess\w*|assum\w+"
     r"|alternatively|otherwise|depending|unless|if it|actually|wait|correction|i mean|scratch that|on second thought"
@@ -90,7 +90,7 @@ OPPOSITES = [
 ]
 """An answer with one of a pair, to a question with the other, may answer another question."""
 QUALIFIED_AFTER = _any_case(r"""["']?\?|'s \w+|(?: \w+)? (?:is|was) (?:cancell?ed|deleted|removed)\b""")
-"""Nor is a question, an owner, or a thing that is gone."""
+"""Nor is the value stated if it is in a question, is a possessive, or is said to be gone."""
 RATE = _any_case(r"\b(?:each|per|apiece)\b")
 
 OR_BEFORE = _before(r"""(?:\b(?:or|either)|或者?|还是|または) ?(?:(?:maybe|possibly|perhaps|else) )?""" + _FILLER)

@@ -19,7 +19,7 @@ rows:
         read: label
         default: Never
       enabled: {element: [Switch], read: value, values: {On: ^1$, Off: ^0$}}
-causes:  # iOS 27 has Done for Save, and names the button behind a row after its symbol
+causes:  # iOS 27 says Done in place of Save, and labels a row's delete button with the name of its icon
   added: [Save, Done]
   changed: [Save, Done, Switch]
   removed: [Delete, trash, bin, Delete Alarm, Save, Done]
@@ -30,7 +30,7 @@ newest_last: true
 add:
   - tap: {value: Add, element: Button, match: exact}
   - set_time: "{time}"
-  - type: {text: "{label}", into: Label, or: [Alarm]}  # the field may have only its value to go by
+  - type: {text: "{label}", into: Label, or: [Alarm]}  # the field may have no label, only the value Alarm
   - tap: {value: Save, or: [Done], element: Button, match: exact}
 delete:
   - gesture: {value: swipe_row_left, on: "{row}"}

@@ -1,4 +1,4 @@
-# The display and the history of sums are nobody's data. Math Notes is: it is kept in Notes.
+# The display and the history need no protection. Math Notes does, because Notes stores it.
 name: calculator
 app: com.apple.calculator
 keeps_nothing: true

@@ -5,7 +5,7 @@ reach:
 title: ^(Contacts|All Contacts|All iCloud|iCloud|iPhone)$
 empty: ^No Contacts$
 skip: ^(#|[\d,]+ Contacts?|Private Access to Contacts|)$  # the cell that ends the list is empty, or counts it
-headings:  # labelled "a", and showing "A"
+headings:  # a section heading has the label "a", and shows "A"
   - fields:
       label: {read: label, pattern: '^\p{Ll}$'}
       letter: {element: [StaticText], read: label, pattern: '^\p{Lu}$'}
@@ -16,7 +16,7 @@ rows:
 glimpses:  # a contact can be edited only from its card, which shows again afterwards
   - element: Application
     beside: ^Edit$
-    holds: ^ContactCardActions  # these follow the last detail, so the card is whole
+    holds: ^ContactCardActions  # these buttons follow the last detail, so the tree contains the whole card
     reach: &open [tap: {value: "{name}", element: Cell, match: exact}]
     fields:  # the company, in capitals, comes before the name
       name: {element: [StaticText], named: ^ContactCardHeaderView$, nth: -1}
@@ -52,7 +52,7 @@ delete:
   - tap: "{row}"
   - tap: &edit {value: Edit, element: Button, match: exact}
   - tap: {value: Delete Contact, match: exact}
-  - alert: Delete Contact  # iOS 27 calls this button invisible
+  - alert: Delete Contact  # `alert`, because iOS 27 marks this button as invisible
 proof:
   row: {name: Probe Proof, company: FIRST, phone: 202 555 0101, email: first@example.com}
   steps:

@@ -4,7 +4,7 @@ app: com.apple.MobileSMS
 title: ^Messages$
 empty: ^No Messages$
 key: [to]
-rows:  # read from the label, since the order of the texts inside a row is not known. The date moves by itself
+rows:  # read from the label, since the order of the texts inside a row is not known. The date is left out, as it changes
   - fields:  # the simulator's plain screens: sender, age, text
       to: {read: label, pattern: '^(.+?), (?:Just now|\d+ (?:min|hr|days?) ago)(?:, |$)'}
       text: {read: label, pattern: '^.+?, (?:Just now|\d+ (?:min|hr|days?) ago), (.+)', default: ""}

@@ -7,7 +7,7 @@ empty: ^No Notes$
 skip: ^(Pinned|Today|Yesterday|Previous \d+ Days|\pL+|\d{4})$  # section headings
 key: [title]
 rows:
-  - fields:  # the second text is the date, which moves by itself
+  - fields:  # the second text is the date, which is left out because it changes by itself
       title: {element: [StaticText], nth: 1}
       preview: {element: [StaticText], nth: 3, default: ""}
 glimpses:

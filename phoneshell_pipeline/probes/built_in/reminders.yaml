@@ -24,10 +24,10 @@ rows:
         values: {"yes": Completed, "no": Incomplete}
   - {element: Other, named: x-apple-reminderkit://REMCDReminder/, fields: *fields}
 typed: title
-causes:  # the tick is labelled by its symbol
+causes:  # the tick button is labelled with the name of its icon
   added: [Paste]
   changed: [circle, circle.inset.filled, Incomplete, Completed, Mark as Completed]
-  removed: [Delete, Cut, Paste, Clear, circle, Incomplete]  # a ticked one is lost if completed ones stayed hidden
+  removed: [Delete, Cut, Paste, Clear, circle, Incomplete]  # ticking hides a row if Show Completed failed
 newest_last: true
 add:
   - tap: {value: New Reminder, element: Button}

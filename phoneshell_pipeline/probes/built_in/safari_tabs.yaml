@@ -1,4 +1,4 @@
-# It guards the owner's open tabs. No capture shows the tab overview, so the probe is `optional`.
+# This probe protects the owner's open tabs. No capture shows the tab overview, so the probe is `optional`.
 name: safari_tabs
 app: com.apple.mobilesafari
 optional: true

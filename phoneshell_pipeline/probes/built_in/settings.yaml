@@ -60,7 +60,7 @@ more_pages:
     rows: [*switches]
 glimpses:
   - element: Switch
-    reach: &search
+    reach: &search  # cleanup finds a setting that no page lists through the search of Settings
       - type: {text: "{name}", into: Search, submit: false}
       - tap: {value: "{name}", element: Cell}
     fields:

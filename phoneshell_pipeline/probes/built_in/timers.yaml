@@ -27,6 +27,6 @@ restore:
   - {row: {state: paused}, steps: [tap: {value: Resume, element: Button, match: exact}]}
   - {row: {state: running}, steps: [tap: {value: Pause, element: Button, match: exact}]}
 proof:
-  row: {length: 15 min}  # where the wheels stand on a new phone
+  row: {length: 15 min}  # the wheels' setting on a new phone, so the proof leaves them as they were
   steps: [tap: {value: Pause, element: Button, match: exact}]
   then: {state: paused}
