@@ -5,24 +5,21 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from phoneshell_pipeline.device.apps import SPRINGBOARD, SYSTEM_APPS
 from phoneshell_pipeline.device.config import Device
-from phoneshell_pipeline.device.driver import DeviceInfo, Driver, NoReply, NoSession, NotPossible, Refused, SessionLost
+from phoneshell_pipeline.device.driver import Driver, NoReply, NotPossible, Refused
 from phoneshell_pipeline.device.frames import LiveFrame, appearance, went_elsewhere
 from phoneshell_pipeline.device.overhead import OverheadMeter
 from phoneshell_pipeline.device.sent import NotingDriver, Sent
+from phoneshell_pipeline.device.session import DriverCall, PhoneSession
 from phoneshell_pipeline.device.settling import Settled, Settler
 from phoneshell_pipeline.device.targets import Point, under
 from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.screen import Element, Screen
 from phoneshell_pipeline.screen.apps import shows_an_overlay, shows_only_a_banner, shows_the_padlock
 
-T = TypeVar("T")
-DriverCall = Callable[[Driver], T]
-
-_POLL_SECONDS = 0.1
 _LATE_EFFECT_SHARE = 0.2
 _BANNER_SHARE = 2  # a banner stays for longer than an effect takes
 _STILL_MOVING = "a screen was still moving when it was read"
@@ -48,21 +45,16 @@ class ActionResult:
     """False when the reply was lost, and only the screen shows that the action landed."""
 
 
-class Phone:
+class Phone(PhoneSession):
+    """It remembers the last screen that stood still, until an action or `invalidate_screen` makes it stale."""
+
     def __init__(self, device: Device, driver: Driver) -> None:
-        self.device, self.driver = device, driver
-        self.guard: Callable[[], None] = lambda: None
-        """Runs before every action, and raises if this process may no longer drive the phone."""
-        self.events: list[str] = []
-        """What went wrong and was got past, until someone takes it for the record."""
-        self.last_screenshot = b""
+        super().__init__(device, driver)
         self.overhead = OverheadMeter()
-        self.sessions_lost = 0
-        """Anything else that drives the phone must open a session, which ends ours."""
         self.on_screen: Callable[[Screen], object] = lambda screen: None
-        """Told of each screen that has stopped moving."""
+        """Called with each screen that has stopped moving."""
         self.touch_worked = False
-        """The latest tap or drag opened another page or moved a list, as none can while input is dead."""
+        """The latest tap or drag opened another page or moved a list, which proves that input is not dead."""
         self._settler = Settler(self._source)
         self._settled: Settled | None = None
         self._on_routine = False
@@ -79,52 +71,13 @@ class Phone:
 
     @contextmanager
     def routine(self) -> Iterator[None]:
-        """For the rig's own steps, which repeat. After a touch that leads to a known screen, one read will do."""
+        """For the pipeline's own repeated steps. In this block, one read is enough after a touch to a known screen."""
         self._on_routine = True
         try:
             yield
         finally:
             self._on_routine = False
             self.require_two_reads()
-
-    def take_events(self) -> tuple[str, ...]:
-        events, self.events = tuple(self.events), []
-        return events
-
-    def open_session(self) -> None:
-        """Ends whatever session is open, so only the phone's owner may call it."""
-        self.guard()
-        self.driver.open_session()
-
-    def close_session(self) -> None:
-        with suppress(RigFault):
-            self.guard()
-            self.driver.close_session()
-
-    def ask(self, question: DriverCall[T]) -> T:
-        """Read something from the driver. If the session was lost, ask once more in a new one."""
-        with suppress(SessionLost):
-            return self._in_session(question)
-        return self._in_session(question)
-
-    def info(self) -> DeviceInfo:
-        return self.ask(lambda driver: driver.info())
-
-    def locked(self) -> bool:
-        return self.ask(lambda driver: driver.locked())
-
-    def foreground(self) -> str:
-        return self.ask(lambda driver: driver.foreground())
-
-    def alert(self) -> str:
-        return self.ask(lambda driver: driver.alert_text())
-
-    def screenshot(self) -> bytes:
-        self.last_screenshot = self.ask(lambda driver: driver.screenshot())
-        return self.last_screenshot
-
-    def run_state(self, app: str) -> str:
-        return self.ask(lambda driver: driver.run_state(app))
 
     def read(self, visibility: bool = False) -> Screen:
         """One read of the tree, as it is this instant. Visibility attributes make it about six times slower."""
@@ -137,9 +90,9 @@ class Phone:
         return self._read_until_still(visibility or self.device.always_read_visibility, uncover=True)
 
     def glance(self) -> Screen:
-        """As `screen`, but covered things may count as shown. It tells whether something changed, and not where to tap.
+        """A faster `screen`, in which covered elements may count as shown. Use it to see a change, never to aim a tap.
 
-        An agent's action gets the whole `screen`, which its step and its next frame need anyway.
+        During an agent's action it returns the full `screen`, which the step and the next frame need anyway.
         """
         if self._sent is not None or self.device.always_read_visibility:
             return self.screen()
@@ -150,12 +103,12 @@ class Phone:
         self._settled = None
 
     def require_two_reads(self) -> None:
-        """The next `screen` is evidence, so it may not rest on a single read."""
+        """The next `screen` is evidence, so a single read is not enough for it."""
         if self._settled and self._settled.read_once:
             self.invalidate_screen()
 
     def frame(self, visibility: bool = False, apps: Iterable[str] = ()) -> LiveFrame:
-        """Its parts are read one after another, so it is taken again until they agree, or else is a fault."""
+        """A frame's parts are read in turn, so it is taken again until they agree. If they never do, it is a fault."""
         apps, waits = list(apps), self.until(self.device.timeouts.effect_seconds * _BANNER_SHARE, at_least=2)
         for _ in waits:
             screen = self.screen(visibility)
@@ -176,16 +129,6 @@ class Phone:
             seen["app"], seen["alert"] = self.foreground(), self.alert()
             seen["screen"] = self.read(visibility=True)
         return LiveFrame(**seen)
-
-    def until(self, seconds: float | None = None, at_least: int = 1) -> Iterator[None]:
-        """Loop `at_least` times, and again until the time for an effect to show has passed."""
-        deadline = time.monotonic() + (seconds or self.device.timeouts.effect_seconds)
-        for _ in range(at_least):
-            yield
-        while time.monotonic() < deadline:
-            self.guard()
-            time.sleep(_POLL_SECONDS)
-            yield
 
     def act(self, action: DriverCall[None], point: Point | None = None) -> ActionResult:
         """Send one action and see what it did. `point` is where the finger lands."""
@@ -313,7 +256,7 @@ class Phone:
         return Screen(self.ask(lambda driver: driver.source(visibility)), self.device.max_depth)
 
     def _read_until_still(self, visibility: bool, uncover: bool, touched: Screen | None = None) -> Screen:
-        """`touched` is the screen before a touch of the rig's routine, which may have led to a known one."""
+        """Inside `routine`, `touched` is the screen before the last touch, which may have led to a known screen."""
         self.invalidate_screen()
         try:
             known = touched and self._settler.recognise(touched)
@@ -340,7 +283,7 @@ class Phone:
             raise RigFault(FaultReason.SCREEN_LOCKED, "the phone is locked")
 
     def _unlock_by_button(self) -> None:
-        """A WebDriverAgent that started on a locked phone will not unlock it. All that it does is press Home twice."""
+        """A WebDriverAgent that started on a locked phone will not unlock it, so press Home twice as it would."""
         started_locked = "WebDriverAgent started on a locked phone"
         for _ in range(2):
             try:
@@ -353,19 +296,6 @@ class Phone:
         if shows_the_padlock(self.read(visibility=True)):
             raise RigFault(FaultReason.PASSCODE_NEEDED, f"{started_locked}, and the Home button does not unlock it")
         self.events.append(f"{started_locked}, which was unlocked with the Home button")
-
-    def _in_session(self, call: DriverCall[T]) -> T:
-        """Opens a session when the driver first needs one. Before `SessionLost` is raised, a new one is open."""
-        try:
-            with suppress(NoSession):
-                return call(self.driver)
-            self.open_session()
-            return call(self.driver)
-        except SessionLost:
-            self.sessions_lost += 1
-            self.open_session()
-            self.events.append("the WebDriverAgent session was lost, and a new one opened")
-            raise
 
     def _send(self, action: DriverCall[None]) -> NoReply | None:
         """Returns the fault if the reply was lost, for the caller to raise unless it can see the effect."""
@@ -380,7 +310,7 @@ class Phone:
         return None
 
     def _bring_about(self, failure: str, done: Callable[[], bool], action: DriverCall[None], share: float = 1) -> None:
-        """Wait for a `share` of the time that an effect may take, or for all of it if the reply was lost."""
+        """Send an action, and wait until `done`: for a `share` of `effect_seconds`, or all if the reply was lost."""
         lost = self._send(action)
         if not any(done() for _ in self.until(self.device.timeouts.effect_seconds * (1 if lost else share))):
             self._require_unlocked()

@@ -18,8 +18,8 @@ from phoneshell_pipeline.agents.tools import OpenApp, OpenUrl
 from phoneshell_pipeline.device import ActionFailed
 from phoneshell_pipeline.device.driver import NoReply, SessionLost
 from phoneshell_pipeline.device.frames import appearance
-from phoneshell_pipeline.device.phone import DriverCall
 from phoneshell_pipeline.device.sent import Sent, step_columns
+from phoneshell_pipeline.device.session import DriverCall
 from phoneshell_pipeline.device.targets import Point
 from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.evidence import Effect, Phase, Step, StopReason
