@@ -20,14 +20,14 @@ _READ_ONLY = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 class Key(StrEnum):
-    """What can be claimed, and by which names. Two processes exclude each other only if they spell a key alike."""
+    """What can be claimed. Each docstring gives the names that follow in the key, and then what its claim means."""
 
     DEVICE = auto()
-    """A phone's name: its one owner."""
+    """A phone's name: the right to drive it."""
     PRESENT = auto()
     """A sweep and a phone: that phone is still working on it."""
     ENTRY = auto()
-    """A sweep and the number of a plan entry."""
+    """A sweep and the number of an entry: the right to make an attempt at it."""
     TABLES = auto()
     """A sweep: the right to replace its tables."""
     JUDGE = auto()
@@ -53,7 +53,7 @@ class Claim(Protocol):
         """Write a result. Either the claim is lost and nothing is written, or every later holder will find it."""
 
     def recover(self, write: Write) -> None:
-        """Write what an earlier holder committed, if it did not get to."""
+        """Write any result that an earlier holder committed but did not manage to write."""
 
     def release(self, finished: bool = False) -> None:
         """With `finished`, others are told that there is no point in taking it again."""
@@ -63,7 +63,7 @@ class Claims(Protocol):
     """What the processes of a farm share, beside the store."""
 
     poll_seconds: float
-    """The least time between two askings of the same question."""
+    """The least time to wait before asking about the same key again."""
 
     def take(self, key: str, purpose: str = "") -> Claim | None:
         """The claim, or None at once if another has it."""
@@ -72,7 +72,7 @@ class Claims(Protocol):
         """Who has the claim and what for, in words; None if it is free."""
 
     def survey(self, keys: Sequence[str]) -> dict[str, bool]:
-        """Keys not worth trying, each with whether it is finished rather than held. A hint: it may leave any out."""
+        """The keys that are finished (True) or taken (False). It is only a hint, and may leave any key out."""
 
     def reopen(self, prefix: str) -> None:
         """Forget which of these keys were finished."""
@@ -83,7 +83,7 @@ class Claims(Protocol):
 
 @contextmanager
 def waiting_for(claims: Claims, key: str, purpose: str = "") -> Iterator[Claim]:
-    """Hold a claim for a block, however long it takes to come free."""
+    """Wait until a claim is free, however long that takes, and keep it for the block."""
     while not (claim := claims.take(key, purpose)):
         time.sleep(max(0.05, claims.poll_seconds / 10))
     try:
@@ -154,7 +154,7 @@ class FileClaims:
             except Timeout:
                 return None
         if purpose:
-            with suppress(OSError):  # on a full disk, phones must still be taken to be put right
+            with suppress(OSError):  # a phone must still be claimed on a full disk, so that it can be cleaned up
                 self._path(key, "holder").write_text(describe_holder(purpose), encoding="utf-8")
         return _FileClaim(lock.release)
 

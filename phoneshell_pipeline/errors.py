@@ -21,7 +21,7 @@ class InputError(Exception):
 
 
 class Answers(IntEnum):
-    """The most that a phone can still be asked for after a fault."""
+    """What a phone can still do after a fault. Each level includes those before it."""
 
     NOTHING = 0
     SCREENSHOTS = 1
@@ -31,23 +31,24 @@ class Answers(IntEnum):
 
 @dataclass(frozen=True)
 class FaultPolicy:
-    """What follows from a fault. Its try is an `error`, and the entry is retried while it has tries left."""
+    """What follows from a fault. The attempt is an `error`, and the entry gets another, up to the sweep's `tries`."""
 
     answers: Answers = Answers.ACTIONS
     """Decides what evidence is still captured."""
-    uses_a_try: bool = True
+    counts_toward_tries: bool = True
+    """The attempt counts toward the sweep's limit `tries`."""
     scored_if_late: bool = True
     """If the fault comes after the final screen was saved, a verdict that the evidence already gives is kept."""
     repeats_request: bool = False
-    """The request to the model is sent again before the try is given up."""
+    """The request to the model is sent again before the attempt is given up."""
     restarts: bool = False
-    """The phone's restart command is run before the next try."""
+    """The phone's restart command is run before the next attempt."""
     needs_person: bool = False
     """Trying again cannot help, so the phone is quarantined, or the agent stopped, at once."""
     advice: str = ""
-    """What a person should do if the fault stays. Empty where its own words say so."""
+    """What a person should do if the fault stays. Empty if the fault's own message already says that."""
     agents_own: bool = False
-    """The agent caused it, so the try is no `error`. It is graded as if the agent had given up, and never retried."""
+    """The agent caused it, so it is not an `error`. It is graded as if the agent had given up, and never retried."""
 
 
 def _restart(answers: Answers, advice: str = "") -> FaultPolicy:
@@ -129,8 +130,8 @@ class FaultReason(StrEnum):
     # The task and the sweep.
     SETUP_FAILED = "setup_failed"
     BROKEN_SETUP = "broken_setup"  # of an entry that was not tried again, because its task's setup kept failing
-    INTERRUPTED = "interrupted", FaultPolicy(uses_a_try=False)
-    SPEND_CAP = "spend_cap", FaultPolicy(uses_a_try=False)
+    INTERRUPTED = "interrupted", FaultPolicy(counts_toward_tries=False)
+    SPEND_CAP = "spend_cap", FaultPolicy(counts_toward_tries=False)
 
     # An agent's provider or program.
     MISSING_KEY = "missing_key", FaultPolicy(needs_person=True)
@@ -142,7 +143,7 @@ class FaultReason(StrEnum):
     PROVIDER_TIMEOUT = "provider_timeout", FaultPolicy(repeats_request=True)
     PROVIDER_UNREACHABLE = "provider_unreachable", FaultPolicy(repeats_request=True)
     PROVIDER_ERROR = "provider_error", FaultPolicy(repeats_request=True)
-    PROVIDER_DOWN = "provider_down"  # on the word of a Python agent or a program
+    PROVIDER_DOWN = "provider_down"  # as reported by a Python agent or a program
     REQUEST_REJECTED = "request_rejected"
     FORBIDDEN = "forbidden"  # HTTP 403, which may be about one request or about the key
     BAD_REPLY = "bad_reply"
@@ -188,7 +189,7 @@ def plural(count: int, one: str, many: str = "") -> str:
 
 
 def unknown_name_message(what: str, name: str, known: Iterable[str]) -> str:
-    """Word the refusal of a name, offering the nearest valid one."""
+    """The message for an unknown name. It suggests the nearest valid one."""
     choices = sorted(known)
     folded = {choice.casefold(): choice for choice in choices}
     if nearest := get_close_matches(name.casefold(), folded, n=1):

@@ -1,1 +1,1 @@
-"""The ways to reach a phone: WebDriverAgent, USB forwards and the built-in simulator."""
+"""The ways to reach a phone: WebDriverAgent, Appium, USB forwards and the built-in simulator."""

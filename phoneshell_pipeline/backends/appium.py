@@ -1,4 +1,4 @@
-"""The `Driver` for an Appium server with the XCUITest driver, be it your own or a device cloud's.
+"""The `Driver` for an Appium server with the XCUITest driver, whether your own or a device cloud's.
 
 Appium passes each call on to WebDriverAgent, so the verbs and the rules for retrying are those of `WdaDriver`. What
 differs is the session: every call needs it, it is slow to open, it ends when idle, and it may come with any phone.
@@ -80,7 +80,7 @@ class AppiumDriver(WdaDriver):
         self._granted: dict[str, Any] = {}
         self._udid = self._version = self._phone_change = ""
         self._broken_session = ""
-        """One that is of no more use, and has yet to be deleted."""
+        """The id of a session that has stopped working, and has yet to be deleted."""
         self._was_lost = False
 
     def open_session(self) -> None:
@@ -114,7 +114,7 @@ class AppiumDriver(WdaDriver):
             self._server.send("DELETE /session", "DELETE", session, None, self._timeouts.action_seconds)
 
     def keep_alive(self) -> None:
-        """A command that Appium answers without the phone. Whatever is wrong, the next real call will meet it too."""
+        """Send a command that Appium answers without the phone. Errors are left for the next real call to find."""
         if session := self._session:
             with suppress(RigFault):
                 self._server.send("GET /timeouts", "GET", f"{session}/timeouts", None, self._timeouts.read_seconds)
@@ -136,12 +136,12 @@ class AppiumDriver(WdaDriver):
 
     def info(self) -> DeviceInfo:
         """A session that once worked and now fails is given up, since a new one makes Appium start WebDriverAgent."""
-        self._was_lost = False  # the caller is taking stock, and expects nothing of the screen
+        self._was_lost = False  # the caller is starting afresh, so a reset screen does no harm
         try:
             self.locked()  # Appium remembers some of the facts, so they would not show that the phone hangs
             self._info = self._describe()
         except RigFault as fault:
-            # A session outlives a break in the network, and on a cloud it is our only hold on this phone.
+            # A session outlives a break in the network, and on a cloud a new one may bring another phone.
             if fault.reason is FaultReason.APPIUM_UNREACHABLE:
                 raise
             self._give_up_session()
@@ -158,7 +158,7 @@ class AppiumDriver(WdaDriver):
         return Battery(None, unplugged=False)
 
     def open_url(self, url: str) -> None:
-        """A link that the phone refuses is the agent's problem, but a server that bars all links is not."""
+        """A link that the phone refuses is the agent's problem, but a server that blocks all links is not."""
         try:
             super().open_url(url)
         except (Transient, NotPossible):
@@ -203,7 +203,7 @@ class AppiumDriver(WdaDriver):
         return f"unnamed-{secrets.token_hex(4)}"
 
     def _about(self) -> replies.About:
-        """Asked once: without a cable it fails every time."""
+        """Requested only once, because it always fails for a phone that is not on the USB of Appium's host."""
         return self._as(replies.About, self._send("GET", "/wda/device/info"), "mobile: deviceInfo")
 
     def _describe(self) -> DeviceInfo:

@@ -1,4 +1,4 @@
-"""Appium's way to each of WebDriverAgent's routes. It serves none of those under `/wda`, but has a command for each."""
+"""The Appium request for each WebDriverAgent route. Appium serves no route under `/wda`, but has a command for each."""
 
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
@@ -6,10 +6,10 @@ from urllib.parse import parse_qsl
 
 class Command(NamedTuple):
     name: str
-    """What errors call it."""
+    """Its name in error messages."""
     method: str
     path: str
-    """Inside the session."""
+    """Relative to the session's URL."""
     body: dict[str, Any] | None
 
 

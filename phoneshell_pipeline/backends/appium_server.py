@@ -1,4 +1,4 @@
-"""Requests to an Appium server. Secrets are read from the environment here, and struck from every error."""
+"""Requests to an Appium server. Secrets are read from the environment here, and removed from every error."""
 
 import json
 import os
@@ -14,8 +14,8 @@ from phoneshell_pipeline.device.config import Device
 from phoneshell_pipeline.device.driver import NoReply, Refused
 from phoneshell_pipeline.errors import FaultReason, RigFault
 
-_SHORTEST_SECRET = 4  # to strike a shorter value would garble messages
-_BUSY = (408, 429)  # these say nothing against the request, so no agent may be told that the phone refused it
+_SHORTEST_SECRET = 4  # removing a shorter value would garble messages
+_BUSY = (408, 429)  # the server is busy, so an agent must not be told that the phone refused its action
 _PREAMBLE = "An unknown server-side error occurred while processing the command. Original error: "
 _NO_REPLY_FROM_THE_PHONE = "Could not proxy command to the remote server"
 

@@ -131,7 +131,7 @@ def enrol(
 
 
 def runner_lines(udid: str, app: str) -> list[str]:
-    """The disk image is lost at each boot, and starting over a runner that hangs does nothing."""
+    """First mount the disk image, which each boot loses, and stop any old runner, which would block the new one."""
     return [
         f"{TOOL} mounter auto-mount --udid {udid}",
         f"{TOOL} developer dvt pkill --bundle {app} --udid {udid}",
@@ -167,7 +167,7 @@ def _write(phone: Discovered, runner: list[str], folder: Path) -> None:
 
 
 def _free_port(first: int, promised: set[int | None]) -> int:
-    """It is added to `promised`."""
+    """A free port from `first` up that is not in `promised`. It is then added to that set."""
     promised.add(port := next(port for port in range(first, 1 << 16) if port not in promised and is_free(port)))
     return port
 

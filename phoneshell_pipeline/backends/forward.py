@@ -56,7 +56,7 @@ def forwarded(device: Device) -> Iterator[str]:
 
 
 def on_spare_port(device: Device) -> Device:
-    """The same phone by a second forward, for an onlooker: the port in the device file belongs to the phone's owner."""
+    """The same phone on a second forward, for a process that only reads. The owner uses the device file's port."""
     if not device.forward:
         return device
     with socket.create_server((HOST, 0)) as spare:

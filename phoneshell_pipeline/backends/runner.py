@@ -43,7 +43,7 @@ _CANNOT_START: dict[int | None, str] = {
 
 
 class Runner:
-    """For the length of a block, and only for the holder of the phone's claim. Without a `runner` it does nothing."""
+    """A context manager, for the process that has the phone's claim. Without a `runner` it does nothing."""
 
     def __init__(self, device: Device, root: Path, folder: Path) -> None:
         self._device, self._root, self._log = device, root, folder / LOG
@@ -56,7 +56,7 @@ class Runner:
         self._had_a_fault = False
         self._log_start = 0
         self._awaited = ""
-        """What was last asked whether it answers."""
+        """The server that was last checked for an answer, for the error message."""
 
     def __enter__(self) -> Self:
         self._process, self._had_a_fault = None, False
@@ -137,7 +137,7 @@ class Runner:
         raise self._fault(f"ended with status {status}{hint}")
 
     def _answers(self) -> bool:
-        """Appium, if the phone is behind it, and WebDriverAgent, if the device file says where that is."""
+        """Whether Appium answers, if it is used, and WebDriverAgent too, if the device file gives its URL."""
         behind_appium = self._device.backend == "appium"
         if behind_appium:  # no credentials are sent, so a refusal is an answer too
             status, _ = self._ask("Appium", self._device.url, "/status")

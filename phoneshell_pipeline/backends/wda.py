@@ -35,7 +35,7 @@ from phoneshell_pipeline.screen.apps import is_bundle_id
 
 T = TypeVar("T")
 
-_READ_TRIES = 3
+_MAX_READS = 3
 _RETRY_SECONDS = 0.2
 _UNUSED_ATTRIBUTES = "accessible,nativeAccessibilityElement"
 _RUN_STATES = {1: "not running", 2: "background", 3: "background", 4: "foreground"}
@@ -245,15 +245,15 @@ class WdaDriver:
 
     def _retrying(self, read: Callable[[], T]) -> T:
         """Reads fail for a moment while an app starts or ends, so those get the time that an effect may take."""
-        deadline, tries = time.monotonic() + self._timeouts.effect_seconds, 0
+        deadline, failures = time.monotonic() + self._timeouts.effect_seconds, 0
         while True:
             try:
                 return read()
             except (NoReply, Transient) as fault:
-                tries += 1
+                failures += 1
                 patient = isinstance(fault, Transient) and time.monotonic() < deadline
                 # After a timeout the request is still in the queue, and another would pile up.
-                if fault.reason is FaultReason.WDA_TIMEOUT or (tries >= _READ_TRIES and not patient):
+                if fault.reason is FaultReason.WDA_TIMEOUT or (failures >= _MAX_READS and not patient):
                     raise
             time.sleep(min(_RETRY_SECONDS, self._timeouts.effect_seconds))
 

@@ -38,7 +38,7 @@ def marking(owner: str, grace_seconds: float) -> Iterator[str]:
 
 
 def end_marked(prefix: str, grace_seconds: float) -> None:
-    """Ask the processes whose mark begins so to end, with all that they started. Kill those that outlast the grace."""
+    """End each process whose mark starts with `prefix`, and its descendants: SIGTERM, then SIGKILL after the grace."""
     left = _find(prefix, set())
     _signal(left, signal.SIGTERM)
     kill_at = time.monotonic() + grace_seconds

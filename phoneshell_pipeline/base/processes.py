@@ -34,7 +34,7 @@ def allow_many_files() -> None:
 
 
 def _group_lives(group: int) -> bool:
-    """Raises `OSError` if it is empty. Where init is slow to reap, as in a container, the dead still take a signal."""
+    """Raises `OSError` if the group is empty. A zombie, common in a container, takes a signal but does not count."""
     os.killpg(group, 0)
     try:
         listing = subprocess.run(["ps", "-A", "-o", "pgid=", "-o", "stat="], capture_output=True, text=True, check=True)

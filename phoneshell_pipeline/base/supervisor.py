@@ -1,4 +1,4 @@
-"""Keeping a server running, whatever becomes of the others."""
+"""Keeping several servers running, each independently of the others."""
 
 import threading
 import time
@@ -23,7 +23,7 @@ class KeptServer:
 
 @contextmanager
 def kept_running(programs: Sequence[KeptServer], on_exit: Callable[[str], None], **options: Any) -> Iterator[None]:
-    """Run each for the length of a block, and start it again when it ends: the later, the more often it has."""
+    """Run each server during a block. One that ends is restarted, after a pause that grows each time it ends."""
     stop = threading.Event()
 
     def keep(program: KeptServer) -> None:

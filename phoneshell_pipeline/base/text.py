@@ -46,5 +46,5 @@ def read_env(folder: Path) -> dict[str, str]:
 
 
 def printable(text: str) -> str:
-    """With a space for each line break and control character, which a comment in YAML or a text in XML cannot hold."""
+    """Replace line breaks and control characters with spaces, since a YAML comment or XML text cannot hold them."""
     return "".join(character if character.isprintable() else " " for character in text)

@@ -101,7 +101,7 @@ class Model(pydantic.BaseModel):
                     input=item["input"],
                 )
                 for item in error.errors()
-                if item["type"] != "too_short" or not item["input"]  # else its items were refused, each by name
+                if item["type"] != "too_short" or not item["input"]  # else each item has its own error
             ]
             raise pydantic.ValidationError.from_exception_data(cls.__name__, details) from None
 
@@ -146,7 +146,7 @@ M = TypeVar("M", bound=pydantic.BaseModel)
 
 @dataclass(frozen=True)
 class Source:
-    """Where the values of one file stand."""
+    """The line on which each value of one file is written."""
 
     path: Path
     lines: dict[Location, int]
@@ -167,7 +167,7 @@ class Loaded(Generic[M]):
 
 
 def yaml_files(folder: Path) -> list[Path]:
-    """The YAML files directly inside a folder, in name order, without the litter of editors and macOS."""
+    """The YAML files directly inside a folder, in name order, without the stray files of editors and macOS."""
     found = folder.iterdir() if folder.is_dir() else ()
     return sorted(path for path in found if path.suffix.lower() in (".yaml", ".yml") and path.name[0] not in ".#~")
 

@@ -1,4 +1,4 @@
-"""A phone behind any back end: the driver interface, verbs that read their effect back, keep-awake and the pool."""
+"""A phone behind any back end: the driver interface, actions that check their effect, keep-awake and device files."""
 
 from phoneshell_pipeline.device.config import Device, load_pool
 from phoneshell_pipeline.device.driver import DeviceInfo, Driver

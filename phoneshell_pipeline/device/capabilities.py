@@ -1,4 +1,4 @@
-"""Appium's capabilities as a device file gives them. They may name environment variables, and may hold no secret."""
+"""Appium's capabilities as a device file gives them. A secret must come from an environment variable."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -15,7 +15,7 @@ _ALWAYS_TEXT = re.compile(r"(version|udid|deviceName|xcodeOrgId|accessKey|passwo
 
 
 def capability(capabilities: Mapping[str, Any], name: str) -> Any:
-    """One of Appium's own, in any place where Appium takes or returns it. None if it is not there."""
+    """The value of one of Appium's capabilities, under any spelling that Appium takes or returns. None if absent."""
     options = capabilities.get("appium:options")
     for place in (options if isinstance(options, dict) else {}, capabilities):
         for key in (f"appium:{name}", name):

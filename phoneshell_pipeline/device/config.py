@@ -16,22 +16,24 @@ _XCTEST_MAX_DEPTH = 62
 
 class Timeouts(Model):
     read_seconds: Seconds = 30
+    """How long one read may take."""
     action_seconds: Seconds = 60
+    """How long one action may take, and the port forward to start."""
     effect_seconds: Seconds = 5
-    """How long an effect may take to show, and a screen to stop moving."""
+    """How long an action's effect may take to show, and a screen to stop moving."""
     session_seconds: Seconds = 300
     """How long Appium may take to open a session. It may build WebDriverAgent first, and a cloud may queue."""
 
 
 class RecoverySettings(Model):
     faults: pydantic.PositiveInt = 3
-    """Faults in a row that quarantine the phone."""
+    """After this many faults in a row, the phone is quarantined: it gets no entries until it works again."""
     pause_seconds: Seconds = 10
-    """The wait after a fault, before the phone is tried again."""
+    """How long to wait after a fault that needs a restart."""
     rejoin_seconds: Seconds = 120
-    """How often a quarantined phone is tried again, while other phones work."""
+    """The time between checks of a quarantined phone."""
     last_tries: pydantic.NonNegativeInt = 3
-    """How often it is tried again when no other phone works either, as after a USB hub's reset."""
+    """How many more times a quarantined phone is checked when no other phone works, as after a USB hub's reset."""
     restart_seconds: Seconds = 180
     """How long the restart command may take, and the runner to become ready."""
 
@@ -40,13 +42,16 @@ class Prompt(Model):
     """A system prompt that may be dismissed between attempts."""
 
     text: Annotated[str, pydantic.Field(min_length=1)]
+    """Words that the prompt contains."""
     button: str
+    """The label of the button to press."""
 
 
 class Device(Model):
     """One phone."""
 
     name: Name
+    """The phone's name in commands and reports."""
     backend: Annotated[Literal["wda", "appium"], Keyword] = "wda"
     """What answers at `url`: WebDriverAgent itself, or an Appium server."""
     url: str = ""
@@ -58,34 +63,38 @@ class Device(Model):
     key_env: Variable = ""
     """For Appium: the environment variable that holds that user's access key."""
     simulated: bool = False
-    """A sweep starts and stops this phone itself."""
+    """Makes this a built-in phone, which is started and stopped for each use."""
     simulator: FreeForm = pydantic.Field(default_factory=dict)
+    """The settings and faults of a built-in phone."""
     udid: str = ""
+    """The phone's UDID. No two files may have the same one."""
     forward: bool = False
     """Start and supervise a port forward from `url` to the phone with this `udid`."""
     host: str = ""
     """In a cluster, the worker that the phone is plugged into."""
     tags: tuple[str, ...] = ()
+    """A task runs here only if the phone has all of its `requires.tags`."""
     network: bool = True
     """The phone can reach the internet."""
     keep_awake: bool = True
     """Set Auto-Lock to Never for the length of a sweep."""
     restart: tuple[str, ...] = ()
-    """A program and its arguments that restart WebDriverAgent. No shell reads them."""
+    """A program and its arguments that restart WebDriverAgent after a fault. It runs without a shell."""
     runner: tuple[str, ...] = ()
     """A program and its arguments that run WebDriverAgent. It is kept running while the phone is in use."""
     prompts: tuple[Prompt, ...] = (
         Prompt(text="Software Update", button="Later"),
         Prompt(text="Low Battery", button="Close"),
     )
+    """The system prompts to dismiss between attempts. Your list replaces the default."""
     apps: dict[str, str] = pydantic.Field(default_factory=dict)
     """Bundle ids by display name, for apps that are not Apple's."""
     allowed_apps: tuple[str, ...] | None = None
-    """The only apps that an agent may enter, beside the home screen."""
+    """The only apps that an agent may open. The home screen is always allowed."""
     max_depth: pydantic.PositiveInt = 50
     """The depth at which WebDriverAgent cuts a tree."""
     always_read_visibility: bool = False
-    """Pay for visibility attributes on every read, for apps that stack hidden pages."""
+    """Ask at every read which elements are visible. It is slow, but some apps keep hidden pages in the tree."""
     timeouts: Timeouts = Timeouts()
     recovery: RecoverySettings = RecoverySettings()
 
@@ -186,7 +195,7 @@ def load_pool(root: Path, model: type[D]) -> dict[str, D]:
         for key, where, value in (("url", server, str(own_url or "")), ("udid", "", device.asked_udid)):
             if value and (other := reached.setdefault((where, value), name)) != name:
                 problems.append(
-                    f'{item.source.at((key,))}: "{name}" has the same {key} as "{other}"; one phone, one file'
+                    f'{item.source.at((key,))}: "{name}" has the same {key} as "{other}"; keep one file per phone'
                 )
     if problems:
         raise InputError(*problems)

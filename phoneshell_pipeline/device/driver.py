@@ -34,7 +34,7 @@ class NoSession(Exception):
     """The call needs a session and none has been opened, so nothing was sent."""
 
 
-NO_IDENTITY = "unknown"  # what any phone may say, so it tells none from another
+NO_IDENTITY = "unknown"  # any phone may report this, so it identifies none
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,11 @@ class DeviceInfo:
     udid: str = ""
     """Only Appium gives it. Unlike `identity`, it stays the same when WebDriverAgent is installed anew."""
     unavailable: str = ""
-    """What the back end could not find out, and why, for a person. Those facts are empty, or None."""
+    """A message that says which facts the back end could not get, and why. Those fields are empty or None."""
 
     @property
     def kind(self) -> DeviceKind:
-        """Both simulators say that they are simulated, and only ours has an identity that follows from its name."""
+        """Both kinds of simulator say that they are simulated. Only ours has an identity made from its name."""
         if self.identity == built_in_identity(self.name):
             return DeviceKind.BUILT_IN
         return DeviceKind.XCODE_SIMULATOR if self.simulated else DeviceKind.IPHONE
@@ -96,10 +96,10 @@ class Driver(Protocol):
         """Does nothing if none is open."""
 
     def version(self) -> str:
-        """That of the server at `url`, even of one too old for `info`. Empty if it does not say. Needs no session."""
+        """The server's version, even if it is too old for `info`. Empty if it does not say. Needs no session."""
 
     def info(self) -> DeviceInfo:
-        """Also the health probe, so it must fail on a phone that hangs."""
+        """It also serves as the health check, so it must fail on a phone that hangs."""
 
     def foreground(self) -> str:
         """The bundle id of the app in front. It is a fault if the phone names none."""

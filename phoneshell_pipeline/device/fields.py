@@ -1,4 +1,4 @@
-"""Typing. A tap puts the caret where it lands, and keys that no field takes are accepted, so all is read back."""
+"""Typing. A tap moves the caret, and the phone accepts keys even with no field, so the result is always read back."""
 
 from contextlib import suppress
 
@@ -12,7 +12,7 @@ _QUOTED_CHARACTERS = 200
 
 
 def type_text(phone: Phone, text: str, field: tuple[Element, Point] | None, submit: bool, clear: bool) -> ActionResult:
-    """Type into the focused field, or tap `field` first, after its text."""
+    """Type into the focused field. If `field` is given, first tap it at the end of its text."""
     effects, note = [], ""
     target, point = field or (None, None)
     if target and point:
@@ -73,7 +73,7 @@ def _still_held(phone: Phone) -> str:
 
 
 def _surprise(fields: list[Element], before: list[str], text: str, alone: bool) -> str:
-    """Empty if a field ends with the text, or with `alone` holds nothing else. A field may format what it is given."""
+    """A note if no field ends with the text or, with `alone`, equals it. A field may reformat what is typed."""
     if any(field.type == "SecureTextField" for field in fields):
         return ""
     holders = [field.value for field in fields if matches(text, field.value)]

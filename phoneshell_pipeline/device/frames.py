@@ -40,14 +40,14 @@ class LiveFrame:
 
 
 def shape_mismatch(pixels: tuple[int, int], points: tuple[float, float]) -> str:
-    """Why a position in a screenshot of this size is no place on a screen of that size; empty if it is."""
+    """A message if the screenshot and the screen differ in shape, so that positions cannot be mapped; else empty."""
     if math.isclose(pixels[0] * points[1], pixels[1] * points[0], rel_tol=_SHAPE_TOLERANCE):
         return ""
     return "the screenshot is {} x {} pixels, and the screen {:g} x {:g} points".format(*pixels, *points)
 
 
 def stood_still(earlier: Screen, later: Screen) -> bool:
-    """Also true while only a countdown ticks."""
+    """Whether the two screens are the same, apart from a countdown that ticks."""
 
     def layout(screen: Screen) -> list[tuple[object, ...]]:
         return [
@@ -59,14 +59,14 @@ def stood_still(earlier: Screen, later: Screen) -> bool:
 
 
 def went_elsewhere(before: Screen, after: Screen) -> bool:
-    """Whether another page opened or the list scrolled. Unlike a change in its text, a page does neither by itself."""
+    """Whether another page opened or the list scrolled. Text can change by itself, but these need a touch."""
     if before.title != after.title:
         return bool(before.title and after.title)
     return None not in (shares := {before.scrolled_share, after.scrolled_share}) and len(shares) == 2
 
 
 def appearance(screen: Screen) -> list[tuple[object, ...]]:
-    """Differs when anything in the tree does, apart from a running clock, and visibility, which not every read has."""
+    """A value for comparing screens. It leaves out a running clock, and visibility, which not every read has."""
     seen: list[tuple[object, ...]] = []
     for element in screen.content:
         texts, clocks = _CLOCK.subn("", f"{element.label}\n{element.name}\n{element.value}")

@@ -7,7 +7,7 @@ from phoneshell_pipeline.device.driver import Stroke
 from phoneshell_pipeline.device.phone import ActionFailed, ActionResult, Phone
 from phoneshell_pipeline.device.targets import Point
 
-# From and to, as shares of the screen, and the seconds to hold first. Only the very edge is known to work.
+# From and to, as shares of the screen, and the seconds to rest first. Only the very edge is known to work.
 _DRAGS = {
     "notification_centre": ((0.2, 0), (0.2, 0.7), 0.05),
     "control_centre": ((0.92, 0), (0.92, 0.6), 0.05),
@@ -18,7 +18,7 @@ _DRAGS = {
 
 
 def gesture(phone: Phone, name: str, point: Point | None = None) -> ActionResult:
-    """Perform one of `tasks.GESTURES` but `lock`, at a point if it needs one."""
+    """Perform any of `tasks.GESTURES` except `lock`, at a point if it needs one."""
     _, _, width, height = phone.screen().bounds
     if name in _DRAGS:
         (x0, y0), (x1, y1), hold = _DRAGS[name]

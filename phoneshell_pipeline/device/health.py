@@ -20,10 +20,10 @@ _MAX_PROMPTS = 3
 
 
 def identify(device: Device, info: DeviceInfo, folder: Path) -> Path:
-    """Make sure of a phone, and return the folder that holds its proofs and what is owed to it.
+    """Check a phone's identity, and return the folder with its proofs and the changes that are still to be undone.
 
-    That is `folder`, the device file's, unless the server chooses the phone. Then it is one beside it that is named
-    after the phone, and that every device file shares.
+    That is normally `folder`, which belongs to the device file. If the server chooses the phone, it is a folder beside
+    that one, named after the phone and shared by all device files.
     """
     if device.takes_any_phone:
         return folder.with_name("@" + quote(info.udid, safe="")[:200])
@@ -89,7 +89,7 @@ def require_no_prompt(phone: Phone) -> None:
 
 
 def as_rig_fault(error: RigFault | ActionFailed) -> RigFault:
-    """For an action that any working phone can do, such as going home."""
+    """Treat a failed action as a fault. Use it for an action that any working phone can do, such as going home."""
     return error if isinstance(error, RigFault) else RigFault(FaultReason.DEAD_INPUT, str(error))
 
 
@@ -99,10 +99,10 @@ def leave_app(phone: Phone) -> None:
 
 
 def prove_input(phone: Phone) -> None:
-    """Input can be dead while every read works; only a gesture with a visible effect tells. Ends on the home screen."""
+    """Check with a swipe that touches work, since they can be dead while reads work. It ends on the home screen."""
     try:
         leave_app(phone)
-        require_no_prompt(phone)  # one that outlives the app was not the agent's doing
+        require_no_prompt(phone)  # a prompt that stays after the app has closed was not the agent's doing
         phone.press_home()
         if not verbs.pull_down_spotlight(phone).changed:
             raise ActionFailed("a swipe on the home screen changed nothing")

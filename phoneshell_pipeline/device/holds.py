@@ -1,4 +1,4 @@
-"""A person borrowing a phone. A sweep finishes the attempt in hand, gives the phone back and leaves it alone."""
+"""A person borrowing a phone. A sweep finishes its current attempt, gives the phone back and leaves it alone."""
 
 from pathlib import Path
 

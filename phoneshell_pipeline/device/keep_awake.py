@@ -39,7 +39,7 @@ _NAMES = pydantic.TypeAdapter(tuple[str, ...])
 
 
 def owed_auto_lock(folder: Path) -> str:
-    """The label of the owner's setting, if the phone may not be on it. `folder` is the phone's own."""
+    """The label of the owner's Auto-Lock setting if it has yet to be restored; else empty. `folder` is the phone's."""
     return names[-1] if (names := _owners_choice(folder / _RECORD)) else ""
 
 
@@ -53,7 +53,7 @@ def _owners_choice(record: Path) -> tuple[str, ...]:
 
 
 class KeepAwake:
-    """The owner's value is on disk before anything changes, so it survives `kill -9` and is never taken to be Never."""
+    """It saves the owner's value first, so that after `kill -9` our own Never is not mistaken for the owner's."""
 
     def __init__(self, phone: Phone, folder: Path) -> None:
         self._phone, self._record = phone, folder / _RECORD
@@ -76,7 +76,7 @@ class KeepAwake:
         self._leave()
 
     def restore(self) -> None:
-        """Does nothing if nothing is owed. If it raises `ActionFailed` or `RigFault`, the setting stays owed."""
+        """Restore the saved value, if any. If it raises `ActionFailed` or `RigFault`, the value stays saved."""
         if wanted := _owners_choice(self._record):
             self._phone.unlock()
             if not _is(self._open_choices(), wanted):
@@ -125,7 +125,7 @@ class KeepAwake:
 
     def _locate(self, names: tuple[str, ...]) -> tuple[Element, Point]:
         screen = self._phone.screen()
-        # A name that is in the tree, even beyond the fold, saves searching the page for each of the others.
+        # If one name is in the tree, even off screen, there is no need to scroll the page for each of the others.
         for name in [name for name in names if screen.find(name, Match.WORD, screen.content)] or names:
             with suppress(ActionFailed):
                 how = Match.EXACT if name.isupper() else Match.WORD

@@ -15,7 +15,7 @@ class OverheadMeter:
 
     @contextmanager
     def timing(self, purpose: Purpose) -> Iterator[None]:
-        """Book the block's time, less that of any such block inside it."""
+        """Add the block's time to this purpose, minus the time of any `timing` block inside it."""
         began, booked = time.monotonic(), self._booked
         try:
             yield
@@ -25,6 +25,6 @@ class OverheadMeter:
             self._booked += own
 
     def take(self) -> str:
-        """What was booked since the last call, as an `overhead` column holds it."""
+        """The times since the last call, in the format of an `overhead` column."""
         seconds, self._seconds = self._seconds, Counter()
         return overhead_json(seconds)

@@ -1,4 +1,4 @@
-"""Collecting one try's evidence while it happens."""
+"""Collecting one attempt's evidence while it happens."""
 
 from collections.abc import Callable
 from dataclasses import replace

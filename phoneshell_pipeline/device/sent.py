@@ -27,7 +27,7 @@ class Sent(NamedTuple):
 
 @dataclass(frozen=True)
 class NotingDriver:
-    """Passes a call on to the driver, and lists it unless it was turned away. A lost reply leaves it listed."""
+    """Passes a call on to the driver, and lists it unless it was refused. A call whose reply was lost is listed."""
 
     driver: Driver
     sent: list[Sent]
@@ -113,7 +113,7 @@ def _finger(screen: Screen | None, start: Point, end: Point | None = None, press
 
 
 def _works_the_control(screen: Screen, target: Element, end: Point) -> bool:
-    """A drag moves a slider whichever way it goes. It presses a button that it never leaves, if no list takes it."""
+    """A drag moves a slider whichever way it goes. It presses a button if it stays on it and scrolls no list."""
     if target.type == "Slider" or ("Adjustable" in target.traits and target.value.endswith("%")):
         return True
     in_a_list = screen.within(target, "Table", "CollectionView", "ScrollView", "WebView")

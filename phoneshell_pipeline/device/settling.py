@@ -32,15 +32,15 @@ class Settler:
         self.last_read = self.last_read if visibility else screen
         return screen
 
-    def settle(self, visibility: bool, uncover: bool, tries: Iterable[None]) -> Settled:
+    def settle(self, visibility: bool, uncover: bool, rereads: Iterable[None]) -> Settled:
         """With `uncover`, a screen that has layers is read with visibility."""
         previous = self.last_read or self.read(False)
-        # Go by reads without visibility: one that has it no longer shows the layers that made it necessary.
+        # Look for layers in a read without visibility. A read with it leaves the covered layers out.
         layers = is_layered(previous)
         visibility |= uncover and layers
         if stood_still(previous, screen := self.read(visibility)):
             return self._remember(Settled(screen, visibility, layers))
-        for _ in tries:  # one read with visibility can take all the time there is, so go without
+        for _ in rereads:  # without visibility, since one read with it can use up the whole wait
             previous, screen = screen, self.read(False)
             layers |= is_layered(screen)
             if still := stood_still(previous, screen):

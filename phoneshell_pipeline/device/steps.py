@@ -80,6 +80,6 @@ def _perform(phone: Phone, step: TaskStep) -> None:
         case Action.WAIT_FOR:
             verbs.wait_for(phone, step.value, step.seconds or WAIT_FOR_SECONDS)
         case Action.CLEAN_ALARMS:
-            pass  # cleanup removes the alarms that this attempt added, and unlike phoneshell's, none of the owner's
+            pass  # cleanup removes this attempt's alarms; phoneshell's step removed the owner's too
         case Action.ANSWER:
             raise ActionFailed("only a solution can answer")

@@ -26,7 +26,7 @@ class Target:
     match: Match = Match.CONTAINS
     """The loosest match that will do."""
     alternatives: tuple[str, ...] = ()
-    """Other texts that it may have. The closest match wins, and of equals the text that is named first."""
+    """Other texts that it may have. The closest match wins. In a tie, the text that is listed first wins."""
     within: str = ""
     """The text of the row that holds it."""
 
@@ -82,7 +82,7 @@ class Target:
         return bool(element.label) and not seen and not matches(self.text, element.name, Match.EXACT)
 
     def _in_its_row(self, screen: Screen, found: Element) -> Element | None:
-        """A control that has no words of its own to go by, such as a reminder's circle, is named by its row."""
+        """A control that has no text of its own, such as a reminder's circle, is named by its row."""
         row = found if found.type == "Cell" else screen.within(found, "Cell")
         return (
             next((e for e in screen.descendants(row) if e.type.lower() == self.element.lower()), None) if row else None

@@ -55,7 +55,7 @@ def locate(phone: Phone, target: Target, direction: str = "down") -> tuple[Eleme
         screen = phone.screen()
         closeness, found = target.best(screen, screen.shown)
         element = found[target.nth - 1] if len(found) >= target.nth else None
-        # The tree often holds rows beyond the fold: one of them may be the closer match, and says which way to go.
+        # The tree often holds rows that are off screen: one of them may be the closer match, and says which way to go.
         closer, beyond = target.best(screen, beyond_the_fold(screen))
         if beyond and (not element or closer < closeness) and any(legs.values()):
             heading = beyond[0] if beyond[0].type == "Cell" else screen.within(beyond[0], "Cell")
@@ -84,7 +84,7 @@ def tap(phone: Phone, target: Target) -> ActionResult:
 
 
 def locate_field(phone: Phone, target: Target) -> tuple[Element, Point]:
-    """A message or a row often has the same words as the field beside it."""
+    """Like `locate`, but it prefers a field, since a message or a row beside one often has the same words."""
     screen = phone.screen()
     for field in target.best(screen, [element for element in screen.shown if element.is_field or target.within])[1]:
         if field.is_field and (point := aim(screen, field)):
@@ -155,7 +155,7 @@ def edge_back(phone: Phone) -> ActionResult:
 
 
 def answer_alert(phone: Phone, choice: str) -> ActionResult:
-    """`accept`, `dismiss`, or a button's label."""
+    """`choice` is `accept`, `dismiss` or a label. With over two buttons it must be a label, or `dismiss` for Cancel."""
     buttons = phone.ask(lambda driver: driver.alert_buttons())  # not by its text: an action sheet often has none
     if buttons is None:
         raise ActionFailed("no alert is showing")
@@ -240,7 +240,7 @@ def _reads(shown: str, wanted: str) -> bool:
 
 
 def _turn_wheel(phone: Phone, wheel: Element, value: str, index: int) -> Iterator[None]:
-    """Pauses after each move, for the caller to look."""
+    """Yields after each move, so that the caller can read the wheel."""
     yield
     with suppress(Refused, ActionFailed):  # wheels differ in which spellings of a value they take
         set_value(phone, wheel, value)

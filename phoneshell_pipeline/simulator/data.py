@@ -132,7 +132,7 @@ class Settings:
 
 @dataclass
 class Remembered:
-    """What apps show again when they reopen, and no owner would call data."""
+    """State that apps show again when they reopen, but that is not the owner's data."""
 
     clock_tab: str = "World Clock"
     timer_hours: int = 0

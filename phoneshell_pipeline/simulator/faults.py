@@ -1,4 +1,4 @@
-"""Which faults are in force, and when they start and end. What each one does lies with the part that it breaks."""
+"""Which faults are in force, and when they start and end. Each fault's effect is in the code that it breaks."""
 
 import math
 import time

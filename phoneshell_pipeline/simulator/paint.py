@@ -1,4 +1,4 @@
-"""Marks to a PNG. The image has a palette, which makes it several times cheaper to fill and compress than RGB."""
+"""Painting a screen as a PNG. The image has a palette, which is several times cheaper to fill and compress than RGB."""
 
 import base64
 import io

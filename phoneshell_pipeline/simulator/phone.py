@@ -25,7 +25,7 @@ from phoneshell_pipeline.simulator.spec import NEVER, FaultKind, FaultSpec, Simu
 
 CALLS_KEPT = 20_000
 LONG_PRESS_SECONDS = 0.5
-STEADY_SECONDS = 0.3  # a drag that holds this long first does not coast
+STEADY_SECONDS = 0.3  # a drag that rests this long first does not coast
 TOUCH_SLOP = 10
 
 

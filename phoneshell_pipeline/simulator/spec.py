@@ -66,7 +66,7 @@ class FaultSpec(Model):
     """A prompt's title, and on further lines its message."""
     buttons: Annotated[tuple[str, ...], Field(min_length=1, max_length=6)] = ("Later", "Install Now")
     hidden: bool = False
-    """The prompt shows on the alert routes only."""
+    """The prompt blocks touches, but only WebDriverAgent's alert routes show it."""
 
     @pydantic.model_validator(mode="after")
     def _keys_fit_the_kind(self) -> Self:
@@ -86,20 +86,21 @@ class SimulatorSpec(Model):
     """How one simulated phone is set up."""
 
     ios: int | None = None
-    """The version whose known screens it follows. Without it, plain screens that follow no version."""
+    """The iOS version that the phone imitates. Without it, the phone has plain screens that imitate no version."""
     clock: int = 12
     """24 turns on 24-Hour Time."""
     speed: Annotated[float, Field(gt=0, le=10_000)] = 1
     """Seconds on the phone's clock per real second."""
     seed: int = 0
-    """With the phone's name, decides scroll inertia and when faults with a `rate` start."""
+    """With the phone's name, decides how far lists coast and when faults with a `rate` start."""
     auto_lock_seconds: int = 30
-    """The owner's setting; -1 is Never."""
+    """The owner's Auto-Lock setting; -1 is Never."""
     language: Annotated[Literal["en", "de"], Keyword] = "en"
     """The language of Settings."""
     latency: Annotated[float, Field(ge=0, le=100)] = 0
-    """The share of each call's field cost that is really slept."""
+    """How long each call sleeps, as a share of the time that it would take on a real phone."""
     extra_alarms: Annotated[int, Field(ge=0, le=10_000)] = 0
+    """How many unnamed, switched-off alarms to add to the owner's four."""
     faults: tuple[FaultSpec, ...] = ()
 
     @property

@@ -1,4 +1,4 @@
-"""WebDriverAgent's way with a request: routing, the session, the one queue, and the faults that strike there."""
+"""How WebDriverAgent handles a request: routing, the session, its single queue, and the faults that affect those."""
 
 import re
 import threading

@@ -28,7 +28,7 @@ def is_finished(tries: Sequence[Attempt], allowed: int) -> bool:
     ):
         return True
     parks = sum(attempt.retry_at is not None for attempt in tries)
-    return parks >= _MAX_PARKS or sum(policy_of(a.fault).uses_a_try for a in tries) - parks >= allowed
+    return parks >= _MAX_PARKS or sum(policy_of(a.fault).counts_toward_tries for a in tries) - parks >= allowed
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ class Queue(Controls):
                             self._open.move_to_end(each.entry)
                     continue
                 last = self._tries[entry.entry].get(claimed.try_number - 1)
-                if last and last.device == device and policy_of(last.fault).uses_a_try and not own_retries:
+                if last and last.device == device and policy_of(last.fault).counts_toward_tries and not own_retries:
                     deferred = True
                     claimed.claim.release()
                     continue

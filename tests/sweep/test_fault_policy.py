@@ -11,12 +11,12 @@ from phoneshell_pipeline.sweep.queue import is_finished
 
 
 @pytest.mark.parametrize(
-    ("stored", "uses_a_try"),
+    ("stored", "counts"),
     [("wda_timeout", True), ("interrupted", False), ("spend_cap", False), ("from_a_later_version", True)],
 )
-def test_a_stored_reason_uses_up_a_try_unless_we_stopped_the_attempt(stored, uses_a_try):
+def test_a_stored_reason_counts_toward_tries_unless_we_stopped_the_attempt(stored, counts):
     attempt = SimpleNamespace(stop_reason=StopReason.FAULT, fault=stored, retry_at=None)
-    assert is_finished([attempt], allowed=1) is uses_a_try
+    assert is_finished([attempt], allowed=1) is counts
 
 
 def test_a_fault_keeps_its_reason_between_processes():

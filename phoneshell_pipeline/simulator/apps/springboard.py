@@ -31,7 +31,7 @@ def lock_screen(when: datetime, data: PhoneData, hours: int, *, locked: bool) ->
     time = text(time_of_day(when, hours).split()[0], WIDTH // 2, 110, 96, "white", bold=True, align=0.5)
     time.label = time.value = time_of_day(when, hours)
     parts = [Node("Other", SCREEN, identifier="lockscreen-date-view", children=[date, time])]
-    parts[0].hide()  # so it is on a real phone, though both are in plain sight
+    parts[0].hide()  # a real phone calls it invisible too, although it shows
     for index, item in enumerate(data.notifications[:6]):
         rect = Area(14, 330 + 74 * index, 374, 66)
         lines = [
