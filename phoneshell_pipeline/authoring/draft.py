@@ -1,26 +1,31 @@
 """An attempt as the draft of a task: a solution, checks that tell its end from every earlier screen, and rules."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from textwrap import shorten
 from typing import NamedTuple
 
 from phoneshell_pipeline.authoring.early_stops import app_that_suffices, passing_stop
 from phoneshell_pipeline.authoring.lint import likely_type
+from phoneshell_pipeline.authoring.owners_data import owners_data, owners_rows, rows_before
 from phoneshell_pipeline.authoring.playback import app_name, entered_values, playback
-from phoneshell_pipeline.authoring.solutions import Solved
 from phoneshell_pipeline.device.targets import on_keyboard
 from phoneshell_pipeline.device.verbs import wheels
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Evidence
 from phoneshell_pipeline.grading import Checker, View, actions
+from phoneshell_pipeline.grading.answer_checks import KINDS as ANSWER_KINDS
 from phoneshell_pipeline.grading.causes import Cause
 from phoneshell_pipeline.grading.state import State
+from phoneshell_pipeline.probes import Change, Probe, Row, key_of
 from phoneshell_pipeline.screen import Element, Screen, fold, tidy
 from phoneshell_pipeline.screen.apps import SYSTEM_APPS
-from phoneshell_pipeline.tasks import Action, ChangeKind, Check, Task, TaskStep
+from phoneshell_pipeline.tasks import Action, Allowance, ChangeKind, Check, SideEffects, Task, TaskStep
 
 _SPARE_TURNS = 12
+_SANDBOX = "sandbox"
 _LONGEST_LANDMARK = 60
 _RUNNING_CLOCK = re.compile(r"\d:\d\d")
 
@@ -29,6 +34,23 @@ class Draft(NamedTuple):
     task: Task
     doubts: list[str]
     """What its author should look at."""
+    private: bool = False
+    """It quotes a row of the phone's owner, or a password."""
+
+
+class _ChangedRow(NamedTuple):
+    """A change that the draft both requires and allows."""
+
+    probe: str
+    kind: ChangeKind
+    fields: tuple[tuple[str, str], ...]
+
+    def check(self, count: int) -> Check:
+        row, times = dict(self.fields), count if count > 1 else None
+        return Check(kind="state_changed", probe=self.probe, change=self.kind, row=row, match="exact", count=times)
+
+    def allowance(self, count: int) -> Allowance:
+        return Allowance(probe=self.probe, change=self.kind, row=dict(self.fields), at_most=count)
 
 
 def solution_of(evidence: Evidence, answer: str) -> tuple[list[TaskStep], list[str]]:
@@ -48,39 +70,67 @@ def draft_task(checker: Checker, evidence: Evidence, task_id: str, instruction: 
     state = checker.state(evidence)
     apps = [app for app in dict.fromkeys(_apps(evidence)) if app and app not in SYSTEM_APPS]
     fresh = [*(TaskStep(action=Action.TERMINATE, value=app_name(app)) for app in apps), TaskStep(action=Action.HOME)]
+    changes = Counter(_on_changes(state, evidence))
+    usual_turns, usual_seconds = (Task.model_fields[key].default for key in ("max_steps", "timeout_seconds"))
+    turns = max(usual_turns, 2 * len(solution) + _SPARE_TURNS)
+    tags = like.requires.tags
+    if _SANDBOX not in tags and (harm := _harm(changes, state, evidence, like)):
+        tags += (_SANDBOX,)
+        doubts.append(f'{harm}, so it runs only on a phone with the tag "{_SANDBOX}"')
     task = Task.model_construct(
         id=task_id,
         name=shorten(instruction, _LONGEST_LANDMARK, placeholder="").rstrip(".,") or task_id,
         instruction=instruction,
         app=apps[0] if apps else "",
-        requires=like.requires.model_copy(update={"apps": tuple(apps[1:])}),
+        requires=like.requires.model_copy(update={"apps": tuple(apps[1:]), "tags": tags}),
         fixtures=like.fixtures,
         setup=like.setup or tuple(fresh),
         checks=(),
-        side_effects=Solved(evidence, checker, state).rules(),
+        side_effects=SideEffects(
+            allow=tuple(row.allowance(count) for row, count in changes.items()),
+            never_tap=like.side_effects.never_tap if like.side_effects else (),
+        ),
         solution=tuple(solution),
         teardown=like.teardown,
-        max_steps=max(Task.model_fields["max_steps"].default, 2 * len(solution) + _SPARE_TURNS),
+        max_steps=turns,
+        timeout_seconds=usual_seconds * turns // usual_turns,
     )
+    checks = (*(row.check(count) for row, count in changes.items()), *_on_the_answer(answer, like))
+    task = task.model_copy(update={"checks": checks or _on_the_final_page(checker, task, evidence)})
     doubts += filter(None, (state.gap(name) or state.doubt(name) for name in state.diffs))
     doubts += [f"no probe reads {app_name(app)}, so a change there is not seen or undone" for app in state.unobserved]
-    return Draft(task.model_copy(update={"checks": _checks(checker, task, evidence, answer)}), doubts)
+    private = owners_data(evidence, state, like.fixtures, solution, task.checks)
+    return Draft(task, [*doubts, *private], bool(private))
+
+
+def _harm(changes: Iterable[_ChangedRow], state: State, evidence: Evidence, like: Task) -> str:
+    """What cleanup may not undo. The audit that follows would do it again, as would every later attempt."""
+    for row in changes:
+        if state.probes[row.probe].sent:
+            return f"it changes {row.probe}, which cannot be undone"
+        texts = [text for _, text in row.fields]
+        if row.kind is not ChangeKind.ADDED and any(owners_rows(evidence, state, like.fixtures, texts)):
+            return "it changes a row that no fixture made"
+    return ""
 
 
 def _apps(evidence: Evidence) -> Iterator[str]:
     return (evidence.frames[step.frame_after].app for step in evidence.steps if step.frame_after is not None)
 
 
-def _checks(checker: Checker, task: Task, evidence: Evidence, answer: str) -> tuple[Check, ...]:
-    """What changed and what was answered. Where nothing was, the final page."""
+def _on_the_answer(answer: str, like: Task) -> list[Check]:
+    """An agent may have answered in a sentence, so the checks that its answer passed are kept."""
+    if not answer:
+        return []
+    own = Check.model_validate({"kind": "answer_is", "value": answer, "type": likely_type(answer) or "text"})
+    return [check for check in like.checks if check.kind in ANSWER_KINDS] or [own]
+
+
+def _on_the_final_page(checker: Checker, task: Task, evidence: Evidence) -> tuple[Check, ...]:
+    """Checks that are true of the last screen and of no earlier one, for a task that changes no row."""
     state, entered = checker.state(evidence), entered_values(evidence)
-    checks = list(dict(_on_changes(state, entered)).values())
-    if answer:
-        checks.append(
-            Check.model_validate({"kind": "answer_is", "value": answer, "type": likely_type(answer) or "text"})
-        )
-    if checks or not (final := evidence.final):
-        return tuple(checks)
+    if not (final := evidence.final):
+        return ()
     screen = evidence.screen(final)
 
     def holds(check: Check) -> bool:
@@ -94,7 +144,11 @@ def _checks(checker: Checker, task: Task, evidence: Evidence, answer: str) -> tu
         return step.step if (step := passing_stop(checker, candidate, evidence)) else float("inf")
 
     checks = list(filter(holds, [Check(kind="foreground_app", text=final.app), *_on_the_page(screen, entered)]))
-    for check in filter(holds, _landmarks(evidence, screen)):
+    landmarks = filter(holds, _landmarks(evidence, screen))
+    # No frame lies between typing and its Return, so nothing below would notice that the Return is not checked.
+    if task.solution[-1].action is Action.TYPE and task.solution[-1].submit:
+        checks += islice((check for check in landmarks if not _holds_one(check.text, entered)), 1)
+    for check in landmarks:
         if (so_far := shortcut(checks)) == float("inf"):
             break
         if shortcut([*checks, check]) > so_far:
@@ -102,21 +156,24 @@ def _checks(checker: Checker, task: Task, evidence: Evidence, answer: str) -> tu
     return tuple(checks)
 
 
-def _on_changes(state: State, entered: list[str]) -> Iterator[tuple[str, Check]]:
-    """A row is named by its key, by the fields that were edited, and by those that hold something entered."""
+def _on_changes(state: State, evidence: Evidence) -> Iterator[_ChangedRow]:
     for name, diff in state.diffs.items():
         probe = state.probes[name]
-        for change in (change for change, cause in diff.changes if cause is not Cause.DRIFT):
-            if change.kind in probe.harmless:
-                continue
-            edited = change.after.items() - change.before.items() if change.kind is ChangeKind.CHANGED else set()
-            row = {
-                field: text
-                for field, text in change.row.items()
-                if not probe.key or field in probe.key or (field, text) in edited or _holds_one(text, entered)
-            }
-            check = Check(kind="state_changed", probe=name, change=change.kind, row=row, match="exact")
-            yield str(check), check
+        for change, cause in diff.changes:
+            if cause is not Cause.DRIFT and change.kind not in probe.harmless:
+                yield _ChangedRow(name, change.kind, tuple(_fields(probe, change, evidence).items()))
+
+
+def _fields(probe: Probe, change: Change, evidence: Evidence) -> Row:
+    """Every field, since an agent could spoil any that is left out.
+
+    A row can be deleted without being opened, so its key is enough, unless another row has the same key.
+    """
+    if change.kind is ChangeKind.REMOVED and probe.key:
+        keys = [key_of(probe, row) for row in rows_before(probe, evidence)]
+        if keys.count(key_of(probe, change.row)) < 2:
+            return {field: text for field, text in change.row.items() if field in probe.key}
+    return change.row
 
 
 def _holds_one(text: str, entered: list[str]) -> bool:

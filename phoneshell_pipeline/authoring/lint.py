@@ -3,12 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from phoneshell_pipeline.base.yaml import Location, Problem
 from phoneshell_pipeline.grading import ocr
 from phoneshell_pipeline.grading.answers.form import typed_checks
 from phoneshell_pipeline.grading.answers.numbers import NumberType
-from phoneshell_pipeline.grading.answers.times import DateType, TimeType
+from phoneshell_pipeline.grading.answers.phones import PhoneType
+from phoneshell_pipeline.grading.answers.times import DateType, DurationType, TimeType
+from phoneshell_pipeline.grading.answers.values import ValueType
 from phoneshell_pipeline.screen import fold
 from phoneshell_pipeline.tasks import Action, Catalog, Check, Task
 from phoneshell_pipeline.tasks.template import FILLED, without_notes
@@ -89,9 +92,15 @@ def _better_type(check: Check) -> str:
 
 
 def likely_type(value: str) -> str:
-    """Empty for what is only text."""
-    readers = {"number": NumberType().is_bare, "time": TimeType().is_bare, "date": DateType().is_bare}
-    return next((name for name, is_one in readers.items() if is_one(value)), "")
+    """The `answer_is` type that fits the value; empty if it is only text."""
+    types: dict[str, ValueType[Any]] = {
+        "duration": DurationType(),
+        "number": NumberType(),
+        "time": TimeType(),
+        "date": DateType(),
+        "phone": PhoneType(),
+    }
+    return next((name for name, kind in types.items() if kind.is_bare(value)), "")
 
 
 def _names_the_row_that_leads_there(task: Task, check: Check) -> bool:

@@ -9,6 +9,7 @@ import typer
 
 from phoneshell_pipeline.authoring.audit import audit
 from phoneshell_pipeline.authoring.draft import Draft, draft_task, solution_of
+from phoneshell_pipeline.authoring.owners_data import owners_data
 from phoneshell_pipeline.authoring.person import BLANK_TASK, Person
 from phoneshell_pipeline.authoring.single_attempt import RECORDING, try_task
 from phoneshell_pipeline.authoring.task_file import as_file, with_solution
@@ -18,7 +19,7 @@ from phoneshell_pipeline.cli.progress import showing_progress
 from phoneshell_pipeline.cli.screens import faults_of
 from phoneshell_pipeline.cli.shared import OnDevice, open_project, out, plain, say
 from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.evidence import Evidence, Grade, Outcome, StopReason, sweep_of
+from phoneshell_pipeline.evidence import Evidence, Grade, Outcome, StopReason, SweepTask, sweep_of
 from phoneshell_pipeline.farm.borrow import choose_phone
 from phoneshell_pipeline.grading.answer_checks import KINDS as ANSWER_KINDS
 from phoneshell_pipeline.project import Project
@@ -72,7 +73,7 @@ def record(
             raise typer.Exit(1)
         task_id = task_id or _id_for(project, person.instruction)
         draft = draft_task(project.checker, evidence, task_id, person.instruction, person.answer, BLANK_TASK)
-        status, person.outcome = _finish(project, task_id, _write(project.root / PUBLIC, draft), left)
+        status, person.outcome = _finish(project, task_id, _write(project, draft), left)
         person.has_seen_outcome.wait(_LAST_LOOK_SECONDS)
     raise typer.Exit(status)
 
@@ -97,7 +98,8 @@ def _id_for(project: Project, instruction: str) -> str:
     return next(name for name in (stem, *(f"{stem}_{n}" for n in range(2, len(taken) + 3))) if name not in taken)
 
 
-def _write(folder: Path, draft: Draft) -> Path:
+def _write(project: Project, draft: Draft) -> Path:
+    folder = project.root / (PRIVATE if draft.private else PUBLIC)
     folder.mkdir(exist_ok=True)
     with (path := folder / f"{draft.task.id}.yaml").open("x", encoding="utf-8") as file:
         file.write(as_file(draft.task, [f"Look at this: {doubt}" for doubt in draft.doubts]))
@@ -116,9 +118,10 @@ def _from_attempt(project: Project, attempt_id: str, new_id: str | None) -> tupl
     if not new_id:
         return ran.id, _add_solution(project, ran, evidence, answer)
     checker = checker_for(project.checker, store.sweep(sweep))
-    private = ran.id in project.catalog.tasks and project.catalog.is_private(ran.id)
+    private = any(row.private and row.task_id == ran.id for row in store.read(SweepTask, sweep))
+    private |= ran.id in project.catalog.tasks and project.catalog.is_private(ran.id)
     draft = draft_task(checker, evidence, new_id, ran.instruction, answer, ran)
-    return new_id, _write(project.root / (PRIVATE if private else PUBLIC), draft)
+    return new_id, _write(project, draft._replace(private=draft.private or private))
 
 
 def _add_solution(project: Project, ran: Task, evidence: Evidence, answer: str) -> Path:
@@ -127,6 +130,7 @@ def _add_solution(project: Project, ran: Task, evidence: Evidence, answer: str) 
     if task.solution:
         raise InputError(f"{shown_path(path)} has a solution already; remove it, or give an ID for a new task")
     steps, doubts = solution_of(evidence, answer)
+    doubts += owners_data(evidence, project.checker.state(evidence), ran.fixtures, steps, ())
     comments = [f"Drafted from {evidence.attempt.attempt_id}.", *(f"Look at this: {doubt}" for doubt in doubts)]
     try:
         with_solution(path, [step.filled(ran.generalise) for step in steps], comments, project.checker).apply()
@@ -142,6 +146,7 @@ def _finish(project: Project, task_id: str, path: Path, left: list[str]) -> tupl
     catalog = project.catalog_with(task_id)
     result = audit(project.sweeping, catalog, project.config.sweep, [task_id], showing_progress)
     findings = [f"Audit: {finding.detail}" for task in result.tasks for finding in task.findings]
-    lines = [*(findings or ["The audit has no finding."]), *dict.fromkeys([*left, *result.needs])]
+    untried = [f"It was only partly audited: {task.untried}." for task in result.tasks if task.untried]
+    lines = [*(findings or ["The audit has no finding."]), *untried, *dict.fromkeys([*left, *result.needs])]
     out.print(plain("\n".join(lines)), soft_wrap=True)
     return int(bool(findings)), [*written, *lines]
