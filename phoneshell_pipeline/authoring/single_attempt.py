@@ -28,6 +28,7 @@ from phoneshell_pipeline.tasks import Action, Catalog, Task
 TRY, RECORDING = "try", "recording"
 """How the names of these sweeps begin."""
 _POLL_SECONDS = 0.05
+_OUT_OF_THE_APP = ("control_centre", "notification_centre", "app_switcher", "spotlight")
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,10 @@ def _probes_for(task: Task, probes: Mapping[str, Probe]) -> dict[str, Probe]:
     """Reading every app first takes most of a try's time. A solution names its apps, unless it finds one by a tap."""
     steps = (*task.setup, *task.solution, *task.teardown)
     opened = {bundle_id(step.value) for step in steps if step.action is Action.OPEN_APP}
-    leaves = any(step.action in (Action.HOME, Action.OPEN_URL) or step.value == "home" for step in task.solution)
+    leaves = any(step.action is Action.HOME or step.value == "home" for step in task.solution) or any(
+        step.action is Action.OPEN_URL or (step.action is Action.GESTURE and step.value in _OUT_OF_THE_APP)
+        for step in steps
+    )
     if None in opened or leaves or not any(step.action is Action.OPEN_APP for step in task.solution[:1]):
         return dict(probes)
     rules = task.side_effects.allow if task.side_effects else ()

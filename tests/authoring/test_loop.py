@@ -52,6 +52,18 @@ def test_a_try_stops_at_the_first_broken_step_and_shows_its_screen(lab, part):
 
 
 @pytest.mark.slow
+def test_a_try_undoes_what_its_solution_changed_outside_the_app(lab):
+    phone = lab.phone()
+    before = true_state(phone.data)
+    solution = [{"open_app": "Calculator"}, {"gesture": "control_centre"}, {"tap": "Bluetooth"}]
+    lab.task(app="com.apple.calculator", checks=[{"tapped": "Bluetooth"}], solution=solution)
+
+    lab.cli("tasks", "try", "about")
+
+    assert true_state(phone.data) == before
+
+
+@pytest.mark.slow
 def test_steps_are_played_on_a_free_phone_and_a_probe_reads_the_result(lab):
     lab.phone()
     assert 'step 2: unknown action "tpa"' in lab.cli("devices", "do", "phone-1", "home", "tpa: x", status=2).stderr
@@ -139,7 +151,7 @@ def test_a_task_is_recorded_by_clicking_dragging_and_typing_and_passes_its_audit
         *ABOUT["solution"][:2], "home", *REMINDER[:2], {"type": "Tea: <b>2</b> #1"},
     ]  # fmt: skip
     assert [(check["kind"], check["row"]) for check in task["checks"]] == [
-        ("state_changed", {"title": "Tea: <b>2</b> #1"})
+        ("state_changed", {"title": "Tea: <b>2</b> #1", "completed": "no"})
     ]
     assert true_state(phone.data) == before
 
@@ -177,7 +189,23 @@ def test_the_record_page_takes_actions_only_from_itself(headers, tool, status):
     assert client.post("/act", json={"tool": tool}, headers=headers).status_code == status
 
 
-@pytest.mark.parametrize("text", ["7:30", "007", "null", "a: b, [c] #d", "two\nlines", " On ", 'it\'s "so"', "- é"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "7:30",
+        "007",
+        "null",
+        "a: b, [c] #d",
+        "two\nlines",
+        " On ",
+        'it\'s "so"',
+        "- é",
+        "${a",
+        "${b}",
+        "👩‍👧 ❤️",
+        "a\u2028b\x85c",
+    ],
+)
 def test_any_text_survives_the_writing_of_a_task_file(lab, text):
     steps = [{"type": text}, {"tap": {"value": text, "nth": 2}}, "home"]
     task = Task(id="a", name="a", instruction=f"Do {text}.", checks=[{"tapped": f"{text}."}], solution=steps)
