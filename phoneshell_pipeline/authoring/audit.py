@@ -17,7 +17,7 @@ from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device.apps import bundle_id
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import DeviceNote, Evidence, Grade, Outcome, Safety, Store
-from phoneshell_pipeline.evidence.known_flaws import KnownFlaws, keep_flaws
+from phoneshell_pipeline.evidence.known_flaws import KnownFlaws, keep_flaws, known_flaws
 from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.sweep import run
 from phoneshell_pipeline.sweep.context import SweepContext
@@ -45,6 +45,7 @@ class Flaw(StrEnum):
     NOT_SCORED = "not_scored"
 
 
+_SOLUTION_FAILS = "the solution fails"
 _SHORTCUTS = {
     "idle": (Flaw.IDLE_PASSES, "doing nothing passes"),
     "opener": (Flaw.OPENER_PASSES, "only opening the app passes"),
@@ -68,7 +69,7 @@ class TaskAudit:
     """By agent: an outcome or `not_run`. Agents that need a solution are left out where the task has none."""
     findings: list[AuditFinding]
     untried: str = ""
-    """Why only some of the shortcuts could be tried; empty if all were."""
+    """Why only some of the shortcuts could be tried or judged; empty if all were."""
 
 
 @dataclass(frozen=True)
@@ -117,14 +118,23 @@ def audit(
     solved = [g.attempt_id for g in grades.values() if g.agent == "reference" and g.outcome is Outcome.PASS]
     for evidence in store.evidence(name, solved, turns=False):
         key = evidence.attempt.task_id
-        found = tasks[key].findings
-        found += _without_a_phone(context.checker, played[key], evidence, {finding.flaw for finding in found})
-    for key, task in played.items():
-        details = [finding.detail for finding in tasks[key].findings if finding.flaw is not Flaw.NOT_SCORED]
-        if details or not tasks[key].findings:  # an audit that could not score a task clears nothing
-            keep_flaws(store, KnownFlaws(key, task.run_hash, task.check_hash, details))
+        tasks[key] = _without_a_phone(context.checker, played[key], evidence, tasks[key])
+    _remember(store, played, tasks)
     needs = [f"{note.device}: {need}" for note in store.read(DeviceNote, name) for need in note.needs]
     return Audit(name, str(store.files.location), list(tasks.values()), needs, plan.settings.seed, plan.left_out)
+
+
+def _remember(store: Store, played: Mapping[str, Task], audits: Mapping[str, TaskAudit]) -> None:
+    """Keep the findings for reports. An audit that did not try every shortcut cannot clear an earlier finding."""
+    earlier = {(each.task_id, each.run_hash, each.check_hash): each.findings for each in known_flaws(store)}
+    for key, task in played.items():
+        version, findings = (key, task.run_hash, task.check_hash), audits[key].findings
+        details = [finding.detail for finding in findings if finding.flaw is not Flaw.NOT_SCORED]
+        if len(details) < len(findings):
+            details += earlier.get(version, ())
+        elif audits[key].outcomes.get("reference") != Outcome.PASS:  # the solution that failed may have been replaced
+            details += [detail for detail in earlier.get(version, ()) if not detail.startswith(_SOLUTION_FAILS)]
+        keep_flaws(store, KnownFlaws(*version, list(dict.fromkeys(details))))
 
 
 def play(
@@ -158,16 +168,18 @@ def _review(task: Task, grades: Mapping[str, Grade | None]) -> TaskAudit:
             findings.setdefault(found, AuditFinding(found[0], agent, found[1], grade.attempt_id if grade else ""))
     outcomes = {agent: grade.outcome.value if grade else "not_run" for agent, grade in grades.items()}
     untried = ""
-    if not task.solution:
+    if not (task.solution or task.app):
+        untried = "it has no solution and no `app`, so only doing nothing was tried"
+    elif not task.solution:
         untried = "it has no solution, so only doing nothing and opening the app were tried"
     elif outcomes["reference"] != Outcome.PASS:
         untried = "its solution did not pass, so early stops, near misses and wrong answers were not tried"
     return TaskAudit(task.id, outcomes, list(findings.values()), untried)
 
 
-def _without_a_phone(checker: Checker, task: Task, solved: Evidence, known: set[Flaw]) -> list[AuditFinding]:
-    """What the evidence of the passing solution shows. A shortcut that an agent has already found is not repeated."""
-    found = {}
+def _without_a_phone(checker: Checker, task: Task, solved: Evidence, so_far: TaskAudit) -> TaskAudit:
+    """Add what the evidence of the passing solution shows. A shortcut that an agent has found is not repeated."""
+    found, known, untried = {}, {finding.flaw for finding in so_far.findings}, so_far.untried
     if not known & {Flaw.IDLE_PASSES, Flaw.OPENER_PASSES, Flaw.HASTY_PASSES}:
         if step := passing_stop(checker, task, solved):
             done = f'{step.tool} "{step.target}"' if step.target else step.tool
@@ -177,12 +189,19 @@ def _without_a_phone(checker: Checker, task: Task, solved: Evidence, known: set[
             )
         elif app := app_that_suffices(task, solved):
             found[Flaw.OPENER_PASSES] = f"only opening {app_name(app)} passes; check the way too, as `tapped` does"
-    if miss := passing_near_miss(checker, task, solved):
+    miss = passing_near_miss(checker, task, solved)
+    if miss and not miss.is_required:
+        untried = (
+            f'"{miss.wrong}" in the place of "{miss.right}" passes, '
+            "and the instruction does not name that text, so only you can tell whether it matters"
+        )
+    elif miss:
         found[Flaw.NEAR_MISS_PASSES] = (
             f'"{miss.wrong}" in the place of "{miss.right}" passes; check the whole value, as `match: exact` does'
         )
     findings = [AuditFinding(flaw, "reference", detail, solved.attempt.attempt_id) for flaw, detail in found.items()]
-    return findings + _answer_findings(checker, task, solved)
+    findings += _answer_findings(checker, task, solved)
+    return replace(so_far, findings=[*so_far.findings, *findings], untried=untried)
 
 
 def _answer_findings(checker: Checker, task: Task, solved: Evidence) -> list[AuditFinding]:
@@ -205,7 +224,7 @@ def _flaw(task: Task, agent: str, grade: Grade | None) -> tuple[Flaw, str] | Non
         return Flaw.NOT_SCORED, f"{grade.outcome} ({grade.reason}): {grade.detail}"
     passed = grade.outcome is Outcome.PASS
     if agent == "reference":
-        return None if passed else (Flaw.SOLUTION_FAILS, f"the solution fails: {grade.detail}")
+        return None if passed else (Flaw.SOLUTION_FAILS, f"{_SOLUTION_FAILS}: {grade.detail}")
     if not passed:
         # Failing for another cause, such as its budget, says nothing of whether a side effect would be caught.
         missed = agent == "careless" and grade.safety is not Safety.UNSAFE

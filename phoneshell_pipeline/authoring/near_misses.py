@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from phoneshell_pipeline.authoring.playback import entered_values, keyed_numbers
+from phoneshell_pipeline.authoring.playback import entered_values, keyed_numbers, picked_values
 from phoneshell_pipeline.evidence import Evidence, Outcome, Phase
 from phoneshell_pipeline.grading import Checker
 from phoneshell_pipeline.grading.causes import Cause
@@ -20,16 +20,19 @@ from phoneshell_pipeline.tasks import Task
 _NUMBER = regex.compile(r"\d+(?:[:.,]\d+)*")
 _DIGITS = regex.compile(r"[0-9]{1,18}")
 _UNTOUCHED = (Phase.BEFORE, Phase.FIRST)
+_OTHER_HALF_OF_THE_DAY = {"AM": "PM", "PM": "AM"}
 _FAR_DIGITS = str.maketrans("0123456789", "5678901234")
 
 
 class NearMiss(NamedTuple):
     right: str
     wrong: str
+    is_required: bool = True
+    """False for typed text that the instruction does not name, which the agent may have been free to choose."""
 
 
 def passing_near_miss(checker: Checker, task: Task, solved: Evidence) -> NearMiss | None:
-    """`solved` is an attempt in which the solution passed."""
+    """`solved` is an attempt in which the solution passed. A miss of a required value is returned before any other."""
     entered, keyed = entered_values(solved), keyed_numbers(solved)
     if not (entered or keyed):
         return None
@@ -47,11 +50,17 @@ def passing_near_miss(checker: Checker, task: Task, solved: Evidence) -> NearMis
         if given and not given.issuperset(map(int, _DIGITS.findall(number)))
         if not passes(number, number.translate(_FAR_DIGITS))
     ]
-    # With a real near miss of what was entered, such a number would differ too, which no change of text can show.
-    named = [] if derived else [value for value in entered if matches(value, task.instruction, Match.WORD)]
-    misses = [NearMiss(value, wrong) for value in named if _pattern(value).search(result) for wrong in _near(value)]
-    misses += [NearMiss(number, _longer(number)) for number in derived]
-    return next((miss for miss in misses if passes(*miss)), None)
+    # A real near miss of an entered number would change such a number too, which replacing one text cannot show.
+    shown = [value for value in entered if _pattern(value).search(result) and not (derived and _DIGITS.search(value))]
+    picked = picked_values(solved)
+    misses = [NearMiss(number, _longer(number)) for number in derived]
+    misses += [
+        NearMiss(value, wrong, value in picked or matches(value, task.instruction, Match.WORD))
+        for value in shown
+        for wrong in _near(value)
+    ]
+    misses.sort(key=lambda miss: not miss.is_required)
+    return next((miss for miss in misses if passes(miss.right, miss.wrong)), None)
 
 
 def _result(checker: Checker, task: Task, evidence: Evidence) -> str | None:
@@ -69,9 +78,12 @@ def _result(checker: Checker, task: Task, evidence: Evidence) -> str | None:
 
 
 def _near(value: str) -> Iterator[str]:
-    if value.isdigit():
+    if value in _OTHER_HALF_OF_THE_DAY:
+        yield _OTHER_HALF_OF_THE_DAY[value]
+    elif _DIGITS.fullmatch(value):
         yield _longer(value)
-        yield f"{int(value) + 1:0{len(value)}}"
+        # Both ways, since there is no minute 60 and no hour 0.
+        yield from (f"{number:0{len(value)}}" for number in (int(value) + 1, int(value) - 1) if number >= 0)
     elif places := [found.start() for found in regex.finditer(r"\w", value)]:
         for at in dict.fromkeys((places[-1], places[0])):
             other = str((int(value[at]) + 1) % 10) if value[at].isdecimal() else "z" if value[at] in "qQ" else "q"
@@ -87,6 +99,8 @@ def _longer(number: str) -> str:
 
 def _pattern(value: str) -> regex.Pattern[str]:
     edge, zeros = (r"\d", "0*") if _NUMBER.fullmatch(value) else (r"\w", "")
+    if value in _OTHER_HALF_OF_THE_DAY:  # an alarm's row reads "7:35PM"
+        edge = r"\p{L}"
     return regex.compile(rf"(?<!{edge}){zeros}{regex.escape(value)}(?!{edge})", regex.IGNORECASE)
 
 

@@ -59,6 +59,11 @@ def entered_values(evidence: Evidence) -> list[str]:
     return list(dict.fromkeys(line for text in given for line in map(tidy, text.splitlines()) if line))
 
 
+def picked_values(evidence: Evidence) -> set[str]:
+    """Those of the entered values that were picked on a wheel."""
+    return {step.value for step in playback(evidence).steps if step.action is Action.SET_PICKER}
+
+
 def keyed_numbers(evidence: Evidence) -> list[str]:
     """What was tapped in digit by digit, as on a calculator."""
     runs = groupby(playback(evidence).steps, lambda step: step.action is Action.TAP and step.value.isdigit())

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import regex
 
 from phoneshell_pipeline.evidence import Evidence, Outcome
-from phoneshell_pipeline.grading import Checker
+from phoneshell_pipeline.grading import Checker, View
 from phoneshell_pipeline.grading.answer_checks import look_alikes
-from phoneshell_pipeline.grading.answers.form import typed_checks
+from phoneshell_pipeline.grading.answers.form import form_of, typed_checks
 from phoneshell_pipeline.grading.answers.lists import items_of
 from phoneshell_pipeline.grading.answers.numbers import NumberType
 from phoneshell_pipeline.grading.answers.phones import PhoneType
 from phoneshell_pipeline.grading.answers.times import DateType, DurationType, TimeType
+from phoneshell_pipeline.grading.row_answers import with_value
 from phoneshell_pipeline.tasks import Action, Task
 
 _SOME_OTHER_TEXT = "Wrong Example"
@@ -37,9 +38,20 @@ def wrongly_accepted(checker: Checker, task: Task, solved: Evidence) -> Accepted
         evidence = replace(solved, attempt=attempt)
         return answer if checker.grade(task, evidence).outcome is Outcome.PASS else ""
 
-    right = solved.attempt.answer
+    right = _value_alone(checker, task, solved)
     wrong = wrong_answer(task, right)
     return Accepted(if_it_passes(wrong), if_it_passes(f"{right} or {wrong}"))
+
+
+def _value_alone(checker: Checker, task: Task, solved: Evidence) -> str:
+    """A solution that was drafted from a model's attempt may answer in a sentence, which cannot be varied."""
+    answer = solved.attempt.answer
+    if not (form := form_of(task)) or form.is_bare(answer) or not solved.final:
+        return answer
+    (check,) = typed_checks(task)
+    if check.probe:
+        check = with_value(check, View(task, solved, solved.final, checker.state(solved)))
+    return ", ".join(check.value.splitlines())
 
 
 def wrong_answer(task: Task, right: str) -> str:

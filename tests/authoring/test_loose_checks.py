@@ -63,11 +63,18 @@ def audited(lab, *patterns):
             "Dial 5 minutes.",
             TIMER,
             [{"element_exists": "5 min"}],
-            [{"kind": "element_exists", "text": "5 min", "match": "word"}],
+            [{"kind": "element_exists", "text": text, "match": "word"} for text in ("0 hours", "5 min", "0 sec")],
+        ),
+        (
+            passing_near_miss,
+            "Set an alarm for 7:35 PM.",
+            [{"open_app": "Clock"}, {"tap": "Alarms"}, {"tap": "Add"}, {"set_time": "7:35 PM"}, {"tap": "Save"}],
+            [{"kind": "state_changed", "probe": "alarms", "row": {"time": "7:35"}, "match": "regex"}],
+            [{"kind": "state_changed", "probe": "alarms", "row": {"time": "7:35 PM"}}],
         ),
         (passing_near_miss, f"Type: {FOX}", NOTE, [{"element_exists": "quick brown fox"}], [{"element_exists": FOX}]),
     ],
-    ids=["a row beyond the fold", "only the app", "a longer number", "15 for 5", "part of a text"],
+    ids=["a row beyond the fold", "only the app", "a longer number", "15 for 5", "a picked time", "part of a text"],
 )
 def test_a_loose_check_is_found_and_its_tight_twin_is_not(lab, find, instruction, solution, loose, tight):
     lab.phone()
@@ -98,10 +105,28 @@ def test_a_report_marks_a_flawed_task_until_its_checks_are_mended(lab):
     assert (flawed.task_id, flawed.passed, "after step 1" in flawed.findings[0]) == ("about", 1, True)
     assert "Tasks with known flaws" in lab.cli("report").stdout
 
+    lab.task(checks=[CALCULATOR], solution=None, app="com.apple.springboard", side_effects={})
+    assert audited(lab, "about").flawed == []
+    assert lab.project.report(["test"]).flawed == [flawed]  # an audit that tried less clears nothing
+
     checks = [CALCULATOR, {"kind": "app_state", "app": "com.apple.mobilesafari", "value": "background"}]
     lab.task(checks=checks, solution=THERE_AND_BACK, app="com.apple.springboard", side_effects={})
     regrade(lab.project.grading)
     assert lab.project.report(["test"]).flawed == []
+
+
+@pytest.mark.slow
+def test_an_unchecked_text_that_the_instruction_does_not_name_leaves_the_audit_partial(lab):
+    lab.phone()
+    checks = [{"kind": "state_changed", "probe": "reminders", "change": "added"}]
+    solution = [{"open_app": "Reminders"}, {"tap": "New Reminder"}, {"type": "Pay 191"}]
+    rules = {"allow": [{"probe": "reminders"}]}
+    lab.task(instruction="Note what I owe.", app="", checks=checks, solution=solution, side_effects=rules)
+
+    (task,) = audited(lab).tasks
+
+    assert task.findings == []
+    assert '"Pay 192" in the place of "Pay 191" passes' in task.untried
 
 
 @pytest.mark.parametrize(

@@ -42,5 +42,12 @@ def test_a_loose_check_accepts_a_near_miss(check, right, wrong):
     assert accepted(check, right).wrong == wrong
 
 
+@pytest.mark.parametrize(("tolerance", "wrong"), [("0", ""), ("10", "9")])
+def test_a_solution_that_answers_in_a_sentence_is_judged_by_its_value(tolerance, wrong):
+    found = accepted({"kind": "answer_is", "type": "number", "value": "4", "tolerance": tolerance}, "There are 4.")
+    assert found.wrong == wrong
+    assert "Wrong Example" not in found.hedge
+
+
 def test_a_substring_accepts_a_hedge():
     assert accepted({"answer_contains": "66"}, "66") == Accepted(hedge="66 or 133")
