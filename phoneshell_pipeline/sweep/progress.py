@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -108,15 +109,7 @@ class ProgressReader:
         running = any(self._is_present(phone.name) for phone in phones if phone.state != IDLE)
         (stop_at, cap), spent = self._controls.limits(), self._controls.spend()
         due = Counter(entry.agent for entry in plan.entries if entry.entry not in self._finished)
-        waiting = [
-            f"{agent} is stopped: {why}" if wait == float("inf") else f"{agent} waits {duration(wait)}: {why}"
-            for agent, (wait, why) in self._controls.parked().items()
-            if agent in due
-        ]
-        if due and cap and spent >= cap:
-            waiting.append(f"the spending cap of ${cap:,.2f} is reached")
-        if due and stop_at and stop_at <= time.time():
-            waiting.append("the stop time has passed, so no attempt starts")
+        waiting = obstacles(self._controls, due) if due else []
         left = self._seconds_left(due.total(), stop_at) if running and due else None
         return Progress(plan.sweep, len(plan.entries), len(self._finished), running, spent, cap, left, waiting, phones)
 
@@ -148,6 +141,21 @@ class ProgressReader:
             return None
         left = remaining * (time.time() - min(map(_began, recent))) / done
         return max(0.0, min(left, stop_at - time.time())) if stop_at else left
+
+
+def obstacles(controls: Controls, agents: Container[str]) -> list[str]:
+    """What keeps the remaining entries of these agents from running, other than the phones."""
+    found = [
+        f"{agent} is stopped: {why}" if wait == float("inf") else f"{agent} waits {duration(wait)}: {why}"
+        for agent, (wait, why) in controls.parked().items()
+        if agent in agents
+    ]
+    stop_at, cap = controls.limits()
+    if cap and controls.spend() >= cap:
+        found.append(f"the spending cap of ${cap:,.2f} is reached; raise it with --max-spend-usd")
+    if stop_at and stop_at <= time.time():
+        found.append("the stop time has passed, so no attempt starts")
+    return found
 
 
 def sweep_to_watch(store: Store, farm: Farm) -> str:

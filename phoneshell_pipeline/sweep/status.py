@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from phoneshell_pipeline.claims import Claims
 from phoneshell_pipeline.evidence import DeviceNote, Grade, Outcome, PlanEntry, Store
 from phoneshell_pipeline.sweep.plan import load_plan
+from phoneshell_pipeline.sweep.progress import obstacles
 from phoneshell_pipeline.sweep.queue import Queue
 
 
@@ -49,9 +50,6 @@ def status(store: Store, claims: Claims, sweep: str) -> SweepStatus:
     queue = Queue(store, claims, load_plan(store, sweep))
     held_up = []
     if remaining := queue.remaining:
-        agents = {entry.agent for entry in remaining}
-        held_up += [f"{agent}: {why}" for agent, (_, why) in queue.parked().items() if agent in agents]
+        held_up += obstacles(queue, {entry.agent for entry in remaining})
         held_up += [f"{note.device}: {note.doing}" for note in store.read(DeviceNote, sweep) if note.doing]
-        if (cap := queue.limits()[1]) and queue.spend() >= cap:
-            held_up.append(f"the spending cap of ${cap:.2f} is reached; raise it with --max-spend-usd")
     return SweepStatus(planned, outcomes, len(remaining), held_up, queue.plan.settings.min_coverage)

@@ -97,7 +97,10 @@ def test_it_says_what_the_sweep_waits_for_and_users_text_stays_text(lab):
     controls.park("reference", now() + timedelta(minutes=10), "<b>rate</b> limited")
     controls.spend(6)
     at_work(lab, "<i>x</i>")
-    waits = ["reference waits 10 minutes: <b>rate</b> limited", "the spending cap of $5.00 is reached"]
+    waits = [
+        "reference waits 10 minutes: <b>rate</b> limited",
+        "the spending cap of $5.00 is reached; raise it with --max-spend-usd",
+    ]
     assert lab.project.progress().current().waiting == waits
     _, page = farm_page(lab)
     assert [note.text for note in page.xpath("//p[@class='note']")][-2:] == waits
