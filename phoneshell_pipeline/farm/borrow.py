@@ -12,7 +12,7 @@ from phoneshell_pipeline.farm.status import device_state, open_phone
 
 
 def choose_phone(farm: Farm, name: str | None) -> Device:
-    """The phone of this name; without one, the first of this host's that nobody has."""
+    """The phone of this name; without a name, the first free phone on this host."""
     here: Mapping[str, Device] = {key: device for key, device in farm.devices.items() if farm.is_here(device)}
     if not here:
         raise InputError("this host has no phone in device_pool/; `devices discover` writes device files")
@@ -24,13 +24,13 @@ def choose_phone(farm: Farm, name: str | None) -> Device:
 
 def require_free(farm: Farm, device: Device) -> None:
     if holder := device_state(farm, device).holder:
-        release = f"; `devices release {device.name}` ends the hold" if held_by(farm.folder(device.name)) else ""
+        release = f"; `devices release {device.name}` returns it" if held_by(farm.folder(device.name)) else ""
         raise RigFault(FaultReason.NOT_THE_OWNER, f"it is in use by {holder}{release}")
 
 
 @contextmanager
 def borrowed(farm: Farm, device: Device, purpose: str) -> Iterator[tuple[Phone, DeviceInfo]]:
-    """An unlocked phone with a session. A hold is no bar, since the person who holds a phone works on it this way."""
+    """An unlocked phone with a session. It works after `devices hold` too, since that is how a borrower uses it."""
     key = Key.DEVICE.of(device.name)
     if not (claim := farm.claims.take(key, purpose)):
         detail = f"it is in use by {farm.claims.holder(key)}; `devices hold {device.name}` borrows it"

@@ -1,4 +1,4 @@
-"""Trying each phone as a sweep would, and naming the next step for whatever is wrong."""
+"""Using each phone as a sweep would, and naming the next step for whatever is wrong."""
 
 import threading
 import time
@@ -137,7 +137,7 @@ class _DeviceChecks:
             self._note(Severity.WARNING, "not portrait", "stand it upright, and turn on Portrait Orientation Lock")
 
     def _look_on(self) -> None:
-        """A lock or an alert may be the holder's own doing, so neither is a problem here."""
+        """Check a phone that someone else is using. They may have caused a lock or an alert, so those only warn."""
         self._check = "lock"
         locked = self._phone.locked()
         self._note(Severity.WARNING if locked else Severity.OK, "locked" if locked else "unlocked", "unlock it by hand")
@@ -156,7 +156,7 @@ class _DeviceChecks:
         self._note(
             Severity.SKIPPED,
             f"{now.holder or 'another process'} has the phone, so {consequence}{unfixed}",
-            f"`phoneshell-pipeline devices release {self._device.name}` ends the hold"
+            f"`phoneshell-pipeline devices release {self._device.name}` returns it"
             if now.held_by
             else "run this again when the phone is free",
         )
@@ -211,7 +211,7 @@ class _DeviceChecks:
         )
 
     def _restore_what_is_pending(self) -> None:
-        """Also strikes off the leftovers that a person has seen to."""
+        """It also removes from the list each leftover that a person has undone."""
         self._check = "fix"
         owed, left = pending_restores(self._folder)
         if not (owed or left):
@@ -222,9 +222,9 @@ class _DeviceChecks:
             failures = lease.close()
         still_owed, still_left = pending_restores(self._folder)
         if settled := [change for change in (*owed, *left) if change not in (*still_owed, *still_left)]:
-            self._note(Severity.OK, f"no longer so: {'; '.join(settled)}")
+            self._note(Severity.OK, f"resolved: {'; '.join(settled)}")
         if still_owed:
-            self._note(Severity.PROBLEM, failures[0], "if that fails again, put it right by hand first")
+            self._note(Severity.PROBLEM, failures[0], "if that fails again, fix it by hand first")
 
     def _check_keep_awake(self, info: DeviceInfo) -> None:
         self._check = "keep-awake"
@@ -236,7 +236,7 @@ class _DeviceChecks:
             self._note(Severity.SKIPPED, "the device file turns it off", "set Auto-Lock to Never by hand")
             return
         if keep_awake.owed:
-            self._note(Severity.SKIPPED, "trying it would change the Auto-Lock that is owed", _FIX)
+            self._note(Severity.SKIPPED, "the owner's Auto-Lock has yet to be restored", _FIX)
             return
         try:
             try:
@@ -247,7 +247,7 @@ class _DeviceChecks:
                     keep_awake.restore()
         except ActionFailed as failure:
             self._note(
-                Severity.PROBLEM, str(failure), "mend that, or set `keep_awake: false` and keep it awake yourself"
+                Severity.PROBLEM, str(failure), "fix that, or set `keep_awake: false` and keep it awake yourself"
             )
         else:
             self._note(
@@ -257,7 +257,7 @@ class _DeviceChecks:
     def _check_probes(self, info: DeviceInfo) -> None:
         self._check = "probes"
         if needs_cleanup(self._folder):
-            self._note(Severity.SKIPPED, "proving them would first finish the cleanup that is owed", _FIX)
+            self._note(Severity.SKIPPED, "the cleanup of an earlier run is unfinished", _FIX)
             return
         tracker = StateTracker(self._phone, self._probes, self._folder)
         tracker.open()
@@ -308,14 +308,14 @@ class _DeviceChecks:
         try:
             yield
         except InputError as damage:  # one of this phone's records, which must not stop the other phones' checks
-            self._note(Severity.PROBLEM, str(damage), "mend or delete that file")
+            self._note(Severity.PROBLEM, str(damage), "fix or delete that file")
             self._check = "the rest"
-            self._note(Severity.SKIPPED, "not tried until that is mended")
+            self._note(Severity.SKIPPED, "not tried until that is fixed")
         except (RigFault, ActionFailed) as error:
             fault = health.as_rig_fault(error)
             self._note(Severity.PROBLEM, fault.detail, fault.reason.policy.advice)
             self._check = "the rest"
-            self._note(Severity.SKIPPED, "not tried until that is mended")
+            self._note(Severity.SKIPPED, "not tried until that is fixed")
 
     def _guard(self) -> None:
         if self._claim:

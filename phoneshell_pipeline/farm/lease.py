@@ -1,4 +1,4 @@
-"""One phone in one owner's hands: verified, held awake, and given back as it was found."""
+"""A lease: one process's use of one phone. The phone is verified, held awake, and given back as it was found."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -20,9 +20,9 @@ from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.probes import Probe
 from phoneshell_pipeline.tasks import Task
 
-_CLOSE_TRIES = 8
-_CLOSE_TRIES_IN_VAIN = 3
-"""In a row, without reaching the phone. One that answers and then breaks again is worth more tries."""
+_MAX_CLOSE_ROUNDS = 8
+_MAX_UNANSWERED_ROUNDS = 3
+"""Rounds of `close` in a row that do not reach the phone. A phone that answers and then breaks again gets more."""
 
 
 def needs_restore(folder: Path) -> bool:
@@ -48,7 +48,7 @@ class Lease:
         self._awake = self._connected = False
 
     def connect(self) -> DeviceInfo:
-        """Reach the phone and make sure of it. Identity comes first: a new session would end another owner's."""
+        """Reach the phone and check it. Identity comes first: a new session would end another owner's."""
         phone = self.phone
         self._connected = False
         phone.invalidate_screen()
@@ -130,8 +130,8 @@ class Lease:
         """Clean up and restore Auto-Lock. Returns what could not be done, for a person."""
         problem: Exception | None = None
         last_reached = 0
-        for tried in range(_CLOSE_TRIES):
-            if not (self._connected or needs_restore(self.folder)) or tried - last_reached >= _CLOSE_TRIES_IN_VAIN:
+        for tried in range(_MAX_CLOSE_ROUNDS):
+            if not (self._connected or needs_restore(self.folder)) or tried - last_reached >= _MAX_UNANSWERED_ROUNDS:
                 break
             try:
                 if tried:
@@ -151,7 +151,7 @@ class Lease:
         self.phone.close_session()
         fix = f"({problem}); once the phone answers, run `phoneshell-pipeline devices doctor --fix`"
         if self.phone.device.takes_any_phone:
-            fix = f"({problem}); that is seen to if the server hands over the same phone again"
+            fix = f"({problem}); it is done if the server hands over the same phone again"
         needs = [
             *([f"Auto-Lock could not be set back to {owed} {fix}"] if (owed := self._keep_awake.owed) else []),
             *([f"cleanup is unfinished {fix}"] if needs_cleanup(self.folder) else []),
@@ -183,7 +183,7 @@ class Lease:
         self._keep_awake.restore()
 
     def _prove(self, info: DeviceInfo) -> None:
-        """Our tests prove the built-in probes on the built-in phone, which starts fresh each time."""
+        """Test each probe that has no proof yet. Built-in probes on the built-in phone are left to our test suite."""
         kept, prover = ProofFile(self.folder), Prover(self.phone, info, self.tracker)
         for name, probe in self._probes.items():
             tested = self.phone.device.simulated and probe.is_built_in
@@ -201,9 +201,7 @@ class Lease:
                 self._keep_awake.restore()
         except ActionFailed as failure:
             health.prove_input(self.phone)
-            self._not_awake = (
-                f"the phone is not held awake: {failure}. An attempt that meets the lock screen is an error"
-            )
+            self._not_awake = f"the phone is not held awake: {failure}. If it locks, that attempt is an error"
         self._awake = True
 
     def _lack_of(self, app: str) -> str:

@@ -50,17 +50,17 @@ class ProbeChecks:
         self.proofs.keep(proof)
         pages = self.tracker.pages_of(probe)
         read = _in_words([row for page in pages.values() for row in page.rows])
-        mend = "open the app once by hand, past any welcome screen. If its labels differ from the probe's, " + (
-            f"copy {BUILT_IN / probe.name}.yaml into the project's probes/ and mend it"
+        remedy = "open the app once by hand, past any welcome screen. If its labels differ from the probe's, " + (
+            f"copy {BUILT_IN / probe.name}.yaml into the project's probes/ and correct it"
             if probe.is_built_in
-            else "mend its file in the project's probes/"
+            else "correct its file in the project's probes/"
         )
         if proof.failed:
             found = [proof.failure, *[read] * bool(proof.passed), self._save(probe, seen), self._affected(probe)]
             severity = Severity.WARNING if probe.optional else Severity.PROBLEM
-            return severity, "\n".join(filter(None, found)), mend
+            return severity, "\n".join(filter(None, found)), remedy
         if unread := [f"{name} cannot be read: {page.problem}" for name, page in pages.items() if page.problem]:
-            return Severity.WARNING, "\n".join([f"proven ({', '.join(proof.passed)}), but", *unread, read]), mend
+            return Severity.WARNING, "\n".join([f"proven ({', '.join(proof.passed)}), but", *unread, read]), remedy
         return Severity.OK, f"proven ({', '.join(proof.passed)}); {read}", ""
 
     def _prove(self, probe: Probe) -> tuple[Proof, list[tuple[Screen, bytes]]]:

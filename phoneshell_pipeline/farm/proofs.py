@@ -1,4 +1,4 @@
-"""The proofs that the host keeps for one phone. Each holds for one iOS version, locale and probe file."""
+"""The proofs that the host keeps for one phone. Each is valid for one iOS version, locale and probe file."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ class ProofFile:
             self._proofs = {}
 
     def standing(self, probe: Probe, info: DeviceInfo) -> Proof | None:
-        """None if the proof is to be made. One that failed is made again, unless that would leave another row."""
+        """The stored proof, or None if one must be made. A failed proof is repeated, unless it left a row behind."""
         proof, wanted = self._proofs.get(probe.name), (probe.file_hash, info.ios_version, info.locale)
         if not proof or (proof.probe_hash, proof.ios_version, proof.locale) != wanted:
             return None

@@ -30,12 +30,12 @@ _ATTEMPT = Attempt(
 
 
 class Prover:
-    """Needs a tracker that is open, with no attempt in hand. Any method may raise `RigFault`."""
+    """Needs a tracker that is open, with no attempt in progress. Any method may raise `RigFault`."""
 
     def __init__(self, phone: Phone, info: DeviceInfo, tracker: StateTracker) -> None:
         self._phone, self._info, self._tracker = phone, info, tracker
         self.step = ProofStep.READ
-        """The step in hand."""
+        """The current step."""
         self._passed: list[ProofStep] = []
 
     def prove(self, probe: Probe) -> Proof:
@@ -43,7 +43,7 @@ class Prover:
         if self._tracker.pages_of(probe)[probe.name].problem:
             self._tracker.read_again(probe)
         pages = self._tracker.pages_of(probe)
-        # Another page that cannot be read costs only the attempts that may have changed it.
+        # Only the first page must be readable. Any other affects only the attempts that may have changed it.
         failure = (self.step, problem) if (problem := pages[probe.name].problem) else None
         if not failure:
             self._passed.append(self.step)
@@ -98,7 +98,7 @@ class Prover:
         return failure
 
     def _change(self, probe: Probe, recipe: ProofRecipe, recorder: Recorder) -> None:
-        """Raises `ActionFailed` unless grading finds exactly this change, and gives it to these steps."""
+        """Raises `ActionFailed` unless grading finds exactly this change, and attributes it to these steps."""
         self._tracker.show(probe)
         recorder.add_frame(Phase.FIRST, first := self._phone.frame(visibility=True))
         tools = ToolRunner(self._phone, recorder, first, _BUDGET)

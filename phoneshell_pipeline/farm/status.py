@@ -29,7 +29,7 @@ class DeviceState:
     held_by: str
     """The person who has borrowed it."""
     owed: tuple[str, ...]
-    """What a run that ended badly has yet to undo. Empty while the phone is in use: its user will see to it."""
+    """What a run that ended badly has yet to undo. Empty while the phone is in use: its user will undo that."""
     left: tuple[str, ...]
     """What only a person can undo."""
 
@@ -51,7 +51,7 @@ def pending_restores(folder: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
         owed = [f"Auto-Lock has yet to be set back to {setting}"] if (setting := owed_auto_lock(folder)) else []
         owed += ["cleanup is unfinished"] if needs_cleanup(folder) else []
         return tuple(owed), UndoLog.load(folder).in_words
-    except InputError as damage:  # only a person can mend the record, and the other phones must still be shown
+    except InputError as damage:  # only a person can fix the record, and the other phones must still be shown
         return (), damage.problems
 
 
@@ -59,13 +59,13 @@ def pending_restores(folder: Path) -> tuple[tuple[str, ...], tuple[str, ...]]:
 def open_phone(
     farm: Farm, device: Device, as_owner: bool, guard: Callable[[], None] = lambda: None
 ) -> Iterator[tuple[Phone, Path]]:
-    """A phone and its folder. To anyone but its owner the phone refuses every action, and so a session too.
+    """A phone and its folder. Without the phone's claim, the caller can neither act nor open a session.
 
-    For its owner, its runner is started. `guard` raises if the wait for that must end.
+    With the claim, the phone's runner is started. `guard` raises if the wait for that must end.
     """
     with ExitStack() as stack:
         folder = farm.folder(device.name)
-        if device.simulated:  # it starts fresh from the factory, so nothing remembered of it holds
+        if device.simulated:  # it starts afresh each time, so the records of its last use are stale
             folder = Path(stack.enter_context(TemporaryDirectory())) / device.name
         phone = Phone(device, stack.enter_context(farm.connect(device if as_owner else on_spare_port(device))))
         if as_owner:

@@ -1,4 +1,4 @@
-"""What an Xcode Simulator cannot be asked to do. Its lacks are no fault of the rig, and no FAIL of an agent."""
+"""Which tasks an Xcode Simulator cannot run. They are skipped, since that is neither a fault nor an agent's FAIL."""
 
 from collections.abc import Callable, Mapping
 
@@ -17,7 +17,7 @@ def beyond_a_simulator(
     for probe in (probe for probe in probes.values() if depends_on(task, probe) and not probe.optional):
         if lack := lack_of(probe.app):
             return lack
-        # Its Settings has no radios, for one. A FAIL could still be graded and a PASS could not, which would be unfair.
+        # For example, its Settings has no Wi-Fi. A FAIL could be graded and a PASS could not, which would be unfair.
         if (proof := proofs.get(probe.name)) and proof.failed == ProofStep.READ:
             return f"the {probe.name} probe cannot read this Xcode Simulator: {proof.problem}"
     return ""

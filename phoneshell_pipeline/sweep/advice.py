@@ -18,7 +18,7 @@ def setup_advice(store: Store, plan: Plan) -> list[str]:
 
 
 def ignored_edits(plan: Plan, agents: Mapping[str, AgentSpec]) -> Iterator[str]:
-    """One line for each agent whose entry is no longer the one that the plan holds."""
+    """One line for each agent whose settings in pipeline.yaml differ from those in the plan."""
     for name, planned in plan.agents.items():
         current = agents.get(name, planned).capped(plan.settings.max_calls_per_turn).model_dump()
         if keys := [key for key, value in planned.model_dump().items() if value != current[key]]:
@@ -29,7 +29,7 @@ def ignored_edits(plan: Plan, agents: Mapping[str, AgentSpec]) -> Iterator[str]:
 
 
 def _about_programs(store: Store, plan: Plan) -> Iterator[str]:
-    """Those that speak WebDriverAgent, and never gave an answer that could be told from their logs."""
+    """Advice for each `wda` agent whose answers could never be told apart from its logs."""
     programs = {name: spec for name, spec in plan.agents.items() if spec.provider == "wda"}
     rows = _rows(store, plan, Attempt, "agent", "answer", "stop_reason", "told_answer_form") if programs else []
     asked = [row for row in rows if row["told_answer_form"] and row["stop_reason"] == StopReason.DONE]
@@ -39,7 +39,7 @@ def _about_programs(store: Store, plan: Plan) -> Iterator[str]:
         if spec.answer_pattern and not any(answers):
             yield (
                 f"{name}'s `answer_pattern` found no answer in {plural(len(answers), 'attempt')} that asked for one; "
-                "compare it with what the program printed, which the review page shows under the agent's claim"
+                'compare it with what the program printed, which the review page shows under "What the agent said"'
             )
         elif not spec.answer_pattern and all("\n" in answer for answer in answers):
             yield (
@@ -49,7 +49,7 @@ def _about_programs(store: Store, plan: Plan) -> Iterator[str]:
 
 
 def _about_models(store: Store, plan: Plan) -> list[str]:
-    """Those that never made a valid tool call."""
+    """Advice for each model agent that never made a valid tool call."""
     if not (models := {name: spec for name, spec in plan.agents.items() if spec.is_model}):
         return []
     agent_of = {row["attempt_id"]: row["agent"] for row in _rows(store, plan, Attempt, "attempt_id", "agent")}

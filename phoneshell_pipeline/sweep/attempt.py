@@ -1,4 +1,4 @@
-"""One try, from setup to the after snapshot. It only captures; the grader is asked what else is worth capturing."""
+"""One attempt, from setup to the after snapshot. It stores no grade, and asks the grader only what else to capture."""
 
 import logging
 from collections.abc import Callable
@@ -99,9 +99,9 @@ class AttemptRunner:
         return self._context.checker.grade(self.task, self.evidence)
 
     def run(self) -> None:
-        """Whatever breaks is put on the record, with what was captured until then.
+        """Run the attempt. If anything breaks, the fault is recorded with the evidence captured so far.
 
-        Only `NotInstalled` and a full disk escape.
+        It raises only `NotInstalled`, and the error of a full disk.
         """
         try:
             self._set_up()
@@ -114,8 +114,8 @@ class AttemptRunner:
             self.fault = Fault(FaultReason.INTERRUPTED, "the sweep was stopped")
         except Fault as fault:
             self.fault = fault
-        except Exception as error:  # a bug of ours is no more the agent's doing than a loose cable is
-            if is_disk_full(error):  # nothing could be put on the record
+        except Exception as error:  # a bug of ours is a fault too, and never the agent's FAIL
+            if is_disk_full(error):  # the fault could not be stored
                 raise
             log.exception("%s broke", self._recorder.attempt.attempt_id)
             self.fault = RigFault(FaultReason.INTERNAL_ERROR, f"{type(error).__name__}: {error}")
@@ -124,7 +124,7 @@ class AttemptRunner:
         self._note(events=self._phone.take_events(), overhead=self._phone.overhead.take())
 
     def end_apps(self, but: str = "") -> None:
-        """No attempt starts on a page, sheet or prompt that the last one left."""
+        """Close this attempt's apps, so that the next one does not start on a page, sheet or prompt left open."""
         spared = ("", but, *SYSTEM_APPS)
         for app in dict.fromkeys(frame.app for frame in self._recorder.frames if frame.app not in spared):
             with suppress(ActionFailed):
@@ -214,7 +214,7 @@ class AttemptRunner:
         phone = self._phone
         if self._recorder.attempt.stop_reason is StopReason.LOCKED_PHONE:
             self._partial_frame(Phase.FINAL)
-            with suppress(RigFault):  # the agent's doing stays a FAIL, even if the phone now needs a person
+            with suppress(RigFault):  # the agent locked it, so this stays a FAIL even if it cannot be unlocked
                 phone.unlock()
                 self._take_snapshots()
             return
@@ -222,7 +222,7 @@ class AttemptRunner:
         final = self._frame(Phase.FINAL)
         self._rule_out_a_restart()
         self._rule_out_what_the_frames_show(final)
-        # A gesture that did nothing, be it the agent's or ours, may have met a dead phone.
+        # A gesture that did nothing, the agent's or ours, may mean that input is dead.
         ignored = any(not step.changed for step in self._recorder.steps if _tried_the_phone(step))
         self._result_stands = not (ignored or final.alert)
         on_screen = [check for check in self.verdict().checks if self.task.checks[check.position - 1].probe == ""]
@@ -254,7 +254,7 @@ class AttemptRunner:
                 raise RigFault(FaultReason.SESSION_LOST, "the session was lost, and the app in front changed by itself")
 
     def _rule_out_what_the_frames_show(self, final: LiveFrame) -> None:
-        """Whatever the verdict would be: to run only the FAILs again would favour the agent."""
+        """Raise for a fault that the frames show, even in a PASS: repeating only the FAILs would favour the agent."""
         evidence = self.evidence
         for frame in evidence.frames:
             known = any(matches(prompt.text, frame.alert) for prompt in self._phone.device.prompts)
@@ -289,7 +289,7 @@ class AttemptRunner:
         """If the phone fails after the final screen was saved, a verdict that the evidence gives is kept."""
         if not self._result_stands or not fault.reason.policy.scored_if_late:
             return False
-        if self._recorder.attempt.scroll_pass is ScrollPass.COMPLETE:  # its last drag may have met a dead phone
+        if self._recorder.attempt.scroll_pass is ScrollPass.COMPLETE:  # input may have been dead at its last drag
             self._note(scroll_pass=ScrollPass.PARTIAL)
         if decided := self.verdict().outcome.scored:
             self._phone.events.append(f"after the final frame: {fault}")

@@ -10,10 +10,10 @@ _BEFORE_THE_AGENT = (StopReason.FAULT, StopReason.SKIPPED)
 
 
 def broken_setups(attempts: Iterable[Attempt], phones: int) -> dict[str, str]:
-    """By task id, how it fails. `attempts` are all of the sweep so far.
+    """A message for each task whose setup is broken, by task id. `attempts` are all of the sweep's so far.
 
-    A task that has been set up once is not among them. Nor is one that has failed on only one of several phones,
-    or with only one draw of its `params`.
+    A task whose setup has ever worked is left out. So is one that has failed on only one of several phones, or with
+    only one draw of its `params`.
     """
     worked: set[str] = set()
     failed_on: dict[tuple[str, str], list[Attempt]] = defaultdict(list)
@@ -23,7 +23,7 @@ def broken_setups(attempts: Iterable[Attempt], phones: int) -> dict[str, str]:
         elif attempt.fault == FaultReason.SETUP_FAILED:
             failed_on[attempt.task_id, attempt.detail].append(attempt)
     return {
-        task_id: f"the setup of {task_id} failed twice in the same way, so it is tried no more: {detail}"
+        task_id: f"the setup of {task_id} failed twice in the same way, so the task was stopped: {detail}"
         for (task_id, detail), failed in failed_on.items()
         if task_id not in worked and _blames_the_task(failed, phones)
     }

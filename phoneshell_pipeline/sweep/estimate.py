@@ -33,7 +33,7 @@ class AgentEstimate:
     phone_hours: float | None
     cost_usd: float | None
     history: int
-    """The past plan entries that the figures rest on."""
+    """How many past entries the figures are based on."""
     basis: str
     """The kind of phone that those ran on: `real`, `simulated`, `Xcode Simulator` or `none`."""
 
@@ -57,7 +57,11 @@ class Estimate:
         rows = [
             f"  {row.agent}: {plural(row.attempts, 'attempt')}; {_time(row.phone_hours, ' of phone time')}, "
             f"{_money(row.cost_usd)} "
-            + (f"(from {row.history} past on {row.basis} phones)" if row.history else "(no history)")
+            + (
+                f"(from {plural(row.history, 'past entry', 'past entries')} on {row.basis} phones)"
+                if row.history
+                else "(no history)"
+            )
             for row in self.agents
             if row.attempts
         ]
@@ -66,7 +70,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class _Past:
-    """One finished plan entry, with all its tries."""
+    """One finished entry, with all its attempts."""
 
     agent: str
     task_id: str
@@ -86,9 +90,9 @@ def estimate(store: Store, farm: Farm, plan: Plan) -> Estimate:
     was: dict[str, DeviceKind] = {}  # the kind of a phone that is reached by URL is known only by its attempts
     ran_here = sorted((sweep for sweep in store.sweeps() if not sweep.imported_from), key=lambda s: s.created_at)
     for sweep in ran_here[-_RECENT_SWEEPS:]:
-        tries = store.arrow(Attempt, sweep.sweep, _COLUMNS).to_pylist()
-        was |= {row["device"]: DeviceKind(row["device_kind"]) for row in tries}
-        history += _entries(store, sweep, [row for row in tries if row["device"]], plan)
+        stored = store.arrow(Attempt, sweep.sweep, _COLUMNS).to_pylist()
+        was |= {row["device"]: DeviceKind(row["device_kind"]) for row in stored}
+        history += _entries(store, sweep, [row for row in stored if row["device"]], plan)
     devices = farm.devices
     kinds = {DeviceKind.BUILT_IN if d.simulated else was.get(name, DeviceKind.IPHONE) for name, d in devices.items()}
     kind = DeviceKind.most_real(kinds)
@@ -104,21 +108,21 @@ def estimate(store: Store, farm: Farm, plan: Plan) -> Estimate:
     notes = []
     if borrowed := [row.agent for row in rows if row.basis not in ("none", kind.mark or "real")]:
         notes.append(
-            f"{', '.join(borrowed)} ran only on another kind of phone, which says nothing of the time on these."
+            f"{', '.join(borrowed)} ran only on another kind of phone, so the time on these phones is unknown."
         )
     if unpriced := [agent for agent, spec in plan.agents.items() if lacks_price(spec)]:
-        notes.append(f"No price is known for {', '.join(unpriced)}, so no spending cap can hold; set `prices`.")
+        notes.append(f"No price is known for {', '.join(unpriced)}, so a spending cap cannot count it; set `prices`.")
     cap, spent = plan.settings.max_spend_usd, queue.spend() if queue else 0
     if cap and spent + sum(row.cost_usd or 0 for row in rows) > cap:
         notes.append(f"The spending cap of ${cap:,.2f} is likely to stop the sweep early.")
     return Estimate(plan.sweep, attempts, len(devices), hours, cost_usd, tuple(rows), tuple(notes))
 
 
-def _entries(store: Store, sweep: Sweep, tries: list[dict[str, Any]], plan: Plan) -> Iterator[_Past]:
+def _entries(store: Store, sweep: Sweep, attempts: list[dict[str, Any]], plan: Plan) -> Iterator[_Past]:
     stored = orjson.loads(sweep.agents)
     same = {agent for agent, spec in plan.agents.items() if agent in stored and _is_same(spec, stored[agent])}
     by_entry: dict[int, list[dict[str, Any]]] = defaultdict(list)
-    for row in tries:
+    for row in attempts:
         if row["agent"] in same:
             by_entry[row["entry"]].append(row)
     if not by_entry:
@@ -126,7 +130,7 @@ def _entries(store: Store, sweep: Sweep, tries: list[dict[str, Any]], plan: Plan
     # Setup, snapshots and cleanup often outlast the agent, and only each phone's total shows them.
     overhead = {}
     for note in store.read(DeviceNote, sweep.sweep):
-        if own := [_wall_seconds(row) for row in tries if row["device"] == note.device]:
+        if own := [_wall_seconds(row) for row in attempts if row["device"] == note.device]:
             overhead[note.device] = max(0, note.busy_seconds - sum(own)) / len(own)
     for rows in by_entry.values():
         if any(row["stop_reason"] != StopReason.FAULT for row in rows):

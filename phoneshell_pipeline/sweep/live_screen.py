@@ -1,4 +1,4 @@
-"""Each phone's latest screen, kept in the store for the farm page. It costs the phone no call and is no evidence."""
+"""Each phone's latest screen, kept in the store for the farm page. It needs no extra call, and is not evidence."""
 
 import time
 from contextlib import suppress
@@ -17,13 +17,13 @@ class LiveScreens:
         self._written: dict[str, tuple[bytes, float]] = {}
 
     def publish(self, phone: Phone, at_once: bool = False) -> None:
-        """Store the last screenshot that was taken of this phone, unless it is stored, or one has just been."""
+        """Store this phone's last screenshot, unless it is stored already or one was just stored."""
         name, png = phone.device.name, phone.last_screenshot
         last, due = self._written.get(name, (b"", 0.0))
         if png and png != last and (at_once or time.monotonic() >= due):
             pause = _EVERY_SECONDS if self._files.local else _EVERY_SECONDS_IN_A_BUCKET
             self._written[name] = png, time.monotonic() + pause
-            with suppress(OSError):  # a picture is not worth a sweep
+            with suppress(OSError):  # failing to store a picture must not stop the sweep
                 self._files.write(_path(name), png)
 
     def read(self, device: str) -> bytes | None:

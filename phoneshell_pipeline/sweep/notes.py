@@ -25,7 +25,7 @@ class News:
     text: str
     is_trouble: bool = False
     attempt_id: str = ""
-    """The try that has ended, if that is the news."""
+    """The attempt that has ended, if that is the news."""
 
 
 def how_it_ended(attempt: Attempt) -> str:
@@ -68,7 +68,7 @@ class NoteWriter:
         self.write(DeviceStatus.WORKING, doing=doing)
 
     def tell_of(self, attempt: Attempt) -> None:
-        """Pass on a try that has been committed."""
+        """Pass on an attempt that has been committed."""
         broke = attempt.stop_reason is StopReason.FAULT
         self._on_news(News(self.note.device, self._redact(how_it_ended(attempt)), broke, attempt.attempt_id))
 
@@ -84,7 +84,7 @@ class NoteWriter:
         self.write(DeviceStatus.QUARANTINED, doing=str(doing), needs=needs, screenshot=screenshot)
 
     def count_overhead(self, overhead: str) -> None:
-        """Add what no attempt holds."""
+        """Add overhead that belongs to no attempt."""
         self.write(overhead=overhead_json(total_overhead(self.note.overhead, overhead)))
 
     def count_busy(self, began: float, ended: float) -> None:
@@ -94,7 +94,7 @@ class NoteWriter:
         self.note = replace(self.note, busy_seconds=busy, span_seconds=ended - self.first_started)
 
     def finish(self) -> None:
-        """A phone that stands aside keeps its status, so that the report can say why."""
+        """A quarantined or unavailable phone keeps its status, so that the report can say why."""
         if self.note.status in (DeviceStatus.WORKING, DeviceStatus.RECOVERING):
             self.write(DeviceStatus.FINISHED, doing="")
 

@@ -16,7 +16,7 @@ from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.queue import is_finished
 
 IDLE, INTERRUPTED = "idle", "interrupted"
-"""States beside those of `DeviceStatus`: it has not joined the sweep; its process ended without a last word."""
+"""Two more states of a phone, beside `DeviceStatus`: it has not joined the sweep, or its process was killed."""
 _AT_WORK = (DeviceStatus.WORKING, DeviceStatus.RECOVERING)
 _LEAST_FOR_A_PACE = 2
 
@@ -26,7 +26,7 @@ class PhoneProgress:
     name: str
     state: str
     doing: str = ""
-    """The task and the agent in hand, or what it is waiting for."""
+    """Its current task and agent, or what it is waiting for."""
     needs: tuple[str, ...] = ()
     attempts: int = 0
     faults: int = 0
@@ -46,7 +46,7 @@ class Progress:
     """What is known to have been spent. An agent with no price adds nothing."""
     max_spend_usd: float | None
     seconds_left: float | None
-    """At the pace of this launch so far, or until its stop time. Null when there is nothing to go by."""
+    """At the pace of this launch so far, or until its stop time. Null until the pace is known."""
     waiting: list[str]
     """What holds up the remaining entries, other than the phones."""
     devices: list[PhoneProgress]
@@ -104,7 +104,7 @@ class ProgressReader:
         return news
 
     def current(self) -> Progress:
-        """With the attempts that the last call of `news` knew."""
+        """The progress as of the last call of `news`."""
         plan, phones = self._plan, self._phones()
         running = any(self._is_present(phone.name) for phone in phones if phone.state != IDLE)
         (stop_at, cap), spent = self._controls.limits(), self._controls.spend()

@@ -21,19 +21,22 @@ _MAX_PARKS = 10
 _SURVEYED_AT_ONCE = 256
 
 
-def is_finished(tries: Sequence[Attempt], allowed: int) -> bool:
-    """Only a fault is retried. One that says to come back later, or that we caused by stopping, uses up no try."""
+def is_finished(attempts: Sequence[Attempt], allowed: int) -> bool:
+    """Whether an entry with these attempts needs no more. Only a fault leads to another attempt.
+
+    A fault does not count toward `allowed` if it says when to come back, or if we caused it by stopping.
+    """
     if any(
-        attempt.stop_reason is not StopReason.FAULT or attempt.fault == FaultReason.BROKEN_SETUP for attempt in tries
+        attempt.stop_reason is not StopReason.FAULT or attempt.fault == FaultReason.BROKEN_SETUP for attempt in attempts
     ):
         return True
-    parks = sum(attempt.retry_at is not None for attempt in tries)
-    return parks >= _MAX_PARKS or sum(policy_of(a.fault).counts_toward_tries for a in tries) - parks >= allowed
+    parks = sum(attempt.retry_at is not None for attempt in attempts)
+    return parks >= _MAX_PARKS or sum(policy_of(a.fault).counts_toward_tries for a in attempts) - parks >= allowed
 
 
 @dataclass(frozen=True)
 class EntryClaim:
-    """The right to make the next try at an entry."""
+    """The right to make the next attempt at an entry."""
 
     entry: PlanEntry
     try_number: int
@@ -46,9 +49,9 @@ class NoWork(Enum):
     DONE = auto()
     """Nothing is left that it could ever take."""
     WAIT = auto()
-    """Entries are in other hands, or parked, and may come back."""
+    """The remaining entries are on other phones, or their agent is parked. They may become free."""
     OWN_RETRIES = auto()
-    """Only entries are left whose last try broke on this very phone."""
+    """The only entries left are those whose last attempt had a fault on this same phone."""
 
 
 class Queue(Controls):
@@ -59,11 +62,11 @@ class Queue(Controls):
         self._journal = Journal(store, plan.sweep)
         self._lock = threading.Lock()
         self._busy_until: dict[int, float] = {}
-        """When to ask again about an entry that was in other hands."""
+        """When to ask again about an entry that another phone had."""
         self._sealed: tuple[int, int] | None = None
-        self._tries: dict[int, dict[int, Attempt]] = {entry.entry: {} for entry in plan.entries}
+        self._attempts: dict[int, dict[int, Attempt]] = {entry.entry: {} for entry in plan.entries}
         for attempt in self._journal.attempts():
-            self._tries[attempt.entry][attempt.try_number] = attempt
+            self._attempts[attempt.entry][attempt.try_number] = attempt
         self._open = OrderedDict((e.entry, e) for e in plan.entries if not self._finished(e))
         self._groups: dict[tuple[str, str], list[int]] = defaultdict(list)
         """The entries that need the same fixtures. A phone that takes them one after another makes those once."""
@@ -85,7 +88,7 @@ class Queue(Controls):
             for agent, (seconds, why) in self.parked().items()
             if agent in agents and seconds <= self.plan.settings.max_park_seconds
         ]
-        return " and ".join(parked) or "other phones to finish, in case they leave a retry"
+        return " and ".join(parked) or "other phones to finish, in case an entry needs another attempt"
 
     def take(
         self,
@@ -94,7 +97,7 @@ class Queue(Controls):
         own_retries: bool = False,
         after: PlanEntry | None = None,
     ) -> EntryClaim | NoWork:
-        """The first entry that this phone may try. A retry is left to another phone, unless `own_retries`.
+        """The first entry that this phone may run. A retry is left to another phone, unless `own_retries`.
 
         Entries with the same fixtures as `after` come first, and those whose fixtures another phone has come last.
         """
@@ -119,7 +122,7 @@ class Queue(Controls):
             elsewhere: set[tuple[str, str]] = set()
             offers = chain(self._surveyed(wanted(alike)), _putting_last(self._surveyed(wanted(others)), elsewhere))
             for entry, taken in offers:
-                # What is handed out, or found in other hands, goes to the back, so no search passes it again and again.
+                # An entry that is handed out or already taken goes to the back, so that later searches skip it.
                 self._open.move_to_end(entry.entry)
                 if taken or not (claimed := self._claim(entry)):
                     if entry.entry in self._open:
@@ -128,7 +131,7 @@ class Queue(Controls):
                             elsewhere.add(_group(each))
                             self._open.move_to_end(each.entry)
                     continue
-                last = self._tries[entry.entry].get(claimed.try_number - 1)
+                last = self._attempts[entry.entry].get(claimed.try_number - 1)
                 if last and last.device == device and policy_of(last.fault).counts_toward_tries and not own_retries:
                     deferred = True
                     claimed.claim.release()
@@ -147,7 +150,7 @@ class Queue(Controls):
         return claimed is not NoWork.DONE
 
     def give_back(self, claimed: EntryClaim) -> None:
-        """Release an entry's claim, whether or not a try was committed under it."""
+        """Release an entry's claim, whether or not an attempt was committed under it."""
         with self._lock:
             try:
                 self._refresh(claimed.entry)
@@ -158,7 +161,7 @@ class Queue(Controls):
                 claimed.claim.release(finished=claimed.entry.entry not in self._open)
 
     def skip(self, entry: PlanEntry, write: Callable[[EntryClaim], None]) -> None:
-        """Have `write` commit the entry's skip, unless someone is at it or has finished it."""
+        """Have `write` commit the entry's skip, unless someone is running it or has finished it."""
         with self._lock:
             claimed = self._claim(entry)
         if claimed:
@@ -200,27 +203,27 @@ class Queue(Controls):
             claim.release()
             raise
         if entry.entry in self._open:
-            return EntryClaim(entry, max(self._tries[entry.entry], default=0) + 1, claim)
+            return EntryClaim(entry, max(self._attempts[entry.entry], default=0) + 1, claim)
         claim.release(finished=True)
         return None
 
     def _refresh(self, entry: PlanEntry) -> None:
-        """Learn of tries that others made. Compaction may move them from the journal to the table at any moment."""
-        tries, sweep = self._tries[entry.entry], self.plan.sweep
+        """Read the attempts that others made. Compaction may move them from the journal to the table at any moment."""
+        attempts, sweep = self._attempts[entry.entry], self.plan.sweep
         while True:
-            while attempt := self._journal.attempt(attempt_id(sweep, entry.entry, max(tries, default=0) + 1)):
-                tries[attempt.try_number] = attempt
+            while attempt := self._journal.attempt(attempt_id(sweep, entry.entry, max(attempts, default=0) + 1)):
+                attempts[attempt.try_number] = attempt
             stamp = self._store.files.stamp(self._store.path(Attempt, sweep))
             if stamp == self._sealed:
                 break
             self._sealed = stamp
             for attempt in self._store.read(Attempt, sweep):
-                self._tries[attempt.entry][attempt.try_number] = attempt
+                self._attempts[attempt.entry][attempt.try_number] = attempt
         if self._finished(entry):
             self._open.pop(entry.entry, None)
 
     def _finished(self, entry: PlanEntry) -> bool:
-        return is_finished(list(self._tries[entry.entry].values()), self.plan.settings.tries)
+        return is_finished(list(self._attempts[entry.entry].values()), self.plan.settings.tries)
 
 
 def _group(entry: PlanEntry) -> tuple[str, str]:
@@ -230,7 +233,7 @@ def _group(entry: PlanEntry) -> tuple[str, str]:
 def _putting_last(
     offers: Iterable[tuple[PlanEntry, bool]], groups: Container[tuple[str, str]]
 ) -> Iterator[tuple[PlanEntry, bool]]:
-    """`groups` may grow meanwhile."""
+    """The offers, with those in `groups` moved to the end. The caller may add to `groups` while it iterates."""
     last = []
     for entry, taken in offers:
         if _group(entry) in groups:

@@ -1,4 +1,4 @@
-"""What a phone does after a fault: try again, or stand aside and wait to rejoin the sweep."""
+"""What a phone does after a fault: recover and carry on, or wait in quarantine to rejoin the sweep."""
 
 import time
 from collections.abc import Callable
@@ -39,7 +39,7 @@ class Recovery:
         self.faults_in_a_row = 0
 
     def join(self) -> None:
-        """Tell the phones that stand aside that this one keeps the sweep going."""
+        """Mark this phone as working on the sweep. Quarantined phones keep waiting only while some phone is marked."""
         self._presence = self._presence or self._farm.claims.take(Key.PRESENT.of(self._sweep, self._device.name))
 
     def leave(self) -> None:
@@ -68,7 +68,7 @@ class Recovery:
         self.runner.make_ready(phone.guard)
 
     def restart(self, phone: Phone) -> None:
-        """The runner stays down until its `make_ready`, so a restart command runs without it."""
+        """Stop the runner, and run the restart command. The runner stays down until its `make_ready` is called."""
         if ended := self.runner.stop():
             phone.events.append(ended)
         if self._device.restart:
@@ -96,7 +96,7 @@ class Recovery:
                 png = phone.screenshot()
         advice = policy.advice or "run `phoneshell-pipeline devices doctor`"
         self._notes.quarantine(fault.reason, f"{fault}. Next: {advice}", png=png)
-        # A phone that never worked tonight is not waited for, so that a sweep with no usable phone ends at once.
+        # A phone that never worked in this run is not waited for, so that a sweep with no usable phone ends at once.
         hopeful = self._notes.first_started is not None and self.faults_in_a_row < settings.faults + settings.last_tries
         due = self.time_to_rejoin()
         then = self.stand_aside(lambda: due() or bool(held_by(self._folder)), hopeful and not policy.needs_person)

@@ -1,4 +1,4 @@
-"""The last step before a try is stored: secrets are struck from its texts, and a text without end is cut."""
+"""The last step before an attempt is stored: secrets are removed from its texts, and very long texts are cut."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -16,7 +16,7 @@ _NAMES = {"sweep", "attempt_id", "app", "target_type"}
 
 
 def fit_to_store(evidence: Evidence, task: Task, spec: AgentSpec) -> Evidence:
-    """Trees and screenshots stay as the phone gave them. A secret is struck from an action before it is sent."""
+    """Trees and screenshots stay as the phone gave them. A secret is removed from an action before it is sent."""
     with keys.sparing(task):
         redact = keys.redactor(spec)
 

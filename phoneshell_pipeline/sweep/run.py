@@ -1,4 +1,4 @@
-"""A sweep's three stages: launch, drive the phones, seal."""
+"""A sweep's three stages: launch it, drive the phones, and seal it by moving its results into the tables."""
 
 import os
 import shutil
@@ -150,13 +150,13 @@ def run_in_process(context: SweepContext, plan: Plan, tasks: Mapping[str, Task])
 
 
 def unfit_agents(root: Path, plan: Plan) -> dict[str, str]:
-    """Those that cannot run at all, and why."""
+    """The agents that cannot run at all, and why."""
     return {agent: problem for agent, spec in plan.agents.items() if (problem := problem_with(spec, root))}
 
 
 @contextmanager
 def _signals_set(stop: threading.Event) -> Iterator[list[int]]:
-    """Ctrl-C reaches a Dagster step twice, and the second would cut the restoring short; so both only set a flag."""
+    """Make signals only set a flag. Ctrl-C reaches a Dagster step twice, and the second would cut cleanup short."""
     received: list[int] = []
 
     def handle(number: int, _frame: object) -> None:
@@ -173,7 +173,7 @@ def _signals_set(stop: threading.Event) -> Iterator[list[int]]:
 
 @contextmanager
 def _host_awake() -> Iterator[None]:
-    """A Mac that sleeps drops every phone."""
+    """Keep a Mac awake, because it disconnects every phone when it sleeps."""
     with ExitStack() as stack:
         if sys.platform == "darwin" and (caffeinate := shutil.which("caffeinate")):
             stack.enter_context(child([caffeinate, "-ims", "-w", str(os.getpid())]))

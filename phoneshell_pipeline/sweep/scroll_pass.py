@@ -1,4 +1,4 @@
-"""Capturing the rest of the final page, so that a later, wiser checker has something to read."""
+"""Capturing the rest of the final page, so that a check that is corrected later has it to read."""
 
 from phoneshell_pipeline.device import LiveFrame, Phone, verbs
 from phoneshell_pipeline.device.recorder import Recorder

@@ -37,29 +37,31 @@ class SweepSettings(Model):
     """What a sweep runs, and its limits."""
 
     agents: Names = ("reference",)
+    """The agents to run."""
     tasks: Names = ("*",)
     """Globs of task ids, and `tag:` names."""
     trials: Annotated[int, pydantic.Field(ge=1, le=10_000)] = 1
+    """How many times each agent runs each task."""
     seed: Annotated[int, pydantic.Field(ge=0, le=MAX_SEED)] | None = None
     """Decides the values of the tasks' `params`. Left out, it is the project's own, which `var/seed` keeps."""
     tries: pydantic.PositiveInt = 3
-    """How often one plan entry is tried while the rig or a provider breaks."""
+    """How many attempts at one entry may end in a fault before the entry is an `error`."""
     reflections: Annotated[int, pydantic.Field(ge=0, le=2)] = 0
-    """How often an agent that broke a side-effect rule is told so and tries again. The first attempt is the score."""
+    """How many more attempts an agent gets after it breaks a side-effect rule. Only the first attempt is scored."""
     time_scale: Scale = 1.0
     """Multiplies every task's `timeout_seconds`."""
     step_scale: Scale = 1.0
     """Multiplies every task's `max_steps`."""
     max_calls_per_turn: pydantic.PositiveInt | None = None
-    """For every agent whose own cap is not lower."""
+    """The most tool calls that are carried out from one reply. An agent's own lower limit still applies."""
     max_spend_usd: pydantic.PositiveFloat | None = None
-    """A cap over all phones and all launches of the sweep."""
+    """The most that the sweep may spend, over all phones and resumes."""
     stop_at: str = ""
     """Start no attempt after this time of day (`06:30`), or this long after the launch (`90m`, `6h`)."""
     min_coverage: Annotated[float, pydantic.Field(ge=0, le=1)] = 0.8
     """The sweep is red in Dagster if it scores a smaller share of the entries that were not skipped."""
     device_allowance_seconds: Seconds = 10
-    """The most that one tool call is charged to an agent's budget."""
+    """The most time that one tool call is charged to an agent's budget."""
     max_park_seconds: pydantic.NonNegativeFloat = 900
     """How long idle phones wait for a rate-limited agent before the sweep ends with work remaining."""
 
@@ -73,7 +75,7 @@ class SweepSettings(Model):
         return text
 
     def turns_for(self, task: Task) -> int:
-        """Rounded up, once the error of binary fractions is gone: 50 times 1.1 is 55, not 56."""
+        """The scaled `max_steps`, rounded up. Floating-point error is removed first, so 50 times 1.1 is 55, not 56."""
         return max(1, math.ceil(round(task.max_steps * self.step_scale, 6)))
 
     def updated(self, values: Mapping[str, object]) -> Self:

@@ -1,4 +1,4 @@
-"""How far a sweep got."""
+"""How a sweep came out: its outcomes, its coverage, and what is left to run. `progress` follows a running one."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class SweepStatus:
     planned: int
     outcomes: Counter[Outcome]
     remaining: int
-    """Entries that a resume would try."""
+    """Entries that a resume would run."""
     held_up: list[str]
     """Why they were not run, where that is known."""
     min_coverage: float

@@ -60,7 +60,7 @@ class Worker:
             if is_disk_full(error):  # no fault of the phone's, and nothing could be sealed or graded
                 raise OSError(errno.ENOSPC, DISK_FULL) from None
             cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            log.error("%s is set aside: %s", self._device.name, cause, exc_info=not isinstance(error, InputError))
+            log.error("%s is quarantined: %s", self._device.name, cause, exc_info=not isinstance(error, InputError))
             self.notes.quarantine(FaultReason.INTERNAL_ERROR, cause, *self.notes.note.needs)
         finally:
             self._recovery.leave()
@@ -89,7 +89,7 @@ class Worker:
 
     def _lease(self) -> Next:
         with self._farm.connect(self._device) as driver, self._recovery.runner:
-            if self._device.simulated:  # it starts fresh from the factory, so nothing remembered of it holds
+            if self._device.simulated:  # it starts afresh each time, so the records of its last use are stale
                 for path in self._folder.glob("*"):
                     path.unlink()
             phone = self.notes.phone = Phone(self._device, driver)
@@ -136,7 +136,7 @@ class Worker:
             fault = health.as_rig_fault(error)
         lease.mark_faulted(fault)
         then = self._recovery.after(fault, lease.phone)
-        # All that a lease knows is of one phone.
+        # A lease's records are about one phone, so another phone needs a new lease.
         return Next.NEW_LEASE if then is Next.CARRY_ON and fault.reason is FaultReason.PHONE_CHANGED else then
 
     def _take_entries(self, lease: Lease, context: AttemptContext) -> Next:
@@ -184,7 +184,7 @@ class Worker:
         for number in range(claimed.try_number, claimed.try_number + 1 + self._plan.settings.reflections):
             with timing(Purpose.PREFLIGHT):
                 lease.preflight()
-            self.notes.write()  # what happened before the attempt is no event of the attempt
+            self.notes.write()  # so that earlier events go to the phone's note, and not to this attempt
             attempt = AttemptRunner(context, entry, number, first_id, findings)
             try:
                 attempt.run()
@@ -217,7 +217,7 @@ class Worker:
             self.notes.give_up_on(task_id, why)
 
     def _may_reflect(self, entry: PlanEntry) -> bool:
-        """A retry is a new attempt, so whatever would keep one from starting keeps it too."""
+        """A reflection is a new attempt, so whatever prevents new attempts prevents it too."""
         if not self._plan.settings.reflections or self._out_of_time() or held_by(self._folder):
             return False
         self._look_at_cap()

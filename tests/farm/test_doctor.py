@@ -207,7 +207,7 @@ def test_a_probe_whose_labels_do_not_fit_is_a_problem_and_a_missing_app_a_warnin
     statuses = [findings["phone-1", f"probe {name}"].status for name in ("naps", "notes", "alarms")]
     assert statuses == [Severity.PROBLEM, Severity.WARNING, Severity.OK]
     assert "Naps" in findings["phone-1", "probe naps"].found
-    assert findings["phone-1", "probe naps"].next_step.endswith("mend its file in the project's probes/")
+    assert findings["phone-1", "probe naps"].next_step.endswith("correct its file in the project's probes/")
 
 
 def test_a_killed_runs_fixture_stays_until_fix_removes_it(lab):

@@ -68,7 +68,7 @@ def test_each_task_counts_at_its_own_history_and_a_new_one_at_the_mean(rack):
     assert (expected.attempts, expected.hours, expected.cost_usd) == (6, 3, 12)
     assert expected.lines() == [
         "next: 6 attempts on 2 phones; about 3.0 hours, about $12.00.",
-        "  model: 6 attempts; about 6.0 hours of phone time, about $12.00 (from 2 past on real phones)",
+        "  model: 6 attempts; about 6.0 hours of phone time, about $12.00 (from 2 past entries on real phones)",
         "The spending cap of $5.00 is likely to stop the sweep early.",
     ]
 
