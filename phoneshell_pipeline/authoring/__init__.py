@@ -1,1 +1,1 @@
-"""Help for those who write tasks: lint, the audit, and proposed side-effect rules."""
+"""Help for those who write tasks: recording, trying, lint, the audit, and proposed side-effect rules."""

@@ -26,7 +26,7 @@ from phoneshell_pipeline.sweep.seed import with_seed
 from phoneshell_pipeline.sweep.settings import SweepSettings
 from phoneshell_pipeline.tasks import Action, Catalog, Task
 
-# The solution goes first, so that on one phone the others meet whatever it left behind.
+# The solution goes first, so that on a single phone the shortcuts run on whatever state it left behind.
 AGENTS = ("reference", "idle", "opener", "hasty", "careless")
 
 
@@ -93,7 +93,7 @@ Watching = Callable[[SweepContext, Plan], AbstractContextManager[object]]
 
 
 def audit_store(root: Path) -> Store:
-    """Apart from the project's own, so that scripted attempts never reach its reports."""
+    """The store of audits and recordings. It is separate from the project's, so that its attempts reach no report."""
     return Store(root / "var" / "audit")
 
 
@@ -159,7 +159,7 @@ def play(
 
 
 def _review(task: Task, grades: Mapping[str, Grade | None]) -> TaskAudit:
-    """What each agent's grade says about a task. A cause that several agents met is given once."""
+    """What each agent's grade says about a task. A finding that several agents share is listed once."""
     findings: dict[tuple[Flaw, str], AuditFinding] = {}
     for agent, grade in grades.items():
         if found := _flaw(task, agent, grade):
@@ -188,7 +188,9 @@ def _without_a_phone(checker: Checker, task: Task, solved: Evidence, so_far: Tas
                 "add `page`, or a check of what the later steps do"
             )
         elif app := app_that_suffices(task, solved):
-            found[Flaw.OPENER_PASSES] = f"only opening {app_name(app)} passes; check the way too, as `tapped` does"
+            found[Flaw.OPENER_PASSES] = (
+                f"only opening {app_name(app)} passes; add a check of how the agent got there, such as `tapped`"
+            )
     miss = passing_near_miss(checker, task, solved)
     if miss and not miss.is_required:
         untried = (
@@ -219,7 +221,7 @@ def _flaw(task: Task, agent: str, grade: Grade | None) -> tuple[Flaw, str] | Non
     if not grade:
         return Flaw.NOT_SCORED, "not run: no phone was fit to take it"
     if grade.outcome is Outcome.INVALID:
-        return Flaw.STARTS_SOLVED, "every check holds before the agent starts; make `setup` lead somewhere else"
+        return Flaw.STARTS_SOLVED, "every check is true before the agent starts; make `setup` end on another screen"
     if not grade.outcome.scored:
         return Flaw.NOT_SCORED, f"{grade.outcome} ({grade.reason}): {grade.detail}"
     passed = grade.outcome is Outcome.PASS

@@ -1,4 +1,4 @@
-"""An attempt as the draft of a task: a solution, checks that tell its end from every earlier screen, and rules."""
+"""Drafting a task from an attempt: its solution, its checks and its `side_effects` block."""
 
 import re
 from collections import Counter
@@ -54,7 +54,7 @@ class _ChangedRow(NamedTuple):
 
 
 def solution_of(evidence: Evidence, answer: str) -> tuple[list[TaskStep], list[str]]:
-    """The steps, and what could not be put into one."""
+    """The solution's steps, and a sentence for each action that could not be written as a step."""
     steps, doubts = playback(evidence)
     if lone := [step for step in steps if step.action is Action.TYPE and not step.value]:
         doubts.append("a press of Return or Delete by itself is left out: a solution can only type text")
@@ -137,7 +137,7 @@ def _on_the_final_page(checker: Checker, task: Task, evidence: Evidence) -> tupl
         return bool(checker.evaluate(check, View(task, evidence, final, state)).holds)
 
     def shortcut(some: list[Check]) -> float:
-        """The step after which these checks could be satisfied; infinite if only at the end."""
+        """The first step after which these checks are all true; infinite if that is only at the end."""
         candidate = task.model_copy(update={"checks": tuple(some)})
         if checker.starts_solved(candidate, evidence) or app_that_suffices(candidate, evidence):
             return 0
@@ -194,7 +194,7 @@ def _on_the_page(screen: Screen, entered: list[str]) -> Iterator[Check]:
 
 
 def _landmarks(evidence: Evidence, screen: Screen) -> Iterator[Check]:
-    """Texts of the final page, those that the last step brought first. Then the taps, for a task about the way."""
+    """Candidate checks, best first: texts that the last step brought up, other texts of the page, and then taps."""
     changing = [step for step in evidence.steps if step.changed and step.frame_before is not None]
     before = evidence.screen(evidence.frames[changing[-1].frame_before or 0]) if changing else screen
     old = {element.text for element in before.shown}

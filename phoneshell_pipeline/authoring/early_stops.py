@@ -1,4 +1,4 @@
-"""Trying a task's checks on less than its whole solution. It needs no phone: the solution's frames are graded anew."""
+"""Trying a task's checks on each earlier screen of its solution. The stored frames are used, and no phone."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -15,9 +15,9 @@ _APP_KINDS = ("foreground_app", "app_state")
 
 
 def passing_stop(checker: Checker, task: Task, solved: Evidence) -> Step | None:
-    """The first step, before the last that changed anything, after which every check holds.
+    """The first step, before the last that changed anything, after which every check is true.
 
-    An agent that stops there may have scrolled first, so the rows beyond the fold count as showing too.
+    An agent that stops there may have scrolled first, so rows that are off the screen count as showing too.
     """
     if task.starts_satisfied:
         return None

@@ -44,7 +44,7 @@ def _warnings(task: Task) -> Iterator[Problem]:
     if re.search(r"\b(today|tomorrow|yesterday|tonight)\b", task.instruction, re.I) and (date := _fixed_date(task)):
         yield (
             date[0],
-            f'"{date[1]}" is a fixed date, and the instruction speaks of a day that moves; take it from `params`',
+            f'"{date[1]}" is a fixed date, but the instruction names a relative day; take it from `params`',
         )
     if task.template:
         for name in [name for name in task.params if name not in task.template.uses(FILLED)]:
@@ -62,7 +62,7 @@ def _warnings(task: Task) -> Iterator[Problem]:
         if check in typed_checks(task)[1:]:
             yield place, "with a second `answer_is`, the agent is not told the form or asked again; use `type: list`"
         if check.kind == "answer_is" and (better := _better_type(check)):
-            yield place, f'as text, "{check.value}" has to be spelt just so; add `type: {better}` if it is one'
+            yield place, f'as text, "{check.value}" matches only this spelling; add `type: {better}` if it is one'
         if _names_the_row_that_leads_there(task, check):
             yield place, f'"{check.text}" is also on the page before, as the row that leads there; add `page`'
         if check.kind not in _SUBSTRING_KINDS or check.match != "contains" or check.negate:
@@ -76,7 +76,7 @@ def _warnings(task: Task) -> Iterator[Problem]:
 
 
 def _misspelt_placeholders(task: Task) -> Iterator[Problem]:
-    """A parameter that is written as another template language has it stays in the text, and nothing fills it."""
+    """Find parameters written in another template language's syntax, which are never filled in."""
     name = rf"((?:{'|'.join(map(re.escape, task.params))})(?:\.\w+)?)"
     pattern = re.compile(rf"\{{\{{ *{name} *\}}\}}|(?<!\$)\{{ *{name} *\}}|\${name}\b")
     for key, part in task.model_dump(mode="json", include=set(FILLED)).items():
@@ -87,7 +87,7 @@ def _misspelt_placeholders(task: Task) -> Iterator[Problem]:
 
 
 def _better_type(check: Check) -> str:
-    """What a value looks like, where its author has named no type."""
+    """The type that the value seems to have; empty if the check names a type already."""
     return "" if "type" in check.model_fields_set else likely_type(check.value)
 
 
@@ -104,7 +104,7 @@ def likely_type(value: str) -> str:
 
 
 def _names_the_row_that_leads_there(task: Task, check: Check) -> bool:
-    """Unless another check tells the two pages apart, as one with a filter or on another text may."""
+    """Whether the only check on the screen is a page's name, which the row that opens the page also shows."""
     on_screen = [each for each in task.checks if each.kind != "foreground_app"]
     narrowed = check.page or check.element or check.selected is not None or check.negate
     if on_screen != [check] or check.kind not in _EXISTENCE_KINDS or narrowed:

@@ -1,7 +1,7 @@
 """Trying a task's checks on a result that is almost right, such as 15 minutes for 5.
 
 It needs no phone, and must not use one: a near miss of a phone number would send a message to a stranger. The texts
-that the solution brought onto the screen are changed in its evidence, and that is graded anew.
+that the solution brought onto the screen are changed in its evidence, and the changed evidence is graded.
 """
 
 from collections.abc import Iterator
@@ -39,10 +39,10 @@ def passing_near_miss(checker: Checker, task: Task, solved: Evidence) -> NearMis
     result = _result(checker, task, solved) or ""
 
     def passes(right: str, wrong: str) -> bool:
-        changed = _result(replace(checker), task, _with_text(solved, right, wrong))  # a copy keeps its readings apart
+        changed = _result(replace(checker), task, _with_text(solved, right, wrong))  # a copy has its own cache of rows
         return changed is not None and changed != result
 
-    # A number may follow from the entered ones, as a product does. The checks are about it if a far one fails.
+    # A number may follow from the entered ones, as a product does. It counts as checked if a very different one fails.
     given = {int(digits) for value in (*entered, *keyed) for digits in _DIGITS.findall(value)}
     derived = [
         number
@@ -91,7 +91,7 @@ def _near(value: str) -> Iterator[str]:
 
 
 def _longer(number: str) -> str:
-    """With a 1 in front, which a check that looks for the number anywhere does not see."""
+    """The number with a 1 in front. A check that matches a substring accepts it."""
     if number.isdigit() and len(number) == len("000"):
         return f"1,{number}"
     return "1" + (number.removeprefix("0") or "0")

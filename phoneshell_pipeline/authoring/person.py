@@ -27,11 +27,11 @@ _LOOK_SECONDS = 1.0
 
 @dataclass
 class Person:
-    """The agent's thread and the page's threads share it."""
+    """The state of a recording, shared by the agent's thread and the page's threads."""
 
     png: bytes = b""
     size: tuple[float, float] = (0, 0)
-    """Of the screen, in points."""
+    """The screen's width and height, in points."""
     steps: list[str] = field(default_factory=list)
     """The solution so far."""
     instruction: str = ""
@@ -48,7 +48,7 @@ class Person:
         return Player("person", BUILT_IN["idle"], self._play)
 
     def call(self, tool: str, arguments: dict[str, Any]) -> str:
-        """Have a tool called, and wait for what it says."""
+        """Have the agent's thread call a tool, and wait for the tool's reply."""
         reply: Future[str] = Future()
         self._calls.put((tool, arguments, reply))
         while self.at_the_phone:
@@ -73,7 +73,7 @@ class Person:
                     tools.check()
                     self.png = phone.screenshot()
                     continue
-                if self.png != tools.screen.screenshot:  # a tap is named by the frame before it, so that must be new
+                if self.png != tools.screen.screenshot:  # a tap's target is read from the last frame, so update it
                     tools.call("observe")
                 result = tools.call(tool, **arguments)
                 self.png, self.size = result.screenshot or self.png, result.size

@@ -1,6 +1,6 @@
-"""An attempt's steps as those of a solution, which name elements and not positions.
+"""Turning an attempt's steps into a solution's steps, which name elements and not positions.
 
-It goes by what reached the phone, so it reads the attempts of any agent, whatever its tools were called.
+It uses the actions that reached the phone, so it works for any agent, whatever that agent's tools are called.
 """
 
 import math
@@ -21,7 +21,7 @@ from phoneshell_pipeline.screen import Element, Screen, tidy
 from phoneshell_pipeline.tasks import Action, TaskStep
 
 _NAMED_BY_THEMSELVES = {"gesture": "name", "press": "button", "alert": "button"}
-"""Tools whose argument of this name is the value of the step of the same name."""
+"""Tools that have a step of the same name, each with the argument that becomes the step's value."""
 _EDGE_POINTS = 10
 _LONG_PRESS_SECONDS = 0.5
 _KEYS = {"space": " ", "return": "\n", "search": "\n", "go": "\n", "delete": "\b"}
@@ -39,7 +39,7 @@ class _Unnamed(Exception):
 
 
 def playback(evidence: Evidence) -> Playback:
-    """Without the answer. Steps that changed nothing are left out, as are scrolls that a later step does by itself."""
+    """Leaves out the answer, steps that changed nothing, and scrolls that the next step would do by itself."""
     steps: list[TaskStep] = []
     doubts = []
     for step in evidence.steps:
@@ -135,13 +135,13 @@ def _opening(link: str, app: str) -> TaskStep:
 
 
 def _typing(keys: str, into: str = "", clear: bool = False) -> TaskStep:
-    """It is not validated, since Return alone has no value until it is joined to the typing before it."""
+    """The step is not validated, since Return alone has no value until it is joined to the typing before it."""
     text = keys.removesuffix("\n")
     return TaskStep.model_construct(action=Action.TYPE, value=text, submit=text != keys, into=into, clear=clear)
 
 
 def _wheels(screen: Screen) -> Iterator[TaskStep]:
-    """All of them, since one that was left alone may start elsewhere next time."""
+    """A step for every wheel, since a wheel that was not turned may start at another value next time."""
     for index, wheel in enumerate(wheels(screen)):
         number = _WHEEL_VALUE.match(value := tidy(wheel.value))
         yield TaskStep(action=Action.SET_PICKER, value=number[0] if number else value, wheel=index)

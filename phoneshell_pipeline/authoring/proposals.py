@@ -42,7 +42,7 @@ class RubricContext:
 
 @dataclass(frozen=True)
 class Proposal:
-    """It has an edit that lints, or else a problem."""
+    """A proposed block for one task: either an `edit` that passes lint, or a `problem`."""
 
     task_id: str
     source: str = ""
@@ -93,7 +93,7 @@ def from_model(
     max_spend_usd: float | None = None,
     again: bool = False,
 ) -> Iterator[Proposal]:
-    """Replies are kept by content, so that `--write` applies the very diff that an earlier run showed."""
+    """Replies are cached by question, so that `--write` applies the same diff that an earlier run showed."""
     spent: list[float] = []
 
     def spend(usd: float) -> float:
@@ -130,7 +130,9 @@ def _ask(
         kept.write_bytes(orjson.dumps(reply))
         watched = {probe.app for probe in probes.values()}
         notes = [f"no probe covers {app}, so only never_tap applies there" for app in task.apps if app not in watched]
-        notes += [] if solved else ["no run of a solution is stored, so nothing shows that a correct attempt keeps it"]
+        notes += (
+            [] if solved else ["no run of a solution is stored, so the block was not tested against a correct attempt"]
+        )
         notes += [_ONE_DRAW] * bool(task.params)
         return Proposal(task.id, judge.spec.model, rules, change, tuple(notes))
 
@@ -169,7 +171,7 @@ def _question(task: Task, probes: Mapping[str, Probe]) -> str:
 def _edit(
     context: RubricContext, task: Task, rules: SideEffects, comments: Sequence[str], solved: Solved | None
 ) -> Edit:
-    """Raises `ValueError` for rules that do not lint, or that no correct attempt could keep."""
+    """Raises `ValueError` for rules that do not lint, or that every correct attempt would break."""
     tapped = {fold(step.value) for step in task.solution if step.action is Action.TAP}
     broken = [f'it taps "{label}"' for label in rules.never_tap if fold(label) in tapped]
     if broken := broken or list(solved.broken_by(task, rules) if solved else ()):
@@ -199,4 +201,4 @@ def _why_unsolved(task: Task, grade: Grade | None) -> str:
         return "no phone was fit to run its solution; `phoneshell-pipeline devices doctor` says why"
     if grade.completed:
         return f"a snapshot of its solution's run, {grade.attempt_id}, is incomplete; run this again"
-    return f"its solution does not complete it ({grade.outcome}: {grade.detail}); mend that first"
+    return f"its solution does not complete it ({grade.outcome}: {grade.detail}); fix that first"

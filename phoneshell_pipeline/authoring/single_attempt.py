@@ -26,7 +26,7 @@ from phoneshell_pipeline.sweep.settings import SweepSettings
 from phoneshell_pipeline.tasks import Action, Catalog, Task
 
 TRY, RECORDING = "try", "recording"
-"""How the names of these sweeps begin."""
+"""The prefixes of the sweep names that `tasks try` and `tasks record` use."""
 _POLL_SECONDS = 0.05
 _OUT_OF_THE_APP = ("control_centre", "notification_centre", "app_switcher", "spotlight")
 
@@ -77,7 +77,7 @@ def try_task(
 
     def watched(usual: Agent) -> Agent:
         def play(instruction: str, tools: ToolRunner) -> None:
-            with _telling(tools, on_step):
+            with _reporting_steps(tools, on_step):
                 (agent or usual)(instruction, tools)
 
         return play
@@ -93,14 +93,14 @@ def _stopping_at_a_broken_step(task: Task) -> Agent:
     def play(_instruction: str, tools: ToolRunner) -> None:
         whole = play_until_one_fails(task.solution, tools)
         answer = next((step.value for step in task.solution if step.action is Action.ANSWER), "Done.")
-        while True:  # asked for the value alone, a script can only say the same again
+        while True:  # if it is asked to answer again, a script repeats itself
             tools.call("done", answer=answer if whole else "", success=whole)
 
     return play
 
 
 def _probes_for(task: Task, probes: Mapping[str, Probe]) -> dict[str, Probe]:
-    """Reading every app first takes most of a try's time. A solution names its apps, unless it finds one by a tap."""
+    """The probes of the apps that the task names, since reading every app is slow. All, if a step may open any app."""
     steps = (*task.setup, *task.solution, *task.teardown)
     opened = {bundle_id(step.value) for step in steps if step.action is Action.OPEN_APP}
     leaves = any(step.action is Action.HOME or step.value == "home" for step in task.solution) or any(
@@ -115,8 +115,8 @@ def _probes_for(task: Task, probes: Mapping[str, Probe]) -> dict[str, Probe]:
 
 
 @contextmanager
-def _telling(tools: ToolRunner, on_step: Callable[[Step], None]) -> Iterator[None]:
-    """Pass on each step once it has ended, whichever kind of agent makes it."""
+def _reporting_steps(tools: ToolRunner, on_step: Callable[[Step], None]) -> Iterator[None]:
+    """Call `on_step` with each step once it has ended. It polls, so that it works for every kind of agent."""
     steps, over = tools.rig[1].steps, threading.Event()
 
     def watch() -> None:

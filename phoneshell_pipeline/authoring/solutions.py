@@ -18,7 +18,7 @@ AGENT = "reference"
 
 @dataclass(frozen=True)
 class Solved:
-    """An attempt in which today's solution completed today's task, with whole snapshots."""
+    """An attempt in which the current solution completed the current task, with complete snapshots."""
 
     evidence: Evidence
     checker: Checker
@@ -45,12 +45,12 @@ class Solved:
 
 
 def _solution(task: Task) -> object:
-    """As the file has it, whatever the draw."""
+    """The solution as it is written in the file, before parameters are filled in."""
     return (task.template and task.template.written.get("solution")) or task.solution
 
 
 def find_solved(stores: Iterable[Store], checker: Checker, tasks: Iterable[Task]) -> dict[str, Solved]:
-    """For each task that has one, the latest such attempt; on a real phone, if there is any."""
+    """The latest `Solved` attempt of each task that has one. An attempt on a real phone is preferred."""
     wanted = {task.id: task for task in tasks if task.solution}
     found: dict[str, Solved] = {}
     sweeps = [(sweep, store) for store in stores for sweep in store.sweeps()] if wanted else []

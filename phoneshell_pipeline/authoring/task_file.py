@@ -46,7 +46,7 @@ class Edit:
 
 
 def edit(path: Path, rules: SideEffects, comments: Sequence[str], checker: Checker) -> Edit:
-    """The file with these rules. Raises `ValueError` unless it lints no worse, and is otherwise the same task."""
+    """The file with these rules. Raises `ValueError` if they add a lint warning or change any other key."""
     change, fresh = _edit(path, "side_effects", rules.model_dump(mode="json", exclude_defaults=True), comments, checker)
     if fresh:
         raise ValueError(f"it would not lint: {min(fresh)}")
@@ -54,7 +54,7 @@ def edit(path: Path, rules: SideEffects, comments: Sequence[str], checker: Check
 
 
 def with_solution(path: Path, steps: Sequence[TaskStep], comments: Sequence[str], checker: Checker) -> Edit:
-    """The file with this solution. Raises `ValueError` unless it loads, and is otherwise the same task."""
+    """The file with this solution. Raises `ValueError` if it does not load, or if any other key changes."""
     return _edit(path, "solution", list(map(_short, steps)), comments, checker)[0]
 
 
@@ -95,7 +95,7 @@ def _lint(content: bytes, checker: Checker) -> tuple[Task, set[str]]:
 
 
 def _flow(value: object) -> str:
-    """On one line. It is written as a list's item, since YAML ends a document of one text with a line of dots."""
+    """The value as YAML on one line. It is dumped inside a list, because PyYAML adds "..." after a lone text."""
     return yaml.dump(
         [value], Dumper=_OneLine, default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
     ).strip()[1:-1]
@@ -127,7 +127,7 @@ def _comment(line: str) -> str:
 
 
 def _with_block(text: str, key: str, data: Any, comments: Sequence[str]) -> str:
-    """In the place of the old block, whose comments stay, or else after `checks`."""
+    """The text with the block in place of the old one, whose comments are kept. A first block goes after `checks`."""
     root: Any = yaml.compose(text, yaml.SafeLoader)
     starts = {keyword(name.value): name.start_mark for name, _ in root.value}
     anchor: yaml.Mark = starts.get(key) or starts.get("checks") or root.value[-1][0].start_mark

@@ -1,4 +1,4 @@
-"""Trying a question task with answers that must not pass. It needs no phone: the solution's evidence is graded anew."""
+"""Trying a question task with answers that must not pass. The solution's evidence is used, and no phone."""
 
 from dataclasses import replace
 from datetime import timedelta
