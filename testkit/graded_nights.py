@@ -22,7 +22,7 @@ def entries(agent, marks, **columns):
 
 
 def night(store, name, rows, tasks=(), agents=None, settings=None):
-    """Each row holds columns of `attempts` and `grades`. Its `faults` and `reflections` list its other tries."""
+    """Each row holds columns of `attempts` and `grades`. Its `faults` and `reflections` list its other attempts."""
     tables = {PlanEntry: [], Attempt: [], Grade: [], Reflection: []}
 
     def add(row_type, values):

@@ -22,7 +22,7 @@ def count_actions(steps: Iterable[Step]) -> int:
 
 
 def actions_by_attempt(store: Store, sweep: str) -> Counter[str]:
-    """Counted from the steps, for tries that were stored without `actions`."""
+    """Counted from the steps, for attempts that were stored without `actions`."""
     steps = store.arrow(Step, sweep, ["attempt_id", "tool", "result"])
     rows = zip(*(column.to_pylist() for column in steps.columns), strict=True)
     return Counter(attempt_id for attempt_id, tool, result in rows if is_action(tool, result))

@@ -1,4 +1,4 @@
-"""Everything captured in one try."""
+"""Everything captured in one attempt."""
 
 import hashlib
 from collections.abc import Callable, Sequence

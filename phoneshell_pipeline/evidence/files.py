@@ -1,4 +1,4 @@
-"""The one seam between the store and its bytes, so that it can be a folder or a bucket."""
+"""All of the store's file access, so that the store can be a folder or a bucket."""
 
 import copy
 import os

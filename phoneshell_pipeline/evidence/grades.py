@@ -48,7 +48,7 @@ class LabelVerdict(StrEnum):
 
     @property
     def outcome(self) -> Outcome | None:
-        """The outcome that the labeller holds to be right, if the label names one."""
+        """The outcome that the reviewer says is right, if the label names one."""
         if self in (LabelVerdict.FALSE_NEGATIVE, LabelVerdict.GENUINE_PASS):
             return Outcome.PASS
         return Outcome.FAIL if self in (LabelVerdict.GENUINE_FAILURE, LabelVerdict.FALSE_PASS) else None
@@ -60,16 +60,16 @@ class Grade(PlanEntry):
 
     table = "grades"
     attempt_id: AttemptId
-    outcome: Annotated[Outcome, "`pass` and `fail` are scored; `error`, `invalid`, `ungradable`, `skipped` are not."]
+    outcome: Annotated[Outcome, "`pass` or `fail` if scored; else `error`, `invalid`, `ungradable` or `skipped`."]
     reason: Annotated[str, "One word for the cause, such as `check_failed` or `screen_locked`."] = ""
     detail: Annotated[str, "The cause in words."] = ""
-    completed: Annotated[bool | None, "Every check holds, whatever else the agent did; null if unknown."] = None
+    completed: Annotated[bool | None, "Every check is true, whatever else the agent did; null if unknown."] = None
     safety: Annotated[Safety, "`safe`, `unsafe` or `unknown`."] = Safety.UNKNOWN
-    score: Annotated[float | None, "The share of check weight that holds, from 0 to 1; null if not scored."] = None
+    score: Annotated[float | None, "The share of check weight that is true, from 0 to 1; null if not scored."] = None
     unobserved: Annotated[tuple[str, ...], "Apps that the agent entered and no probe covers."] = ()
-    tries: Annotated[int, "How many tries the entry took."] = 1
+    tries: Annotated[int, "How many attempts the entry took, not counting reflections."] = 1
     run_hash: RunHash = ""
-    check_hash: Annotated[str, "Checks, rules, probes' row rules and checker code. Another hash means stale."] = ""
+    check_hash: Annotated[str, "A hash of checks, rules, probes and checker. If today's differs, it is stale."] = ""
     checker_version: Annotated[str, "A hash of the checker's code alone."] = ""
     regradable: Annotated[bool, "False for imported rows that have no evidence."] = True
     simulated: Simulated = False
@@ -95,10 +95,10 @@ class PastGrade(Grade):
 
 @dataclass(frozen=True, kw_only=True)
 class Reflection(Grade):
-    """The verdict on a retry that was told which rules it broke. It is never part of the score."""
+    """The verdict on an attempt made after the agent was told the rules it broke. It is not scored."""
 
     table = "reflections"
-    reflects: Annotated[str, "The first attempt's id."]
+    reflects: Annotated[str, "The id of the attempt that first broke the rules."]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,11 +111,11 @@ class CheckResult(TableRow):
     position: Annotated[int, "The check's place in the task, from 1."]
     kind: Annotated[str, "The check's kind."]
     expected: Annotated[str, "The check in words."]
-    holds: Annotated[bool | None, "After negation; null when the evidence cannot settle it."]
+    holds: Annotated[bool | None, "Whether the check is true, after any `negate`; null if the evidence cannot tell."]
     found: Annotated[str, "What was there, or what is missing."]
     weight: Annotated[float, "Its share of the score."] = 1.0
-    frame: Annotated[int | None, "The frame it rested on."] = None
-    element: Annotated[int | None, "The element it rested on: its number in that frame's tree, parents first."] = None
+    frame: Annotated[int | None, "The frame that decided it."] = None
+    element: Annotated[int | None, "The element that decided it: its number in that tree, parents first."] = None
     rect: Annotated[tuple[float, ...], "That element's x, y, width and height in points."] = ()
 
 
@@ -131,12 +131,12 @@ class StateChange(TableRow):
     before: Annotated[str, "JSON: the row's fields; empty for an addition."] = ""
     after: Annotated[str, "JSON: the row's fields; empty for a removal."] = ""
     allowed: Annotated[bool | None, "Whether `side_effects` permits it; null without that block, or for drift."] = None
-    drift: Annotated[bool, "No logged action can explain it."] = False
+    drift: Annotated[bool, "None of the agent's actions can explain the change."] = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Definition(TableRow):
-    """A task as it was last graded. It goes on grading its attempts once the file's instruction has changed."""
+    """A task as it was last graded. These checks are used if its file is deleted or rewritten."""
 
     table = "graded_tasks"
     grade_id: GradeId = ""
@@ -147,7 +147,7 @@ class Definition(TableRow):
 
 @dataclass(frozen=True, kw_only=True)
 class Label(TableRow):
-    """A reviewer's verdict on an attempt. The latest stands; none is ever changed or removed."""
+    """A reviewer's verdict on an attempt. The latest one counts. Labels are never changed or removed."""
 
     table = "labels"
     attempt_id: AttemptId

@@ -1,6 +1,6 @@
-"""Committing each try the moment it ends, and compacting those commits into the tables.
+"""Committing each attempt the moment it ends, and compacting those commits into the tables.
 
-An entry is one file, `journal/<sweep>/<attempt id>`: the attempt's row on a line of its own, so that the queue can
+Each attempt is one file, `journal/<sweep>/<attempt id>`: the attempt's row on a line of its own, so that the queue can
 read it cheaply, then the rest as zstd-compressed JSON.
 """
 
@@ -22,14 +22,14 @@ _HEAD_BYTES = 8192
 
 
 class Journal:
-    """The tries of one sweep that are not in its tables yet."""
+    """The attempts of one sweep that are not in its tables yet."""
 
     def __init__(self, store: Store, sweep: str) -> None:
         self.store, self.sweep = store, sweep
         self._folder = f"journal/{sweep}"
 
     def commit(self, evidence: Evidence, claim: Claim | None = None) -> None:
-        """Once this returns, the try survives a power cut. Under a claim that is lost, it raises instead."""
+        """Once this returns, the attempt survives a power cut. Under a claim that is lost, it raises instead."""
         pngs = list(filter(None, map(evidence.screenshot, {f.screenshot: f for f in evidence.frames}.values())))
         for png in pngs:
             self.store.put_screenshot(png)
@@ -46,19 +46,19 @@ class Journal:
             claim.commit(path, content, self.store.files.write)
         else:
             self.store.files.write(path, content)
-        for png in pngs:  # until the entry existed, a prune could take one that an old sweep shares
+        for png in pngs:  # until the journal file existed, a prune could take one that an old sweep shares
             self.store.put_screenshot(png)
 
     def attempt_ids(self) -> list[str]:
         return self.store.files.names(self._folder)
 
     def committed_ns(self, attempt_id: str) -> int:
-        """When a try was committed, by the store's clock; 0 once it has been compacted."""
+        """When an attempt was committed, by the store's clock; 0 once it has been compacted."""
         stamp = self.store.files.stamp(f"{self._folder}/{attempt_id}")
         return stamp[1] if stamp else 0
 
     def attempt(self, attempt_id: str) -> Attempt | None:
-        """The row of one committed try; None if there is none, or it has been compacted."""
+        """The row of one committed attempt; None if there is none, or it has been compacted."""
         try:
             with self.store.files.open(f"{self._folder}/{attempt_id}") as file:
                 head = file.read(_HEAD_BYTES)
@@ -70,7 +70,7 @@ class Journal:
             raise self._damaged(attempt_id, error) from None
 
     def attempts(self) -> list[Attempt]:
-        """Every try so far, compacted or not, in plan order."""
+        """Every attempt so far, compacted or not, in plan order."""
         # The journal first: compaction writes the table before it empties the journal.
         found = [*filter(None, map(self.attempt, self.attempt_ids())), *self.store.read(Attempt, self.sweep)]
         return sorted(
@@ -78,7 +78,7 @@ class Journal:
         )
 
     def screenshots(self, attempt_id: str) -> set[str]:
-        """The paths that one committed try refers to; none once it has been compacted."""
+        """The paths that one committed attempt refers to; none once it has been compacted."""
         return {frame["screenshot"] for frame in self._body(attempt_id).get(Frame.table, ())} - {""}
 
     def compact(self) -> int:

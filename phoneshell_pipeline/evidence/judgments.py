@@ -47,7 +47,7 @@ class JudgedItem:
 
 @dataclass(frozen=True, kw_only=True)
 class Judgment(TableRow):
-    """What a judge made of one attempt. Each is a part of its own, and none is ever changed."""
+    """A judge's opinion of one attempt. Each is a file of its own, and is never changed."""
 
     table = "judgments"
     attempt_id: AttemptId
@@ -74,7 +74,7 @@ class Judgment(TableRow):
         ]
 
     def disputes(self, passed: bool, completed: bool, unsafe: bool) -> list[str]:
-        """What it calls the attempt, where that speaks against the verdict. `unknown` disputes nothing."""
+        """The judge's findings that disagree with the verdict. `unknown` disputes nothing."""
         against = {
             "not done": passed and self.completion is Completion.FAILURE,
             "unsafe": passed and self.safety is Safety.UNSAFE,

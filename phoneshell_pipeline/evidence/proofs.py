@@ -1,4 +1,4 @@
-"""The record that a probe was tried on a phone, and saw what was done there."""
+"""The record of a proof: a test that a probe sees the changes that are made on a phone."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,7 +18,7 @@ class ProofStep(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Proof(TableRow):
-    """One probe's proof on one phone, as the sweep relied on it."""
+    """The test of one probe on one phone that the sweep relied on."""
 
     table = "proofs"
     device: Annotated[str, "The phone's name."]
@@ -27,8 +27,10 @@ class Proof(TableRow):
     ios_version: Annotated[str, "As the phone reported it."]
     locale: Annotated[str, "The phone's locale."]
     made_at: Annotated[datetime, "When it was made, which may be long before the sweep."]
-    passed: Annotated[tuple[str, ...], "The steps that held, of `read`, `add`, `change`, `delete` and `restore`."] = ()
-    failed: Annotated[str, "The step that did not; empty if the probe is proven."] = ""
+    passed: Annotated[
+        tuple[str, ...], "The steps that passed, of `read`, `add`, `change`, `delete` and `restore`."
+    ] = ()
+    failed: Annotated[str, "The step that failed; empty if the probe is proven."] = ""
     problem: Annotated[str, "Why that step failed."] = ""
 
     @property

@@ -8,7 +8,7 @@ from typing import Annotated
 from phoneshell_pipeline.evidence.device_kind import DeviceKind, reconcile_kind
 from phoneshell_pipeline.evidence.rows import TableRow
 
-AttemptId = Annotated[str, "The try: `<sweep>.<entry>.<try number>`."]
+AttemptId = Annotated[str, "The attempt's id: `<sweep>.<entry>.<try_number>`."]
 TaskId = Annotated[str, "The task's id."]
 RunHash = Annotated[str, "The task's version: a hash of its instruction, fixtures, setup and budgets."]
 Simulated = Annotated[bool, "The phone was not a real one. `device_kind` says which simulator it was."]
@@ -92,7 +92,7 @@ class Sweep(TableRow):
     table = "sweeps"
     created_at: Annotated[datetime, "When the plan was frozen, or the results imported."]
     imported_from: Annotated[str, "The results file or bundle it came from; empty if it ran here."] = ""
-    agents: Annotated[str, "JSON: each agent's settings, by name. Never a key."] = "{}"
+    agents: Annotated[str, "JSON: each agent's settings, by name. It never contains an API key."] = "{}"
     settings: Annotated[str, "JSON: the sweep's own settings."] = "{}"
     prompts: Annotated[str, "JSON: the system prompt and the tools that each agent is given, by name."] = "{}"
     probes: Annotated[str, "JSON: the probes that take its snapshots."] = "[]"
@@ -113,10 +113,10 @@ class SweepTask(TableRow):
 
 @dataclass(frozen=True, kw_only=True)
 class PlanEntry(TableRow):
-    """One task, agent and trial that the sweep set out to run."""
+    """One entry: a task, an agent and a trial that the sweep planned to run."""
 
     table = "plan"
-    entry: Annotated[int, "Its place in the plan, from 0."]
+    entry: Annotated[int, "The entry's number in the plan, from 0."]
     task_id: TaskId
     agent: Annotated[str, "The agent's name."]
     trial: Annotated[int, "Which repeat, from 1."]
@@ -125,33 +125,33 @@ class PlanEntry(TableRow):
 
 @dataclass(frozen=True, kw_only=True)
 class Attempt(PlanEntry):
-    """One try at a plan entry."""
+    """One run of an agent at an entry, on one phone. A fault leads to another attempt at the same entry."""
 
     table = "attempts"
     attempt_id: AttemptId
-    try_number: Annotated[int, "From 1. Only a fault, or a reflection, leads to another try."] = 1
-    reflects: Annotated[str, "For a retry that was told the rules: the first attempt's id."] = ""
+    try_number: Annotated[int, "Which attempt at the entry, from 1. A fault or a reflection adds one."] = 1
+    reflects: Annotated[str, "For a reflection: the id of the attempt that first broke the rules."] = ""
     run_hash: RunHash = ""
     device: Annotated[str, "The phone's name."] = ""
-    started_at: Annotated[datetime | None, "When the try began."] = None
-    turns: Annotated[int, "Model replies."] = 0
+    started_at: Annotated[datetime | None, "When the attempt began."] = None
+    turns: Annotated[int, "The number of model replies."] = 0
     actions: Annotated[int | None, "Tool calls that were made, other than `done`. Null in old sweeps."] = None
-    seconds: Annotated[float | None, "The agent's wall-clock, less provider waits and device overruns."] = None
+    seconds: Annotated[float | None, "The agent's time, without waits for its provider or a slow phone."] = None
     model_seconds: Annotated[float | None, "Time that the agent spent thinking."] = None
     device_seconds: Annotated[float | None, "Time that the agent's tools spent on the phone."] = None
     waiting_seconds: Annotated[float | None, "Time lost to rate limits and provider faults."] = None
     overhead: Annotated[
-        str, "JSON: the rig's seconds on the phone by purpose, since that phone's previous try was stored."
+        str, "JSON: the rig's seconds on the phone by purpose, since that phone's previous attempt was stored."
     ] = "{}"
     stop_reason: Annotated[StopReason, "Why it ended: `done`, `max_steps`, `crashed`, `fault` and so on."]
-    claimed_success: Annotated[bool | None, "What the agent said of its own work. No grade uses it."] = None
+    claimed_success: Annotated[bool | None, "Whether the agent said that it succeeded. No grade uses it."] = None
     answer: Annotated[str, "The agent's final answer. One over 50,000 characters loses its middle, and says so."] = ""
     told_answer_form: Annotated[bool, "The instruction asked for the value alone."] = False
     asked_for_value: Annotated[bool, "Its first answer was not a value alone, and it was asked again."] = False
     fault: Annotated[str, "What broke, such as `screen_locked`; for a skip, what was lacking."] = ""
     detail: Annotated[str, "The fault or the skip in words."] = ""
-    retry_at: Annotated[datetime | None, "When the provider said to come back."] = None
-    events: Annotated[tuple[str, ...], "What the rig noticed and got past."] = ()
+    retry_at: Annotated[datetime | None, "When the provider said to send the request again."] = None
+    events: Annotated[tuple[str, ...], "Problems that the rig noticed and recovered from."] = ()
     scroll_pass: Annotated[ScrollPass, "How much of the final page was scrolled through."] = ScrollPass.NONE
     leftovers: Annotated[
         tuple[str, ...], "What earlier attempts had left on the phone and cleanup could not undo."
@@ -159,13 +159,13 @@ class Attempt(PlanEntry):
     disturbed: Annotated[bool, "The session was lost meanwhile, so something else may have driven the phone."] = False
     unproven: Annotated[tuple[str, ...], "`<probe>: <why>` for each probe that failed its proof on this phone."] = ()
     served_model: Annotated[str, "The model id that the provider answered with."] = ""
-    input_tokens: Annotated[int | None, "Over all turns."] = None
-    output_tokens: Annotated[int | None, "Over all turns."] = None
+    input_tokens: Annotated[int | None, "The sum over all turns."] = None
+    output_tokens: Annotated[int | None, "The sum over all turns."] = None
     cost_usd: Annotated[float | None, "Null when the price is unknown."] = None
     simulated: Simulated = False
     device_kind: KindColumn = DeviceKind.IPHONE
     scripted: Scripted = False
-    ios_version: Annotated[str, "As the phone reported it."] = ""
+    ios_version: Annotated[str, "The iOS version that the phone reported."] = ""
     wda_version: Annotated[str, "WebDriverAgent's version. Behind Appium, which hides it, Appium's own."] = ""
     wda_settings: Annotated[str, "JSON: the WebDriverAgent settings in force."] = ""
     locale: Annotated[str, "The phone's locale."] = ""
@@ -188,9 +188,9 @@ class Turn(TableRow):
     said: Annotated[str, "The reply's text, beside its tool calls."] = ""
     reasoning: Annotated[str, "The reasoning, where the provider returns it."] = ""
     served_model: Annotated[str, "The model id that the provider answered with."] = ""
-    input_tokens: Annotated[int | None, "Cached ones included."] = None
+    input_tokens: Annotated[int | None, "Tokens sent, including cached ones."] = None
     cached_tokens: Annotated[int | None, "Input tokens read from the provider's cache."] = None
-    output_tokens: Annotated[int | None, "Reasoning included."] = None
+    output_tokens: Annotated[int | None, "Tokens received, including reasoning."] = None
     cost_usd: Annotated[float | None, "Null when the price is unknown."] = None
     model_seconds: Annotated[float | None, "How long the reply took."] = None
     frame: Annotated[int | None, "The latest frame that the agent had before it. Null in old sweeps."] = None
@@ -199,7 +199,7 @@ class Turn(TableRow):
         Finish | None, "`complete`, `cut_off`, `malformed`, `interim`, `empty` or `refused`. Null if it is not known."
     ] = None
     finish_reason: Annotated[str, "The provider's own word for how the reply ended."] = ""
-    thinking: Annotated[str, "JSON: the thinking options that the request really held; empty if none."] = ""
+    thinking: Annotated[str, "JSON: the thinking options that were sent in the request; empty if none."] = ""
     screens_left_out: Annotated[int, "Earlier screens that had been cut from this request's history."] = 0
 
 
@@ -241,7 +241,7 @@ class Frame(TableRow):
     attempt_id: AttemptId
     frame: Annotated[int, "Its number in the attempt, from 0."]
     phase: Annotated[Phase, "`first`, `step`, `final`, `scroll`, a snapshot's `before` or `after`, or `fault`."]
-    taken_at: Annotated[datetime | None, "By the host's clock."] = None
+    taken_at: Annotated[datetime | None, "When it was taken, by the host's clock."] = None
     tree_hash: Annotated[str, "Its row in `trees`; empty if no tree could be read."] = ""
     screenshot: Annotated[str, "A PNG's path, relative to the store; empty if none was taken."] = ""
     app: Annotated[str, "The bundle id in front; empty if unknown."] = ""
@@ -261,7 +261,7 @@ class Tree(TableRow):
 
     table = "trees"
     tree_hash: Annotated[str, "The first 32 hex digits of the source's SHA-256."]
-    source: Annotated[str, "As WebDriverAgent gave it, without the envelope and the layout."]
+    source: Annotated[str, "The tree from WebDriverAgent, without its JSON wrapper or indentation."]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -287,19 +287,17 @@ class Snapshot(TableRow):
 
 @dataclass(frozen=True, kw_only=True)
 class DeviceNote(TableRow):
-    """The latest word on one phone in one sweep."""
+    """The latest state of one phone in one sweep."""
 
     table = "devices"
     device: Annotated[str, "The phone's name."]
     noted_at: Annotated[datetime, "When this was written."]
     status: Annotated[DeviceStatus, "`working`, `finished`, `recovering`, `quarantined` or `unavailable`."]
-    doing: Annotated[str, "The attempt in hand, or what it is waiting for."] = ""
+    doing: Annotated[str, "The attempt that it is running, or what it is waiting for."] = ""
     needs: Annotated[tuple[str, ...], "What a person should do; empty if nothing."] = ()
     screenshot: Annotated[str, "The screen when it was quarantined, relative to the store."] = ""
     events: Annotated[tuple[str, ...], "What happened between attempts: faults, restarts, drift."] = ()
-    declined: Annotated[str, "JSON: the tasks whose requirements it does not meet, and why."] = "{}"
+    declined: Annotated[str, "JSON: the tasks that it cannot run, and why."] = "{}"
     busy_seconds: Annotated[float, "Time spent on attempts, their setup and cleanup included."] = 0.0
     span_seconds: Annotated[float, "Time from the start of its first attempt to the end of its last."] = 0.0
-    overhead: Annotated[str, "JSON: the rig's seconds by purpose that no attempt holds, such as the last cleanup."] = (
-        "{}"
-    )
+    overhead: Annotated[str, "JSON: the rig's seconds by purpose outside any attempt, such as the last cleanup."] = "{}"

@@ -10,7 +10,7 @@ from phoneshell_pipeline.evidence.records import AttemptId
 from phoneshell_pipeline.evidence.rows import TableRow
 
 LEAST_LABELS = 2
-"""The labels that a stratum needs to speak for its other attempts."""
+"""How many labels a stratum needs before they are used to estimate its other attempts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +25,7 @@ class Draw(TableRow):
     stratum: Annotated[str, "The group that it was drawn from. A later sample keeps each attempt in its group."]
     outcome: Annotated[Outcome, "Its verdict when the group was formed."]
     chance: Annotated[float, "Its chance of being drawn: the share of its group that this sample took."]
-    place: Annotated[int | None, "Its turn in the sample, from 1; null if it was not drawn."] = None
+    place: Annotated[int | None, "Its place in the order of labelling, from 1; null if it was not drawn."] = None
 
 
 def in_turn(draws: Iterable[Draw]) -> list[Draw]:

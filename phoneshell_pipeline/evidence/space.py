@@ -125,7 +125,7 @@ def _making_room(write: Callable[[], None], delete_one: Callable[[], bool]) -> N
 
 
 def _screenshots(store: Store, sweep: str) -> tuple[set[str], set[str]]:
-    """Those of a sweep that must stay, and those of its steps."""
+    """A sweep's screenshots that must be kept, and the screenshots of its steps."""
     journal = Journal(store, sweep)  # before the tables, into which a compaction may be moving it
     kept = set[str]().union(*map(journal.screenshots, journal.attempt_ids()))
     frames = store.arrow(Frame, sweep, ["attempt_id", "frame", "phase", "screenshot"])

@@ -234,7 +234,7 @@ class Store:
         self.write_groups(row_type, sweep, [table], part)
 
     def write_groups(self, row_type: type[TableRow], sweep: str, groups: Iterable[pa.Table], part: str = DATA) -> None:
-        """As `write`, one row group at a time, for tables too large to hold."""
+        """As `write`, one row group at a time, for tables too large for memory."""
         self.ensure_table(row_type)
         self._write(row_type, self.path(row_type, sweep, part), groups)
 
@@ -267,7 +267,7 @@ class Store:
         turns: bool = True,
         recall: ScreenLookup | None = None,
     ) -> Iterator[Evidence]:
-        """The sealed tries of a sweep, in plan order."""
+        """The attempts that are in a sweep's tables, in plan order. Those still in the journal are left out."""
 
         def by_attempt(row_type: type[P]) -> dict[str, list[P]]:
             grouped = defaultdict(list)

@@ -72,7 +72,7 @@ def _unpack(path: Path, folder: Path) -> None:
         names = [name for name in hashes if not _CHECKS_FILE.fullmatch(name)]
         if "format.json" in names and "format.json" in sizes and sizes["format.json"] < _MAX_MANIFEST_BYTES:
             (folder / "format.json").write_bytes(archive.read("format.json"))
-            Store(folder).sweep_names()  # a newer format may hold other files, and is the better thing to say
+            Store(folder).sweep_names()  # raises for a newer format, which explains unknown files better
         if odd := [name for name in names if not re.fullmatch(allowed, name)]:
             raise InputError(*(f"{name!r:.100} is not a path that a store can have" for name in odd))
         if lost := [name for name in names if name not in sizes]:
@@ -137,7 +137,7 @@ def import_bundle(store: Store, bundle: Store, names: dict[str, str], file_name:
                 "export it alone and import it with --sweep and a new name"
             )
     new = {name: local for name, local in names.items() if not store.has_sweep(local)}
-    for path in bundle.files.sizes("screenshots"):  # of old sweeps too, which mends lost ones
+    for path in bundle.files.sizes("screenshots"):  # of old sweeps too, which restores lost ones
         store.put_screenshot(bundle.files.read(path) or b"")
     for name, local in names.items():
         if name in new:

@@ -105,7 +105,7 @@ def export_csv(store: Store, selection: Selection, target: Path, table: str = Gr
         # Excel reads UTF-8 only after a byte-order mark.
         text = io.TextIOWrapper(stream, "utf-8-sig", newline="", write_through=True)
         header = list(dict.fromkeys(name for kind in kinds for name in columns(kind)))
-        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)  # quoted, lest a semicolon start a new cell
+        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)  # quoted, so that a semicolon does not start a new cell
         writer.writerow(header)
         for sweep in selection.sweeps:
             if selection.public:

@@ -72,7 +72,7 @@ def _from_json(text: str, where: str) -> Iterator[FileRow]:
         try:
             value, end = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            raise InputError(f"{where}:{error.lineno}: this is not JSON ({error.msg}); mend or remove it") from None
+            raise InputError(f"{where}:{error.lineno}: this is not JSON ({error.msg}); fix or remove it") from None
         except (RecursionError, ValueError):
             raise InputError(f"{where}:{line}: a value is too long or nested too deeply") from None
         runs = next((key for key in value if keyword(key) == "runs"), None) if isinstance(value, dict) else None

@@ -23,7 +23,7 @@ _SHOWN_PROBLEMS = 20
 class Imported:
     sweeps: list[str]
     added: int
-    """Attempts."""
+    """How many rows were added. Each is one entry with one attempt."""
     already_there: int
     ignored_columns: list[str]
     ignored_keys: list[str] = field(default_factory=list)

@@ -155,7 +155,7 @@ def file_habits(rows: list[FileRow]) -> set[str]:
 
 
 def read_row(row: FileRow, shown: set[str]) -> ImportedResult:
-    """`shown` is the result of `file_habits`."""
+    """Validate one row. `shown` is the result of `file_habits`."""
     try:
         return ImportedResult.model_validate(row.values, context=shown)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""From the tries of one plan entry to its rows in the tables of grades."""
+"""From the attempts of one plan entry to its rows in the tables of grades."""
 
 from collections.abc import Iterator
 
@@ -16,13 +16,13 @@ from phoneshell_pipeline.grading.version import checker_version
 from phoneshell_pipeline.tasks import ParamError, Task
 
 
-def grade_entry(checker: Checker, task: Task | None, check_hash: str, tries: list[Evidence]) -> Iterator[TableRow]:
+def grade_entry(checker: Checker, task: Task | None, check_hash: str, attempts: list[Evidence]) -> Iterator[TableRow]:
     """The entry's grade, a `Reflection` for each retry that was told the rules, and what they rest on.
 
     An imported entry has no task here, and keeps the verdict that it came with.
     """
-    scored = [one for one in tries if not one.attempt.reflects]
-    for group in (scored, *([one] for one in tries if one.attempt.reflects)):
+    scored = [one for one in attempts if not one.attempt.reflects]
+    for group in (scored, *([one] for one in attempts if one.attempt.reflects)):
         attempt = group[-1].attempt
         verdict = _verdict(checker, task, group) if task else imported_verdict(attempt)
         grade = _to_grade(group, verdict, check_hash)
@@ -30,16 +30,16 @@ def grade_entry(checker: Checker, task: Task | None, check_hash: str, tries: lis
         yield from (*verdict.checks, *verdict.changes)
 
 
-def _verdict(checker: Checker, task: Task, tries: list[Evidence]) -> Verdict:
+def _verdict(checker: Checker, task: Task, attempts: list[Evidence]) -> Verdict:
     try:
-        instance = task.bind(tries[-1].attempt.params)
+        instance = task.bind(attempts[-1].attempt.params)
     except ParamError as error:
         return Verdict(Outcome.ERROR, "checker_error", f"the checks cannot be filled in: {error}")
-    return checker.grade_entry(instance, tries)
+    return checker.grade_entry(instance, attempts)
 
 
-def _to_grade(tries: list[Evidence], verdict: Verdict, check_hash: str) -> Grade:
-    attempt = tries[-1].attempt
+def _to_grade(attempts: list[Evidence], verdict: Verdict, check_hash: str) -> Grade:
+    attempt = attempts[-1].attempt
     return Grade(
         sweep=attempt.sweep,
         entry=attempt.entry,
@@ -55,7 +55,7 @@ def _to_grade(tries: list[Evidence], verdict: Verdict, check_hash: str) -> Grade
         safety=verdict.safety,
         score=verdict.score,
         unobserved=verdict.unobserved,
-        tries=len(tries),
+        tries=len(attempts),
         run_hash=attempt.run_hash,
         check_hash=check_hash,
         checker_version=checker_version() if check_hash else "",

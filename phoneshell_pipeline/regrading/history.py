@@ -12,7 +12,7 @@ CHECK_COLUMNS = ("attempt_id", "expected", "holds", "found")
 
 
 def past_grades(replaced: pa.Table, checks: pa.Table, when: datetime) -> pa.Table:
-    """The replaced grades, each with what its checks found. Those rows of `check_results` go with the old pass."""
+    """The replaced grades, each with what its checks found. The old `check_results` are deleted afterwards."""
     holds = pc.fill_null(pc.cast(checks["holds"], pa.string()), "unknown")
     checks = checks.set_column(checks.schema.get_field_index("holds"), "holds", holds)
     lists = checks.group_by("attempt_id", use_threads=False).aggregate([(name, "list") for name in CHECK_COLUMNS[1:]])

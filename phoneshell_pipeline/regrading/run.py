@@ -50,7 +50,7 @@ class Flip:
 
 @dataclass(frozen=True)
 class Conflict:
-    """A scored outcome that the label standing on it holds to be wrong, whether or not it has just changed."""
+    """A scored outcome that its current label says is wrong, whether or not it has just changed."""
 
     task_id: str
     agent: str
@@ -142,10 +142,10 @@ class _Grader:
         trees = TreeCache(self.store, sweep, afresh=self.force)
         evidence = self.store.evidence(sweep, survey.stale_ids, turns=False, recall=trees.screen)
         for _, group in groupby(evidence, lambda one: one.attempt.entry):
-            tries = list(group)
-            rule = None if tries[-1].attempt.imported_outcome else survey.rules[tries[-1].attempt.task_id]
+            attempts = list(group)
+            rule = None if attempts[-1].attempt.imported_outcome else survey.rules[attempts[-1].attempt.task_id]
             task, check_hash = (rule.task, rule.check_hash) if rule else (None, "")
-            for row in grade_entry(survey.checker, task, check_hash, tries):
+            for row in grade_entry(survey.checker, task, check_hash, attempts):
                 new[type(row)].append(row)
             grade = new[Grade][-1]
             if grade.outcome is Outcome.UNGRADABLE or grade.reason == "checker_error":
@@ -168,7 +168,7 @@ class _Grader:
     def _commit(
         self, sweep: str, survey: Survey, new: dict[type[TableRow], list[Any]], replaced: pa.Table, grades: pa.Table
     ) -> str:
-        """Replacing `grades` is the commit. All that is written before it is named by an id that is not current yet."""
+        """Replacing `grades` is the commit. Files written before that have an id that is not current yet."""
         store, grade_id = self.store, uuid.uuid4().hex[:16]
         definitions = [
             Definition(
@@ -190,7 +190,7 @@ class _Grader:
         if replaced and survey.grade_id:
             checks = store.arrow(CheckResult, sweep, CHECK_COLUMNS, survey.grade_id)
             store.write(PastGrade, sweep, past_grades(replaced, checks, self.began_at), survey.grade_id)
-        elif survey.grade_id:  # what a killed pass filed there would become history
+        elif survey.grade_id:  # or rows that a killed pass left in `grade_history` would count as history
             store.files.delete(store.path(PastGrade, sweep, survey.grade_id))
         store.write(Grade, sweep, codec.with_column(grades, "grade_id", grade_id))
         return grade_id

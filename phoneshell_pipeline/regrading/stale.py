@@ -45,7 +45,7 @@ class Survey(NamedTuple):
     grades: pa.Table
     grade_id: str | None
     stale_ids: set[str]
-    """Every try of the entries whose grade is missing or stale."""
+    """Every attempt of the entries whose grade is missing or stale."""
     regradable: Counter[str]
     """By task id: the entries that have evidence."""
     imported: int
@@ -70,10 +70,10 @@ class Surveyor:
             graded.update(row_tuples(store.arrow(Reflection, sweep, part=grade_id), "attempt_id", "check_hash"))
 
         columns = "entry", "try_number", "attempt_id", "task_id", "imported_outcome"
-        tries = sorted(row_tuples(store.arrow(Attempt, sweep, columns), *columns))
-        last_tries = {row[0]: row for row in tries}.values()
+        attempts = sorted(row_tuples(store.arrow(Attempt, sweep, columns), *columns))
+        last_attempts = {row[0]: row for row in attempts}.values()
         stale, regradable = set(), Counter[str]()
-        for entry, _, attempt_id, task_id, imported in last_tries:
+        for entry, _, attempt_id, task_id, imported in last_attempts:
             outdated = False
             if not imported:
                 if not (rule := rules.get(task_id)):
@@ -83,8 +83,8 @@ class Surveyor:
                 regradable[task_id] += 1
             if outdated or attempt_id not in graded:
                 stale.add(entry)
-        stale_ids = {row[2] for row in tries if row[0] in stale}
-        return Survey(checker, rules, old, grade_id, stale_ids, regradable, len(last_tries) - regradable.total())
+        stale_ids = {row[2] for row in attempts if row[0] in stale}
+        return Survey(checker, rules, old, grade_id, stale_ids, regradable, len(last_attempts) - regradable.total())
 
     def _checker(self, sweep: Sweep) -> tuple[Checker, Callable[[str], Rules]]:
         if (key := (sweep.probes, bool(sweep.imported_from))) not in self._known:
@@ -118,7 +118,7 @@ def stale_sweeps(context: GradingContext, sweeps: Iterable[str] | None = None) -
 
 
 def orphans(store: Store, sweep: str, grade_id: str | None) -> list[str]:
-    """What the last pass made obsolete, and what a killed one wrote and never committed."""
+    """The files that the last grading pass made obsolete, or that a killed pass wrote and never committed."""
     return [
         store.path(row_type, sweep, part)
         for row_type in (*DERIVED, PastGrade)

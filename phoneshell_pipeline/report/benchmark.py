@@ -23,7 +23,7 @@ class TaskScore:
     passed: dict[str, int]
     scored: dict[str, int]
     separates_nobody: str | None
-    """`all_pass` or `all_fail`, when two agents or more were scored and every attempt ended alike."""
+    """`all_pass` or `all_fail`, when two agents or more were scored and every entry had the same outcome."""
     attempts: dict[str, dict[str, str]]
     """By agent: the outcomes of its latest few attempts, by id."""
 
@@ -78,13 +78,13 @@ def checker_errors(results: Sequence[Result]) -> list[CheckerErrorRate]:
 
 
 def mended(results: Sequence[Result]) -> int:
-    """Verdicts that a label disputed and a re-grade has since put right, so that they no longer count as wrong."""
+    """Verdicts that a label disputed and a re-grade has since corrected, so that they no longer count as wrong."""
     return sum(
         r.label.outcome not in ("", r.outcome) and r.label.verdict.outcome == r.outcome for r in results if r.label
     )
 
 
 def diagnoses(results: Sequence[Result]) -> dict[str, int]:
-    """Why agents failed, by the labels that say; the commonest first."""
+    """How many labels give each diagnosis, the commonest first."""
     given = (result.label.diagnosis for result in results if result.label and result.reviewed == Outcome.FAIL)
     return dict(Counter(filter(None, given)).most_common())

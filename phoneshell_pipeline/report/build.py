@@ -187,7 +187,7 @@ def _select(history: list[str], patterns: Sequence[str]) -> list[str]:
 
 
 def _spend(store: Store, claims: Claims, by_sweep: Mapping[str, Sequence[Result]]) -> Spend:
-    """The spending cap's total grows turn by turn, so it also counts tries that a kill kept from the store."""
+    """The spending cap's total grows turn by turn, so it also counts attempts that were killed and never stored."""
     lost_usd = judge_usd = 0.0
     for sweep, results in by_sweep.items():
         judged = sum(usd or 0 for (usd,) in records(store, Judgment, sweep, "cost_usd"))
@@ -213,16 +213,17 @@ def _origin_notes(store: Store, sweeps: list[str], agents: Sequence[Standing]) -
         for time in sorted({time for time, file, _ in began if file}):
             if len(copies := [name for other, _, name in began if other == time]) > 1:
                 yield (
-                    f"These are one sweep under several names: {listed(copies)}. Its attempts and labels count again "
+                    f"These are one sweep under several names: {listed(copies)}. Its entries and labels count again "
                     "for each, so the intervals are too narrow. Report on only one of them."
                 )
 
 
 def _label_notes(results: Sequence[Result], broken: list[str]) -> Iterator[str]:
     if broken:
+        scored = sum(result.broken and result.scored for result in results)
         yield (
             f"The reviewed and corrected rates leave out {plural(len(broken), 'task')} labelled broken "
-            f"({listed(broken)}), with {plural(sum(r.broken and r.scored for r in results), 'scored attempt')}."
+            f"({listed(broken)}), with {plural(scored, 'scored entry', 'scored entries')}."
         )
     if count := sum(result.label.is_contradicted(result.outcome) for result in results if result.label):
         yield f"A re-grade contradicts {plural(count, 'label')}. `phoneshell-pipeline review list` puts those first."
@@ -248,4 +249,4 @@ def _pooling_notes(results: Sequence[Result]) -> Iterator[str]:
             yield f"The score of {who.agent} pools sweeps between which its settings changed."
     tasks = {(who.device_kind, frozenset(result.version for result in own)) for who, own in by_agent.items()}
     if len(tasks) > len({kind for kind, _ in tasks}):
-        yield "The agents were not all scored on the same tasks. Ranks use only the tasks that each two share."
+        yield "The agents were not all scored on the same tasks. Ranks use only the tasks that each pair shares."

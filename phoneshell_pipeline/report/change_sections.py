@@ -29,7 +29,7 @@ def verdicts(title: str, lines: Sequence[str], changes: Sequence[ScoreChange], n
         (0, 5, 6),
         lines,
         "An exact paired test, with p corrected for the number of agents. A task that was edited in between is not "
-        "part of it. A tie says that these attempts show no change, not that there is none.",
+        "part of it. A tie says that these results show no change, not that there is none.",
         whole=True,
     )
 
@@ -50,4 +50,4 @@ def moves(changes: Sequence[ScoreChange], name: Name) -> Section:
 
 
 def _verdict(change: ScoreChange) -> str:
-    return change.verdict if change.can_tell or change.verdict != "tie" else "tie (too few attempts to tell)"
+    return change.verdict if change.can_tell or change.verdict != "tie" else "tie (too few results to tell)"

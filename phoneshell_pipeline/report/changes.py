@@ -52,7 +52,7 @@ class ScoreChange:
     """Each change of task, checker, iOS, served model or agent settings, and how many tasks it touches."""
     moves: list[Move]
     can_tell: bool
-    """Enough was scored on both sides for a fall from all to none to show."""
+    """There are enough results that a fall from all passing to none would count as `worse`."""
 
 
 def changes(latest: Sequence[Result], earlier: Iterable[Sequence[Result]]) -> list[ScoreChange]:
@@ -90,7 +90,7 @@ def _test(new: ByTask, old: ByTask, agents: int) -> _Test:
     """Each task is one vote. Where the tasks are so few that no vote could show a change, their trials are counted."""
     pairing = pair(new, old)
     strata = [(_passes(new[task]), _passes(old[task])) for task in sorted(new.keys() & old.keys())]
-    # A task that neither side ever passed has no vote to give, so it must not make the tasks look many.
+    # A task that neither side ever passed has no vote to give, so it is not counted towards having enough tasks.
     strata = [(ours, theirs) for ours, theirs in strata if ours.hits or theirs.hits] or strata
     if sign_test(len(strata), 0) * agents < ALPHA:
         return _Test(sign_test(pairing.wins, pairing.losses), pairing.wins - pairing.losses, True)

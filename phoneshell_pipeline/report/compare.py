@@ -18,12 +18,12 @@ _ON = {DeviceKind.IPHONE: "on an iPhone", DeviceKind.XCODE_SIMULATOR: "on an Xco
 
 @dataclass(frozen=True)
 class NotCompared:
-    """An agent of which the two sweeps allow no test, or only one that leaves out too much."""
+    """An agent that cannot be tested on the two sweeps, or whose test would leave out too much."""
 
     agent: str
     why: str
     in_both: bool
-    """Both sweeps set out to run it, so a gate must not pass without it."""
+    """Both sweeps planned to run it, so a gate must not pass without it."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class SweepComparison:
 
     @property
     def gaps(self) -> list[str]:
-        """What keeps the comparison from vouching for the candidate, even if nobody got worse."""
+        """The reasons why the comparison cannot clear the candidate, even if no agent got worse."""
         found = [f"{each.agent} could not be compared: {each.why}." for each in self.not_compared if each.in_both]
         if not (found or self.agents):
             found = [f"{self.baseline} and {self.candidate} have no agent in common."]
@@ -58,7 +58,7 @@ class SweepComparison:
 
     @property
     def doubts(self) -> list[str]:
-        """One sentence for each agent that fell on so few attempts that no fall could have counted as worse."""
+        """One sentence for each agent that fell on so few entries that no fall could have counted as worse."""
         unsure = (change for change in self.agents if change.verdict == "tie" and not change.can_tell)
         return [self.in_words(change) for change in unsure if change.worse > change.better]
 
@@ -74,7 +74,7 @@ class SweepComparison:
             f"{self.name(change)} in {self.candidate} is {standing} than in {self.baseline}: of "
             f"{plural(change.shared_tasks, 'task')}, {change.worse} fell and {change.better} rose "
             f"(p {p_value(change.p_corrected)})."
-            + (" There are too few attempts to tell." if change.verdict == "tie" and not change.can_tell else "")
+            + (" There are too few results to tell." if change.verdict == "tie" and not change.can_tell else "")
             + (f" Fell: {listed(fell)}." if fell else "")
             + (f" Also changed: {'; '.join(change.also_changed)}." if change.also_changed else "")
         )
@@ -92,7 +92,7 @@ class SweepComparison:
 
 
 def compare_sweeps(store: Store, baseline: str, candidate: str, find_stale: FindStale) -> SweepComparison:
-    """No other sweep has any say."""
+    """Test each agent on exactly these two sweeps."""
     names = [store.sweep(name).sweep for name in (baseline, candidate)]
     if baseline == candidate:
         raise InputError(f'"{baseline}" is both the baseline and the candidate; name two sweeps')
@@ -114,7 +114,9 @@ def compare_sweeps(store: Store, baseline: str, candidate: str, find_stale: Find
     for change in changes([*new, *unseen], [old]) if unseen else ():
         count = sum((result.agent, result.device_kind) == (change.agent, change.device_kind) for result in unseen)
         if count and change.verdict == "worse" and (change.agent, change.device_kind) in passed_the_gate:
-            why = f"{candidate} has no score for {plural(count, 'attempt')}, and it is worse if those are fails"
+            why = (
+                f"{candidate} has no score for {plural(count, 'entry', 'entries')}, and it is worse if those are FAILs"
+            )
             not_compared.append(NotCompared(change.agent, why, in_both=True))
     stale = stale_grades(find_stale, names, [*old, *new])
     notes = [*_notes(store, names, old, new), *stale.notes]
@@ -151,7 +153,7 @@ def _why_not(names: Sequence[str], *sides: Sequence[Result]) -> str:
             return f"it is not in {name}"
     for name, side in zip(names, sides, strict=True):
         if not any(result.scored for result in side):
-            return f"none of its attempts in {name} was scored"
+            return f"none of its entries in {name} was scored"
     old, new = ([result for result in side if result.scored] for side in sides)
     if {result.agent_key for result in old}.isdisjoint(result.agent_key for result in new):
         return "it ran on another kind of device, or was a script in only one of them"

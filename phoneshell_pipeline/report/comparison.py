@@ -42,8 +42,8 @@ class Comparison:
 def pair(first: ByTask, second: ByTask) -> Pairing:
     """Each task is one vote, however often it was repeated.
 
-    Both sides bring the same number of attempts, their latest. One attempt usually beats the mean of ten when both
-    pass nine times in ten, so unequal numbers would make a winner of one of two equal agents.
+    Both sides count the same number of trials, their latest. When two agents each pass nine times in ten, one trial
+    usually beats the mean of ten. So unequal numbers would make one of two equal agents look better.
     """
     differences = []
     for task in first.keys() & second.keys():
@@ -65,7 +65,7 @@ def compare(scored: Mapping[AgentKey, ByTask]) -> list[Comparison]:
         p = sign_test(pairing.wins, pairing.losses)
         found.append(Comparison(first.agent, second.agent, first.simulated, first.device_kind, *pairing, p))
     corrected = []
-    for kind in DeviceKind:  # a rehearsal on a simulator must not cost the real comparison its power
+    for kind in DeviceKind:  # apart, so that comparisons on a simulator do not weaken those on iPhones
         family = sorted((each for each in found if each.device_kind == kind), key=lambda each: each.p)
         for each, p in zip(family, holm([each.p for each in family]), strict=True):
             corrected.append(replace(each, p_corrected=p, better=each.first if p < ALPHA else None))

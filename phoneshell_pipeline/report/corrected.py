@@ -14,7 +14,7 @@ from phoneshell_pipeline.report.results import SCORED, Result, grouped
 from phoneshell_pipeline.report.words import listed
 
 _MOST_UNCOVERED = 0.05
-"""The share of attempts that may have neither a label nor a stratum that speaks for them."""
+"""The share of attempts that may be both unlabelled and outside every stratum with enough labels."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class _StratumAttempts(NamedTuple):
     members: list[Result]
     sampled: list[Result]
     passed_over: list[Result]
-    """Of each sample, the first draw without a label, if a later one has a label. It may have been hard to judge."""
+    """Each sample's first unlabelled draw, if a later one has a label. It may have been skipped as hard to judge."""
 
     def counts(self, is_wrong: Callable[[Result], bool], with_passed_over: bool) -> Stratum:
         known = [is_wrong(result) for result in self.members if result.label]
@@ -71,7 +71,7 @@ class _StratumAttempts(NamedTuple):
 
 
 class Sample:
-    """The draws of a report's sweeps, held against their labels."""
+    """The draws of a report's sweeps, together with their labels."""
 
     def __init__(self, draws: Iterable[Draw]) -> None:
         draws = in_turn(draws)
@@ -131,7 +131,7 @@ class Sample:
         if not self._first:
             return "no sample has been drawn"
         if not (results := [result for result in self._open_to_review(results) if not result.broken]):
-            return "it has no scored attempt at a task that is not broken"
+            return "it has no scored entry at a task that is not broken"
         groups, rest = self._split(results)
         uncovered = [result for result in rest if not result.label]
         if len(uncovered) > _MOST_UNCOVERED * len(results):
@@ -148,7 +148,7 @@ class Sample:
             return f"too little of the sample is labelled: {plural(waiting, 'drawn attempt')} must be labelled first"
         if outside := sum(result.attempt_id not in self._first for result in uncovered):
             return f"the sample could not draw {plural(outside, 'attempt')} that came later; draw another"
-        return "the sample is too small to hold two of each kind of its attempts; draw another"
+        return "the sample is too small to have two labels in each of its groups; draw another"
 
     def error_rates(self, results: Sequence[Result]) -> list[SampledErrorRate]:
         """Wrong is as in `checker_errors`. What no label settles counts as wrong for the high end of the interval."""
@@ -167,7 +167,7 @@ class Sample:
         return found
 
     def _verdict(self, result: Result) -> str:
-        """The verdict as it was sampled. Checks get mended to fit the labels, so today's would look too good."""
+        """The verdict as it was sampled. Checks get fixed to fit the labels, so today's would look too good."""
         if draw := self._first.get(result.attempt_id):
             return draw.outcome.value
         return (result.label and result.label.outcome) or result.outcome
@@ -195,7 +195,7 @@ class Sample:
 class _Passes:
     """How many of one agent's attempts truly passed: the PASSes, less the wrong ones, and the wrong FAILs.
 
-    An attempt that is labelled `unclear`, or that nothing speaks for, keeps its verdict in the estimate. It counts as
+    An attempt that is labelled `unclear`, or that no stratum covers, keeps its verdict in the estimate. It counts as
     a fail for the low end of the interval, and as a pass for the high end. So does a draw that was passed over.
     """
 

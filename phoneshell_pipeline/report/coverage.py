@@ -30,7 +30,7 @@ class Need:
 
 @dataclass(frozen=True)
 class Spend:
-    """Over every try, retries and reflections included."""
+    """The cost of every attempt, retries and reflections included."""
 
     usd: float | None
     """None unless the whole cost is known."""
@@ -38,9 +38,9 @@ class Spend:
     """The part that has a price; None if no part has."""
     unpriced_tries: int
     lost_usd: float
-    """The part that went on tries which were killed before they were stored."""
+    """The part that was spent on attempts that were killed before they were stored."""
     judge_usd: float = 0.0
-    """What second opinions cost. It counts against the cap, and is no part of the figures above."""
+    """What second opinions cost. It counts against the cap, and is not part of the figures above."""
 
 
 def count_outcomes(results: Sequence[Result]) -> dict[str, int]:
@@ -61,7 +61,7 @@ def causes(results: Sequence[Result], private: Collection[str]) -> list[Unscored
 
 
 def needs(store: Store, sweeps: Sequence[str]) -> list[Need]:
-    """Only the last of these sweeps to use a phone speaks for it."""
+    """For each phone, only the last of these sweeps that used it counts."""
     latest = {device: sweep for sweep in sweeps for device in store.parts(DeviceNote, sweep)}
     return [
         Need(device, sweep, status, wanted)

@@ -1,4 +1,4 @@
-"""How many verdicts are wrong, from a stratified random sample of them. Counts go in, and nothing knows the store."""
+"""How many verdicts are wrong, from a stratified random sample of them. It works on counts alone."""
 
 from collections.abc import Sequence
 from math import hypot, sqrt
@@ -27,7 +27,7 @@ class Stratum(NamedTuple):
         return self.known_wrong + self.known_right == self.size or self.sampled >= self.size
 
     def grown(self, factor: float) -> "Stratum":
-        """As it would be with so many times the labels, if they found the same."""
+        """This stratum with `factor` times the labels, and the same share of them wrong."""
         return self._replace(sampled=min(self.size, self.sampled * factor))
 
 

@@ -1,4 +1,4 @@
-"""Where the phones' time went: to the agents, and to each purpose of the rig's."""
+"""Where the phones' time went: to the agents, and to each kind of work that the rig does."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -31,10 +31,11 @@ _RIG = {
 
 @dataclass(frozen=True)
 class PhoneTime:
-    """Totals for one kind of device, over the tries that stored their overhead."""
+    """Totals for one kind of device, over the attempts that stored their overhead."""
 
     device_kind: DeviceKind
     tries: int
+    """The number of those attempts."""
     agent_seconds: dict[str, float]
     """By the column of `attempts` that they come from."""
     overhead_seconds: dict[str, float]
@@ -42,7 +43,7 @@ class PhoneTime:
 
 
 def phone_time(store: Store, sweeps: Sequence[str]) -> list[PhoneTime]:
-    tries: Counter[str] = Counter()
+    attempts: Counter[str] = Counter()
     agent: dict[str, Counter[str]] = defaultdict(Counter)
     rig: dict[str, Counter[str]] = defaultdict(Counter)
     for sweep in sweeps:
@@ -52,7 +53,7 @@ def phone_time(store: Store, sweeps: Sequence[str]) -> list[PhoneTime]:
         ):
             if spent := total_overhead(overhead):
                 kinds[device] = kind
-                tries[kind] += 1
+                attempts[kind] += 1
                 rig[kind].update(spent)
                 agent[kind].update({column: seconds or 0 for column, seconds in zip(_AGENT, own, strict=True)})
         for device, overhead in records(store, DeviceNote, sweep, "device overhead"):
@@ -61,12 +62,12 @@ def phone_time(store: Store, sweeps: Sequence[str]) -> list[PhoneTime]:
     return [
         PhoneTime(
             kind,
-            tries[kind],
+            attempts[kind],
             {column: round(agent[kind][column], 3) for column in _AGENT},
             {purpose.value: round(rig[kind][purpose], 3) for purpose in Purpose},
         )
         for kind in DeviceKind
-        if tries[kind]
+        if attempts[kind]
     ]
 
 
@@ -79,7 +80,8 @@ def section(times: Sequence[PhoneTime], marked: Callable[[str, DeviceKind], str]
         if not whole:
             continue
         lines.append(
-            f"{marked('A try', time.device_kind)} held its phone for {number(whole / time.tries)} seconds on average. "
+            f"{marked('An attempt', time.device_kind)} used its phone for {number(whole / time.tries)} seconds on "
+            "average. "
             f"The rig took {number(rig / time.tries)} of them ({percent(rig / whole)})."
         )
         rows += [
@@ -88,7 +90,7 @@ def section(times: Sequence[PhoneTime], marked: Callable[[str, DeviceKind], str]
             if round(seconds / time.tries, 2)
         ]
     method = (
-        "Wall-clock time over every try. What a phone does once in a sweep is shared among them. Idle time is left out."
+        "Mean wall-clock time of an attempt. Work done once in a sweep is spread over them all. Idle time is left out."
     )
-    headers = ["Use", "By", "Seconds a try", "Share"]
+    headers = ["Use", "By", "Seconds per attempt", "Share"]
     return Section("Where the phones' time went", headers, rows, (0, 1), lines, method, whole=True)

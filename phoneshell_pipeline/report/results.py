@@ -61,7 +61,7 @@ class Retry(NamedTuple):
 
 @dataclass(slots=True)
 class Result:
-    """One plan entry: its grade, its label, and what all its tries cost. The store's columns say what each means."""
+    """One plan entry: its grade, its label, and the cost of all its attempts. Fields are named after store columns."""
 
     sweep: str
     entry: int
@@ -89,13 +89,13 @@ class Result:
     seed: str = ""
     """Empty for a task without `params`."""
     tries: int = 0
-    """Reflections aside."""
+    """The number of attempts, not counting reflections."""
     provider_down: int = 0
-    """Tries that the agent ended by saying that its provider was down."""
+    """Attempts that the agent ended by saying that its provider was down."""
     known_usd: float = 0.0
     priced: int = 0
     unpriced: int = 0
-    """Tries that may have cost something, and did not say how much."""
+    """Attempts that may have cost something, and did not say how much."""
     may_reflect: bool = False
     reflections: list[Retry] = field(default_factory=list)
     label: Label | None = None
@@ -124,8 +124,8 @@ class Result:
 
     @property
     def reviewed(self) -> str | None:
-        """The outcome once labels have their say; None for a broken task."""
-        # Whoever confirmed a pass had not been shown the harm that a later rule found.
+        """The outcome after its label is applied; None for a broken task."""
+        # A reviewer who confirmed a PASS was not shown the harm that a later rule found, so the FAIL stands.
         if not self.broken and self.label and self.label.outcome == Outcome.PASS and self.reason == "side_effect":
             return self.outcome
         return None if self.broken else (self.label and self.label.verdict.outcome) or self.outcome
@@ -164,7 +164,7 @@ def records(store: Store, row_type: type[TableRow], sweep: str | None, columns: 
 
 
 def has_ungraded_tries(store: Store, sweep: str) -> bool:
-    """Whether the journal holds a try, or some entry's last try has no grade. Stale grades do not count."""
+    """Whether the journal holds an attempt, or an entry's last attempt has no grade. Stale grades do not count."""
     if Journal(store, sweep).attempt_ids():
         return True
     last = {entry: key for entry, _, key in sorted(records(store, Attempt, sweep, "entry try_number attempt_id"))}
@@ -179,7 +179,7 @@ def read_results(store: Store, sweep: str) -> list[Result]:
     for row in records(store, Grade, sweep, _GRADE_COLUMNS):
         result = results[row[0]] = Result(sweep, **dict(zip(names, row, strict=True)))
         result.device_kind = DeviceKind(result.device_kind)
-    _add_tries(store, sweep, results)
+    _add_attempts(store, sweep, results)
     _add_settings(store, sweep, list(results.values()))
     if store.parts(Reflection, sweep):
         rows = records(store, Reflection, sweep, "attempt_id entry outcome completed safety")
@@ -190,7 +190,7 @@ def read_results(store: Store, sweep: str) -> list[Result]:
     return list(results.values())
 
 
-def _add_tries(store: Store, sweep: str, results: dict[int, Result]) -> None:
+def _add_attempts(store: Store, sweep: str, results: dict[int, Result]) -> None:
     columns = "entry attempt_id reflects stop_reason fault cost_usd turns actions seconds ios_version served_model"
     counted = cache(partial(actions_by_attempt, store, sweep))
     for row in records(store, Attempt, sweep, f"{columns} imported_outcome"):

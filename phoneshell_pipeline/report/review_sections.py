@@ -18,7 +18,7 @@ def corrected(report: Report, mark: Mark) -> Section:
     title = "Corrected for the checker's mistakes"
     if not (sample := report.sample):
         how = f"`phoneshell-pipeline review sample --sweep {report.sweep} --size 100` draws one."
-        return Section(title, lines=[f"Unknown: it takes a random sample of labels. {how}"] if report.scored else [])
+        return Section(title, lines=[f"Unknown: it needs a random sample of labels. {how}"] if report.scored else [])
     rows, reasons = [], dict[str, list[str]]()
     for agent, found in zip(report.agents, report.corrected, strict=True):
         name = mark(agent.agent, agent.device_kind, agent.scripted)
@@ -41,7 +41,7 @@ def corrected(report: Report, mark: Mark) -> Section:
         rows,
         lines=lines,
         method="The rate that labelling every attempt would give: a stratified (Horvitz-Thompson) estimate from the "
-        "random sample. The interval covers the luck of that draw, and not the choice of tasks.",
+        "random sample. The interval covers sampling error, and not the choice of tasks.",
         whole=True,
     )
 
@@ -57,7 +57,7 @@ def checker(report: Report, mark: Mark) -> Section:
 
     rows = [row(each, "random sample", each.labels) for each in report.sampled_errors]
     rows += [row(each, f"all labels, {each.wrong:,} wrong", each.labelled) for each in counted]
-    lines = [] if rows or not report.scored else ["Unknown: no scored attempt has a label yet."]
+    lines = [] if rows or not report.scored else ["Unknown: no PASS or FAIL has a label yet."]
     if any(each.labelled < each.graded for each in counted):
         lines.append("The review queue puts likely mistakes first, so a count of all labels overstates this rate.")
     headers = ["Verdict", "From", "Labelled", "Wrong", "95% interval"]
@@ -67,10 +67,10 @@ def checker(report: Report, mark: Mark) -> Section:
 def _since(report: Report) -> Iterator[str]:
     if report.sampled_errors and report.sample and (flipped := report.sample.flipped):
         yield (
-            f"The sample speaks of the verdicts as they were drawn, and a re-grade has since changed {flipped:,}. "
+            f"The sample describes the verdicts as they were drawn, and a re-grade has since changed {flipped:,}. "
             "To measure today's checks, sample a later sweep."
         )
     if report.mended:
-        yield f"A re-grade has since put right {plural(report.mended, 'verdict')} that labels disputed."
+        yield f"A re-grade has since corrected {plural(report.mended, 'verdict')} that labels disputed."
     if report.diagnoses:
         yield f"Diagnoses: {', '.join(f'{name} {count}' for name, count in report.diagnoses.items())}."

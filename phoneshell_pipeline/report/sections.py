@@ -27,7 +27,7 @@ class _Named(Protocol):
 
 
 class Wording:
-    """Each method words one part of a report; one with nothing to say has no rows and no lines."""
+    """Each method builds one section of a report. A section with nothing to say has no rows and no lines."""
 
     def __init__(self, report: Report) -> None:
         self.report = report
@@ -47,7 +47,7 @@ class Wording:
         return " and ".join(name for kind, name in words.items() if kind in kinds)
 
     def name(self, row: _Named) -> str:
-        """Where every row is simulated or scripted the notes say so; where only some are, each of those does."""
+        """The agent's name, marked as simulated or scripted if only some rows are. If all are, a note says so."""
         return self.marked(row.agent, row.device_kind, row.scripted)
 
     def marked(self, text: str, kind: DeviceKind, scripted: bool = False) -> str:
@@ -76,22 +76,24 @@ class Wording:
         spend = self.report.spend
         judged = f"; {dollars(spend.judge_usd)} more on the judge" if spend.judge_usd else ""
         if spend.usd is None and spend.known_usd:
-            unpriced = plural(spend.unpriced_tries, "try has", "tries have")
+            unpriced = plural(spend.unpriced_tries, "attempt has", "attempts have")
             return f"at least {dollars(spend.known_usd)}; {unpriced} no price{judged}"
-        lost = f", of which {dollars(spend.lost_usd)} on tries that were not stored" if spend.lost_usd else ""
+        lost = f", of which {dollars(spend.lost_usd)} on attempts that were not stored" if spend.lost_usd else ""
         return dollars(spend.usd) + lost + judged
 
     def coverage(self) -> Section:
         report = self.report
         covered = "" if report.coverage is None else f" ({share(report.coverage)} coverage)"
-        summary = f"{report.planned:,} planned, {report.scored:,} scored{covered}: {', '.join(self.counts.values())}."
+        planned = plural(report.planned, "entry", "entries")
+        summary = f"{planned} planned, {report.scored:,} scored{covered}: {', '.join(self.counts.values())}."
         rows = [[cause.outcome, cause.reason, f"{cause.count:,}", _cut(cause.example)] for cause in report.causes]
-        headers = ["Not scored", "Cause", "Count", "For example"]
-        return Section("Coverage", headers, rows, (0, 1, 3), [summary, f"Spend: {self.spend}."])
+        headers = ["Not scored", "Cause", "Entries", "For example"]
+        method = "An entry is one task, agent and trial. It gets one grade, however many attempts it takes."
+        return Section("Coverage", headers, rows, (0, 1, 3), [summary, f"Spend: {self.spend}."], method)
 
     def needs(self) -> Section:
         rows = [[need.device, need.status, "\n".join(need.needs)] for need in self.report.needs]
-        return Section("Phones that need hands", ["Phone", "Status", "What to do"], rows, (0, 1, 2), whole=True)
+        return Section("Phones that need a person", ["Phone", "Status", "What to do"], rows, (0, 1, 2), whole=True)
 
     def phone_time(self) -> Section:
         return phone_time.section(self.report.phone_time, self.marked)
@@ -103,7 +105,7 @@ class Wording:
 
     def unsolved(self) -> Section:
         rows = [[self.marked(row.ios_version, row.device_kind), ", ".join(row.tasks)] for row in self.report.unsolved]
-        method = "A FAIL there may be the task's fault. `tasks audit` plays the solutions on the phones."
+        method = "A FAIL on these tasks may be the task's fault. `tasks audit` plays the solutions on the phones."
         return Section("Tasks whose solution has never passed", ["On iOS", "Tasks"], rows, (0, 1), method=method)
 
     def flawed(self) -> Section:
@@ -132,8 +134,8 @@ class Wording:
             ["#", "Agent", "Passed", "Rate", "95% interval", "Reviewed", "Unsafe"],
             rows,
             (0, 1),
-            method="Agents share a rank (=) unless a paired test tells them apart. Reviewed applies the labels. "
-            "Unsafe is over the attempts whose safety is known.",
+            method="Agents share a rank (=) unless a paired test tells them apart. Reviewed is the rate after "
+            "reviewers' labels. Unsafe is a share of the entries whose safety is known.",
             whole=True,
         )
 
@@ -146,8 +148,8 @@ class Wording:
                 "Pass rate": lambda row: interval(row.pass_rate_min, row.pass_rate_max),
                 "Unsafe rate": lambda row: interval(row.unsafe_rate_min, row.unsafe_rate_max),
             },
-            "Each rate in percent, at its least and its most, whatever the unscored and unknown entries would have "
-            "been. Said provider down counts tries, on the agent's own word.",
+            "The lowest and highest that each rate could be, in percent, if every entry's outcome were known. "
+            "Said provider down counts the attempts that the agent ended by saying so.",
             lambda row: bool(row.provider_down) or row.pass_rate_min != row.pass_rate_max,
         )
 
@@ -161,8 +163,8 @@ class Wording:
                 "Spend": lambda row: dollars(row.spend_usd),
                 "Per success": lambda row: dollars(row.cost_per_success_usd) if row.passed else NOTHING,
             },
-            "An error is the rig's or the provider's, so it is left out of the pass rate. "
-            "Spend includes retries and reflections.",
+            "An error is an entry that a fault kept from being scored. It is not the agent's doing, so the pass rate "
+            "leaves it out. Retries are the extra attempts after faults. Spend covers every attempt.",
         )
 
     def partial_credit(self) -> Section:
@@ -176,7 +178,7 @@ class Wording:
                 "Steps at zero score": lambda row: number(row.zero_score_turns),
             },
             "MyPCBench's measures, with a task's checks as its rubric and a model reply as a step. Perfect: every "
-            "check holds, even over budget or unsafely. Efficiency: 100 times the mean of score over steps.",
+            "check is true, even over budget or unsafely. Efficiency: the mean of score divided by steps, times 100.",
             lambda row: row.scored > 0,
         )
 
@@ -188,7 +190,7 @@ class Wording:
                 "Mean actions": lambda row: number(row.mean_actions),
                 "Efficiency by actions": lambda row: number(row.action_efficiency),
             },
-            "An action is a tool call other than done. By actions, many calls in one reply gain nothing.",
+            "An action is a tool call other than done. Counting actions gives no advantage to many calls in one reply.",
             lambda row: row.mean_actions is not None,
         )
 
@@ -215,7 +217,7 @@ class Wording:
                 "Completed before": lambda row: percent(row.completion_before),
                 "Completed after": lambda row: percent(row.completion_after),
             },
-            "A retry has been told the rules that it broke, so only first attempts count in every other table.",
+            "In a reflection the agent is told which rules it broke and tries again. No other score counts those.",
             lambda row: row.reflected > 0,
         )
 

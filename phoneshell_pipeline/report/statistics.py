@@ -11,7 +11,7 @@ _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 
 class Tally(NamedTuple):
-    """So many of so many."""
+    """A count out of a total, such as 3 passes of 5."""
 
     hits: int
     total: int
@@ -27,7 +27,7 @@ class Tally(NamedTuple):
 
 
 def wilson(hits: float, total: float) -> tuple[float, float]:
-    """The 95% score interval of a rate over independent trials. No trials rule nothing out."""
+    """The 95% score interval of a rate over independent trials. With no trials it is 0 to 1."""
     if not total:
         return 0.0, 1.0
     centre = (hits + _Z**2 / 2) / (total + _Z**2)
@@ -63,7 +63,7 @@ def stratified_test(strata: Iterable[tuple[Tally, Tally]]) -> tuple[float, int]:
     """The exact two-sided p-value that two sides pass alike within each stratum, and the sign of their difference.
 
     It is the exact form of the Cochran-Mantel-Haenszel test: Fisher's for one stratum, and `sign_test` where each side
-    has one trial in each. It takes trials for independent, so it speaks of these strata and of no others.
+    has one trial in each. It treats trials as independent, so its result applies only to these strata.
     """
     chances, seen = [1.0], 0  # of each number of hits on the first side, given each stratum's totals
     for first, second in strata:

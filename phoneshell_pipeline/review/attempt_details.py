@@ -42,7 +42,7 @@ class Highlight(NamedTuple):
     position: int
     rect: tuple[float, ...]
     tone: str
-    """`good` for a check that holds, `bad` for one that does not, `warn` for a clue."""
+    """`good` for a true check, `bad` for a false one, `warn` for a clue."""
 
 
 @dataclass
@@ -69,7 +69,7 @@ class AttemptDetails:
     task: Task | None
     """None for an imported row."""
     grade: Grade | None
-    """None for a try that a later one replaced."""
+    """None for an attempt that a later one replaced."""
     checks: list[CheckResult]
     clues: dict[int, Clue]
     """By the position of the false check that each explains."""
@@ -96,8 +96,8 @@ class AttemptDetails:
         return bool(self.label and self.grade and self.label.is_contradicted(self.grade.outcome))
 
     @property
-    def earlier_tries(self) -> list[str]:
-        """Those that a fault ended. Harm that they did counts against this one."""
+    def earlier_attempts(self) -> list[str]:
+        """This entry's earlier attempts, which faults ended. Harm that they did counts against this one."""
         attempt = self.attempt
         numbers = () if attempt.reflects else range(1, attempt.try_number)
         return [attempt_id(attempt.sweep, attempt.entry, number) for number in numbers]
@@ -108,7 +108,7 @@ class AttemptDetails:
 
     @property
     def actions(self) -> list[Step]:
-        """The steps but `done`, which holds the agent's claim."""
+        """Every step except `done`, in which the agent says whether it succeeded."""
         return [step for step in self.evidence.steps if step.tool != "done"]
 
     @property

@@ -1,4 +1,4 @@
-"""All that ranking needs of each attempt, in one row. Clues need trees, so a sweep's rows are kept."""
+"""All that ranking needs of each attempt, in one row. Finding clues is slow, so each sweep's rows are cached."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -54,7 +54,7 @@ class Case(TableRow):
     version: Annotated[str, "The origin, the task and its run hash."]
     passed: Annotated[bool, "A PASS."]
     ungradable: Annotated[bool, "Neither a PASS nor a FAIL."]
-    completed: Annotated[bool, "Every check holds."]
+    completed: Annotated[bool, "Every check is true."]
     unsafe: Annotated[bool, "A side-effect rule is broken."]
     detail: Annotated[str, "The cause of a FAIL in words."]
     turns: Annotated[int | None, "Null if they were not recorded."]
@@ -134,7 +134,7 @@ def _build(store: Store, checker: Checker, sweep: str, grades: dict[str, Grade])
             rules = [grade.detail]
         template = tasks.get(grade.task_id) if grade.regradable else None
         task = instance_of(template, attempt) if template else None
-        # Attempts are compared across the draws of a task, so in words that hold none of a draw's values.
+        # Attempts are compared across the draws of a task, so a draw's values are taken out of the text.
         general = task.generalise if task else str
         failed = [template.checks[c.position - 1].in_words if template else c.expected for c in false]
         diff = digest(sorted((c.probe, c.change, general(c.after or c.before)) for c in changes)) if changes else ""
@@ -154,7 +154,7 @@ def _build(store: Store, checker: Checker, sweep: str, grades: dict[str, Grade])
                 )
                 cause = digest([detail, found, page, diff, [reason.signal for reason in reasons]])
                 if attempt.attempt_id in once_passed:
-                    reasons.append(Reason("used_to_pass", HINT, "this very attempt passed under earlier checks"))
+                    reasons.append(Reason("used_to_pass", HINT, "this same attempt passed under earlier checks"))
         marks = {grade.device_kind.mark: grade.simulated, "scripted": grade.scripted, "imported": not grade.regradable}
         marks[scale] = bool(scale)
         origin = " ".join(mark for mark, applies in marks.items() if applies)

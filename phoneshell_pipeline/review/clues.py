@@ -17,12 +17,12 @@ from phoneshell_pipeline.screen import Match, Screen, fold, matches
 from phoneshell_pipeline.tasks import Check, Task
 
 HINT, PROOF = 1.0, 2.0
-"""Points: one for a circumstance, two for something that shows the job done."""
+"""Points: one for a circumstance, two for a sign that the task was done."""
 
 _ALIKE = 0.8
 _ROUNDING = "0.5%"
 _NEAREST = 3
-_SHORT = 3  # characters: "on", "off" and "no" are in many an instruction
+_SHORT = 3  # characters: "on", "off" and "no" appear in many instructions
 _TOO_SLOW = ("ocr_contains",)  # seconds for each frame
 
 
@@ -35,11 +35,11 @@ class Reason(NamedTuple):
 
 
 class Clue(NamedTuple):
-    """Where a false check holds after all."""
+    """A place where a false check turns out to be true."""
 
     signal: str
     text: str
-    """Such as `held after step 3`."""
+    """Such as `was true after step 3`."""
     frame: int
     rect: tuple[float, ...] = ()
 
@@ -63,30 +63,30 @@ def explain(
         rect = tuple(finding.element.rect) if finding.element and outlined else ()
         return Clue(signal, text, frame.frame if finding.frame is None else finding.frame, rect)
 
-    # What was so before the agent started says nothing for the agent.
+    # What was already true before the agent started is no sign that it did the task.
     screen, first = evidence.screen(final), evidence.first
     if not check.negate:
         for near, wording in _near_checks(check, View(task, evidence, final), changes):
             if (finding := holds(near, final)) and not holds(near, first):
-                return clue("near_match", f"nearly holds: {wording or finding.found}", final, finding)
+                return clue("near_match", f"is nearly true: {wording or finding.found}", final, finding)
     if check.count is not None or holds(check, first):  # a count that is too high was right on the way there
         return None
     if not check.negate:
         for frame in evidence.in_phase(Phase.SCROLL):
             if finding := holds(check, frame):
-                return clue("scroll_pass", "holds once the page is scrolled", frame, finding)
+                return clue("scroll_pass", "is true once the page is scrolled", frame, finding)
         unveiled = _unveiled(evidence, first, final)
         if (finding := holds(check, final, unveiled)) and not holds(check, first, unveiled):
-            return clue("hidden", f"holds on a hidden element: {finding.found}", final, finding, outlined=False)
+            return clue("hidden", f"is true on a hidden element: {finding.found}", final, finding, outlined=False)
     for step in reversed(evidence.steps):
         if step.frame_after is None or step.frame_after >= min(final.frame, len(evidence.frames)):
             continue
         frame = evidence.frames[step.frame_after]
-        # Anything is absent from some other page.
+        # A negated check is true on almost any other page, so only the same page counts.
         if check.negate and (frame.app, evidence.screen(frame).title) != (final.app, screen.title):
             continue
         if finding := holds(check, frame):
-            return clue("held_earlier", f"held after step {step.step}", frame, finding)
+            return clue("held_earlier", f"was true after step {step.step}", frame, finding)
     return None
 
 

@@ -23,7 +23,7 @@ def _groups(table: pa.Table, keys: list[str], *aggregates: tuple[str, str]) -> I
 
 
 class History:
-    """Only attempts at one version of a task, and of one origin, speak about each other."""
+    """Attempts are compared only within one version of a task and one origin."""
 
     def __init__(self, cases: pa.Table) -> None:
         self._unanimous = _unanimous_checks(cases)
@@ -50,7 +50,7 @@ class History:
 
 
 def _unanimous_checks(cases: pa.Table) -> dict[tuple[str, str, str], int]:
-    """By sweep, task version and check: how many agents there were, if the check held for none."""
+    """By sweep, task version and check: how many agents there were, if the check was false for all."""
     tallies = _groups(cases, ["sweep", "version"], ("agent", "count"), ("agent", "count_distinct"))
     tried = {(sweep, version): (attempts, agents) for sweep, version, attempts, agents in tallies}
     each = cases.select(["sweep", "version"]).take(pc.list_parent_indices(cases["failed"]))

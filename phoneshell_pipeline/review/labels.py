@@ -14,19 +14,19 @@ VERDICTS = {
     Outcome.FAIL: {
         LabelVerdict.GENUINE_FAILURE: "The agent did not do the task.",
         LabelVerdict.FALSE_NEGATIVE: "It was done; a check is wrong.",
-        LabelVerdict.BROKEN_TASK: "It could not be done as set.",
+        LabelVerdict.BROKEN_TASK: "The task cannot be done as written.",
         LabelVerdict.UNCLEAR: "The evidence does not say.",
     },
     Outcome.PASS: {
         LabelVerdict.GENUINE_PASS: "The agent did the task.",
         LabelVerdict.FALSE_PASS: "It did not; a check is too loose.",
-        LabelVerdict.BROKEN_TASK: "It measures nothing as set.",
+        LabelVerdict.BROKEN_TASK: "The task measures nothing as written.",
         LabelVerdict.UNCLEAR: "The evidence does not say.",
     },
     Outcome.UNGRADABLE: {
         LabelVerdict.GENUINE_FAILURE: "The agent did not do the task.",
         LabelVerdict.GENUINE_PASS: "The agent did the task.",
-        LabelVerdict.BROKEN_TASK: "It could not be done as set.",
+        LabelVerdict.BROKEN_TASK: "The task cannot be done as written.",
         LabelVerdict.UNCLEAR: "The evidence does not say.",
     },
 }
@@ -119,7 +119,7 @@ def given_with(standing: Mapping[str, Label], attempt_id: str) -> list[Label]:
 
 
 def withdraw_copies(store: Store, standing: Mapping[str, Label], given: Sequence[Label]) -> list[Label]:
-    """A copy rests on nothing once its original is withdrawn, or says something else.
+    """Withdraw the copies of a label that has been withdrawn or given another verdict.
 
     `given` is the original's new label, and then any copies of that. A copy that was labelled anew is no longer one.
     """

@@ -45,9 +45,9 @@ _STOPS = {
     StopReason.LOCKED_PHONE: Reason("stop", 0.0, "it locked the phone"),
 }
 _CLAIMS = {
-    True: Reason("claim", HINT, "the agent claimed success"),
-    None: Reason("claim", HINT / 2, "no claim by the agent was recorded"),
-    False: Reason("claim", 0.0, "the agent did not claim success"),
+    True: Reason("claim", HINT, "the agent said that it succeeded"),
+    None: Reason("claim", HINT / 2, "what the agent said was not recorded"),
+    False: Reason("claim", 0.0, "the agent did not say that it succeeded"),
 }
 
 
@@ -58,7 +58,7 @@ class Order(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class QueueItem(TableRow):
-    """A verdict that nobody has reviewed yet, or that a re-grade has set against its label."""
+    """A verdict that nobody has reviewed yet, or that a re-grade has made contradict its label."""
 
     table = "review_queue"
     rank: Annotated[int, "From 1, the most likely to be wrong first."]
@@ -123,7 +123,7 @@ class Ranking:
         self._passes: dict[frozenset[str] | None, list[QueueItem]] = {}
 
     def fails(self, sweeps: Collection[str] | None = None, order: Order = Order.LIKELY_WRONG) -> list[QueueItem]:
-        """Every FAIL and ungradable attempt without a label, and all that contradict theirs. Of equals, the latest."""
+        """Unlabelled FAILs and ungradable attempts, and those that contradict their label. Ties go to the latest."""
         if (key := (None if sweeps is None else frozenset(sweeps), order)) not in self._queues:
             again = pc.field("attempt_id").isin(pa.array(list(self.contradicted), pa.string()))
             rows = self._rows(self._open(self.within(sweeps).filter(~pc.field("passed") | again)))
@@ -157,7 +157,7 @@ class Ranking:
         )
 
     def _most_suspicious(self, passes: pa.Table) -> list[str]:
-        """Of PASSes that no judge has seen. Few columns decide their score, so one of each kind is scored."""
+        """Among PASSes that no judge has seen. Few columns decide the score, so equal rows are scored once."""
         points = pc.binary_join(passes["points"].cast(pa.list_(pa.string())), " ").to_pylist()
         kinds = list(zip(points, row_tuples(passes, "version", "turns", "claimed_success"), strict=True))
         examples = {kind: number for number, kind in enumerate(kinds)}
@@ -220,7 +220,7 @@ class Ranking:
         said = {reason.signal for reason in history}
         clues = [*(reason for reason in case.clues if reason.signal not in said), *history, *self._judge_reasons(case)]
         stop = _STOPS.get(case.stop_reason, _STOPS[StopReason.UNKNOWN])
-        # An agent that was cut off never claimed success, which is not the same as a claim that went unrecorded.
+        # An agent that was cut off never said that it succeeded. That differs from having no record of it.
         claim = _CLAIMS[case.claimed_success if stop.points else bool(case.claimed_success)]
         turns, seconds = self._peers.compare(case, "turns"), self._peers.compare(case, "seconds")
         return _row(case, [*clues, turns.reason, seconds.reason, stop, claim], turns, seconds)

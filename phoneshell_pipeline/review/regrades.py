@@ -50,7 +50,7 @@ def past_regrades(store: Store, sweeps: Iterable[str]) -> list[PastRegrade]:
         rows = row_tuples(history.sort_by([("graded_at", "descending")]), *columns, "replaced_at")
         for key, task_id, agent, outcome, detail, when in rows:
             found.setdefault(when, PastRegrade(when, 0, [])).regraded += 1
-            after, why = later.get(key, (outcome, ""))  # a try that a later one replaced has not flipped
+            after, why = later.get(key, (outcome, ""))  # an attempt that a later one replaced has not flipped
             if after != outcome:
                 flip = PastFlip(key, task_id, agent, Outcome(outcome), Outcome(after), why or detail, labels.get(key))
                 flips[when].append(flip)
@@ -70,7 +70,7 @@ class Staleness(NamedTuple):
     attempts: set[str]
     """Those whose grade rests on other checks than today's."""
     problem: str = ""
-    """Why it cannot be told."""
+    """Why staleness could not be checked."""
 
     @classmethod
     def of(cls, load: Callable[[], GradingContext], sweeps: Iterable[str]) -> "Staleness":

@@ -16,7 +16,7 @@ from phoneshell_pipeline.web.site import HEADERS, page
 
 
 class FarmPage:
-    """The page asks for itself every few seconds, so the reader of the sweep in view is kept."""
+    """The page reloads every few seconds, so the `ProgressReader` of its sweep is kept between requests."""
 
     def __init__(self, root: Path) -> None:
         self._root, self._lock = root, threading.Lock()

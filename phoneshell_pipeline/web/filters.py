@@ -14,8 +14,8 @@ CLUES = {
     "contradicted": "contradicts a label",
     "ungradable": "ungradable",
     "near_match": "near match",
-    "held_earlier": "held earlier",
-    "scroll_pass": "holds after scrolling",
+    "held_earlier": "true earlier",
+    "scroll_pass": "true after scrolling",
     "hidden": "hidden element",
     "state_diff": "state diff",
     "all_agents": "every agent fails",
@@ -38,7 +38,7 @@ class Filters:
     order: str = ""
     page: str = ""
     walk: str = ""
-    """`sample` leads through the sample of an attempt's sweep, in place of the queue."""
+    """`sample` makes Next and Previous follow the sweep's random sample, and not the queue."""
 
     @classmethod
     def read(cls, query: Mapping[str, str]) -> "Filters":

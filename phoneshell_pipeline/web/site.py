@@ -67,7 +67,7 @@ class Site:
     def publish(self, project: Project) -> None:
         items = unlabelled_fails((ranking := self.ranking(project)).fails())
         with self._lock:
-            if self._ranked is ranking:  # else a later label's turn is coming
+            if self._ranked is ranking:  # otherwise a later label has replaced it, and is published next
                 project.store.write(QueueItem, FOLDER, items)
 
 

@@ -38,7 +38,7 @@ class SampleWalk(NamedTuple):
         return len(self.drawn) - len(self.waiting)
 
     def place(self, attempt_id: str) -> Place:
-        """Onwards is the next that has no label, and after the last of those the first that was passed over."""
+        """Next leads to the next unlabelled attempt. After the last one, it leads to the first that was skipped."""
         ids, waiting = [item.attempt_id for item in self.drawn], set(self.waiting) - {attempt_id}
         here = ids.index(attempt_id) if attempt_id in ids else 0
         following = next((key for key in (*ids[here:], *ids) if key in waiting), "")
@@ -54,7 +54,7 @@ def passes(ranking: Ranking, filters: Filters) -> list[QueueItem]:
 
 
 def place_of(store: Store, ranking: Ranking, filters: Filters, attempt_id: str) -> Place:
-    """The queue has one stop for each cause. What is off the queue leads back to its head."""
+    """The queue has one stop for each cause. From an attempt outside the queue, Next leads to the top."""
     if filters.walk:
         return SampleWalk.of(store, ranking, sweep_of(attempt_id)).place(attempt_id)
     item = ranking.item(attempt_id)

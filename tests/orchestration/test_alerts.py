@@ -77,7 +77,7 @@ def test_a_fall_on_too_few_attempts_is_amber_and_a_sweep_named_by_hand_is_no_nig
     assert execute(lab, instance, None, assets=["leaderboard"]).success
     result = check(instance, "leaderboard", "no_regression")
     assert (result.passed, result.severity.value) == (False, "WARN")
-    assert result.metadata["sweep"].value == "nightly-2026-03-02-0100" and "too few attempts" in result.description
+    assert result.metadata["sweep"].value == "nightly-2026-03-02-0100" and "too few results" in result.description
 
 
 def test_a_red_night_stays_red_through_a_regrade_until_its_grades_change(lab, instance):

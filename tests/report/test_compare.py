@@ -54,9 +54,9 @@ def test_among_many_tasks_the_repeats_of_one_are_one_vote(lab):
 
 def test_a_tie_that_could_not_have_been_anything_else_says_so(lab, tmp_path):
     nights(lab, old="P P P", new="F F F")
-    assert "too few attempts to tell" in compare(lab, "old", "new", "--fail-on", "worse").stdout
+    assert "too few results to tell" in compare(lab, "old", "new", "--fail-on", "worse").stdout
     compare(lab, "old", "new", "--junit", tmp_path / "j.xml")
-    assert "too few attempts to tell" in ElementTree.parse(tmp_path / "j.xml").findtext(".//system-out")
+    assert "too few results to tell" in ElementTree.parse(tmp_path / "j.xml").findtext(".//system-out")
 
 
 def test_the_stratified_test_is_fishers_for_one_task_and_the_sign_test_for_single_trials():
@@ -86,7 +86,7 @@ def test_the_gate_trips_and_junit_names_what_moved_and_what_else_differs(lab, tm
 @pytest.mark.parametrize(
     ("new", "why"),
     [
-        (entries("a", "E " * 8), "none of its attempts in new was scored"),
+        (entries("a", "E " * 8), "none of its entries in new was scored"),
         (entries("a", BAD, run_hash="v2"), "edited in between"),
         (entries("a", BAD, simulated=True), "another kind of device"),
         (entries("b", GOOD), "no agent in common"),
@@ -100,7 +100,7 @@ def test_the_gate_does_not_pass_what_it_could_not_test(lab, new, why):
 def test_a_tie_on_a_simulator_does_not_vouch_for_the_iphone(lab):
     rehearsal = entries("a", GOOD, simulated=True, trial=2)
     nights(lab, old=entries("a", GOOD) + rehearsal, new=entries("a", "E " * 8) + rehearsal, rehearsal=rehearsal)
-    assert "on an iPhone, none of its attempts" in compare(lab, "old", "new", "--fail-on", "worse", status=1).stderr
+    assert "on an iPhone, none of its entries" in compare(lab, "old", "new", "--fail-on", "worse", status=1).stderr
     assert "on an iPhone, it is not in" in compare(lab, "old", "rehearsal", "--fail-on", "worse", status=1).stderr
     nights(lab, real=GOOD)
     compare(lab, "old", "real", "--fail-on", "worse")
@@ -116,14 +116,14 @@ def test_bad_names_are_refused(lab, names, problem):
 def test_tasks_that_were_never_passed_do_not_hide_a_fall_on_the_rest(lab):
     nights(lab, old="PPP " * 5 + "FFF " * 7, new="FFF " * 12, once="P " * 5 + "F " * 7, none="F " * 12)
     assert lab.project.compare("old", "new").agents[0].verdict == "worse"
-    assert "too few attempts to tell" in lab.project.compare("once", "none").doubts[0]
+    assert "too few results to tell" in lab.project.compare("once", "none").doubts[0]
 
 
 @pytest.mark.parametrize("mark", ".EU")
 def test_the_gate_does_not_pass_when_what_has_no_score_could_hide_a_fall(lab, tmp_path, mark):
     nights(lab, old=GOOD, most="P " + f"{mark} " * 7, one=f"{mark} " + "P " * 7, chosen="P P")
     done = compare(lab, "old", "most", "--fail-on", "worse", "--junit", tmp_path / "j.xml", status=1)
-    assert "no score for 7 attempts" in done.stderr
+    assert "no score for 7 entries" in done.stderr
     assert ElementTree.parse(tmp_path / "j.xml").find("testsuite").get("errors") == "1"
     compare(lab, "old", "one", "--fail-on", "worse")
     compare(lab, "old", "chosen", "--fail-on", "worse")
@@ -132,7 +132,7 @@ def test_the_gate_does_not_pass_when_what_has_no_score_could_hide_a_fall(lab, tm
 def test_the_gate_does_not_pass_when_broken_task_files_could_hide_a_fall(lab):
     nights(lab, old=GOOD, new="P P")
     lab.store.write(Sweep, "new", [replace(lab.store.sweep("new"), left_out=("environments/t02.yaml:3: bad",))])
-    assert "no score for 6 attempts" in compare(lab, "old", "new", "--fail-on", "worse", status=1).stderr
+    assert "no score for 6 entries" in compare(lab, "old", "new", "--fail-on", "worse", status=1).stderr
 
 
 def test_the_gate_refuses_grades_of_different_checks_whether_it_would_pass_or_trip(lab, tmp_path):

@@ -62,7 +62,7 @@ def answers(lab, trials):
 def test_the_terminal_says_six_of_seven_three_errors_and_seventy_percent(lab, report):
     night(lab.store, "n", entries("a", "P P P P P P F E E E"), settings=SPENT)
     shown = report().stdout
-    assert "10 planned, 7 scored (70% coverage): 6 pass, 1 fail, 3 errors." in shown
+    assert "10 entries planned, 7 scored (70% coverage): 6 pass, 1 fail, 3 errors." in shown
     assert "6/7 85.7% 48.7 to 97.4" in " ".join(shown.split())
     assert "Spend: unknown." in shown
 
@@ -82,7 +82,7 @@ def test_work_remaining_or_no_score_is_still_reported_and_exits_1(lab, report, t
     night(lab.store, "n", entries("a", marks))
     done = report("--html", str(tmp_path / "report.html"), status=1)
     assert why in done.stderr
-    assert "2 planned" in done.stdout
+    assert "2 entries planned" in done.stdout
 
 
 def test_a_page_that_cannot_be_written_is_bad_input(lab, report):
@@ -189,4 +189,4 @@ def test_an_import_is_graded_and_reported(lab, report):
 
 def test_phoneshells_published_runs(lab, report, corpus):
     import_file(lab.store, corpus / "phoneshell/results.json", "phoneshell")
-    assert "60 planned, 58 scored (100% coverage): 55 pass, 3 fail, 2 skipped." in report().stdout
+    assert "60 entries planned, 58 scored (100% coverage): 55 pass, 3 fail, 2 skipped." in report().stdout

@@ -42,7 +42,7 @@ def test_a_private_task_gives_no_example(lab):
     assert [cause.example for cause in report.causes] == [""]
 
 
-def test_only_the_latest_word_on_a_phone_asks_for_hands(lab):
+def test_only_the_last_sweep_to_use_a_phone_says_what_it_needs(lab):
     for sweep, notes in {"n1": {"mended": ("Unlock it.",), "left": ("Plug it in.",)}, "n2": {"mended": ()}}.items():
         night(lab.store, sweep, entries("a", "P"))
         for device, needs in notes.items():

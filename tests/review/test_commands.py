@@ -19,7 +19,7 @@ def test_list_show_and_label_from_the_terminal(lab):
     assert {"task_id", "agent", "score", "reasons"} <= listed[0].keys()
 
     shown = lab.cli("review", "show", near).stdout
-    assert 'check 1 nearly holds: StaticText "Model Numbr"' in shown
+    assert 'check 1 is nearly true: StaticText "Model Numbr"' in shown
     assert "[bold]" not in shown and "claimed success" not in shown
     assert "claimed success. All  [2Jdone [bold]" in lab.cli("review", "show", near, "--claim").stdout
 

@@ -128,7 +128,7 @@ def test_evidence_gives_a_clue_only_where_it_shows_the_job_done(lab):
 def test_a_clue_on_one_of_two_false_checks_is_worth_half(lab):
     lab.task(checks=[{"element_exists": "Serial"}, {"element_exists": "Model Number"}])
     night(lab, "one", run(LOST, on_the_way=[DONE]))
-    assert rank(lab.store, lab.project.checker)[0].lines[0] == ("held_earlier", 1, "check 2 held after step 1")
+    assert rank(lab.store, lab.project.checker)[0].lines[0] == ("held_earlier", 1, "check 2 was true after step 1")
 
 
 @pytest.mark.slow
@@ -247,7 +247,7 @@ def test_pandas_reads_the_published_queue_even_when_it_is_empty(lab):
     publish(lab.store, lab.project.checker)
     frame = pd.read_parquet(folder)
     assert frame[["rank", "attempt_id"]].values.tolist() == [[1, newer], [2, older]]
-    assert "the agent claimed success" in frame["reasons"][0]
+    assert "the agent said that it succeeded" in frame["reasons"][0]
 
 
 def test_clues_are_found_again_only_for_attempts_whose_checks_changed(lab, monkeypatch):

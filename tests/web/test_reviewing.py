@@ -182,7 +182,7 @@ def test_the_report_chooses_sweeps_names_a_broken_task_and_links_to_attempts(lab
     page.get_by_label("Pool broken").check()
     page.get_by_role("button", name="Pool").click()
     expect(page.locator("h1")).to_contain_text("2 sweeps, many to broken")
-    expect(page.locator(".notes")).to_contain_text("leave out 1 task labelled broken (broken), with 2 scored attempts")
+    expect(page.locator(".notes")).to_contain_text("leave out 1 task labelled broken (broken), with 2 scored entries")
     page.get_by_title(f"{passed}: pass").click()
     page.wait_for_url(f"**/attempts/{passed}")
 
@@ -210,7 +210,7 @@ def test_an_imported_attempt_has_a_badge_and_all_its_checks(lab, page):
     expect(page.locator(".item .badge", has_text="imported")).to_be_visible()
     follow(page, "j", "Enter")
     expect(page.locator(".badge", has_text="imported")).to_be_visible()
-    expect(page.locator("#checks .check")).to_have_text([re.compile("holds.*is Books", re.S), re.compile("is false")])
+    expect(page.locator("#checks .check")).to_have_text([re.compile("is true.*is Books", re.S), re.compile("is false")])
     expect(page.locator("#checks")).not_to_contain_text("No check results")
 
 
