@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from phoneshell_pipeline.claims import Key
-from phoneshell_pipeline.device import Device, DeviceInfo, Phone, health
+from phoneshell_pipeline.device import Device, DeviceInfo, Phone
 from phoneshell_pipeline.device.holds import held_by
 from phoneshell_pipeline.errors import FaultReason, InputError, RigFault, unknown_name_message
 from phoneshell_pipeline.farm.context import Farm
-from phoneshell_pipeline.farm.status import device_state, open_phone
+from phoneshell_pipeline.farm.status import device_state, identified_phone
 
 
 def choose_phone(farm: Farm, name: str | None) -> Device:
@@ -35,15 +35,11 @@ def borrowed(farm: Farm, device: Device, purpose: str) -> Iterator[tuple[Phone, 
     if not (claim := farm.claims.take(key, purpose)):
         detail = f"it is in use by {farm.claims.holder(key)}; `devices hold {device.name}` borrows it"
         raise RigFault(FaultReason.NOT_THE_OWNER, detail)
-    try:
-        with open_phone(farm, device, as_owner=True) as (phone, folder):
-            health.identify(device, info := phone.info(), folder)
-            phone.guard = claim.check
-            phone.open_session()
-            try:
-                phone.unlock()
-                yield phone, info
-            finally:
-                phone.close_session()
-    finally:
-        claim.release()
+    with identified_phone(farm, device, claim) as (phone, info):
+        phone.guard = claim.check
+        phone.open_session()
+        try:
+            phone.unlock()
+            yield phone, info
+        finally:
+            phone.close_session()

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from phoneshell_pipeline.backends.forward import on_spare_port
 from phoneshell_pipeline.backends.runner import Runner
-from phoneshell_pipeline.claims import Key
-from phoneshell_pipeline.device import Device, LiveFrame, Phone, health
+from phoneshell_pipeline.claims import Claim, Key
+from phoneshell_pipeline.device import Device, DeviceInfo, LiveFrame, Phone, health
 from phoneshell_pipeline.device.holds import held_by
 from phoneshell_pipeline.device.keep_awake import owed_auto_lock
 from phoneshell_pipeline.errors import FaultReason, InputError, RigFault
@@ -75,17 +75,26 @@ def open_phone(
         yield phone, folder
 
 
+@contextmanager
+def identified_phone(farm: Farm, device: Device, claim: Claim | None) -> Iterator[tuple[Phone, DeviceInfo]]:
+    """The phone, once it has proved to be the one in its device file. The claim is released afterwards."""
+    try:
+        with open_phone(farm, device, as_owner=bool(claim)) as (phone, folder):
+            health.identify(device, info := phone.info(), folder)
+            yield phone, info
+    finally:
+        if claim:
+            claim.release()
+
+
 def read_screen(farm: Farm, device: Device) -> LiveFrame:
     """The screen as an attempt's final frame would have it. It disturbs nobody who is using the phone."""
-    with ExitStack() as stack:
-        # Only the holder of the claim may open an Appium session, or start the runner of a phone that is free.
-        key, needs_session = Key.DEVICE.of(device.name), device.backend == "appium"
-        if claim := farm.claims.take(key, "devices inspect") if needs_session or device.runner else None:
-            stack.callback(claim.release)
-        elif needs_session:
-            raise RigFault(FaultReason.NOT_THE_OWNER, f"{farm.claims.holder(key)} has the phone, and {ONE_SESSION}")
-        phone, folder = stack.enter_context(open_phone(farm, device, as_owner=bool(claim)))
-        health.identify(device, phone.info(), folder)
+    # Only the holder of the claim may open an Appium session, or start the runner of a phone that is free.
+    key, needs_session = Key.DEVICE.of(device.name), device.backend == "appium"
+    claim = farm.claims.take(key, "devices inspect") if needs_session or device.runner else None
+    if needs_session and not claim:
+        raise RigFault(FaultReason.NOT_THE_OWNER, f"{farm.claims.holder(key)} has the phone, and {ONE_SESSION}")
+    with identified_phone(farm, device, claim) as (phone, _):
         phone.guard = _refuse
         return phone.frame(visibility=True)
 
