@@ -12,8 +12,6 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-import orjson
-
 from phoneshell_pipeline.agents.build import lacks_price, problem_with, why_skipped
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.base.processes import child
@@ -25,7 +23,7 @@ from phoneshell_pipeline.farm.lease import needs_restore
 from phoneshell_pipeline.grading import ocr
 from phoneshell_pipeline.regrading.context import GradingContext
 from phoneshell_pipeline.regrading.run import regrade
-from phoneshell_pipeline.sweep.broken_setups import broken_setups
+from phoneshell_pipeline.sweep.broken_setups import broken_setups, declined_tasks
 from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.live_screen import LiveScreens
 from phoneshell_pipeline.sweep.plan import Plan, load_plan
@@ -103,9 +101,9 @@ def seal(context: SweepContext, sweep: str) -> None:
     store = context.store
     plan = load_plan(store, sweep)
     queue = Queue(context.store, context.farm.claims, plan)
-    declined = {note.device: orjson.loads(note.declined) for note in store.read(DeviceNote, sweep)}
+    declined = declined_tasks(store, sweep, context.farm.devices)
     attempts = Journal(store, sweep).attempts() if queue.remaining else []
-    kinds, broken = {each.device_kind for each in attempts}, broken_setups(attempts, len(context.farm.devices))
+    kinds, broken = {each.device_kind for each in attempts}, broken_setups(attempts, declined)
     if all(device.simulated for device in context.farm.devices.values()):
         kinds.add(DeviceKind.BUILT_IN)
 
@@ -127,13 +125,13 @@ def seal(context: SweepContext, sweep: str) -> None:
 
     for entry in queue.remaining:
         # A phone that never answered may have what the others lack, so the entry then stays to be run.
-        lacks = {declined.get(name, {}).get(entry.task_id) for name in context.farm.devices}
+        lacks = {tasks.get(entry.task_id) for tasks in declined.values()}
         if why := why_skipped(plan.agents[entry.agent], plan.task_for(entry)):
             queue.skip(entry, partial(write, *why))
         elif entry.task_id in broken:
             queue.skip(entry, partial(write, FaultReason.BROKEN_SETUP.value, broken[entry.task_id]))
         elif lacks and None not in lacks:
-            queue.skip(entry, partial(write, "requirements", "; ".join(sorted(lacks))))
+            queue.skip(entry, partial(write, "requirements", "; ".join(sorted(filter(None, lacks)))))
     with waiting_for(context.farm.claims, Key.TABLES.of(sweep)) as claim:
         Journal(store.fenced_by(claim), sweep).compact()
 

@@ -22,7 +22,7 @@ from phoneshell_pipeline.farm.lease import Lease, needs_restore
 from phoneshell_pipeline.farm.stop import Stop
 from phoneshell_pipeline.sweep import redaction
 from phoneshell_pipeline.sweep.attempt import AttemptContext, AttemptRunner
-from phoneshell_pipeline.sweep.broken_setups import broken_setups
+from phoneshell_pipeline.sweep.broken_setups import broken_setups, declined_tasks
 from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.notes import NoteWriter
 from phoneshell_pipeline.sweep.queue import EntryClaim, NoWork, Queue
@@ -213,7 +213,8 @@ class Worker:
 
     def _give_up_if_broken(self, task_id: str) -> None:
         attempts = Journal(self._store, self._sweep).attempts()
-        if why := broken_setups(attempts, len(self._farm.devices)).get(task_id):
+        declined = declined_tasks(self._store, self._sweep, self._farm.devices)
+        if why := broken_setups(attempts, declined).get(task_id):
             self.notes.give_up_on(task_id, why)
 
     def _may_reflect(self, entry: PlanEntry) -> bool:

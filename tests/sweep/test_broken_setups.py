@@ -30,7 +30,11 @@ def attempt(device, detail="no such row"):
     ],
 )
 def test_when_the_task_is_blamed(attempts, phones, broken):
-    assert list(broken_setups(attempts, phones)) == ["t"] * broken
+    assert list(broken_setups(attempts, dict.fromkeys("abc"[:phones], ()))) == ["t"] * broken
+
+
+def test_a_phone_that_cannot_take_the_task_is_not_waited_for():
+    assert list(broken_setups([attempt("a"), attempt("a")], {"a": (), "b": ("t",)})) == ["t"]
 
 
 @pytest.mark.slow
