@@ -17,7 +17,8 @@ from phoneshell_pipeline.agents.control import AttemptControl
 from phoneshell_pipeline.agents.control import AttemptOver as AttemptOver
 from phoneshell_pipeline.agents.listing import MAX_ELEMENTS, describe, listed
 from phoneshell_pipeline.agents.pictures import Sight
-from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Tool, ToolContext
+from phoneshell_pipeline.agents.tool_context import ToolContext
+from phoneshell_pipeline.agents.tools import TOOLS, Done, Gesture, Tool
 from phoneshell_pipeline.device import ActionFailed, LiveFrame, Phone
 from phoneshell_pipeline.device.driver import SessionLost
 from phoneshell_pipeline.device.frames import appearance

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pydantic
 
 from phoneshell_pipeline.agents import AgentFault, AgentSpec
-from phoneshell_pipeline.agents.tools import Schema
+from phoneshell_pipeline.agents.tool_schema import Schema
 from phoneshell_pipeline.errors import FaultReason
 from phoneshell_pipeline.evidence import Finish
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import pydantic
 
-from phoneshell_pipeline.agents.tools import Schema
+from phoneshell_pipeline.agents.tool_schema import Schema
 from phoneshell_pipeline.base.yaml import Keyword, Model
 from phoneshell_pipeline.errors import unknown_name_message
 from phoneshell_pipeline.evidence import Phase

@@ -25,7 +25,7 @@ from phoneshell_pipeline.agents.keys import key_problem, read_key, redactor
 from phoneshell_pipeline.agents.models import connections, endings, vendors
 from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.agents.tool_runner import AgentFault
-from phoneshell_pipeline.agents.tools import Schema
+from phoneshell_pipeline.agents.tool_schema import Schema
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.base.text import encodable
 from phoneshell_pipeline.errors import FaultReason

@@ -8,7 +8,7 @@ from pydantic_ai.messages import ModelMessage
 
 from phoneshell_pipeline.agents.models.client import ModelReply, ToolCall
 from phoneshell_pipeline.agents.tool_runner import ToolResult
-from phoneshell_pipeline.agents.tools import Schema
+from phoneshell_pipeline.agents.tool_schema import Schema
 
 
 @dataclass(frozen=True)

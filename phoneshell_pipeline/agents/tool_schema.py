@@ -1,0 +1,28 @@
+"""Describes a tool to a model. The agents' tools and the judge's tools both use it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pydantic
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A tool as a model is told of it."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """JSON Schema."""
+
+    @classmethod
+    def of(cls, name: str, arguments: type[pydantic.BaseModel]) -> "Schema":
+        """From a flat model and its docstrings, in the plain subset of JSON Schema that every vendor takes."""
+        schema = arguments.model_json_schema()
+        properties = {}
+        for key, field in schema["properties"].items():
+            field = field | next((kind for kind in field.get("anyOf", ()) if kind.get("type") != "null"), {})
+            wanted = ("type", "enum", "items", "minimum", "maximum", "description", "default")
+            properties[key] = {word: field[word] for word in wanted if field.get(word) not in (None, "")}
+        parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
+        return cls(name, schema.get("description", ""), parameters)
