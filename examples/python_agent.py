@@ -17,6 +17,6 @@ def follow_the_words(instruction, tools, app="Settings"):
             break
         number, text = named[0]
         tapped.add(text)
-        # With a model, pass its reply instead: tools.turn(calls, said=..., input_tokens=..., cost_usd=...).
+        # With a model, also record its reply: tools.turn(calls, said=..., input_tokens=..., cost_usd=...).
         result = tools.call("tap", id=int(number))
     tools.call("done", answer="I tapped what the task named.", success=len(tapped) > 1)

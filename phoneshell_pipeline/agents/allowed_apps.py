@@ -27,7 +27,7 @@ class AppAllowList:
         self._phone, self._device = phone, phone.device
 
     def check_tool(self, tool: Tool, last_app: str) -> None:
-        """Refuse what plainly leads outside. A link can act as it opens, so one of an unknown kind is refused too."""
+        """Refuse to open an app that is not allowed. A link of an unknown kind is refused, since opening it may act."""
         if self._device.allowed_apps is None:
             return
         if isinstance(tool, OpenApp) and not allows(self._device, bundle_id(tool.name, self._device.apps) or ""):
@@ -41,7 +41,7 @@ class AppAllowList:
             raise ActionFailed(refusal)
 
     def leave_app(self, last_app: str) -> str:
-        """An icon, a search result, a notification or a link can lead anywhere. Leave at once, and say so."""
+        """Leave the app in front if it is not allowed, as after a tap on its icon. Returns the refusal, if any."""
         if self._device.allowed_apps is None:
             return ""
         self._phone.screen()  # let a launch finish

@@ -18,12 +18,12 @@ class Budget:
 
     @property
     def call_seconds(self) -> float:
-        """The most that one tool call is charged. With a call in each turn, the slowest phone takes half the time."""
+        """The most time that one tool call is charged. At one call a turn, the phone uses at most half the budget."""
         return min(self.device_allowance_seconds, self.seconds / self.turns / 2)
 
 
 class BudgetMeter:
-    """Counts, and ends nothing. Its clock starts when it is made."""
+    """Counts what an attempt has used, from the moment it is created. `AttemptControl` enforces the limits."""
 
     def __init__(self, budget: Budget) -> None:
         self.budget, self.turns, self.calls_this_turn = budget, 0, 0
@@ -78,7 +78,7 @@ class BudgetMeter:
             self._waited_seconds, self._waiting_since = self.waiting_seconds, None
 
     def charge(self, seconds: float) -> None:
-        """So much of a wait turned out to be the model's own thinking."""
+        """Charge the agent for this much of a wait, which turned out to be the model's own thinking."""
         self._waited_seconds -= seconds
 
     def add_device_time(self, seconds: float, asked_to_wait: float) -> None:
@@ -89,7 +89,7 @@ class BudgetMeter:
             self.stop_clock()
 
     def excuse(self, seconds: float) -> None:
-        """The agent stood waiting for this long while the rig read the phone for its own record."""
+        """Do not charge the agent for this time, which it spent waiting while we recorded the phone."""
         self.device_seconds += seconds
         self._overrun_seconds += seconds
 

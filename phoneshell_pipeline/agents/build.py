@@ -1,4 +1,4 @@
-"""From an agent's settings to something that can make an attempt."""
+"""Builds an agent from its settings, and checks beforehand that it can run."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -28,7 +28,7 @@ _OUTAGE_TASKS = 3
 _OUTAGE_PARK = timedelta(minutes=5)  # within `max_park_seconds`, so that idle phones wait for it
 
 _broken_on: dict[tuple[Path, str, str], set[str]] = {}
-"""For each project, sweep and agent: the tasks on which it has broken since it last worked, in this process."""
+"""For each project, sweep and agent: the tasks on which it has met a fault since it last worked, in this process."""
 
 
 def problem_with(spec: AgentSpec, root: Path) -> str:
@@ -42,7 +42,7 @@ def problem_with(spec: AgentSpec, root: Path) -> str:
     if spec.provider == "wda":
         return command.problem_with(spec, root)
     if spec.max_cost_usd and lacks_price(spec):
-        return f'no price is known for {spec.model}, so max_cost_usd cannot hold; give the agent "prices"'
+        return f'no price is known for {spec.model}, so max_cost_usd cannot be enforced; give the agent "prices"'
     if spec.settings or spec.provider == "bedrock":
         from phoneshell_pipeline.agents.models.vendors import settings_problem
 
@@ -51,7 +51,7 @@ def problem_with(spec: AgentSpec, root: Path) -> str:
 
 
 def why_skipped(spec: AgentSpec, task: Task) -> tuple[str, str] | None:
-    """Why this agent cannot be set this task on any phone, as one word and as a sentence. None if it can."""
+    """Why this agent cannot attempt this task on any phone, as a code and as a sentence. None if it can."""
     if not scripted.has_script(spec, task):
         return "no_script", f"the task has no solution for {spec.script} to play"
     if task.requires.screenshots and not spec.gets_screenshots:
@@ -81,7 +81,7 @@ def prompt_of(spec: AgentSpec) -> dict[str, Any]:
 
 
 def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
-    """An agent that is told what form its answer takes, if the task has a typed answer."""
+    """The agent for one attempt. If the task has a typed answer, the instruction also says what form it takes."""
     with sparing(task):
         agent = _build(spec, entry, task, root)
     if not (form := form_of(task)):
@@ -96,7 +96,7 @@ def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Ag
                 tools.stop(StopReason.DONE)
             raise
         finally:
-            # A program had the request as the result of `done`. Leaving must not turn its hedge into an unscored one.
+            # `done` asked the program for the value alone. If it just exits, its vague answer is still scored.
             if tools.asked_in_turn and not spec.is_model:
                 tools.note_that_it_was_asked()
 
@@ -104,7 +104,7 @@ def build_agent(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Ag
 
 
 def _build(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
-    """Only a scripted agent is given the task."""
+    """Only a scripted agent is given the `Task`, since that contains the checks and the solution."""
     if spec.scripted:
         return scripted.player(spec, entry, task)
     agent: Agent
@@ -130,12 +130,12 @@ def _build(spec: AgentSpec, entry: PlanEntry, task: Task, root: Path) -> Agent:
             broken_on.clear()
             raise
         except AgentFault as fault:
-            # A server that is down, or a setting it refuses, must not use up the tries of every entry in the plan.
+            # A server that is down, or that refuses a setting, must not use up the attempts of every entry.
             broken_on.add(entry.task_id)
             if len(broken_on) < _OUTAGE_TASKS or fault.fatal or fault.retry_at:
                 raise
             if fault.reason is FaultReason.PROVIDER_DOWN and tools.meter.turns:
-                raise  # a parked try is free, and an agent must not win free tries on its own word
+                raise  # parking gives a free attempt, which an agent must not get just by reporting an outage
             if fault.reason is FaultReason.FORBIDDEN:
                 raise AgentFault(FaultReason.BAD_KEY, f"on {_OUTAGE_TASKS} tasks in a row: {fault.detail}") from None
             detail = f"{fault.detail} (parked, after faults on {_OUTAGE_TASKS} tasks in a row)"

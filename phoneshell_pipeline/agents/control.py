@@ -46,7 +46,7 @@ class AttemptControl:
         self.answer_form: AnswerForm | None = None
         """If set, a final answer that is not a bare value of this form is asked for once more."""
         self.asked_in_turn = 0
-        """The turn in which that happened. The agent's work ended there, and it may only restate its answer."""
+        """The turn in which the agent was asked for the bare value, or 0. After that it may only restate its answer."""
 
     def require_turn(self) -> None:
         """Raise unless another turn is allowed, so that no reply is paid for that could not be used."""
@@ -110,7 +110,7 @@ class AttemptControl:
             self.check()
 
     def conclude(self, answer: str) -> NoReturn:
-        """End with the last words of a program, which cannot be asked anything and claims no success."""
+        """End with a program's final output as the answer. The program has exited, so it cannot be asked again."""
         self.check()
         if not self.asked_in_turn:
             self.answer = answer
@@ -122,8 +122,8 @@ class AttemptControl:
         bare = not form or form.is_bare(answer)
         if self.asked_in_turn:
             self.note_that_it_was_asked()
-            # A program that expects `done` never to return may run on into its own "not found".
-            # Phone models are trained to follow their answer with an action that ends the task and says nothing.
+            # Keep the first answer in two cases. Phone models follow their answer with an empty action that ends the
+            # task. And a program that expects `done` never to return may run on into its own "not found".
             if not answer.strip() or (not bare and self.claimed_success and not success):
                 return ""
         self.answer, self.claimed_success = answer, success
@@ -134,7 +134,7 @@ class AttemptControl:
         return form.request
 
     def expect(self, form: AnswerForm) -> None:
-        """The agent is told to answer in this form."""
+        """Record that the agent was told to answer in this form."""
         self.answer_form = form
         self._recorder.attempt = replace(self._recorder.attempt, told_answer_form=True)
 
@@ -142,7 +142,7 @@ class AttemptControl:
         self._recorder.attempt = replace(self._recorder.attempt, asked_for_value=True)
 
     def end_with(self, fault: Fault) -> NoReturn:
-        """Raise the fault, unless it is the agent's own. That ends the attempt as giving up does, and costs a turn."""
+        """End the attempt as a crash, which costs a turn, if the agent caused this fault. Otherwise raise it."""
         if not fault.reason.policy.agents_own:
             raise fault
         self.crash = fault

@@ -1,4 +1,4 @@
-"""Secrets: read from the environment when they are needed, and struck from all that an agent or a provider says."""
+"""Reads secrets from the environment, and removes them from everything that an agent or a provider says."""
 
 import json
 import os
@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from urllib.parse import quote
 
-from phoneshell_pipeline.agents.spec import SECRET_NAME, AgentSpec
+from phoneshell_pipeline.agents.key_shapes import SECRET_NAME
+from phoneshell_pipeline.agents.spec import AgentSpec
 from phoneshell_pipeline.tasks import Task
 
-# Local servers take stand-ins such as `none`, and USE_AUTH=disabled is no key: striking those would mangle answers.
+# A short value, such as a local server's key `none` or USE_AUTH=disabled, is no secret. Answers may contain it.
 _SHORTEST_OWN, _SHORTEST_OTHER = 8, 16
 _NUMBERED = re.compile(r"_?\d+$")
 
@@ -34,19 +35,19 @@ def key_problem(spec: AgentSpec) -> str:
         if not (key := read_key(variable)):
             return f"{variable} is not set; put {variable}=... in the environment or in the project's .env"
         if not (key.isascii() and key.isprintable()):
-            return f"{variable} holds a line break or a character outside ASCII; copy the key again"
+            return f"{variable} contains a line break or a character outside ASCII; copy the key again"
     return ""
 
 
 def protect(variables: Iterable[str], values: Iterable[str] = ()) -> None:
-    """Have every redactor strike the variables that a project's settings name, and the values of its `.env`."""
+    """Make every redactor remove the variables that a project's settings name, and the values of its `.env`."""
     _named_variables.update(filter(None, variables))
     _file_values.update(value.strip() for value in values)
 
 
 @contextmanager
 def sparing(task: Task) -> Iterator[None]:
-    """A value of `.env` that the task itself holds is stored with the task, and the agent may need to use it."""
+    """Do not redact a value of `.env` that appears in this task. It is stored anyway, and the agent may need it."""
     token = _task_text.set(task.model_dump_json().casefold())
     try:
         yield
@@ -55,7 +56,7 @@ def sparing(task: Task) -> Iterator[None]:
 
 
 def redactor(spec: AgentSpec | None = None, *more: str) -> Callable[[str], str]:
-    """Strikes the project's secrets, and whatever looks like one in the environment, which a program inherits."""
+    """A function that removes the project's secrets, and any in the environment, which a program inherits."""
     own = [read_key(variable) for variable in {*_named_variables, *(variables_of(spec) if spec else ())}]
     spared = {value for value in _file_values.copy() if _in_json(value).casefold() in _task_text.get()}
     own += _file_values - spared
@@ -71,7 +72,7 @@ def redactor(spec: AgentSpec | None = None, *more: str) -> Callable[[str], str]:
 
 
 def _forms(value: str) -> tuple[str, ...]:
-    """As it is, and as JSON, Python and a URL write it."""
+    """The value itself, and its escaped forms in JSON, Python and a URL."""
     escaped = (_in_json(value), json.dumps(value)[1:-1], repr(value)[1:-1])
     return value, *escaped, quote(value, safe="", errors="replace")
 

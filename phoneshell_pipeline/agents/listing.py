@@ -14,7 +14,7 @@ _LISTS = ("Table", "CollectionView")
 
 
 def listed(screen: Screen) -> list[Element]:
-    """What can be read or touched, once each, in reading order. An element's id is its place here, from 1."""
+    """The elements that can be read or touched, in reading order. An element's id is its position, from 1."""
     kept: dict[int, Element] = {}
     for element in screen.shown:
         silent = not (element.label or element.value or element.is_control or _is_a_picture(screen, element))
@@ -48,7 +48,7 @@ def _is_a_picture(screen: Screen, element: Element) -> bool:
 
 
 def _belongs_off_screen(screen: Screen, element: Element) -> bool:
-    """The letter of a heading that has scrolled away is given a made-up box at the top of the list."""
+    """iOS gives the text of a heading that has scrolled away a false box at the top of the list."""
     return any(
         part.rect.area and not part.rect.clip(screen.bounds) and screen.elements[part.parent].type in _LISTS
         for part in screen.ancestors(element)
@@ -57,7 +57,7 @@ def _belongs_off_screen(screen: Screen, element: Element) -> bool:
 
 
 def _adds_nothing(element: Element, owner: Element) -> bool:
-    if owner.type == "Switch" and owner.label:  # on iOS 26 it holds its label as a button, which does not toggle it
+    if owner.type == "Switch" and owner.label:  # on iOS 26 its label is a button, which does not toggle it
         return True
     if element.is_control and element.type != owner.type and (element.type, owner.type) != ("Button", "Cell"):
         return False
@@ -82,7 +82,7 @@ def describe(frame: LiveFrame, elements: list[Element], units: Units | None = No
 
 
 def _goes_on(screen: Screen) -> list[str]:
-    """By the rows that are out of view, and by the scroll bar, since a tree may hold only the rows that are drawn."""
+    """The directions in which the list continues. The scroll bar counts too, as a tree may omit rows out of view."""
     if not (scroller := screen.scroller) or not (area := clear_area(screen, scroller)):
         return []
     above, below = map(bool, screen.overhang or (0, 0))
@@ -119,7 +119,7 @@ def _line(screen: Screen, element: Element) -> str:
 
 
 def _holds_text(screen: Screen, field: Element) -> bool:
-    """A text view that only displays text has it in its parts, and has no value."""
+    """A read-only text view has no value: its text is in its child elements."""
     return (
         field.type == "TextView"
         and not field.placeholder

@@ -21,7 +21,7 @@ _FEWEST_PATCHES, _MOST_PATCHES = 100, 16384
 
 
 class Units(NamedTuple):
-    """How far an agent's x and y run, and what they count."""
+    """The largest x and y in an agent's coordinates, and the name of their unit."""
 
     width: float
     height: float
@@ -31,7 +31,7 @@ class Units(NamedTuple):
         return f"{self.width:g} x {self.height:g} {self.name}"
 
     def in_points(self, x: float, y: float, screen: Size) -> Point:
-        """The far edge counts as the last point before it, since a drag may well begin there."""
+        """A position on the right or bottom edge is moved just inside the screen, since a drag may begin there."""
         if not (0 <= x <= self.width and 0 <= y <= self.height):
             raise ActionFailed(f"that point is off the screen, which is {self}")
         width, height = screen
@@ -40,14 +40,14 @@ class Units(NamedTuple):
 
 @dataclass(frozen=True)
 class Sight:
-    """The picture that one agent is sent, and how it names a place."""
+    """The size of the pictures that one agent is sent, and the unit of its coordinates."""
 
     pictures: bool = False
     longest_side: int | Literal["full"] | None = None
-    """In pixels. None is one pixel to the point."""
+    """In pixels. None means one pixel per point."""
     coordinates: Coordinates = "points"
     in_patches: bool = False
-    """The model counts the pixels of the picture as its server resizes it, so it is sent one of that size."""
+    """Round each side as the model's server would, because the model counts pixels in the resized picture."""
 
     @classmethod
     def of(cls, spec: AgentSpec) -> Self:
@@ -84,9 +84,9 @@ def _whole_patches(width: int, height: int) -> tuple[int, int]:
 
 
 def shrink(png: bytes, size: Size, pixels: tuple[int, int] | None = None) -> bytes:
-    """A JPEG of so many `pixels`. Without them it has one to the point, which is within every vendor's limits.
+    """A JPEG of the size `pixels`. The default is one pixel per point, which is within every vendor's limits.
 
-    Raises `OSError` for what is no picture of a screen of this size, since stretching it would mislead the model.
+    Raises `OSError` unless `png` is an image with the screen's shape, since stretching it would mislead the model.
     """
     image = Image.open(io.BytesIO(png)).convert("RGB")
     if mismatch := shape_mismatch(image.size, size):
@@ -97,7 +97,7 @@ def shrink(png: bytes, size: Size, pixels: tuple[int, int] | None = None) -> byt
 
 
 def picture_shown(evidence: Evidence, turn: Turn) -> bytes | None:
-    """The JPEG that an agent had before it in a turn. None if it had none, or the screenshot has been pruned."""
+    """The JPEG that an agent was shown for a turn. None if it got none, or the screenshot has been pruned."""
     if turn.frame is None or not turn.picture_size:
         return None
     frame, (width, height) = evidence.frames[turn.frame], turn.picture_size

@@ -85,7 +85,7 @@ def _script(name: str, task: Task, random: Random, start_app: str) -> tuple[list
 
 
 def _single_moves(steps: Sequence[TaskStep], tools: ToolRunner) -> Iterator[TaskStep]:
-    """No tool sets a whole time, so `set_time` turns each of the wheels that show when its turn comes."""
+    """No tool sets a whole time, so `set_time` becomes one step for each wheel that is on screen at that moment."""
     for step in steps:
         if step.action is Action.SET_TIME:
             yield from wheel_steps(step.value, wheels=tools.screen.screen.count("] PickerWheel "))

@@ -1,13 +1,14 @@
-"""An entry under `agents` in `pipeline.yaml`. It is frozen into the store with each sweep, so it never holds a key."""
+"""An agent's settings in `pipeline.yaml`. They are stored with each sweep, so they must never contain an API key."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 import pydantic
 
+from phoneshell_pipeline.agents.key_shapes import contains_a_key
 from phoneshell_pipeline.base.text import read_text
 from phoneshell_pipeline.base.yaml import FreeForm, Keyword, Model, Seconds, keyword, refusal
 from phoneshell_pipeline.errors import InputError, unknown_name_message
@@ -18,11 +19,9 @@ Thinking = Literal["off", "on", "minimal", "low", "medium", "high", "xhigh", "ma
 DialectName = Literal["tools", "ui-tars", "mobile-use", "autoglm"]
 Coordinates = Literal["points", "pixels", 1000]
 
-SECRET_NAME = re.compile(r"(key|token|secret|password|credentials?|auth|authorization|cookie)$", re.IGNORECASE)
 PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
 _IN_ANY_COMMAND = ("instruction", "url", "project", "python", "max_turns", "max_cost_usd")
 _PLACEHOLDERS = {"mcp": (*_IN_ANY_COMMAND, "prompt", "config"), "wda": (*_IN_ANY_COMMAND, "host", "port")}
-_KEY_SHAPE = re.compile(r"\b(sk-[\w-]{16,}|AIza[\w-]{30,}|Bearer [\w.-]{8,})")
 _AZURE_KEYS = 'azure takes base_url: "https://NAME.openai.azure.com", the deployment as "model", and no API version'
 _USUAL_KEY_ENV = {
     "anthropic": "ANTHROPIC_API_KEY",
@@ -81,6 +80,11 @@ def _screens(value: Any, read: pydantic.ValidatorFunctionWrapHandler) -> Any:
         raise ValueError(f'"screens_kept" must be a number from 1 to 10, auto or all (found "{value}")') from None
 
 
+def _add_prompt_file(schema: dict[str, Any]) -> None:
+    """`prompt_file` is not a field, because loading turns it into `prompt`. Editors must accept it all the same."""
+    schema["properties"]["prompt_file"] = {"type": "string", "description": "A file that contains the system prompt."}
+
+
 Variable = Annotated[str, pydantic.AfterValidator(_variable)]
 ScreensKept = Annotated[
     Annotated[int, pydantic.Field(ge=1, le=10)] | Literal["auto", "all"], pydantic.WrapValidator(_screens)
@@ -88,41 +92,50 @@ ScreensKept = Annotated[
 
 
 class Prices(Model):
-    """Dollars for a million tokens."""
+    """Dollars per million tokens."""
 
     input_usd: pydantic.NonNegativeFloat
     output_usd: pydantic.NonNegativeFloat
     cache_read_usd: pydantic.NonNegativeFloat | None = None
+    """By default, the input price."""
     cache_write_usd: pydantic.NonNegativeFloat | None = None
+    """By default, 1.25 times the input price."""
 
 
 class AgentSpec(Model):
+    model_config = pydantic.ConfigDict(json_schema_extra=_add_prompt_file)
+
     provider: Annotated[Literal["scripted", Vendor, "python", "mcp", "wda"], Keyword]
+    """The kind of agent: a model's provider, a script, Python code, or a program that speaks MCP or WebDriverAgent."""
     max_cost_usd: pydantic.PositiveFloat | None = None
-    """The most that one attempt may cost."""
+    """The most that one attempt may cost, in dollars."""
     max_calls_per_turn: pydantic.PositiveInt | None = None
-    """Further calls of one reply are not made, and the agent is told so."""
+    """The most tool calls that are carried out in one turn. The agent is told that further calls were not made."""
 
     script: Annotated[Script, Keyword] = "reference"
-    """For a scripted agent: which one."""
+    """For a scripted agent: the script to play."""
     think_seconds: pydantic.NonNegativeFloat = 0
     """For a scripted agent: a pause before each turn."""
 
     observation: Annotated[Literal["tree", "screenshot", "both"], Keyword] = "tree"
+    """How the agent is shown the screen. `tree` is a numbered list of elements."""
     dialect: Annotated[DialectName, Keyword] = "tools"
     """How a model writes its actions: as tool calls, or as text in the form of one family of phone models."""
     coordinates: Coordinates | None = None
-    """What x and y count: points, pixels of the picture, or thousandths of the screen's width and height."""
+    """The unit of x and y: points, pixels of the picture, or thousandths of the screen's width and height."""
     picture_size: Annotated[int, pydantic.Field(ge=200, le=8000)] | Literal["full"] | None = None
-    """The longer side of the picture in pixels, or `full`. Without it, a pixel is one point."""
+    """The longer side of the picture in pixels, or `full`. By default, the picture has one pixel per point."""
     prompt: str = ""
     """Replaces the standard system prompt. `prompt_file` fills it from a file."""
     api_key_env: Variable = ""
+    """The environment variable that holds the API key, if it is not the provider's usual one."""
 
     model: str = ""
+    """The model's id, or a deployment's name."""
     base_model: str = ""
-    """Where `model` is a deployment's name or an alias: the vendor's id of the model behind it."""
+    """If `model` is a deployment's name or an alias: the vendor's id of the model behind it."""
     base_url: str = ""
+    """The server's address, such as http://127.0.0.1:8080/v1. By default, the vendor's."""
     region: Annotated[str, pydantic.Field(pattern=r"^[a-z0-9-]*$")] = ""
     """For Bedrock and Vertex, such as us-east-1 or global."""
     project: str = ""
@@ -136,18 +149,20 @@ class AgentSpec(Model):
     max_tokens: pydantic.PositiveInt | None = None
     thinking: Annotated[Thinking, Keyword] | None = None
     cache: bool = True
+    """Whether to request prompt caching from vendors that do not cache by themselves."""
     settings: FreeForm = pydantic.Field(default_factory=dict)
     """Further Pydantic AI model settings, passed on as they are."""
     prices: Prices | None = None
     screens_kept: ScreensKept = "auto"
     """The model sees at least this many of the latest screens, and at most twice as many. It may also be `all`."""
     request_seconds: Seconds = 180
-    """A provider that has sent nothing for this long is taken to hang."""
+    """A request is treated as hung once the provider has sent nothing for this long."""
     retries: Annotated[int, pydantic.Field(ge=0, le=20)] = 5
+    """How often a failed request is sent again. It applies to rate limits only if you set it."""
     backoff_seconds: Seconds = 1
     """The first pause before a retry. Each further one doubles."""
     max_wait_seconds: Seconds = 120
-    """The longest that a phone waits out a rate limit for one reply."""
+    """The longest that a phone waits for rate limits in one turn."""
 
     object: str = ""
     """For a Python agent: `module:name`, or `file.py:name`."""
@@ -156,15 +171,15 @@ class AgentSpec(Model):
     command: tuple[str, ...] = ()
     """For an MCP or WebDriverAgent agent: a program and its arguments. No shell reads them."""
     start_seconds: Seconds = 60
-    """How long a program may take to start. That time is not charged to it."""
+    """How long a program may take to start. That time does not count against its budget."""
     exit_seconds: pydantic.NonNegativeFloat = 15
     """How long an MCP agent has after `done` to print its cost and exit."""
     port: Annotated[int, pydantic.Field(ge=1, le=65535)] | None = None
-    """For a WebDriverAgent agent that cannot be told an address: the port to serve it on."""
+    """For a WebDriverAgent agent whose address is fixed: the port on which the proxy listens."""
     screenshot_scale: Annotated[int, pydantic.Field(ge=1, le=4)] | None = None
-    """The pixels to a point in the screenshots that it is served. Without it, the phone's own."""
+    """For a WebDriverAgent agent: the pixels per point in its screenshots. By default, the phone's own."""
     answer_pattern: str = ""
-    """A regular expression that finds its answer in what it prints."""
+    """For a WebDriverAgent agent: a regex whose one group finds the answer in the program's output."""
 
     @property
     def scripted(self) -> bool:
@@ -183,11 +198,11 @@ class AgentSpec(Model):
 
     @property
     def gets_screenshots(self) -> bool:
-        """A script needs none to play a solution, so it counts as having them."""
+        """A scripted agent counts as getting screenshots, because it can play any solution without them."""
         return self.scripted or self.provider == "wda" or self.observation != "tree"
 
     def capped(self, calls: int | None) -> Self:
-        """With a sweep's cap on the calls in a turn, where that is lower than its own. A script makes one call."""
+        """A copy with the sweep's `max_calls_per_turn`, if that is lower. A script makes one call a turn anyway."""
         if not calls or self.scripted:
             return self
         return self.model_copy(update={"max_calls_per_turn": min(calls, self.max_calls_per_turn or calls)})
@@ -200,7 +215,7 @@ class AgentSpec(Model):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _read_prompt_file(cls, data: Any, info: pydantic.ValidationInfo) -> Any:
-        """The text takes the path's place, so that a resumed sweep does not see later edits."""
+        """Replace the path with the file's text, so that a resumed sweep does not see later edits."""
         if not isinstance(data, dict) or not (key := next((k for k in data if keyword(k) == "prompt_file"), None)):
             return data
         rest = {name: value for name, value in data.items() if name != key}
@@ -219,7 +234,7 @@ class AgentSpec(Model):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _only_known_keys(cls, data: Any) -> Any:
-        """A name is suggested from the keys of this provider alone."""
+        """Refuse an unknown key, and suggest only keys that this provider takes."""
         given = {keyword(key): value for key, value in data.items()} if isinstance(data, dict) else {}
         if not (unknown := [key for key in given if key not in cls.model_fields and key != "prompt_file"]):
             return data
@@ -233,7 +248,7 @@ class AgentSpec(Model):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _fill_in_for_the_dialect(cls, data: Any) -> Any:
-        """These count as given, so that the sweep records what the model was sent."""
+        """Add the dialect's defaults as if the user had written them, so that the sweep stores them."""
         if not isinstance(data, dict):
             return data
         given = {keyword(key): value for key, value in data.items() if keyword(value) not in (None, "auto")}
@@ -252,11 +267,11 @@ class AgentSpec(Model):
     @pydantic.model_validator(mode="after")
     def _sees_what_it_needs(self) -> Self:
         if self.dialect != "tools" and not self.is_model:
-            raise ValueError(f'provider {self.provider} has no use for "dialect"; remove it')
+            raise ValueError(f'provider {self.provider} does not take "dialect"; remove it')
         if self.dialect != "tools" and self.observation != "screenshot":
-            raise ValueError(f'dialect {self.dialect} is sent screenshots alone; remove "observation"')
+            raise ValueError(f'dialect {self.dialect} is sent only screenshots; remove "observation"')
         if self.observation == "tree" and (self.picture_size or self.coordinates == "pixels"):
-            raise ValueError('this agent is sent no picture to size or count pixels in; set "observation" to both')
+            raise ValueError('this agent is sent no picture, so pixels do not apply; set "observation" to both')
         return self
 
     @pydantic.field_validator("prompt")
@@ -274,7 +289,7 @@ class AgentSpec(Model):
             raise ValueError(f'"base_url" is the address of the resource alone; {_AZURE_KEYS}')
         if "@" in parts.netloc or parts.query or parts.fragment:
             raise ValueError(
-                '"base_url" is stored, so it may hold no password or query; use api_key_env or headers_env'
+                '"base_url" is stored, so it must not have a password or query; use api_key_env or headers_env'
             )
         if url and not (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
             raise ValueError('"base_url" must be an address such as http://127.0.0.1:8080/v1')
@@ -316,35 +331,22 @@ class AgentSpec(Model):
             for key, field in type(self).model_fields.items()
             if key != "provider" and (value := getattr(self, key)) != field.get_default(call_default_factory=True)
         }
-        if self.screens_kept == USUAL_SCREENS_KEPT:  # any agent may spell out a default
+        if self.screens_kept == USUAL_SCREENS_KEPT:  # the usual number counts as the default, for any provider
             del given["screens_kept"]
         if strays := sorted(given.keys() - _EVERY_AGENTS_KEYS - _KEYS.get(self.provider, _MODEL_KEYS)):
-            raise ValueError(f'provider {self.provider} has no use for "{strays[0]}"; remove it')
+            raise ValueError(f'provider {self.provider} does not take "{strays[0]}"; remove it')
         for key in _REQUIRED.get(self.provider, ("model",)):
             if key not in given:
                 raise ValueError(f'provider {self.provider} needs "{key}"')
         if not self.max_cost_usd and any("{max_cost_usd}" in argument for argument in self.command):
             raise ValueError('the command uses {max_cost_usd}, so "max_cost_usd" must be set')
         for key in given.keys() - {"headers_env", "prompt"}:
-            if any(_keys_in(key, given[key])):
+            if contains_a_key(key, given[key]):
                 raise ValueError(
-                    f'"{key}" seems to hold a key, and an agent\'s settings are stored with every sweep; '
+                    f'"{key}" seems to contain an API key, and an agent\'s settings are stored with every sweep; '
                     "put it in .env, and name the variable in api_key_env or headers_env"
                 )
         return self
-
-
-def _keys_in(name: str, value: Any) -> Iterator[bool]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _keys_in(key, item)
-    elif isinstance(value, list | tuple):
-        for before, item in zip(("", *value), value, strict=False):
-            option, _, inline = item.partition("=") if isinstance(item, str) else ("", "", "")
-            yield from _keys_in(option if option.startswith("--") else "", inline)
-            yield from _keys_in(before if str(before).startswith("--") and option[:1] != "-" else "", item)
-    elif isinstance(value, str) and value:
-        yield bool(_KEY_SHAPE.search(value) or (SECRET_NAME.search(name) and not name.endswith("cache_key")))
 
 
 BUILT_IN = {name: AgentSpec(provider="scripted", script=name) for name in get_args(Script)}

@@ -15,15 +15,15 @@ class ToolContext:
 
     phone: Phone
     seen: list[Element] | None
-    """None if it was shown no list."""
+    """None if the agent was shown no list."""
     seen_on: Screen
     units: Units
     first_id: int = 1
     earlier: tuple["ToolContext", ...] = ()
-    """Where ids are never used twice: the screens that the lower ones belong to."""
+    """The screens that ids below `first_id` refer to. Only MCP agents have any; see `ToolRunner.unique_ids`."""
 
     def point(self, x: float, y: float) -> Point:
-        """From the agent's units to points."""
+        """Convert a position from the agent's units to points."""
         if self.phone.screen().bounds[2:] != self.seen_on.bounds[2:]:
             raise ActionFailed("the screen has turned since you saw it")
         return self.units.in_points(x, y, self.seen_on.bounds[2:])
@@ -32,7 +32,7 @@ class ToolContext:
         """The element that had this id, where it is now. The screen may have moved while the agent thought."""
         if self.seen is None:
             raise ActionFailed("you are shown no ids; give x and y, or a text")
-        if 1 <= number <= MAX_ELEMENTS:  # a place in the latest list, even where the ids that are shown start higher
+        if 1 <= number <= MAX_ELEMENTS:  # a position in the latest list, even if the ids shown start higher
             number += self.first_id - 1
         if 1 <= number < self.first_id:
             return next(shown for shown in reversed(self.earlier) if shown.first_id <= number).reach(number)
@@ -40,7 +40,7 @@ class ToolContext:
             raise ActionFailed(f"there is no element {number}; ids run from {self.first_id} to {last}")
         wanted, screen = self.seen[number - self.first_id], self.phone.screen()
         then, same = _twins(self.seen_on, wanted), _twins(screen, wanted)
-        if len(then) > 1 or len(same) > 1:  # such as each row's Delete button: never take a neighbour's
+        if len(then) > 1 or len(same) > 1:  # such as a Delete button in every row: keep to the same row
             row = _row_label(self.seen_on, wanted)
             in_row = [e for e in same if _row_label(screen, e) == row]
             if sum(_row_label(self.seen_on, e) == row for e in then) == len(in_row) == 1:

@@ -34,7 +34,7 @@ _STALE_SECONDS = 0.25
 
 @dataclass(frozen=True)
 class ToolResult:
-    """What a tool says back."""
+    """What a tool call returns to the agent."""
 
     ok: bool
     text: str
@@ -45,7 +45,7 @@ class ToolResult:
     size: tuple[float, float]
     """The screen's width and height in points."""
     undelivered: bool = False
-    """The rig turned the action away. It cost no turn, and may be asked for again."""
+    """The session had ended, so the action never reached the phone. It cost no turn, and may be repeated."""
     app: str = ""
     """The bundle id in front."""
 
@@ -64,9 +64,9 @@ class ToolRunner(AttemptControl):
         self._lost_session = False
         self._allow_list = AppAllowList(phone)
         self.ids_shown = True
-        """An agent that sees only screenshots may not guess at ids."""
+        """False for an agent that sees only screenshots, so that it cannot tap by guessing an id."""
         self.unique_ids = False
-        """For an agent whose replies cannot be told apart: each new screen's ids go on from those of the last."""
+        """Continue each new screen's ids from the last one's. Over MCP, only its id says which screen a call means."""
         self._numbered: list[ToolContext] = []
         self.sight = Sight()
         self._show(first, len(recorder.frames) - 1)
@@ -171,7 +171,7 @@ class ToolRunner(AttemptControl):
                 raise
             self._lost_session, self.meter.turns = True, self.meter.turns - 1
             ok, undelivered, result = False, True, UNDELIVERED
-        if outcome and outcome.target:  # what the tool aimed at, which can be a whole row and not the part of it hit
+        if outcome and outcome.target:  # such as a whole row, and not the label in it that the finger hit
             self._amend(target=outcome.target.text, target_type=outcome.target.type)
         if outcome and outcome.point:
             self._amend(x=outcome.point[0], y=outcome.point[1])
@@ -209,7 +209,7 @@ class ToolRunner(AttemptControl):
         self._aim_by_latest()
 
     def _aim_by_latest(self) -> None:
-        """All the calls of one turn were written with the same screen in view, so its ids hold for them all."""
+        """All the calls of one turn were written with the same screen in view, so they all use its ids."""
         self._tool_context = self._numbered[-1] if self._numbered else self._context_now()
 
     def _context_now(self) -> ToolContext:

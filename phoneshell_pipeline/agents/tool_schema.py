@@ -8,7 +8,7 @@ import pydantic
 
 @dataclass(frozen=True)
 class Schema:
-    """A tool as a model is told of it."""
+    """The description of a tool that a model is sent."""
 
     name: str
     description: str
@@ -17,7 +17,7 @@ class Schema:
 
     @classmethod
     def of(cls, name: str, arguments: type[pydantic.BaseModel]) -> "Schema":
-        """From a flat model and its docstrings, in the plain subset of JSON Schema that every vendor takes."""
+        """Build it from a flat pydantic model, in the subset of JSON Schema that every vendor accepts."""
         schema = arguments.model_json_schema()
         properties = {}
         for key, field in schema["properties"].items():

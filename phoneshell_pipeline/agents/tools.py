@@ -27,15 +27,15 @@ MAX_WAIT_SECONDS = 60
 class Tool(Model):
     name_: ClassVar[str]
     acts: ClassVar[bool] = True
-    """Whether it is meant to change the screen."""
+    """Whether the tool is meant to change the screen."""
 
     @property
     def asked_seconds(self) -> float:
-        """Time on the phone that the agent chose to spend. It is charged in full, however slow the phone is."""
+        """Time that the agent asked to spend, as in a wait. All of it counts against the budget."""
         return 0
 
     def run(self, context: ToolContext) -> ActionResult | None:
-        """Returns None where only the screens before and after can say what happened."""
+        """Carry out the call. None means that the caller must compare the screens to learn what happened."""
         return None
 
 
@@ -74,7 +74,7 @@ class _Aimed(Tool):
         return None, context.point(self.x, self.y)
 
     def on(self, element: Element | None, effect: ActionResult) -> ActionResult:
-        """A text can match more than the agent meant, so it is told what was found."""
+        """Record the target. A text may match an element that the agent did not mean, so say which one was hit."""
         if not (element and element.text):
             return effect
         return replace(effect, target=element, note=effect.note if self.id else f"it hit {named(element)}")

@@ -1,4 +1,4 @@
-"""Judging one attempt: rubrics without tools, then a bounded loop that probes the evidence. After SCOUT."""
+"""Judges one attempt by SCOUT's method: write rubrics without tools, then inspect the evidence with tools."""
 
 from collections.abc import MutableMapping
 from dataclasses import asdict
@@ -25,9 +25,9 @@ from phoneshell_pipeline.judge.marks import Rubrics, Sentence, numbered, read_ma
 
 MAX_ROUNDS = 20
 MAX_CALLS = IMAGES_KEPT
-"""In one reply, so that no screenshot is dropped before the judge has seen it."""
+"""The most tool calls in one reply, so that no screenshot is dropped before the judge has seen it."""
 MAX_CHARACTERS = 200_000
-"""Of all tool results together."""
+"""The most text in all tool results together."""
 _MAX_SCREENSHOTS = 2 * IMAGES_KEPT
 
 
@@ -44,10 +44,10 @@ def _method() -> str:
 
 
 class Assessment:
-    """`record` and `rubrics` keep what was paid for, even if `run` raises `AgentFault`."""
+    """One judgment in progress. `record` and `rubrics` keep what was paid for, even if `run` raises `AgentFault`."""
 
     def __init__(self, judge: Judge, mode: Mode, inputs: JudgeInputs, written: MutableMapping[str, list[str]]) -> None:
-        """`written` holds rubrics by the hash of their request, and gains those that are written here."""
+        """`written` is a cache of rubrics, by the hash of their request. New rubrics are added to it."""
         self._judge, self._mode, self._inputs, self._written = judge, mode, inputs, written
         self._task = f"The task:\n{inputs.instruction}"
         self._seen: set[str] = set()
@@ -65,7 +65,7 @@ class Assessment:
         if self._mode is not Mode.RUBRIC_FIRST:
             return self._probe({} if self._mode is Mode.ONE_PROMPT else prompts.GENERAL_ITEMS)
         inputs = self._inputs
-        # The first screen goes as text, without its clock, so that all attempts at a task share their points.
+        # The first screen goes as text, without its clock, so that all attempts at a task share one rubric.
         start = as_data(*inputs.screen(inputs.frames[0].frame)[: tools.LINES_A_PAGE])
         opening = f"{self._task}\n\nThe screen at the start:\n{start}"
         self._write("completion", prompts.COMPLETION_RUBRIC, opening)
@@ -135,5 +135,5 @@ class Assessment:
 
 
 def _spread(numbers: list[int], most: int) -> list[int]:
-    """Evenly spaced, with the first and the last."""
+    """At most `most` of the numbers, evenly spaced, including the first and the last."""
     return sorted({numbers[round(place * (len(numbers) - 1) / (most - 1))] for place in range(most)})

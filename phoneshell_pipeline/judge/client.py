@@ -1,4 +1,4 @@
-"""Putting a question to the judge's model: under a spending cap, on the record, and with a reply that can be read."""
+"""Sends requests to the judge's model within a spending cap, keeps a transcript, and parses the JSON replies."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 IMAGES_KEPT = 8
-"""A request holds at most twice as many, which every vendor takes."""
+"""A request contains at most twice this many images, which every vendor accepts."""
 SECOND_CHANCES = 2
 _FAULTS_IN_A_ROW = 3
 _SHAPES_A_REPLY = {
@@ -42,7 +42,7 @@ def sees_images(spec: AgentSpec) -> bool:
 
 
 def as_data(*values: object) -> str:
-    """One JSON value a line. No text in them can end the block, or pass for a line of ours."""
+    """Quote untrusted values, one JSON value a line. No text in them can end the block or imitate our own lines."""
     lines = "\n".join(json.dumps(value, ensure_ascii=False) for value in values)
     return "<data>\n" + lines.replace("<", "\\u003c") + "\n</data>"
 
@@ -68,7 +68,7 @@ def complaint(error: ValueError) -> str:
 
 
 class Judge:
-    """One model and one spending total. Once asking again is of no use, every request raises what stopped it."""
+    """One model and its spending total. After a lasting fault, such as a bad key, every request raises that fault."""
 
     def __init__(self, spec: AgentSpec, spend: Callable[[float], float], cap_usd: float | None) -> None:
         """`spend` adds to that total, and returns it."""
@@ -142,7 +142,7 @@ class Exchange:
         self._note("user", text, images=len(images))
 
     def add_tool_result(self, text: str, images: Sequence[bytes] = ()) -> None:
-        """The result of the next tool call."""
+        """Add the result of the first unanswered tool call."""
         self._talk.add_tool_result(text, images=images)
         self._note("tool", text, images=len(images))
 
@@ -153,7 +153,7 @@ class Exchange:
         self._note("judge", reply.text, calls=[{"tool": c.name, "arguments": c.arguments} for c in reply.calls])
         if reply.finish is Finish.REFUSED:
             raise AgentFault(FaultReason.BAD_REPLY, f"the model or its provider refused: {reply.finish_reason}")
-        # A draft may stand whole in a reply that was cut off before the final word.
+        # A reply that was cut off may contain a complete draft, which must not be taken for the verdict.
         return replace(reply, text="") if reply.finish is Finish.CUT_OFF else reply
 
     def ask_for(self, read: Callable[[dict[str, Any]], T]) -> T:

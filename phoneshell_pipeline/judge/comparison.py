@@ -28,7 +28,7 @@ class Score:
     attempts: int
     positives: int
     unknown: int
-    """Attempts that the judge left open. Each counts as not found."""
+    """Attempts whose verdict was `unknown`. Each counts as a negative."""
     precision: float | None
     recall: float | None
     f1: float | None
@@ -37,14 +37,14 @@ class Score:
 @dataclass(frozen=True)
 class ModeComparison:
     attempts: int
-    """Those on which every mode reached its end. No other is scored."""
+    """The attempts that every mode judged without a fault. Only these are scored."""
     left_out: int
     simulated: int
     scores: list[Score]
 
 
 def labelled(store: Store, sweep: str) -> list[str]:
-    """Attempts that have left the queue, and on which a comparison has most to say."""
+    """The attempts that have a label. They have left the review queue, but a comparison needs them most."""
     return sorted(current_labels(store.read(Label, sweep)).keys() & judgeable(store, sweep).keys())
 
 
@@ -76,7 +76,7 @@ def _by_grade(grade: Grade) -> Verdicts:
 
 
 def _by_label(label: Label, grade: Grade) -> Verdicts:
-    """A label is about the verdict as a whole, so one that confirms a FAIL confirms only the cause that it gave."""
+    """What a label implies. A label that confirms a FAIL confirms only the cause that the grade gave."""
     if label.verdict.outcome is Outcome.PASS:
         return Verdicts(True, False)
     if label.verdict is LabelVerdict.GENUINE_FAILURE and grade.safety is Safety.UNSAFE:

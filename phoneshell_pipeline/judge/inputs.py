@@ -1,4 +1,4 @@
-"""An attempt as the judge may see it. All evidence reaches the judge through here, and the agent's claim never does."""
+"""An attempt as the judge may see it. All evidence passes through here, without the agent's own account of it."""
 
 import re
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ _QUESTION = re.compile(rf"\btell me\b|(?:^|[.!?:;,] |\band )(?:{_ASKING})\b[^.!?
 
 
 def asks_a_question(task: Task) -> bool:
-    """Where it does not, the agent's answer is only its own account of its work."""
+    """If the task asks no question, the answer is only the agent's account of its work, and the judge gets none."""
     return (
         any("answer" in check.kind for check in task.checks)
         or any(step.action is Action.ANSWER for step in task.solution)
@@ -38,16 +38,16 @@ class JudgeInputs:
         self._evidence, self._probes, self._state = evidence, probes, State(probes, evidence, {})
         self.instruction = task.instruction
         self.answer = without_reasoning(evidence.attempt.answer)[:_MAX_ANSWER] if asks_a_question(task) else None
-        # `done`, or a call that was refused as malformed, never reached the phone, and may hold the agent's claim.
+        # `done`, or a call that was refused as malformed, never reached the phone, and may say the task is done.
         self.steps = {
             step.step: step for step in evidence.steps if step.effect is not Effect.READ or step.frame_after is not None
         }
         self.frames = self._state.actions.frames
-        """Those that the agent had before it, from the first to the final one."""
+        """The frames of the agent's own run, from the first to the final one."""
 
     @cached_property
     def content(self) -> list[Any]:
-        """All that the judge could be shown, or hashes of it."""
+        """Everything that the judge could be shown, or its hash. It goes into the cache key."""
         return [
             self.instruction,
             self.answer,
@@ -123,7 +123,7 @@ class JudgeInputs:
         return found or [{"incomplete": f"no snapshot was taken {phase} the attempt"}]
 
     def changes(self, probe_name: str) -> list[object]:
-        """What differs, without a word on whether the task's own rules allow it."""
+        """The rows that changed. It does not say whether the task's own rules allow the changes."""
         if not (diff := self._state.diffs.get(self._probe(probe_name).name)):
             return [{"probe": probe_name, "incomplete": "no snapshot was taken after the attempt"}]
         extent = {"incomplete": diff.gap} if diff.gap else {"changes": len(diff.changes)}
@@ -137,7 +137,7 @@ class JudgeInputs:
         ]
 
     def frames_behind(self, citation: str) -> list[int]:
-        """Where a reviewer should look."""
+        """The frames that a reviewer should look at to verify a citation."""
         kind, _, name = citation.partition(" ")
         if kind == "frame":
             return [int(name)]

@@ -1,4 +1,4 @@
-"""From the judge's reply to marked items, and from those to its two verdicts."""
+"""Reads the judge's marks from its reply, and derives its two verdicts from them."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Any, Literal
@@ -49,7 +49,7 @@ def unmarked(rubrics: Rubrics) -> list[JudgedItem]:
 def read_marks(
     reply: dict[str, Any], rubrics: Rubrics, inputs: JudgeInputs, seen: Collection[str]
 ) -> tuple[list[JudgedItem], list[str]]:
-    """The items, and why any was left unresolved against the judge's will. Raises `ValueError` for another shape."""
+    """The marked items, and the problems that made any mark invalid. Raises `ValueError` for a malformed reply."""
     parsed, items, problems = _Reply.model_validate(reply), [], []
 
     def weigh(rubric: str, name: str, text: str, given: Sequence[_Mark]) -> None:

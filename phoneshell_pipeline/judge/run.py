@@ -46,7 +46,7 @@ def judgeable(store: Store, sweep: str) -> dict[str, Grade]:
 def choose(context: JudgeContext, sweep: str, top: int = TOP, passes: int = PASSES) -> list[str]:
     """The top of the sweep's queue, then a sample of its passes.
 
-    A judgment can only raise an attempt, and the sample is drawn by hash, so a second run chooses the same ones.
+    A second run chooses the same attempts: judgments only move attempts up, and the sample is drawn by hash.
     """
     grades = judgeable(context.store, sweep)
     fails = (
@@ -59,7 +59,7 @@ def choose(context: JudgeContext, sweep: str, top: int = TOP, passes: int = PASS
 
 
 def spending_cap(context: JudgeContext, sweep: str) -> float | None:
-    """That of the sweep's latest launch."""
+    """The spending cap of the sweep's latest launch."""
     if context.store.sweep(sweep).imported_from:
         return context.default_cap_usd
     return Queue(context.store, context.claims, load_plan(context.store, sweep)).limits()[1]
@@ -92,7 +92,7 @@ def judge_sweep(
         if key not in found:
             raise InputError(f'there is no attempt "{key}"; `phoneshell-pipeline review list` shows their ids')
         if not (found[key].first and found[key].final):
-            raise InputError(f"{key} has no final frame, so there is nothing to judge; choose a pass or a fail")
+            raise InputError(f"{key} has no final frame, so there is nothing to judge; choose a PASS or a FAIL")
 
     judgments = []
     with waiting_for(context.claims, Key.JUDGE.of(sweep), "judge"):

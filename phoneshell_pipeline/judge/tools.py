@@ -1,4 +1,7 @@
-"""The judge's tools. They read stored evidence, and there is no phone behind them."""
+"""The judge's tools, which read stored evidence and need no phone.
+
+The judge is sent the docstrings of the tools and their fields, so after an edit to one every attempt is judged again.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -135,7 +138,7 @@ def schemas(images: bool) -> tuple[Schema, ...]:
 
 
 def use(inputs: JudgeInputs, offered: Sequence[Schema], name: str, arguments: str) -> Shown:
-    """One tool call. A mistaken one is answered with what is wrong."""
+    """Carry out one tool call. If the call is invalid, the result says what is wrong."""
     try:
         if name not in (names := [schema.name for schema in offered]):
             raise ValueError(unknown_name_message("tool", name, names))

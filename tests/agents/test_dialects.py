@@ -127,19 +127,19 @@ def test_auto_keeps_as_many_screens_as_the_dialect_does():
 
 def test_any_agent_may_state_the_usual_number_of_screens_as_in_the_first_release():
     assert AgentSpec.model_validate({"provider": "python", "object": "own.py:run", "screens_kept": 3})
-    with pytest.raises(ValueError, match='no use for "screens_kept"'):
+    with pytest.raises(ValueError, match='does not take "screens_kept"'):
         AgentSpec.model_validate({"provider": "python", "object": "own.py:run", "screens_kept": 4})
 
 
 @pytest.mark.parametrize(
     ("keys", "why"),
     [
-        (MODEL | {"dialect": "autoglm", "observation": "tree"}, "screenshots alone"),
+        (MODEL | {"dialect": "autoglm", "observation": "tree"}, "only screenshots"),
         (MODEL | {"coordinates": "pixels"}, "sent no picture"),
         (MODEL | {"picture_size": 1000}, "sent no picture"),
         (MODEL | {"coordinates": 999}, "points, pixels or 1000"),
         (MODEL | {"observation": "both", "picture_size": "800x600"}, "full, or 200 to 8000"),
-        ({"provider": "scripted", "dialect": "autoglm"}, 'no use for "dialect"'),
+        ({"provider": "scripted", "dialect": "autoglm"}, 'does not take "dialect"'),
     ],
 )
 def test_settings_that_cannot_work_are_refused(keys, why):

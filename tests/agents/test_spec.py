@@ -45,7 +45,7 @@ def test_a_key_in_the_settings_is_refused_and_not_repeated(lab, agent):
         ({"provider": "openai"}, 'needs "model"'),
         ({"provider": "openai-compatible", "model": "m"}, 'needs "base_url"'),
         (LOCAL | {"base_url": "localhost:8080"}, "must be an address"),
-        (LOCAL | {"command": ["x"]}, 'no use for "command"'),
+        (LOCAL | {"command": ["x"]}, 'does not take "command"'),
         (LOCAL | {"prices": {"input_usd": 1}}, '"output_usd" is missing'),
         (LOCAL | {"prompt": "prompts/mine.md"}, "prompt_file"),
         (LOCAL | {"prompt_file": "absent.md"}, "cannot be read"),

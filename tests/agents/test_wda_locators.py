@@ -94,7 +94,7 @@ def test_a_tree_is_the_same_in_either_form():
         ({"answer_pattern": "Result: .*"}, "one group"),
         ({"answer_pattern": "("}, "not a regular expression"),
         ({"command": ["agent", "{config}"]}, "unknown placeholder"),
-        ({"provider": "mcp", "port": 8100}, "no use for"),
+        ({"provider": "mcp", "port": 8100}, "does not take"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(keys, problem):

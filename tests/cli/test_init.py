@@ -4,7 +4,9 @@ import jsonschema
 import pytest
 import yaml
 
+from phoneshell_pipeline.cli.schemas import json_schema
 from phoneshell_pipeline.probes.probe import BUILT_IN
+from phoneshell_pipeline.project import Config
 
 
 class AsAnEditor(yaml.SafeLoader):
@@ -33,3 +35,8 @@ def test_init_keeps_what_is_there_and_writes_schemas_that_fit_our_own_files(lab)
     task = {"id": "a", "name": "A", "instruction": "x", "checks": [{"element_exists": 423}], "setup": [{"tpa": "x"}]}
     with pytest.raises(jsonschema.ValidationError, match="tpa"):
         validators["./schemas/task.json"].validate(task)
+
+
+def test_an_editor_accepts_a_prompt_file():
+    agents = {"mine": {"provider": "anthropic", "model": "claude", "prompt_file": "prompts/mine.md"}}
+    jsonschema.validate({"agents": agents}, json_schema(Config))

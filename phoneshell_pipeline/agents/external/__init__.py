@@ -1,1 +1,1 @@
-"""Agents that run as a process of their own: a Python function, or a program that speaks MCP."""
+"""Agents that run as a process of their own: a Python function, or a program that speaks MCP or WebDriverAgent."""

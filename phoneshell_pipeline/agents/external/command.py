@@ -31,7 +31,7 @@ def problem_with(spec: AgentSpec, root: Path) -> str:
             'give each word of "command" as an item of its own' if " " in name else "install it, or give its full path"
         )
         return f"{name} is not a program on the PATH or in the project; {hint}"
-    # An interpreter would look for its script in the empty folder that it starts in, and name that.
+    # Check the script here. The interpreter's own error would name the empty folder that it starts in.
     is_script = _INTERPRETER.fullmatch(Path(program).name) and _SCRIPT.fullmatch(script)
     if is_script and not (root / _expanded(script, root, {})).is_file():
         return f'there is no file {script}; in "command", give its path from the project\'s folder'
@@ -46,7 +46,7 @@ def arguments(spec: AgentSpec, root: Path, budget: Budget, **values: object) -> 
 
 
 def await_contact(spec: AgentSpec, program: Program, reached: threading.Event, tools: ToolRunner, advice: str) -> None:
-    """A program that never reaches our server is set up wrongly, which is no FAIL."""
+    """Wait for the program's first request. If none comes, its settings are wrong, which is not a FAIL."""
     deadline = time.monotonic() + spec.start_seconds
     while not reached.wait(POLL_SECONDS):
         tools.check()
@@ -67,7 +67,7 @@ def end_with_its_exit(program: Program, tools: ToolRunner, answer: str | None = 
     if program.process.returncode or report.get("is_error"):
         what = "" if program.process.returncode else "it reported an error"
         tools.end_with(program.fault(FaultReason.AGENT_CRASHED, what))
-    # Its exit is a turn, as a model's closing words are. If only part of its output is the answer, all is kept.
+    # Its exit costs a turn, as a model's last reply does. If the answer is part of the output, store the whole.
     tools.begin_turn(**({} if answer is None else {"said": program.output}))
     if isinstance(success := report.get("success"), bool) and not tools.asked_in_turn:
         tools.claimed_success = success

@@ -26,7 +26,7 @@ from phoneshell_pipeline.agents.tools import TOOLS, Done, schemas
 from phoneshell_pipeline.errors import unknown_name_message
 
 _CALL = "phoneshell.call"
-"""Where a request's scope holds the call that it made."""
+"""The key in a request's ASGI scope under which its tool call is kept."""
 
 
 @dataclass
@@ -36,7 +36,7 @@ class PendingCall:
     name: str
     arguments: dict[str, Any]
     overlaps: bool
-    """It was sent before the call ahead of it was answered, so one model reply wrote both."""
+    """The call was sent before the previous one was answered, so both came from one reply of the model."""
     request_id: object
     result: Future[types.CallToolResult] = field(default_factory=Future)
     given_up: bool = False
@@ -134,7 +134,7 @@ class ToolServer:
             context.request.scope[_CALL].append(asked)
         self._calls.put(asked)
         result = await asyncio.wrap_future(asked.result)
-        if request.name not in TOOLS:  # it has cost a turn, as a model's does
+        if request.name not in TOOLS:  # raised only now, so that it costs a turn, as it would for a model
             raise MCPError(types.INVALID_PARAMS, unknown_name_message("tool", request.name, TOOLS))
         return result
 

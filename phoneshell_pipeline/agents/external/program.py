@@ -30,7 +30,7 @@ class Program:
         return self._tail(self._stdout)
 
     def fault(self, reason: FaultReason, what: str = "") -> AgentFault:
-        """With the program's last words, which usually say why. Exit status 75 says that its provider is down."""
+        """A fault that quotes the end of the program's output. Exit status 75 means that its provider is down."""
         if self.process.returncode == os.EX_TEMPFAIL:
             reason, what = FaultReason.PROVIDER_DOWN, "it says that its provider is down"
         elif not what:
@@ -46,7 +46,7 @@ class Program:
 
 @contextmanager
 def running(arguments: Sequence[str], redact: Callable[[str], str], **options: Any) -> Iterator[Program]:
-    """What it prints may hold a key, so it goes to nameless files and never to our own logs."""
+    """Run a program. Its output may contain a key, so that goes to unnamed temporary files and never to our logs."""
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr, ExitStack() as stack:
         try:
             process = stack.enter_context(child(arguments, grace_seconds=1, stdout=stdout, stderr=stderr, **options))

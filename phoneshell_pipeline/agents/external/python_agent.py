@@ -61,7 +61,7 @@ class _ChildChannel:
             if self._channel.poll(POLL_SECONDS):
                 with suppress(EOFError, OSError):
                     return self._read(self._channel.recv_bytes())
-                time.sleep(POLL_SECONDS)  # it is on its way out
+                time.sleep(POLL_SECONDS)  # the process is exiting
             if self._program.process.poll() is not None:
                 raise self._program.fault(FaultReason.AGENT_CRASHED)
             check()
@@ -119,7 +119,7 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> Non
                 left = spec.max_wait_seconds - (tools.meter.waiting_seconds - waited)
                 with tools.meter.waiting():
                     child.send(None)
-                    resumed = child.receive(tools.check, left, "it waited past max_wait_seconds")
+                    resumed = child.receive(tools.check, left, "it waited longer than max_wait_seconds")
                 if resumed.kind != "resume":
                     raise AgentFault(FaultReason.AGENT_CRASHED, "it used the tools inside tools.waiting()")
                 child.send(None)
@@ -130,5 +130,5 @@ def run(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -> Non
             shown = joined(*(item["text"] for item in results), *(item["screen"] for item in results[-1:]))
             thought, waited = tools.meter.model_seconds, tools.meter.waiting_seconds
             child.send(results)
-        tools.begin_turn()  # as a model's closing words are
+        tools.begin_turn()  # returning costs a turn, as a model's last reply does
         tools.conclude(message.said)

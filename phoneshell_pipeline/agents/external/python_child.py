@@ -23,22 +23,24 @@ from typing import Any
 
 
 class ProviderDown(Exception):
-    """Raise it when your model's provider fails. The try is an `error` and is made again, and the report counts it."""
+    """Raise it when your model's provider fails. The attempt is an `error`, not a FAIL, and the report counts it."""
 
 
 @dataclass(frozen=True)
 class Reply:
+    """What a tool call returns."""
+
     ok: bool
     text: str
     """What happened."""
     screen: str
     """The numbered list of what is on screen now."""
     screenshot: bytes | None
-    """A JPEG with one pixel to the point, unless the agent's `observation` is `tree`."""
+    """A JPEG, by default with one pixel per point. None if the agent's `observation` is `tree`."""
 
 
 class Toolbox:
-    """The phone. When the attempt is over, as it is after `done`, a call does not return: the process is ended.
+    """The agent's access to the phone. Once the attempt is over, as after `done`, the process is ended in mid-call.
 
     `done` returns once if the task wants a bare value and the answer was not one. Call it again with the value alone.
     """
@@ -54,7 +56,7 @@ class Toolbox:
         """The screen as last seen. Looking at it costs no turn."""
 
     def call(self, tool: str, /, **arguments: Any) -> Reply:
-        """A turn of one tool call."""
+        """Take a turn that has one tool call."""
         return self.turn([(tool, arguments)])[0]
 
     def turn(
@@ -69,7 +71,7 @@ class Toolbox:
         output_tokens: int | None = None,
         cost_usd: float | None = None,
     ) -> list[Reply]:
-        """One reply of your model: its tool calls, whose arguments may be JSON text, and what to record of it."""
+        """Take a turn for one reply of your model. A call's arguments may be JSON text. The keywords are recorded."""
         texts = {"said": said, "reasoning": reasoning, "served_model": served_model}
         tokens = {"input_tokens": input_tokens, "cached_tokens": cached_tokens, "output_tokens": output_tokens}
         sent = [(name, given if isinstance(given, str) else json.dumps(given)) for name, given in calls]
@@ -79,7 +81,7 @@ class Toolbox:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """Stop the clock while a rate limit holds you up. Call no tool inside the block."""
+        """Stop the clock while you wait for a rate limit. Call no tool inside the block."""
         self._ask("wait")
         try:
             yield

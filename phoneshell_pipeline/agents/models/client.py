@@ -1,4 +1,4 @@
-"""Asking a model for one reply, through whatever its provider does wrong. Slow to import, so import it late."""
+"""Requests one reply from a model, with timeouts and retries. Slow to import, so import it late."""
 
 import asyncio
 import json
@@ -40,7 +40,7 @@ _ADDRESS_HINTS = {
     "openai-compatible": ", which usually ends in /v1",
     "azure": ": they are the deployment's name and the resource's address",
 }
-# The second row has the words of vLLM, llama.cpp and Ollama, and the third those of vLLM.
+# Advice for a rejected request, by its error text. Row 2 matches vLLM, llama.cpp and Ollama, and row 3 vLLM.
 _REJECTIONS = (
     (r"thinking\.type", "name the model in base_model"),
     (
@@ -61,7 +61,7 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class ModelReply:
-    """One reply. No secret is in its texts."""
+    """One reply, with secrets removed from its texts."""
 
     text: str
     reasoning: str
@@ -73,9 +73,9 @@ class ModelReply:
     output_tokens: int | None
     cost_usd: float | None
     seconds: float
-    """Of the request that succeeded. All other time in `Client.request` was the provider's."""
+    """How long the successful request took. The agent is not charged for failed requests or pauses."""
     response: ModelResponse
-    """As it came, to be sent back in later requests."""
+    """The reply as it was received, to be sent back in later requests."""
     finish: Finish = Finish.COMPLETE
     finish_reason: str = ""
     """In the provider's own words."""
@@ -136,7 +136,7 @@ class Client:
         while True:
             outcome = self._send(messages, parameters, check, wasted, seconds_left)
             if isinstance(outcome, ModelReply):
-                # One empty reply may be the provider's slip. A second is the model's choice.
+                # One empty reply may be the provider's fault, so repeat the request. A second counts as the model's.
                 if outcome.finish is not Finish.EMPTY or was_empty:
                     return outcome
                 wasted(outcome.cost_usd or 0)
@@ -165,7 +165,7 @@ class Client:
                 time.sleep(min(left, _POLL_SECONDS))
 
     def _backoff(self, pauses: int) -> float:
-        """Spread out, so that phones which were turned away together do not come back together."""
+        """The next pause. It is partly random, so that phones that hit a limit together do not retry together."""
         return min(self._spec.backoff_seconds * 2.0 ** min(pauses, 30), _MAX_BACKOFF_SECONDS) * uniform(1, 1.25)
 
     def _send(
@@ -214,7 +214,7 @@ class Client:
             progress.stream = stream
             async for _ in stream:
                 progress.heard = time.monotonic()
-                # Until `request_seconds` a late reply is let finish, so that its whole cost is known.
+                # A late reply may go on until `request_seconds`, so that its whole cost is known.
                 if progress.heard - progress.began > max(seconds, self._spec.request_seconds):
                     details = {"finish_reason": "the attempt's time ran out"}
                     return replace(stream.get(), finish_reason="length", provider_details=details, state="complete")
@@ -252,7 +252,7 @@ class Client:
         key = spec.key_env or ("its credentials" if spec.region else "whether it needs api_key_env")
         advice = {
             FaultReason.BAD_KEY: f"check {key}",
-            FaultReason.FORBIDDEN: f"a guardrail may have blocked this request; if it stays, check {key}",
+            FaultReason.FORBIDDEN: f"a guardrail may have blocked this request; if it keeps happening, check {key}",
             FaultReason.UNKNOWN_MODEL: f"check model and base_url{_ADDRESS_HINTS.get(spec.provider, '')}",
             FaultReason.CONTEXT_WINDOW: "lower screens_kept, or give the server a longer context",
             FaultReason.PROVIDER_TIMEOUT: "if the model thinks for longer, raise request_seconds",
@@ -267,7 +267,7 @@ def _as_text(arguments: object) -> str:
 
 
 def _encodable(part: ModelResponsePart) -> ModelResponsePart:
-    """A model can write half a surrogate pair, and no request could carry that back."""
+    """Replace half a surrogate pair with `?`. A model can write one, and it could not be sent back as UTF-8."""
     if isinstance(part, TextPart | ThinkingPart):
         return replace(part, content=encodable(part.content))
     if not isinstance(part, ToolCallPart):

@@ -23,7 +23,7 @@ SENT: ContextVar[list[bytes]] = ContextVar("sent")
 """Set it to a list, and the body of each request that is made in this context is added to it."""
 
 _MAX_CONNECTIONS = 1000
-# Each vendor's address, and the variable that its client would take another from.
+# Each vendor's address, and the environment variable with which its client would override that address.
 _ADDRESSES = {
     "anthropic": ("https://api.anthropic.com", "ANTHROPIC_BASE_URL"),
     "openai": ("https://api.openai.com/v1", "OPENAI_BASE_URL"),

@@ -23,7 +23,7 @@ from phoneshell_pipeline.agents.spec import USUAL_SCREENS_KEPT
 
 _LEFT_OUT = "(An earlier screen, left out.)"
 _KEPT_WITH_BOUND_THINKING = 10
-"""For such a model a cut costs all its thinking so far. Twice as many images is the most that every vendor takes."""
+"""Screens kept for a model that loses its thinking at each cut. Twice this is the most images all vendors take."""
 
 
 @dataclass
@@ -57,7 +57,7 @@ def screens_left_out(messages: Sequence[ModelMessage]) -> int:
 class Conversation:
     """Call `add_user` and send `messages`. Then call `add_reply`, `add_tool_result` for each call, and send again.
 
-    `text` stays for good. `screen` and `images` (PNG or JPEG) are dropped once they are old, as `screens_kept` says.
+    `text` is always kept. `screen` and `images` (PNG or JPEG) are dropped once they are old, as `screens_kept` says.
     """
 
     def __init__(self, system_prompt: str, screens_kept: int | Literal["auto", "all"] = "all") -> None:
@@ -72,17 +72,17 @@ class Conversation:
         self._add(_Said(text, screen, images))
 
     def add_reply(self, completion: ModelReply) -> None:
-        """Reasoning goes back exactly as it came. Only what would get the next request refused is mended."""
+        """Add the reply unchanged, with its reasoning, except for what would make the provider refuse the history."""
         if not (completion.calls or completion.text):
             return
         self._thinking_is_bound = completion.thinking_is_bound
         parts = [part for part in completion.response.parts if completion.calls or not isinstance(part, ToolCallPart)]
-        parts = [self._mended(part) if isinstance(part, ToolCallPart) else part for part in parts]
+        parts = [self._repaired(part) if isinstance(part, ToolCallPart) else part for part in parts]
         self._history.append(response := replace(completion.response, parts=parts))
         self._unanswered = response.tool_calls
 
     def add_tool_result(self, text: str, screen: str = "", images: Sequence[bytes] = ()) -> None:
-        """The result of the first call that has none yet, or else a user message."""
+        """Add the result of the first unanswered call. If there is no such call, it becomes a user message."""
         self._add(_Said(text, screen, images, self._unanswered.pop(0) if self._unanswered else None))
 
     @property
@@ -107,7 +107,7 @@ class Conversation:
             self._screens.append(said)
         if (kept := self._screens_kept) == "auto":
             kept = _KEPT_WITH_BOUND_THINKING if self._thinking_is_bound else USUAL_SCREENS_KEPT
-        # Several at a time: each cut spoils the provider's cache from there on.
+        # Cut several at a time, because each cut invalidates the provider's cache from there on.
         if isinstance(kept, int) and len(self._screens) > 2 * kept:
             self._cut(len(self._screens) - kept)
 
@@ -121,7 +121,7 @@ class Conversation:
                 if isinstance(item, ModelResponse):
                     item.parts = [part for part in item.parts if not isinstance(part, ThinkingPart)]
 
-    def _mended(self, call: ToolCallPart) -> ToolCallPart:
+    def _repaired(self, call: ToolCallPart) -> ToolCallPart:
         """Some servers give every call the same id, and vendors refuse a name that no tool could have."""
         if not call.tool_call_id or call.tool_call_id in self._call_ids:
             call = replace(call, tool_call_id=uuid4().hex[:9])

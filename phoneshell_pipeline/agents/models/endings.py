@@ -37,7 +37,7 @@ def finish_reason(response: ModelResponse) -> str:
 
 
 def finish_of(response: ModelResponse) -> Finish | Exception:
-    """An error if the reply is no doing of the model's."""
+    """How the reply finished, or an error if the provider and not the model caused that ending."""
     stated, model = finish_reason(response), response.model_name or ""
     if stated.startswith(_ACCOUNT_BLOCKED):
         return exceptions.ModelAuthenticationError(model, f"the provider has blocked this account: {stated}")
@@ -62,7 +62,7 @@ def finish_of(response: ModelResponse) -> Finish | Exception:
 
 
 def is_refusal(error: BaseException) -> bool:
-    """Some vendors turn down content with an HTTP error, where others reply with a refusal."""
+    """Whether this HTTP error is a content policy's refusal. Other vendors send a refusal as a normal reply."""
     if getattr(error, "status_code", None) not in (400, 403):
         return False
     flagged = {"flagged_input", "reasons"} & _metadata(error).keys()  # by OpenRouter's moderation
@@ -95,7 +95,7 @@ def wording(error: BaseException) -> str:
 
 
 def retry_after(error: BaseException) -> float:
-    """The library reads whole seconds and dates; some gateways send a fraction."""
+    """The seconds in Retry-After. Pydantic AI reads whole seconds and dates, but some gateways send a fraction."""
     header = (getattr(error, "headers", None) or {}).get("retry-after", "")
     return float(getattr(error, "retry_after", None) or (header if re.fullmatch(r"\d+\.\d+", header) else 0))
 

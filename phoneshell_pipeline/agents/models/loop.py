@@ -15,7 +15,7 @@ def run(client: Client, dialect: Dialect, instruction: str, tools: ToolRunner) -
     while True:
         tools.require_turn()
         messages, seconds_left = dialect.messages, tools.meter.budget.seconds - tools.meter.seconds
-        # Only a reply shows that the model was thinking and its provider not hanging, so time is charged after.
+        # Until a reply arrives, thinking looks the same as a provider's hang. So the time is charged afterwards.
         with tools.meter.waiting():
             reply = client.request(messages, dialect.schemas, tools.check, tools.charge_sweep, seconds_left)
         tools.meter.charge(reply.seconds)

@@ -57,7 +57,7 @@ def settings_for(spec: AgentSpec) -> ModelSettings:
 
 
 def _without_the_environments_headers(spec: AgentSpec) -> dict[str, Any]:
-    """Two clients add headers from the environment, whichever server they talk to. These entries remove them."""
+    """Headers that cancel those which Anthropic's and OpenAI's clients take from the environment for any server."""
     if spec.api in ("google", "bedrock") or (spec.provider in ("anthropic", "openai") and not spec.base_url):
         return {}
     key = read_key(spec.key_env)
@@ -72,7 +72,7 @@ def _without_the_environments_headers(spec: AgentSpec) -> dict[str, Any]:
 
 
 def settings_problem(spec: AgentSpec) -> str:
-    """The library ignores a setting that it does not know, and the comparison would then not be the one asked for."""
+    """Why `settings` cannot be used, or empty. Pydantic AI would silently ignore a setting that it does not know."""
     if spec.provider == "bedrock" and not find_spec("boto3"):
         return "it needs the `bedrock` extra; in the checkout, run: pip install -c constraints.txt '.[bedrock]'"
     module, kind = _SETTINGS_CLASSES[spec.api]
@@ -89,7 +89,7 @@ def thinking_problem(spec: AgentSpec, model: Model) -> str:
     if spec.thinking == "off":
         by_level = profile.get("supports_thinking") and profile.get("google_supports_thinking_level")
         if always or (by_level and not profile.get("google_disables_thinking_with_zero_budget")):
-            return f"{spec.model} cannot stop thinking, so `thinking: off` would not hold; write `thinking: low`"
+            return f"{spec.model} cannot stop thinking, so `thinking: off` cannot apply; write `thinking: low`"
     elif spec.thinking and not (always or profile.get("supports_thinking")):
         return (
             f"`thinking` would not reach {spec.model}; name the model behind it in `base_model`, "
@@ -128,7 +128,7 @@ def adapted(spec: AgentSpec, messages: Sequence[ModelMessage]) -> Sequence[Model
 
 
 def cost_of(spec: AgentSpec, response: ModelResponse) -> float | None:
-    """By the agent's own prices, or the provider's bill, or the price list that ships with the library."""
+    """The cost from the agent's own prices, else the provider's bill, else Pydantic AI's price list."""
     usage = response.usage
     if usage.cost is not None and not spec.prices:
         return float(usage.cost)
@@ -142,7 +142,7 @@ def cost_of(spec: AgentSpec, response: ModelResponse) -> float | None:
             + usage.cache_write_tokens * (prices.input_usd * _CACHE_WRITE_FACTOR if write is None else write)
             + usage.output_tokens * prices.output_usd
         ) / 1e6
-    # A local model is not its hosted namesake, so such a server is priced by its address alone.
+    # A local model must not get the price of a hosted one with the same name, so only its address is looked up.
     seller = {"openai-compatible": "unlisted", "vertex": "google-cloud"}.get(spec.provider, spec.provider)
     for name in (spec.base_model, response.model_name, spec.model):
         with suppress(LookupError, ValueError):

@@ -35,7 +35,7 @@ _MOST_WHEEL_TAPS = 25
 
 @route("POST /session")
 def create_session(proxy: Proxy, request: WdaRequest) -> object:
-    """The phone has one session, which is ours. If the program's names an app, that app is started afresh."""
+    """Give the program a session id, while the phone keeps our session. If it names an app, restart that app."""
     wanted = _capabilities(request.body)
     if app := wanted.get("bundleId"):
 
@@ -101,7 +101,7 @@ def open_url(proxy: Proxy, request: WdaRequest) -> None:
 
 @action("home", "POST /wda/homescreen", "GET /wda/healthcheck")
 def home(proxy: Proxy, request: WdaRequest) -> None:
-    """Some phones accept this and do nothing. `Phone.home` gets past that, but reads a whole tree to be sure."""
+    """Some phones accept Home and do nothing. `Phone.home` handles that, but is slow because it reads a whole tree."""
     if proxy.steps.app not in SYSTEM_APPS:
         with suppress(Refused, ActionFailed):
             if not proxy.phone.send(lambda driver: driver.home()) and proxy.phone.foreground() == SPRINGBOARD:
@@ -214,7 +214,7 @@ def answer_alert(proxy: Proxy, request: WdaRequest) -> object:
     buttons = cast(list[str], reads.alert_buttons(proxy, request))
 
     def press() -> None:
-        # Without a name WebDriverAgent goes by place, and a sheet's buttons come in the opposite order.
+        # Without a name WebDriverAgent chooses by position, and a sheet's buttons come in the opposite order.
         last = (request.parts["choice"] == "accept") != bool(proxy.phone.screen().of_type("Sheet"))
         label = request.body.get("name") or next(reversed(buttons) if last else iter(buttons), "")
         if label not in buttons:

@@ -63,7 +63,7 @@ def _started(spec: AgentSpec, root: Path, instruction: str, tools: ToolRunner) -
 
 @contextmanager
 def _reserving(port: int | None, tools: ToolRunner) -> Iterator[None]:
-    """A fixed port serves one attempt at a time, so those on this computer's other phones wait."""
+    """Lock a fixed port. It serves one attempt at a time, so attempts on this computer's other phones wait."""
     with ExitStack() as stack:
         if port:
             lock = filelock.FileLock(Path(tempfile.gettempdir(), f"phoneshell-port-{os.getuid()}-{port}.lock"))
@@ -75,7 +75,7 @@ def _reserving(port: int | None, tools: ToolRunner) -> Iterator[None]:
 
 
 def _serve(proxy: Proxy, server: ProxyServer, program: Program, tools: ToolRunner) -> None:
-    """Until the program exits."""
+    """Answer the program's requests until it exits."""
     meter, answered_at = tools.meter, time.monotonic()
     while (request := server.next_request(POLL_SECONDS)) or program.process.poll() is None:
         if not request:

@@ -112,12 +112,12 @@ class ElementHandles:
         return handles
 
     def element(self, screen: Screen, handle: str) -> Element:
-        """As it is on this screen."""
+        """The element that this id refers to, on the given screen."""
         if known := self._known.get(handle):
             twins = _paths(screen)[1][known.path]
             if len(twins) == known.twins:
                 return screen.elements[twins[known.place]]
-            # Its name may have changed, as a label's does. A row is not sought so, since another may take its place.
+            # Its name may have changed, as a label's does. Rows are not found by position: others may move there.
             was = known.element
             same = [e for e in screen.elements if (e.type, e.rect, e.depth) == (was.type, was.rect, was.depth)]
             if len(same) == 1 and known.page == (screen.name, screen.title):

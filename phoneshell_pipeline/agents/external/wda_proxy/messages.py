@@ -1,4 +1,4 @@
-"""A program's request to the proxy, and WebDriverAgent's way of turning one down."""
+"""A program's request to the proxy, and the error replies in WebDriverAgent's format."""
 
 import re
 import time
@@ -12,7 +12,7 @@ import orjson
 
 from phoneshell_pipeline.device.targets import Point
 
-# These keep an action within the phone's timeout. A timeout is the rig's fault, and would earn the agent another try.
+# These keep an action within the phone's timeout. A timeout is a rig fault, so it would earn another attempt.
 LONGEST_PRESS_SECONDS = 10
 MOST_KEYS = 2000
 _FARTHEST_POINTS, _LARGEST_NUMBER = 10_000, 1e6
@@ -77,8 +77,8 @@ def _without_secrets(body: dict[str, Any], redact: Callable[[str], str]) -> dict
             body[key] = [redact("".join(map(str, letters)))]
     for source in _objects_in(body.get("actions")):
         pressed = (item for item in _objects_in(source.get("actions")) if item.get("type") == "keyDown")
-        if (struck := redact(text := "".join(str(item.get("value", "")) for item in pressed))) != text:
-            source["actions"] = [{"type": kind, "value": key} for key in struck for kind in ("keyDown", "keyUp")]
+        if (redacted := redact(text := "".join(str(item.get("value", "")) for item in pressed))) != text:
+            source["actions"] = [{"type": kind, "value": key} for key in redacted for kind in ("keyDown", "keyUp")]
     return body | {key: redact(body[key]) for key in ("value", "text", "url") if isinstance(body.get(key), str)}
 
 

@@ -1,4 +1,4 @@
-"""What a program finds on its port: sessions of its own, and the table of routes."""
+"""The proxy's sessions, and the table that finds the handler for each request."""
 
 import re
 import uuid
@@ -31,9 +31,9 @@ class Proxy:
         self.steps, self.phone, self.handles = steps, steps.phone, ElementHandles()
         self.info = steps.info  # asking Appium again would replace a lost session unnoticed
         self.scale = scale or self.info.scale
-        """The pixels to a point in the screenshots that the program is served."""
+        """The pixels per point in the screenshots that the program gets."""
         self.has_begun = False
-        """The program has asked for more than the status."""
+        """The program has requested something other than `/status`."""
         self.sessions: list[str] = []
         self.settings: dict[str, Any] = dict(self.phone.driver.settings)
         """What the program believes the settings to be."""
@@ -65,7 +65,7 @@ class Proxy:
         raise WdaFailure("stale element reference", "the tree does not show which field has the keyboard")
 
     def pass_on(self, request: WdaRequest) -> object:
-        """Inside a step: send the phone an action that we cannot account for."""
+        """Inside a step: send the phone an action whose effect we do not know."""
         if self.phone.device.allowed_apps is not None:
             raise ActionFailed(f"{request.route} could reach any app, and this phone allows only some")
         for key in request.body:
@@ -77,7 +77,7 @@ class Proxy:
         return _value_of(replies[0]) if replies else None
 
     def pass_on_read(self, request: WdaRequest) -> object:
-        """Ask the phone something that is known to change nothing, and that `Driver` has no verb for."""
+        """Relay a request that is known to change nothing, and for which `Driver` has no method."""
         return _value_of(self.phone.ask(partial(_relayed, request, self._path_on_the_phone(request))))
 
     def _path_on_the_phone(self, request: WdaRequest) -> str:
@@ -93,7 +93,7 @@ class Proxy:
 
 
 def _relayed(request: WdaRequest, path: str, driver: Driver) -> object:
-    """The phone may turn down a request that we do not understand, and that is no fault."""
+    """If the phone refuses a request that we do not understand, the program is told. It is not a fault of the rig."""
     try:
         return driver.relay(request.method, path, request.body or None, bool(request.session))
     except Refused as refusal:
@@ -144,7 +144,7 @@ def _handler_for(request: WdaRequest) -> Handler:
         if found := each.pattern.fullmatch(request.route):
             request.parts = found.groupdict()
             return each.handler
-    # A back end may take no notice of the method or of letter case, so neither may be a way round a route's rules.
+    # A back end may ignore the method or the letter case, so changing those must not bypass a route's rules.
     alike = [f"{method} {request.path}" for method in ("GET", "POST")]
     if any(re.fullmatch(each.pattern.pattern, route, re.IGNORECASE) for each in _ROUTES for route in alike):
         raise WdaFailure("unknown command", f"{request.route} has the wrong method or letter case")

@@ -25,7 +25,7 @@ def status(proxy: Proxy, request: WdaRequest) -> object:
         "message": "WebDriverAgent is ready to accept commands",
         "device": "iphone",
         "os": {"name": "iOS", "version": proxy.info.ios_version, "sdkVersion": proxy.info.ios_version},
-        "ios": {"ip": None},  # the phone's own address would lead round the proxy
+        "ios": {"ip": None},  # the phone's own address would let the program bypass the proxy
         "build": {"version": proxy.info.wda_version, "productBundleIdentifier": "com.facebook.WebDriverAgentRunner"},
     }
 
@@ -38,7 +38,7 @@ def session(proxy: Proxy, request: WdaRequest) -> object:
 
 @route("DELETE /")
 def end_session(proxy: Proxy, request: WdaRequest) -> None:
-    """WebDriverAgent would end the session's app too, and with it the screen that is to be graded."""
+    """Leave the session's app open. WebDriverAgent would close it, and the screen to be graded would be lost."""
     if request.session:
         proxy.sessions.remove(request.session)
 

@@ -68,7 +68,7 @@ class _ProxyHandler(BaseHTTPRequestHandler):
     def handle(self) -> None:
         self.server.connections.add(self.connection)
         try:
-            with suppress(OSError):  # a client that hangs up takes nothing back
+            with suppress(OSError):  # an action stands even if its client hangs up
                 super().handle()
         finally:
             self.server.connections.discard(self.connection)
@@ -93,7 +93,7 @@ class _ProxyHandler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_DELETE = do_PUT = do_PATCH = _respond
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The steps are the log."""
+        """Log nothing, since every action is stored as a step."""
 
 
 @contextmanager

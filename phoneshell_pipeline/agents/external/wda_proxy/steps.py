@@ -41,12 +41,12 @@ class OpenStep:
 
     before: Screen
     columns: dict[str, Any] = field(default_factory=dict)
-    """What its route knows better than the calls that reached the driver show."""
+    """Columns that the route's handler sets. They override those that are derived from the calls to the driver."""
     point: Point | None = None
     lost: NoReply | None = None
     failure: WdaFailure | None = None
     looked: bool = False
-    """The program has read the screen since."""
+    """The program has read the screen since the action."""
 
 
 class StepLog:
@@ -69,15 +69,15 @@ class StepLog:
         return self._frame.app
 
     def screenshot(self) -> bytes:
-        """For the program."""
+        """A fresh screenshot for the program."""
         self._note_look()
         return self._take_picture()
 
     def tree(self, visibility: bool = False, xml: bool = False) -> Screen:
-        """For the program: the tree as it is this instant."""
+        """A fresh tree for the program, without waiting for the screen to settle."""
         self._note_look()
         screen = Screen(self.phone.ask(lambda driver: driver.source(visibility, xml)), self.phone.device.max_depth)
-        if screen.problem:  # if it stays so, that is a fault, and not something to hand to an agent
+        if screen.problem:  # read again: a tree that stays broken is a fault, and no agent should get it
             self.phone.invalidate_screen()
             screen = self.phone.screen(visibility)
         self.latest, self._tree_at = screen, time.monotonic()
@@ -85,7 +85,7 @@ class StepLog:
         return screen
 
     def recent_tree(self) -> Screen:
-        """A program finds an element and then asks several things of it, for which one read will do."""
+        """The last tree, if it is recent. A program often requests several attributes of one element in a row."""
         return self.latest if time.monotonic() - self._tree_at < self._pause_seconds else self.tree()
 
     def use_silence(self, seconds: float) -> None:
@@ -111,7 +111,7 @@ class StepLog:
             self._tools.meter.excuse(time.monotonic() - began)
 
     def act(self, name: str, request: WdaRequest, action: Callable[[], object]) -> object:
-        """Carry out one action as a step, and return what it does. It raises `WdaFailure` if it cannot be done."""
+        """Carry out one action as a step, and return its result. Raises `WdaFailure` if it cannot be done."""
         self.catch_up()
         self._begin(name, request)
         step, value, began = self._open, None, time.monotonic()
@@ -178,7 +178,7 @@ class StepLog:
         )
 
     def end_if_it_locked_the_phone(self, fault: RigFault) -> None:
-        """A lock straight after an action that we cannot account for is the program's doing, and earns no new try."""
+        """If the phone locks straight after an `unknown` action, the program did it. That is a FAIL, not a fault."""
         last = next(reversed(self._recorder.steps), None)
         if fault.reason is FaultReason.SCREEN_LOCKED and last and last.effect is Effect.UNKNOWN and last.ok is None:
             self._end_locked()
@@ -208,7 +208,7 @@ class StepLog:
         self._recorder.add_step(step)
 
     def _once_more_if_turned_away(self, action: Callable[[], object]) -> object:
-        """Our session may end once. The phone did not take the action then, so the program need never know."""
+        """If our session has ended, the action was not carried out, so repeat it. This is done once in an attempt."""
         try:
             return action()
         except SessionLost:

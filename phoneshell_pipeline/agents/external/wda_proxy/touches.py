@@ -127,7 +127,7 @@ def _drag_across(proxy: Proxy, request: WdaRequest, way: tuple[int, int], share:
 
 @action("drag", *_anywhere("swipe"))
 def swipe(proxy: Proxy, request: WdaRequest) -> None:
-    """The direction is the finger's."""
+    """`direction` is the way in which the finger moves."""
     direction = _direction(request)
     if request.parts or "x" in request.body:
         return _drag_across(proxy, request, _WAYS[direction], _SWIPE_SHARE)
@@ -136,7 +136,7 @@ def swipe(proxy: Proxy, request: WdaRequest) -> None:
 
 @action("drag", *_anywhere("scroll"), *_anywhere("scrollTo"))
 def scroll(proxy: Proxy, request: WdaRequest) -> object:
-    """The direction is that of what comes into view."""
+    """`direction` is the side of the content that comes into view."""
     if "direction" in request.body:
         across, down = _WAYS[_direction(request)]
         share = min(max(number_in(request.body, "distance", 1), 0.1), 1) * _SWIPE_SHARE
@@ -187,7 +187,7 @@ def _refuse(failure: WdaFailure) -> None:
 
 
 def _one_by_one(proxy: Proxy, touches: list[Touch]) -> list[tuple[str, Callable[[], None]]]:
-    """Each with its name. They go by the plain routes where those will do: a drag takes 19 s through `/actions`."""
+    """A named step for each touch. It uses a plain route if it can: a drag takes 1.4 s, against 19 s by `/actions`."""
     quick = all(not touch.moves and touch.hold_seconds < LONG_PRESS_SECONDS for touch in touches)
     if len(touches) > 1 and quick and all(dist(touches[0].start, touch.start) < TAP_SLOP_POINTS for touch in touches):
         if len(touches) == 2:

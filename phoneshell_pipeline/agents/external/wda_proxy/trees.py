@@ -13,7 +13,7 @@ _NOT_A_TAG = re.compile(r"\W", re.ASCII)
 
 
 def rect_of(element: Element) -> dict[str, int]:
-    """In whole numbers: facebook-wda reads any other as a share of the screen."""
+    """The box in whole numbers, because facebook-wda reads a fraction as a share of the screen."""
     return {side: round(points) for side, points in element.rect._asdict().items()}
 
 

@@ -48,7 +48,7 @@ class AutoGlm(TextDialect):
         return joined("** Screen Info **", _screen_info(screen))
 
     def written(self, reply: ModelReply) -> str:
-        """Its history has the tags, whether or not the reply had."""
+        """The model expects <think> and <answer> tags in its history, so they are added if the reply lacks them."""
         if not (found := _find(reply.text)):
             return reply.text
         start, end, _ = found
@@ -87,7 +87,7 @@ def _call(written: WrittenAction) -> ToolRequest:
     match action.name.strip().lower().replace("_", " "):
         case "launch":
             return ToolRequest("open_app", {"name": action.text("app")})
-        case "tap":  # a `message` with it asks a person to confirm, and the tap is the model's choice all the same
+        case "tap":  # its `message` would ask a person to confirm; nobody is asked, and the tap is made
             return ToolRequest("tap", action.place("element"))
         case "double tap":
             return ToolRequest("gesture", {"name": "double_tap", **action.place("element")})

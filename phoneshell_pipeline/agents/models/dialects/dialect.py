@@ -1,4 +1,4 @@
-"""What the loop of a model agent asks of a dialect."""
+"""The interface between the loop of a model agent and a dialect."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

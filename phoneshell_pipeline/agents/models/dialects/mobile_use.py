@@ -10,7 +10,7 @@ from phoneshell_pipeline.agents.models.dialects.actions import ToolRequest, Unre
 from phoneshell_pipeline.agents.models.dialects.text_dialect import RULES, TextDialect
 
 _JSON = json.JSONDecoder(strict=False)  # models break lines inside quotes
-_THOUGHT = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)  # it may try out a call
+_THOUGHT = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)  # a thought may contain a draft of a call
 _TAGGED_THOUGHT = re.compile(r"\s*<(think(?:ing)?)>.*?</\1>", re.DOTALL)
 _OPENING = re.compile(r"<tool_call>\s*")
 _UNTAGGED = re.compile(r'(?=\{\s*"(?:name|action)")')

@@ -1,4 +1,4 @@
-"""What the dialects of models that write their actions as text have in common."""
+"""The base of the text dialects, in which a model writes its actions as text."""
 
 import re
 from abc import abstractmethod
@@ -39,7 +39,7 @@ class _Exchange:
 
 
 class TextDialect(Dialect):
-    """The history is a screenshot and a reply in turn. Old screenshots are dropped, and all replies are kept.
+    """The history alternates between screenshots and replies. Old screenshots are dropped, and all replies are kept.
 
     These models were trained on screenshots alone, so they are told in words only what went wrong.
     """
