@@ -15,9 +15,9 @@ from phoneshell_pipeline.cluster.retry import OutageRetry
 from phoneshell_pipeline.cluster.settings import ClusterSettings
 from phoneshell_pipeline.errors import InputError
 
-# A server that has just started gives everyone a whole term: nobody could renew while it was down.
+# After a restart of the server every claim gets its full time again, because nobody could renew while it was down.
 UNEXPIRED = "greatest(c.renewed_at, pg_postmaster_start_time()) + c.term > clock_timestamp()"
-"""Whether the row `c` has yet to expire. Only the database's clock has a say."""
+"""Whether the row `c` has yet to expire. Only the database's clock is used."""
 
 _TABLES = """
 SELECT pg_advisory_xact_lock(hashtext('phoneshell_tables'));
@@ -48,11 +48,11 @@ class Unreachable(OSError):
 
 
 class AccessRefused(Unreachable):
-    """The database answered no, as for a wrong password or a missing permission. Waiting would not help."""
+    """The database refused the request, as for a wrong password or a missing permission. Waiting would not help."""
 
 
 class Database:
-    """Every statement commits by itself, so a frozen process holds no lock, and must be safe to send twice."""
+    """Every statement commits by itself, so a frozen process keeps no lock. Each must be safe to send twice."""
 
     def __init__(self, settings: ClusterSettings, url: str) -> None:
         self._settings = settings
@@ -63,7 +63,7 @@ class Database:
         self._connection: Any = None
         self._lock = threading.Lock()
         self.retry = OutageRetry()
-        """None by default: a person at a terminal is told at once."""
+        """By default it does not wait, so a person at a terminal is told at once."""
         self.round_trips = 0
 
     def ask(self, statement: str, **values: object) -> list[tuple[Any, ...]]:
@@ -89,7 +89,7 @@ class Database:
                         return list(cursor.fetchall()) if cursor.description else []
                 except psycopg2.Error as error:
                     self._connection = None
-                    if not was_open:  # else it may only have gone stale
+                    if not was_open:  # an old connection may just have been dropped, so a new one is tried
                         where, why = self._settings.database_env, self._settings.scrubbed(error)
                         refused = isinstance(error, _REFUSALS) or _LOGIN_REFUSED.search(why)
                         raise (AccessRefused if refused else Unreachable)(
@@ -105,7 +105,7 @@ class Database:
 
     @contextmanager
     def _cursor(self, connection: Any) -> Iterator[Any]:
-        """Hangs up on a server that is silent. macOS ignores `tcp_user_timeout`, and a frozen server passes it."""
+        """Disconnects from a silent server. macOS ignores `tcp_user_timeout`, which a frozen server also evades."""
         with connection.cursor() as cursor, socket.socket(fileno=os.dup(connection.fileno())) as line:
 
             def hang_up() -> None:

@@ -25,7 +25,7 @@ def hosts(devices: Mapping[str, Device]) -> dict[str, list[str]]:
 
 
 def note_absence(store: Store, devices: Mapping[str, Device], sweep: str, host: str, why: str) -> None:
-    """Put a missing worker where a person looks for what is wrong with its phones."""
+    """Record a missing worker in the notes of its phones, where reports and checks will show it."""
     notes = {note.device: note for note in store.read(DeviceNote, sweep)}
     for name in hosts(devices).get(host, ()):
         blank = DeviceNote(sweep=sweep, device=name, noted_at=now(), status=DeviceStatus.UNAVAILABLE)

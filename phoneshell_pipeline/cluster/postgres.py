@@ -16,7 +16,7 @@ from phoneshell_pipeline.errors import FaultReason, RigFault
 
 _HEARTBEATS_PER_TERM = 6
 _TRUSTED_SHARE = 0.75
-"""Of a term. The rest is for the action that was checked to reach the phone."""
+"""The share of `expiry_seconds` for which a renewal is trusted. The rest lets a checked action reach the phone."""
 
 _HELD = f"c.token IS NOT NULL AND {UNEXPIRED}"
 _OURS = "c.key = %(key)s AND c.token = %(token)s"
@@ -62,7 +62,7 @@ class _Claim:
         self._claims, self._database = claims, claims.database
         self.key, self.token = key, uuid.uuid4().hex
         self.renewed = _clocks()
-        """When the last statement that renewed it was sent, which is before the database's term began."""
+        """When the last renewal was sent. The database counts from a later moment, so this errs on the safe side."""
         self.lost = False
         self.unwritten: tuple[str, bytes] | None = None
 
@@ -80,9 +80,9 @@ class _Claim:
             raise RigFault(FaultReason.CLAIM_LOST, f"the claim on {self.key} expired while this host was silent")
 
     def commit(self, path: str, content: bytes, write: Write) -> None:
-        """A bucket cannot refuse a stale writer, so the row takes the bytes first, in the statement that checks it.
+        """A bucket cannot refuse a late writer, so the bytes first go into the claim's row, if it is still ours.
 
-        However late the write then lands, it holds what the next holder has already written in our place.
+        Whoever takes the claim next writes those same bytes, so a late write of ours changes nothing.
         """
         if not self._database.ask(_COMMIT, key=self.key, token=self.token, path=path, content=content):
             self.lost = True
@@ -104,7 +104,7 @@ class _Claim:
 
 
 class PostgresClaims:
-    """One thread renews all that a process holds, in one statement, however long the holders are busy or idle."""
+    """A process's claims. One thread renews them all in one statement, whatever the other threads are doing."""
 
     def __init__(self, settings: ClusterSettings, url: str) -> None:
         self.settings, self.database = settings, Database(settings, url)
@@ -116,7 +116,7 @@ class PostgresClaims:
         self._beating = False
 
     def outlast_outages(self) -> None:
-        """For a process that runs unattended."""
+        """Wait for the database when it is down. This is for a process that runs unattended."""
         self.database.retry.seconds = self.settings.outage_seconds
 
     def take(self, key: str, purpose: str = "") -> Claim | None:

@@ -1,4 +1,4 @@
-"""Waiting for a service that is away."""
+"""Waiting for a service that is down."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -15,14 +15,14 @@ _PAUSE_SECONDS = 0.25
 
 
 class OutageRetry:
-    """One allowance for all the calls to one service, so that a service that stays away costs the wait only once."""
+    """One time limit for all the calls to a service, so that a service that stays down is waited for only once."""
 
     def __init__(self, seconds: float = 0) -> None:
         self.seconds = seconds
         self._away_since: float | None = None
 
     def call(self, function: Callable[[], T]) -> T:
-        """Repeat a call while it raises `OSError`. A missing file is an answer."""
+        """Repeat a call while it raises `OSError`. `FileNotFoundError` is not an outage, and is raised at once."""
         while True:
             try:
                 result = function()
@@ -40,14 +40,14 @@ class OutageRetry:
 
 
 class RetryingFiles(Files):
-    """A bucket that is waited for while it is away."""
+    """A bucket that is waited for while it is down."""
 
     def __init__(self, location: str, seconds: float) -> None:
         super().__init__(location)
         self._plain, self._retrying = Files(location), OutageRetry(seconds).call
 
     def fenced(self, check: Callable[[], None]) -> Self:
-        """Each new try is checked again: the claim may have expired while the bucket was away."""
+        """The claim is checked before each repeat of a request, since it may have expired while the bucket was down."""
         fenced = super().fenced(check)
         fenced._plain = self._plain.fenced(check)
         return fenced

@@ -20,20 +20,20 @@ _SQLALCHEMY_SCHEME = "postgresql+psycopg2"
 
 
 class ClusterSettings(Model):
-    """Its presence spreads a sweep over the hosts that the device files name."""
+    """With this block, a sweep runs on all the hosts that the device files name."""
 
     database_env: str = "PHONESHELL_DATABASE_URL"
-    """The environment variable that holds PostgreSQL's URL."""
+    """The environment variable that contains PostgreSQL's URL."""
     broker_env: str = "PHONESHELL_BROKER_URL"
-    """The environment variable that holds Redis's URL."""
+    """The environment variable that contains Redis's URL."""
     expiry_seconds: Annotated[float, pydantic.Field(ge=1, le=3600)] = 60
     """How long a silent host keeps its claims."""
     wait_seconds: Seconds = 120
-    """How long a run waits for a missing worker. It may also join for as long as another host works."""
+    """How long a run waits for a missing worker. The worker can still join later, while another host is working."""
     outage_seconds: Seconds = 600
     """How long a running sweep waits for the database or the bucket."""
     stall_seconds: Seconds = 3600
-    """How long a phone may be at one thing, such as an attempt, before its worker is taken to be wedged."""
+    """How long a phone may spend on one activity, such as an attempt, before its worker counts as stuck."""
 
     @pydantic.field_validator("database_env", "broker_env")
     @classmethod
@@ -44,7 +44,7 @@ class ClusterSettings(Model):
 
     @property
     def database_url(self) -> str:
-        """As libpq reads it."""
+        """The URL in the form that libpq reads."""
         schemes = (_SQLALCHEMY_SCHEME, "postgresql", "postgres")
         return "postgresql://" + _url(self.database_env, schemes, "USER:PASSWORD@HOST/DATABASE").partition("://")[2]
 
@@ -71,7 +71,7 @@ class ClusterSettings(Model):
         if written and not written.strip().startswith(f"{_SQLALCHEMY_SCHEME}://"):
             raise InputError(f"{home / '.env'}: begin {self.database_env} with {_SQLALCHEMY_SCHEME}://")
         os.environ[self.database_env] = self.database_url.replace("postgresql", _SQLALCHEMY_SCHEME, 1)
-        # Dagster connects anew for each statement, and sets no limit. The URL cannot hold one: `.env` may replace it.
+        # Dagster connects anew for each statement, with no time limit. A limit in the URL could be lost to `.env`.
         os.environ.setdefault("PGCONNECT_TIMEOUT", "10")
 
     def scrubbed(self, error: object) -> str:
@@ -93,7 +93,7 @@ def require_extra() -> None:
 
 
 def this_host(root: Path) -> str:
-    """The host whose phones are plugged in here: as the environment says, or else as `worker` last ran. Or empty."""
+    """This machine's name in the cluster: from the environment, or else from the last `worker --host`. May be empty."""
     note = root / "var" / "host"
     return os.environ.get(HOST_VARIABLE) or (note.read_text(encoding="utf-8") if note.exists() else "")
 

@@ -1,4 +1,4 @@
-"""Telling that a worker is alive, and so keeps its claims, but is stuck."""
+"""Detecting a worker that is stuck. Such a worker is still alive, so its claims never expire."""
 
 import time
 from collections.abc import Collection, Iterable
@@ -7,14 +7,14 @@ from phoneshell_pipeline.evidence import DeviceNote, DeviceStatus
 
 
 class StallWatch:
-    """Whatever a phone or a step is at, it must move on within a time limit. Waiting for others has none."""
+    """Each phone and step must move on to another activity within a time limit, unless it is waiting for others."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._since: dict[object, float] = {}
 
     def stuck(self, notes: Iterable[DeviceNote], idle_steps: Collection[str]) -> str:
-        """What has not moved in time, in words, or else nothing. `idle_steps` are those that no phone is at work in."""
+        """What is stuck, in words, or else nothing. `idle_steps` are the running steps that are driving no phone."""
         states: dict[object, str] = dict.fromkeys(idle_steps, "a step has neither begun nor ended")
         for note in filter(_is_busy, notes):
             states[note.sweep, note.device, note.noted_at] = f'{note.device} has been at "{note.doing}"'

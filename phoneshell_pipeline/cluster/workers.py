@@ -1,4 +1,4 @@
-"""Which workers are alive, what code they run, and which steps they are at."""
+"""Which workers are alive, what code they run, and which steps they are running."""
 
 import uuid
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ class WorkerInfo:
     """One live worker."""
 
     token: str
-    """Another one after each start."""
+    """It changes each time the worker starts."""
     holder: str
     code: Code
     steps: list[str]
@@ -61,7 +61,7 @@ def unfit(host: str, worker: WorkerInfo | None, code: Code) -> str:
 
 
 class WorkerRegistration:
-    """A worker's own row. A host has room for one."""
+    """A worker's row in the database. Each host can have only one."""
 
     def __init__(self, claims: PostgresClaims, host: str) -> None:
         self._database = claims.database

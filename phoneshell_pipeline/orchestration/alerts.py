@@ -22,7 +22,7 @@ from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.sweep.settings import NIGHTLY_PREFIX
 
 ALERTED_TAG = "phoneshell/alerted"
-"""On a run: a hash of the sweep and the problem that was posted for it."""
+"""A run tag: a hash of the sweep's name and the problem that was posted for it."""
 _REFUSAL_POSTED = "var/refusal-posted"
 _TIMEOUT_SECONDS = 15
 _PROBLEM_CHARACTERS = 1500
@@ -39,11 +39,11 @@ class NightAlert:
     problem: str
     run: dg.DagsterRun | None = None
     is_graded: bool = False
-    """Its report then says more than its run does."""
+    """If so, the alert links to the sweep's report and not to its run."""
 
 
 def failure_alert(instance: dg.DagsterInstance, run: dg.DagsterRun) -> NightAlert | None:
-    """A night is reported whatever failed it. Another sweep is reported when a check did, and a backfill never."""
+    """Every failed night gets an alert. Another sweep gets one only if a check failed it, and a backfill gets none."""
     sweep = own_sweep(instance, run)
     if not sweep or not (run.job_name == SWEEP_JOB or dg.AssetKey("attempts") in (run.asset_selection or ())):
         return None
@@ -53,7 +53,7 @@ def failure_alert(instance: dg.DagsterInstance, run: dg.DagsterRun) -> NightAler
 
 
 def send(instance: dg.DagsterInstance, project: Project, alert: NightAlert) -> None:
-    """POST it as JSON, if a webhook is set and no run of the sweep has reported this very problem."""
+    """Post the alert, if a webhook is set and no run of the sweep has already reported the same problem."""
     mark = {ALERTED_TAG: digest([alert.sweep, alert.problem])}
     if project.config.webhook_env and not compat.find_runs(instance, dg.RunsFilter(tags={**mark}), limit=1):
         _post(project, alert)
@@ -62,7 +62,7 @@ def send(instance: dg.DagsterInstance, project: Project, alert: NightAlert) -> N
 
 
 def report_full_disk(project: Project, sweep: str = "") -> str:
-    """It needs no database, since none can be written. Returns why the webhook could not be called, if it could not."""
+    """Post the alert without writing to any database. Returns why the webhook could not be called, or else nothing."""
     try:
         if project.config.webhook_env:
             _post(project, NightAlert(sweep, DISK_FULL))
@@ -72,7 +72,7 @@ def report_full_disk(project: Project, sweep: str = "") -> str:
 
 
 def report_refused_config(project: Project) -> None:
-    """Raise what is wrong with pipeline.yaml, and post it: once, however often a service manager starts `ui` again."""
+    """Raise what is wrong with pipeline.yaml. It is posted only once, however often a service manager restarts `ui`."""
     posted = project.root / _REFUSAL_POSTED
     try:
         check_config(project)
@@ -103,7 +103,7 @@ def _post(project: Project, alert: NightAlert) -> None:
 def _body(project: Project, alert: NightAlert) -> bytes:
     try:
         notes = [note for note in project.store.read(DeviceNote, alert.sweep) if note.needs]
-    except (InputError, OSError):  # the store may be the very problem
+    except (InputError, OSError):  # the store itself may be the problem
         notes = []
     phones = [{"name": note.device, "state": note.status, "needs": note.needs} for note in notes]
     if alert.is_graded:
@@ -119,7 +119,7 @@ def _body(project: Project, alert: NightAlert) -> bytes:
 
 
 def report_failure(instance: dg.DagsterInstance, project: Project, run: dg.DagsterRun) -> str:
-    """Returns why the webhook could not be called, if it could not."""
+    """Post the alert for a failed run. Returns why the webhook could not be called, or else nothing."""
     try:
         if alert := failure_alert(instance, run):
             send(instance, project, alert)
@@ -130,6 +130,6 @@ def report_failure(instance: dg.DagsterInstance, project: Project, run: dg.Dagst
 
 @dg.run_failure_sensor(minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
 def failed_night(context: dg.RunFailureSensorContext, project: ProjectFolder) -> None:
-    """Calls the webhook when a night fails, or a sweep is red. A sweep of the command line calls it itself."""
+    """Posts an alert when a night fails or a sweep is red. A sweep from the command line posts its own."""
     if failure := report_failure(context.instance, project.load_last_good(), context.dagster_run):
         raise NotDelivered(failure)

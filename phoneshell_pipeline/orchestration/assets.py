@@ -21,7 +21,7 @@ from phoneshell_pipeline.regrading.stale import stale_sweeps
 from phoneshell_pipeline.review import queue
 
 Materialized = dg.MaterializeResult[None]
-_NOTHING: Any = dg.Nothing  # the store holds the rows, so no IO manager is asked to
+_NOTHING: Any = dg.Nothing  # assets write their rows to the store, so they need no IO manager
 
 
 @dg.asset(
@@ -58,14 +58,14 @@ def grades(context: dg.AssetExecutionContext, project: ProjectFolder) -> Iterato
     dagster_type=_NOTHING,
 )
 def judgments(context: dg.AssetExecutionContext, project: ProjectFolder) -> Iterator[Any]:
-    """A model's second opinion on the top of a sweep's queue and a sample of its passes. It never changes a grade."""
+    """A model's second opinion on the top of a sweep's review queue and on some PASSes. It never changes a grade."""
     loaded, name = project.load(), own_sweep(context.instance, context.run)
     faults = [one.fault for one in judge_sweep(loaded.judging(), name) if one.fault] if name else []
     if faults:
-        advice = f"Mend that, and run `phoneshell-pipeline judge {name}`."
+        advice = f"Fix that, and run `phoneshell-pipeline judge {name}`."
         context.log.warning(f"The judge gave no verdict on {plural(len(faults), 'attempt')} ({faults[0]}). {advice}")
     if not name:
-        context.log.info("A backfill asks no model, or it would pay for every past night. `judge` does, by name.")
+        context.log.info("A backfill does not call the judge, to avoid paying for every past night. Use `judge NAME`.")
     judged = [key for key in context.partition_keys if key == name or loaded.store.parts(Judgment, key)]
     left = {key: count or _unjudged(loaded.store, key) for key, count in left_to_run(loaded, judged).items()}
     yield from record(context.op_execution_context, "result", loaded.store, left, previews.of_judgments)
@@ -79,7 +79,7 @@ def _unjudged(store: Store, sweep: str) -> int:
 
 @dg.asset(deps=[grades, "task_checks"], group_name=GROUP, kinds={"parquet"})
 def evidence_store(project: ProjectFolder) -> Materialized:
-    """All sweeps, as Parquet tables that pandas and DuckDB read. It is stale from a checks edit until the re-grade."""
+    """All sweeps, as Parquet tables for pandas or DuckDB. An edit to the checks makes it stale until the re-grade."""
     loaded = project.load()
     store = loaded.store
     passes = {name: store.grade_id(name) for name in store.sweep_names()}

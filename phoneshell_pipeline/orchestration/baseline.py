@@ -45,7 +45,7 @@ class _NightMark(pydantic.BaseModel):
 
 
 def nights(store: Store) -> list[str]:
-    """Oldest first: a night's name is its date and time. A name such as `nightly-test` would sort after them all."""
+    """The nights, oldest first. A name without a date, such as `nightly-test`, is left out: it would sort last."""
     return [name for name in store.files.names("sweeps") if re.match(rf"{NIGHTLY_PREFIX}\d{{4}}-\d\d-\d\d", name)]
 
 
@@ -88,7 +88,7 @@ def _baseline(project: Project, night: str, named: str, depth: int) -> str:
 
 
 def _revisit(project: Project, night: str) -> None:
-    """Judge a marked night again if a verdict in it or in its baseline has flipped, or if its baseline is another."""
+    """Judge a marked night again if it has another baseline, or if a verdict has flipped in either sweep."""
     if (mark := _read_mark(project.store, night)) and project.store.has_sweep(night):
         baseline = _baseline(project, night, mark.named_baseline, _UNJUDGED_DEPTH)
         if mark.outcomes != _outcomes(project.store, night, baseline):

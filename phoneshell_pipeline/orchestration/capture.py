@@ -1,4 +1,4 @@
-"""The graph behind `attempts` and `state_snapshots`: plan, a step for each phone, seal. Only this drives phones."""
+"""The steps that make `attempts` and `state_snapshots`: plan, one for each phone, and seal. No others drive phones."""
 
 import multiprocessing
 import time
@@ -36,9 +36,9 @@ def _is_from_the_schedule(context: dg.OpExecutionContext) -> bool:
 
 
 def launch_phones(context: dg.OpExecutionContext, project: Project, config: SweepConfig) -> list[str]:
-    """Freeze or reopen the run's sweep, and name the phones to drive."""
+    """Store the plan of the run's sweep, or reopen an unfinished one. Returns the names of the phones to drive."""
     if not (name := own_sweep(context.instance, context.run)):
-        # It would run today's phones under a past night's name.
+        # A backfill that drove phones would file today's results under a past night's name.
         context.log.info("No phone is started: a backfill grades stored evidence, and drives no phone.")
         return []
     tags, scheduled = context.run.tags, _is_from_the_schedule(context)
@@ -70,7 +70,7 @@ def launch_phones(context: dg.OpExecutionContext, project: Project, config: Swee
 def plan(
     context: dg.OpExecutionContext, config: SweepConfig, project: ProjectFolder
 ) -> Iterator[dg.DynamicOutput[list[str]]]:
-    """Freeze the plan, or reopen an unfinished one."""
+    """Store the sweep's plan, or reopen an unfinished sweep."""
     names = launch_phones(context, project.load(), config)
     keys: set[str] = set()
     for number in range(min(len(names), MAX_PHONE_STEPS)):
@@ -84,13 +84,16 @@ def plan(
 def is_over(instance: dg.DagsterInstance, run_id: str) -> bool:
     try:
         current = instance.get_run_by_id(run_id)
-    except Exception:  # each storage has errors of its own, and a sweep outlives the loss of Dagster's database
+    except Exception:  # each kind of database has its own errors, and a sweep must go on without Dagster's
         return False
     return bool(current and (current.is_finished or current.status is dg.DagsterRunStatus.CANCELING))
 
 
 def run_has_ended(context: dg.OpExecutionContext) -> Callable[[], bool]:
-    """No signal reaches a step when its parent is killed, or when the UI terminates a run that the CLI started."""
+    """A function that a step polls to learn that it must stop.
+
+    No signal reaches a step when its parent is killed, or when the UI terminates a run that the command line started.
+    """
     parent, next_poll = multiprocessing.parent_process(), 0.0
 
     def has_ended() -> bool:
@@ -135,10 +138,10 @@ def drive_phones(context: dg.OpExecutionContext, project: Project, names: list[s
         raise dg.DagsterExecutionInterruptedError
 
 
-# If a step's process dies, `seal` never runs; the retry takes the lease again and so puts the phone right.
+# Without a retry, `seal` would never run after a step's process died. The retry also restores the phone.
 @dg.op(retry_policy=dg.RetryPolicy(max_retries=1), tags={OWN_PROCESS_TAG: "yes"})
 def phone(context: dg.OpExecutionContext, project: ProjectFolder, names: list[str]) -> list[str]:
-    """Hold the phone awake, and take attempts from the sweep's one queue until it is empty."""
+    """Keep the phone awake, and run entries from the sweep's shared queue until it is empty."""
     drive_phones(context, project.load(), names)
     return names
 
@@ -174,9 +177,7 @@ def capture_assets(phone_steps: Callable[[Any, Any], Any] = on_this_host) -> dg.
         name=CAPTURE_STEP,
         ins={name: dg.AssetIn(name, dagster_type=dg.Nothing) for name in ("task_catalog", "device_pool")},
         outs={
-            "attempts": out(
-                Attempt, "Every try on a phone, with its steps, frames and screenshots. Nothing is graded here."
-            ),
+            "attempts": out(Attempt, "Every attempt, with its steps, frames and screenshots. Nothing is graded here."),
             "state_snapshots": out(Snapshot, "What each probe saw before and after each attempt, kept as frames."),
         },
         partitions_def=SWEEPS,

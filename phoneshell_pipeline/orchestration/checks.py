@@ -112,7 +112,10 @@ def _last_judged(instance: dg.DagsterInstance, check: str) -> str:
     name=HEALTH_STEP,
     specs=[
         dg.AssetCheckSpec(
-            "coverage", asset="leaderboard", blocking=True, description="The sweep scored enough of its plan."
+            "coverage",
+            asset="leaderboard",
+            blocking=True,
+            description="The sweep scored at least `min_coverage` of its plan.",
         ),
         dg.AssetCheckSpec(
             "no_regression",

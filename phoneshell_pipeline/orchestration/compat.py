@@ -1,6 +1,6 @@
 """Every use of Dagster that Dagster does not call public. Read this file before allowing a newer Dagster.
 
-Those that need the `cluster` extra are in `cluster/compat.py`, and the executor is `executor_compat.py`.
+The uses that need the `cluster` extra are in `cluster/compat.py`, and the executor is `executor_compat.py`.
 """
 
 import logging
@@ -48,12 +48,12 @@ job_named = dg.Definitions.resolve_job_def
 
 
 def instance_in_current_folder(base_dir: Path, overrides: dict[str, Any]) -> dg.DagsterInstance:
-    """Dagster takes the path of dagster.yaml for a glob, and goes on without the file if that matches nothing."""
+    """Dagster reads the path of dagster.yaml as a glob, so a folder name with `[` would make it skip the file."""
     return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(base_dir), config_dir=".", overrides=overrides))
 
 
 def instance_option(instance: dg.DagsterInstance) -> list[str]:
-    """Tells one of Dagster's servers to use this very instance, in place of reading dagster.yaml itself."""
+    """The option that makes one of Dagster's servers use this instance, and not read dagster.yaml itself."""
     return ["--instance-ref", dg.serialize_value(instance.get_ref())]
 
 
@@ -81,7 +81,7 @@ def let_code_server_survive_a_full_disk() -> None:
 
 
 def _states_of(context: dg.SensorEvaluationContext, name: str) -> list[InstigatorState]:
-    """In the asking sensor's own code location. A team's instance may have a `nightly` of its own in another."""
+    """The states of a schedule or sensor in our code location. Another location may have one of the same name."""
     here = context.code_location_origin
     return [
         state
@@ -103,12 +103,12 @@ def is_stopped(context: dg.SensorEvaluationContext, sensor: str) -> bool:
 
 
 def has_step(context: dg.OpExecutionContext | dg.AssetCheckExecutionContext, name: str) -> bool:
-    """Whether the run includes it. A run may be of only some of its job's assets."""
+    """Whether the run includes this step. A run may select only some of its job's assets."""
     return any(node.name == name for node in context.job_def.nodes)
 
 
 def materialization(context: dg.OpExecutionContext, output: str, partition: str, metadata: dict[str, Any]) -> Any:
-    """For one of the run's partitions, with the versions of its inputs. An output would materialise them all."""
+    """The event that materialises one partition, with its inputs' versions. An output would cover all of the run's."""
     (event,) = _get_output_asset_events(
         context.asset_key_for_output(output),
         [partition],
@@ -122,12 +122,12 @@ def materialization(context: dg.OpExecutionContext, output: str, partition: str,
 
 
 def unrecorded_output(name: str) -> dg.Output[None]:
-    """It lets the steps downstream run, and materialises nothing. Leaving an output out would skip them."""
+    """An output that materialises nothing. Without any output, Dagster would skip the steps downstream."""
     return dg.Output(None, name, metadata={SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION: True})
 
 
 def latest_check(instance: dg.DagsterInstance, asset: str, name: str) -> dg.AssetCheckEvaluation | None:
-    """None if the check has never run, or the last run that set out to has not got to it."""
+    """None if the check has never run, or if the latest run that includes it has not reached it."""
     record = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(dg.AssetKey(asset), name))
     return record.evaluation if record and isinstance(record.evaluation, dg.AssetCheckEvaluation) else None
 
@@ -152,7 +152,7 @@ def _events(instance: dg.DagsterInstance, run: dg.DagsterRun, kind: dg.DagsterEv
 
 
 def red_checks(instance: dg.DagsterInstance, run: dg.DagsterRun) -> list[str]:
-    """What the checks that failed the run said."""
+    """The messages of the checks that failed the run."""
     results = (
         e.asset_check_evaluation_data for e in _events(instance, run, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
     )
@@ -182,7 +182,7 @@ def log_with_metadata(context: dg.OpExecutionContext, line: str, metadata: dict[
 
 
 def last_log_line(instance: dg.DagsterInstance, run: dg.DagsterRun) -> tuple[float, str]:
-    """With its time, in Unix seconds."""
+    """The time of the run's last log line, in Unix seconds, and its text."""
     records = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
     return next(((record.timestamp, record.event_log_entry.message) for record in records), (0, ""))
 

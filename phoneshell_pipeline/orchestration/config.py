@@ -15,12 +15,12 @@ class SweepConfig(dg.Config):
     tasks: list[str] | None = Field(None, description="Globs of task ids, and `tag:` names.")
     trials: int | None = Field(None, description="Repeats of each task and agent.")
     seed: int | None = Field(None, description="Decides the values of the tasks' `params`.")
-    reflections: int | None = Field(None, description="Retries after a broken side-effect rule: 0 to 2.")
+    reflections: int | None = Field(None, description="Further attempts after a broken side-effect rule: 0-2.")
     time_scale: float | None = Field(None, description="Multiplies every task's `timeout_seconds`.")
     step_scale: float | None = Field(None, description="Multiplies every task's `max_steps`.")
-    max_calls_per_turn: int | None = Field(None, description="The most tool calls that are made of one reply.")
+    max_calls_per_turn: int | None = Field(None, description="The most tool calls that are run from one reply.")
     stop_at: str | None = Field(None, description="Start no attempt after this: `06:30`, `90m` or `6h`.")
-    max_spend_usd: float | None = Field(None, description="A cap over all phones and all launches of the sweep.")
+    max_spend_usd: float | None = Field(None, description="The spending cap, over all phones and launches.")
 
 
 @dg.config_mapping
@@ -35,4 +35,4 @@ def run_config(values: dict[str, Any]) -> dict[str, Any]:
 
 
 EVERY_KEY_UNSET = {"ops": {CAPTURE_STEP: {"config": dict.fromkeys(SweepConfig.model_fields)}}}
-"""What the Launchpad opens with. Values would be wrong for a resume, and out of date after an edit of pipeline.yaml."""
+"""The Launchpad's first config. Real values would be wrong for a resume, and stale after an edit of pipeline.yaml."""

@@ -29,7 +29,7 @@ def current_project() -> Project:
 
 
 def _on_celery(project: Project) -> dg.ExecutorDefinition:
-    """It has no config, so the broker's URL is in no run's record. Only a run imports Celery."""
+    """The executor takes no config, to keep the broker's URL out of runs' records. Only a run imports Celery."""
 
     @dg.executor(name="celery", requirements=dg.multiple_process_executor_requirements())
     def celery(_: dg.InitExecutorContext) -> dg.Executor:

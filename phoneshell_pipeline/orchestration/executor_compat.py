@@ -21,7 +21,7 @@ from dagster._core.executor.multiprocess import MultiprocessExecutor
 from phoneshell_pipeline.orchestration.step_processes import PRELOAD, START_METHOD
 
 OWN_PROCESS_TAG = "phoneshell/own_process"
-"""On an op whose steps run side by side, each in a process whose death the run survives."""
+"""An op tag. The op's steps run side by side, each in its own process, and the run survives if one dies."""
 
 
 class _HostExecutor(dg.Executor):

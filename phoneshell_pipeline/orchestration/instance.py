@@ -20,7 +20,7 @@ from phoneshell_pipeline.orchestration.step_processes import PROJECT_VARIABLE
 from phoneshell_pipeline.project import Project
 
 HOME_VARIABLE = "PHONESHELL_DAGSTER_HOME"
-"""Names the folder of a team's own instance. `DAGSTER_HOME` is not obeyed: it is often set for other work."""
+"""Names the folder of a team's own instance. `DAGSTER_HOME` is ignored, because it is often set for other work."""
 _FULL_BELOW_BYTES = 1_000_000
 _MISREAD_IN_A_URL = re.compile(r"\?|%[0-9A-Fa-f]{2}")
 
@@ -36,7 +36,7 @@ def has_no_room(project: Project) -> bool:
 
 @contextmanager
 def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
-    """Its telemetry is off whatever dagster.yaml says. On a full disk, any error becomes the `OSError` that says so."""
+    """Telemetry is off whatever dagster.yaml says. On a full disk, any error is raised as an `OSError` that says so."""
     home = team_home(project) or project.root
     if not (home / "dagster.yaml").is_file():
         remedy = (
@@ -53,7 +53,7 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
             with instance:
                 yield instance
     except Exception as error:
-        # SQLite calls it a "disk I/O error" as often as not, under several layers of other errors.
+        # SQLite often reports a full disk as a "disk I/O error", under several layers of other errors.
         if has_no_room(project) or "database or disk is full" in str(error):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(project.root / "var")) from error
         raise

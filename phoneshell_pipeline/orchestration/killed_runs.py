@@ -10,7 +10,7 @@ from phoneshell_pipeline.orchestration.run_lock import began_here, is_running
 from phoneshell_pipeline.project import Project
 
 LAUNCH_TAG = "phoneshell/launch"
-"""On a run that the command line started: the claim that it holds for as long as it lives."""
+"""A tag on a run that the command line started. It names the claim that the command keeps while it runs."""
 _RUNNING = [dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
 _ENDING_SECONDS = 20
 
@@ -18,8 +18,8 @@ _ENDING_SECONDS = 20
 def fail_killed_runs(instance: dg.DagsterInstance, project: Project, daemons_too: bool = False) -> None:
     """Dagster cannot see that a run's process was killed, and would show it as running for ever.
 
-    A run is left alone while its process lives. `daemons_too` is for a caller that knows that no daemon is at work
-    on another host. Dagster itself times out a run that never gets past starting.
+    A run is left alone while its process lives. `daemons_too` also fails runs that a daemon started, so pass it only
+    if no daemon runs on another host. Dagster itself times out a run that never gets past starting.
     """
     for run in compat.find_runs(instance, dg.RunsFilter(statuses=_RUNNING)):
         launch = run.tags.get(LAUNCH_TAG) if not run.parent_run_id else None  # a re-execution inherits the tag
@@ -31,7 +31,7 @@ def fail_killed_runs(instance: dg.DagsterInstance, project: Project, daemons_too
 
 
 def _fell_silent_here(instance: dg.DagsterInstance, project: Project, run: dg.DagsterRun) -> bool:
-    """Another host's run holds no lock here, and a run drops its lock a moment before it says that it has ended."""
+    """Whether the run began on this host and has stopped logging. A run frees its lock just before it logs its end."""
     return (
         began_here(project.root, run.run_id) and time.time() - compat.last_log_line(instance, run)[0] > _ENDING_SECONDS
     )

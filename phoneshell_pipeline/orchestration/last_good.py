@@ -23,7 +23,7 @@ def check_config(project: Project) -> None:
 
 
 def or_last_good(project: Project) -> Project:
-    """The project, or while its pipeline.yaml is refused, the project with the last one that was not.
+    """The project. While its pipeline.yaml does not load, the project with the last pipeline.yaml that did.
 
     A typo must not silence the alarm that reports it, so schedules and sensors go on with that copy. Runs never do.
     """

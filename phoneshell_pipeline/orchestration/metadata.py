@@ -65,7 +65,7 @@ def preview(rows: Iterable[Row], count: int | None = None) -> dict[str, Any]:
 
 
 def table(name: str, rows: list[Row], count: int | None = None, shown: int = PREVIEW_ROWS) -> dict[str, Any]:
-    """One metadata entry, or none if there are no rows. It is Markdown, because Dagster's own tables hold no links."""
+    """One metadata entry, or none if there are no rows. It is Markdown, since Dagster's tables cannot show links."""
     if not rows:
         return {}
     lines = [list(rows[0]), ["---"] * len(rows[0]), *([_cell(value) for value in row.values()] for row in rows[:shown])]
@@ -86,6 +86,6 @@ def _cell(value: Any) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Text from a screen or a model stays text. A word joiner keeps a bare address from becoming a link."""
+    """Keep Markdown from formatting a screen's or a model's text. An invisible character stops links from forming."""
     unlinked = re.sub(r"(?i)(https?:|www|@)", "\\1\u2060", text)
     return re.sub(r"[\\`*_\[\]<>|~&!$]", r"\\\g<0>", unlinked)

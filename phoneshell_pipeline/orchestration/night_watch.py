@@ -25,7 +25,7 @@ _HEAD_START = {
     dg.DagsterRunStatus.FAILURE: timedelta(seconds=45),
     dg.DagsterRunStatus.CANCELED: timedelta(minutes=5),
 }
-"""How long a run that has ended is left alone: for `failed_night` to report it, or for somebody to resume it."""
+"""How long this sensor waits after a run ends, so that `failed_night` can report it or somebody can resume it."""
 
 
 class _NightCursor(pydantic.BaseModel):
@@ -33,15 +33,15 @@ class _NightCursor(pydantic.BaseModel):
 
     schedule: str
     changed_at: float = 0
-    """When `schedule` was first seen to differ. Its earlier ticks were never due."""
+    """When the sensor noticed that `schedule` had changed. Ticks before then were never due."""
     began_at: float
-    """Runs that had ended by then are history."""
+    """When the sensor first ran. Runs that ended before then are not reported."""
     seen: list[str] = []
     """The nights and run ids that are dealt with. `KEY hung` was reported as hung; `KEY red` has failed `coverage`."""
 
     @classmethod
     def read(cls, cursor: str | None, schedule: str) -> "_NightCursor":
-        if not (cursor or "").startswith("{"):  # the first release kept the name of the last night it had seen to
+        if not (cursor or "").startswith("{"):  # the first release kept only the name of the last night checked
             return cls(schedule=schedule, began_at=now().timestamp(), seen=[cursor] if cursor else [])
         watch = cls.model_validate_json(cursor or "")
         if watch.schedule != schedule:
@@ -64,7 +64,7 @@ def _never_ran(
 def _went_wrong(
     instance: dg.DagsterInstance, project: Project, watch: _NightCursor
 ) -> Iterator[tuple[str, NightAlert | None]]:
-    """Of each recent night's latest run. Each alert comes with the key under which it is remembered."""
+    """The alerts for each recent night's latest run, each with the key under which the cursor remembers it."""
     recent = instance.get_run_records(dg.RunsFilter(job_name=SWEEP_JOB), limit=_RECENT_RUNS)
     for name, record in {own_sweep(instance, each.dagster_run): each for each in reversed(recent)}.items():
         run, hung = record.dagster_run, f"{record.dagster_run.run_id} hung"
@@ -91,11 +91,11 @@ def _of_ended_run(instance: dg.DagsterInstance, project: Project, name: str, run
 
 
 def missed_night_sensor(settings: Nightly) -> dg.SensorDefinition:
-    """`settings` are those that the schedule was built from, which pipeline.yaml may no longer say."""
+    """`settings` are those that the schedule was built from. pipeline.yaml may have been edited since."""
 
     @dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
     def missed_night(context: dg.SensorEvaluationContext, project: ProjectFolder) -> dg.SensorResult:
-        """Calls the webhook when a night never ran, hangs, was cancelled, or finished without one of its phones."""
+        """Posts an alert when a night never ran, hangs, was cancelled, or finished without one of its phones."""
         instance, loaded = context.instance, project.load_last_good()
         watch = _NightCursor.read(context.cursor, f"{settings.cron} {settings.timezone}")
         found = [*_never_ran(context, settings, watch), *_went_wrong(instance, loaded, watch)]

@@ -17,7 +17,7 @@ from phoneshell_pipeline.sweep.status import status
 def register_sweeps(instance: dg.DagsterInstance, project: Project) -> list[str]:
     """Give every sweep of the store a partition, such as after an import or the loss of Dagster's database.
 
-    It returns those partitions, oldest first. While none is missing, it costs one listing however many there are.
+    Returns the partitions, oldest first. If none is missing, this costs one listing of the store.
     """
     store = project.store
     stored = set(store.files.names("sweeps"))
@@ -37,7 +37,7 @@ def own_sweep(instance: dg.DagsterInstance, run: dg.DagsterRun) -> str:
 
 
 def range_tags(sweeps: Sequence[str]) -> dict[str, str]:
-    """For one run over the partitions from the first of these to the last."""
+    """The tags of one run over the partitions from the first of these to the last."""
     return {"dagster/asset_partition_range_start": sweeps[0], "dagster/asset_partition_range_end": sweeps[-1]}
 
 
@@ -47,9 +47,9 @@ def left_to_run(project: Project, names: Sequence[str]) -> dict[str, int]:
 
 
 def _remaining(project: Project, sweep: str) -> int:
-    """Most sweeps show that they are finished without their plan being loaded."""
-    tries = row_tuples(project.store.arrow(Attempt, sweep, ["entry", "stop_reason"]), "entry", "stop_reason")
-    settled = {entry for entry, stop_reason in tries if stop_reason != StopReason.FAULT}
+    """Counting rows is enough to see that a sweep is finished, so only an unfinished one has its plan loaded."""
+    attempts = row_tuples(project.store.arrow(Attempt, sweep, ["entry", "stop_reason"]), "entry", "stop_reason")
+    settled = {entry for entry, stop_reason in attempts if stop_reason != StopReason.FAULT}
     if len(settled) == len(project.store.arrow(PlanEntry, sweep, ["entry"])):
         return 0
     return status(project.store, project.claims, sweep).remaining

@@ -1,4 +1,4 @@
-"""What the one process that steps are forked from has loaded. Nothing else imports this."""
+"""Loads what phones' steps need, in the process that they are forked from. Nothing else imports this."""
 
 import gc
 import os
@@ -21,4 +21,4 @@ for name in (
 start_arrow_without_pandas()
 load_probes(Path(os.devnull))  # the built-in ones, which every phone's step needs
 
-gc.freeze()  # or each step's collector would write to every object, and so copy all this memory
+gc.freeze()  # otherwise each step's garbage collector would touch every object, and so copy all this memory

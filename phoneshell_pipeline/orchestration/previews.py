@@ -16,14 +16,14 @@ _SHOWN_FLIPS = 50
 
 
 def of_attempts(store: Store, sweep: str) -> dict[str, Any]:
-    """Tries that broke come first."""
+    """Attempts that ended in a fault come first."""
     columns = "attempt_id", "task_id", "agent", "device", "turns", "stop_reason", "fault"
-    tries = sorted(row_tuples(store.arrow(Attempt, sweep, columns), *columns), key=lambda row: not row[-1])
+    attempts = sorted(row_tuples(store.arrow(Attempt, sweep, columns), *columns), key=lambda row: not row[-1])
     rows = (
         {"attempt": attempt_link(key), "task": task, "agent": agent, "phone": phone, "turns": turns, "end": why or stop}
-        for key, task, agent, phone, turns, stop, why in tries
+        for key, task, agent, phone, turns, stop, why in attempts
     )
-    return {"faults": sum(row[-2] == "fault" for row in tries), **preview(rows, len(tries))}
+    return {"faults": sum(row[-2] == "fault" for row in attempts), **preview(rows, len(attempts))}
 
 
 def of_snapshots(store: Store, sweep: str) -> dict[str, Any]:
@@ -40,7 +40,7 @@ def of_snapshots(store: Store, sweep: str) -> dict[str, Any]:
 
 
 def of_grades(store: Store, sweep: str) -> dict[str, Any]:
-    """It is read from the store alone, so a run that changes nothing shows the same again."""
+    """Everything is read from the store, so a re-grade that changes nothing still shows the earlier flips."""
     columns = "attempt_id", "task_id", "agent", "detail", "outcome"
     grades = sorted(row_tuples(store.arrow(Grade, sweep, columns), *columns), key=lambda row: row[-1] == Outcome.PASS)
     rows = (
@@ -106,7 +106,7 @@ def of_leaderboard(standings: Sequence[Standing]) -> dict[str, Any]:
 
 
 def _standing(row: Standing) -> dict[str, Any]:
-    kinds = ", ".join(kind for kind, holds in (("scripted", row.scripted), ("simulated", row.simulated)) if holds)
+    kinds = ", ".join(kind for kind, applies in (("scripted", row.scripted), ("simulated", row.simulated)) if applies)
     has_interval = row.pass_rate_low is not None and row.pass_rate_high is not None
     return {
         "sweep": PageLink(row.sweep, page_url("/report", row.sweep)),

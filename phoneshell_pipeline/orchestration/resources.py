@@ -16,7 +16,7 @@ warnings.filterwarnings("ignore", category=dg.BetaWarning)  # for backfill polic
 
 SWEEPS = dg.DynamicPartitionsDefinition(name="sweep")
 GROUP = "phoneshell"
-"""One for all assets: the lineage page opens with several groups folded shut."""
+"""All assets are in one group, because the lineage page would open with several groups collapsed."""
 PARTITION_TAG = "dagster/partition"
 SWEEP_JOB = "sweep"
 CAPTURE_STEP, HEALTH_STEP = "capture", "sweep_health"
@@ -28,7 +28,7 @@ class ProjectFolder(dg.ConfigurableResource):  # type: ignore[type-arg]
     root: str
 
     def load(self) -> Project:
-        """Read anew each time, so that an edit needs no reload. `.env` was loaded with the definitions."""
+        """Files are read again each time, so an edit needs no reload. `.env` was loaded with the definitions."""
         return Project(self.root)
 
     def load_last_good(self) -> Project:

@@ -1,4 +1,4 @@
-"""The sensor that carries on with a night that the host interrupted."""
+"""The sensor that resumes a night after a crash, a power cut or a full disk."""
 
 import time
 from datetime import timedelta
@@ -21,11 +21,11 @@ from phoneshell_pipeline.sweep.worker import MIN_FREE_BYTES
 
 _MOST_RUNS = 12
 _LONGEST_NIGHT = timedelta(hours=12)
-"""For a night with no `stop_at`. By day the phones have other uses."""
+"""A night with no `stop_at` is not resumed after this long, because by day the phones have other uses."""
 
 
 def _was_interrupted(instance: dg.DagsterInstance, project: Project, run: dg.DagsterRun, night: str) -> bool:
-    """Not if a person cancelled it or ran it by hand, or if it came to its end and is red."""
+    """False if a person cancelled the run or started it by hand, or if it ran to its end and is red."""
     if not run.is_failure or (LAUNCH_TAG in run.tags and not run.parent_run_id):
         return False
     if run.tags.get(compat.FAILURE_REASON_TAG) != "STEP_FAILURE":
@@ -48,7 +48,7 @@ def _resumption(instance: dg.DagsterInstance, project: Project) -> dg.RunRequest
     stop_at, cap_usd, config = None, None, last.run_config
     if project.store.has_sweep(night):
         stop_at, cap_usd = Controls(project.store, project.claims, load_plan(project.store, night)).limits()
-        # As a length, since the plan's own `6h` would start anew.
+        # The time that is left is passed on, because a plan's own `6h` would count from the resume.
         left = f"{max(1, stop_at - time.time()):.0f}s" if stop_at else None
         config = run_config({"stop_at": left, "max_spend_usd": cap_usd})
     deadline = stop_at or (records[-1].create_timestamp + _LONGEST_NIGHT).timestamp()

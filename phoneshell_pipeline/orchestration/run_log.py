@@ -15,23 +15,23 @@ from phoneshell_pipeline.sweep.progress import ProgressReader
 
 
 class RunLog:
-    """Phones hand their news over and go on, so a slow or absent database never holds one up."""
+    """Phones put their news in a queue, so a slow or absent database never delays a phone."""
 
     def __init__(self, context: dg.OpExecutionContext, project: Project) -> None:
         plan = load_plan(project.store, context.partition_key)
         self._context, self._planned = context, len(plan.entries)
         self._reader = ProgressReader(project.store, project.farm, plan)
         self._finished: dict[str, int] = {}
-        """By attempt: how many entries were finished with it, over all phones and hosts."""
+        """For each attempt, how many entries had finished when it did, over all phones and hosts."""
         self._waiting: SimpleQueue[News] = SimpleQueue()
         self.add = self._waiting.put
 
     def flush(self) -> None:
-        """Called on the step's own thread."""
+        """Write the queued news to the log. Call this on the step's own thread."""
         while not self._waiting.empty():
             news = self._waiting.get()
             line = f"{news.device}: {news.text}"
-            with suppress(Exception):  # each storage has errors of its own, and a sweep outlives its loss
+            with suppress(Exception):  # each kind of database has its own errors, and the sweep must go on
                 if news.attempt_id:
                     page = {"page": dg.MetadataValue.url(attempt_link(news.attempt_id).url)}
                     compat.log_with_metadata(self._context, self._count(news.attempt_id) + line, page)

@@ -42,7 +42,7 @@ def _hide_failed_log_writes() -> None:
 def prepare_instance(project: Project) -> None:
     """Create the instance before the UI's processes race to, and show it every sweep of the store.
 
-    The caller is the project's only `ui`, so whatever an earlier one was running is dead.
+    The caller is the project's only `ui`, so the runs of an earlier `ui` must be dead.
     """
     with open_instance(project) as instance:
         fail_killed_runs(instance, project, daemons_too=True)
@@ -70,14 +70,14 @@ def run_sweep(project: Project, name: str, asked: dict[str, Any]) -> list[str]:
 
 def _cause(event: dg.DagsterEvent) -> str:
     kind, message = compat.root_cause(event)
-    # The summary says that a sweep was stopped or fell short, and better.
+    # The command's summary already explains a sweep that was stopped or fell short.
     if kind in ("", "DagsterExecutionInterruptedError", "DagsterAssetCheckFailedError", "KeyboardInterrupt"):
         return ""
     return f"step {event.step_key} failed: {message}"
 
 
 def refresh(project: Project, regraded: Collection[str] = ()) -> None:
-    """Bring partitions and assets up to date after the store changed outside Dagster: of `grades`, those named."""
+    """Update Dagster after the store changed outside it. Of `grades`, only the `regraded` partitions are updated."""
     with open_instance(project) as instance:
         neighbours = groupby(register_sweeps(instance, project), regraded.__contains__)
         spans = [range_tags(list(keys)) for is_wanted, keys in neighbours if is_wanted]
@@ -89,7 +89,7 @@ def refresh(project: Project, regraded: Collection[str] = ()) -> None:
 
 
 def prune_runs(project: Project, before: datetime, dry_run: bool = False) -> int:
-    """Delete Dagster's record of finished runs that began before a time, and count them. No evidence is in it."""
+    """Delete Dagster's record of finished runs that began before a time, and count them. The evidence stays."""
     if team_home(project) or not (project.root / "dagster.yaml").is_file():  # a team's runs are not ours to delete
         return 0
     if has_no_room(project):  # SQLite needs room even to read, so only the logs go. A later prune takes the rest.

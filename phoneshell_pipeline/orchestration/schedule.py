@@ -32,7 +32,7 @@ def nightly_schedule(project: Project) -> dg.ScheduleDefinition:
             return dg.SkipReason("This tick was missed, and it is too late to start the night now.")
         try:
             config = run_config(Project(project.root).nightly_settings.model_dump(mode="json"))  # no reload is needed
-        except InputError:  # the run fails on it too, and that is what raises the alarm
+        except InputError:  # the run will fail on the same error, and its failure posts the alert
             config = run_config({})
         zone = ZoneInfo(settings.timezone)
         if context.scheduled_execution_time > now() + _CLOCK_SKEW:

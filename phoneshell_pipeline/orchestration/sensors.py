@@ -30,7 +30,7 @@ def _unfinished_runs(instance: dg.DagsterInstance, job: str) -> list[dg.DagsterR
 
 
 def _last_survey(instance: dg.DagsterInstance) -> tuple[str | None, bool]:
-    """The checks that `grades_are_current` last spoke of, and whether it passed. None while it has no result."""
+    """The checks' version in the last result of `grades_are_current` (None without one), and whether it passed."""
     if not (result := compat.latest_check(instance, "evidence_store", "grades_are_current")):
         return None, False
     return str(result.metadata[CHECKS_VERSION].value) if CHECKS_VERSION in result.metadata else "", result.passed
@@ -44,7 +44,7 @@ def project_files(context: dg.SensorEvaluationContext, project: ProjectFolder) -
     runs = []
     try:
         version = checks_version(loaded)
-    except InputError:  # the sources' own checks say so
+    except InputError:  # the sources' own checks report the error
         version = None
     if version and _last_survey(instance)[0] not in (None, version):
         events.append(
@@ -57,7 +57,7 @@ def project_files(context: dg.SensorEvaluationContext, project: ProjectFolder) -
                 metadata={CHECKS_VERSION: version},
             )
         )
-        if compat.is_stopped(context, "stale_grades"):  # or else its re-grade answers the question
+        if compat.is_stopped(context, "stale_grades"):  # if it is on, its re-grade updates the check
             runs.append(dg.RunRequest())
     return dg.SensorResult(runs, asset_events=events) if events else dg.SkipReason("Nothing has changed.")
 

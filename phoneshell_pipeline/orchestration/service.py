@@ -19,7 +19,7 @@ _GIVE_BACK_SECONDS = 280
 
 
 def dagster_programs(project: Project, port: int, scratch: Path) -> tuple[KeptServer, list[KeptServer]]:
-    """The code server, and those that need it. It also creates the instance, before they race to."""
+    """The code server, and the servers that need it. The instance is created first, or they would race to create it."""
     prepare_instance(project)
     with open_instance(project) as instance:
         shared = [*compat.instance_option(instance), "--log-level", "warning"]
@@ -43,7 +43,7 @@ def code_socket(scratch: Path) -> Path:
 
 
 def _locations(root: Path) -> tuple[str, list[Any]]:
-    """From workspace.yaml: the name of our code location, and the user's other locations, for use from anywhere."""
+    """From workspace.yaml: the name of our code location, and the user's other locations with absolute paths."""
     path, name, others = root / "workspace.yaml", "phoneshell", []
     try:
         for entry in yaml.safe_load(path.read_bytes())["load_from"] if path.exists() else ():

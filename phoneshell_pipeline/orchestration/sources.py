@@ -22,13 +22,13 @@ _RECENT_RUNS = 5
 
 @dataclass(frozen=True)
 class SourceReading:
-    """What one look at a source found."""
+    """What was found by reading a source's files."""
 
     version: str
-    """Differs when whatever was made from the source could be out of date."""
+    """It changes when the assets that were made from the source could be out of date."""
     shown: dict[str, Any]
     problems: list[str]
-    """They fail the source's check."""
+    """Any problem fails the source's check."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class SourceFiles:
 
 
 def checks_version(project: Project) -> str:
-    """Differs when any stored grade could be stale."""
+    """A hash that changes when any stored grade could be stale."""
     return digest({task.id: project.checker.check_hash(task) for task in project.catalog.tasks.values()})
 
 
@@ -69,7 +69,7 @@ def _read_checks(project: Project, _: dg.DagsterInstance) -> SourceReading:
 
 
 def _read_devices(project: Project, instance: dg.DagsterInstance) -> SourceReading:
-    """No phone is asked. Health is what the latest sweep noted, and what this host has yet to put right."""
+    """No phone is contacted. Health comes from the latest sweep's notes, and from what this host has yet to restore."""
     keys = ("name", "simulated", "host", "tags", "keep_awake")
     version = digest([{key: getattr(device, key) for key in keys} for device in project.devices.values()])
     sweep = _latest_sweep(project, instance)
@@ -95,7 +95,7 @@ def _read_devices(project: Project, instance: dg.DagsterInstance) -> SourceReadi
 
 
 def _latest_sweep(project: Project, instance: dg.DagsterInstance) -> str:
-    """From Dagster's records, because finding it in the store reads every sweep."""
+    """It is taken from Dagster's records, because finding it in the store would read every sweep."""
     runs = compat.find_runs(instance, dg.RunsFilter(job_name=SWEEP_JOB), limit=_RECENT_RUNS)
     names = [run.tags.get(PARTITION_TAG, "") for run in runs if compat.BACKFILL_TAG not in run.tags]
     names += reversed(instance.get_dynamic_partitions("sweep")[-_RECENT_RUNS:])
@@ -120,7 +120,7 @@ SOURCES = (
     TASK_CHECKS,
     SourceFiles(
         "device_pool",
-        "The phones, real or simulated, one file each, and how each of them is.",
+        "The phones, real or simulated: one device file each, and each phone's health.",
         "phones_are_ready",
         "Every device file loads, and no phone needs a person.",
         _read_devices,
@@ -131,8 +131,10 @@ SOURCES = (
 def old_style_event(
     instance: dg.DagsterInstance, source: SourceFiles, version: str
 ) -> Iterator[dg.AssetMaterialization]:
-    """The first release materialised its sources, and Dagster prefers any materialisation to a later observation when
-    it notes what an asset was made from. In such an instance everything would stay stale without a new one.
+    """A materialisation of the source, if the instance already has an outdated one.
+
+    The first release materialised its sources. Dagster prefers any materialisation to a later observation when it
+    records what an asset was made from, so without a new one every asset would stay stale.
     """
     event = instance.get_latest_materialization_event(dg.AssetKey(source.name))
     if event and (event.tags or {}).get(compat.DATA_VERSION_TAG) != version:
@@ -168,7 +170,7 @@ def news_of(source: SourceFiles, project: Project, instance: dg.DagsterInstance)
     """The events that bring Dagster's picture of a source up to date: none if it already is."""
     try:
         reading = source.read(project, instance)
-    except (InputError, OSError) as error:  # its last observation stands
+    except (InputError, OSError) as error:  # Dagster keeps showing the last observation
         problems = str(error).splitlines()
     else:
         problems = reading.problems

@@ -1,7 +1,7 @@
-"""Dagster's Celery executor, with the two things a farm needs of it.
+"""Dagster's Celery executor, with two changes for a farm.
 
 Only hosts' steps go to workers: the others run in the run's own process, so no worker's death can stop the grading.
-And Celery's loop has no timeout, so what it is handed for a host's step is an object that watches the worker.
+Celery's loop has no timeout, so for each host's step it is given an object that watches the worker.
 """
 
 import time
@@ -36,7 +36,7 @@ def hosts_executor(project: Project) -> dg.Executor:
 
 
 class _Controller:
-    """What the steps of one run share. Hosts drive phones for as long as it holds the run's claim."""
+    """What the steps of one run share. Hosts drive phones only while this object has the run's claim."""
 
     def __init__(self, project: Project) -> None:
         self.project, self.settings, self.code = project, project.cluster, project.code_fingerprint
@@ -96,7 +96,7 @@ class _Sent(NamedTuple):
 
 
 class _HostStep:
-    """Sent when the host has a fit worker, and again if that worker is replaced. It ends here if none comes."""
+    """A host's step. It is sent to each new worker of the host, and ends on the controller if no worker comes."""
 
     def __init__(self, controller: _Controller, step: ReadyStep) -> None:
         self._controller, self._step, self._context = controller, step, step.context

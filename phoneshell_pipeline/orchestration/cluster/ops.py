@@ -18,11 +18,11 @@ from phoneshell_pipeline.project import Project
 
 HOST_TAG = "phoneshell/host"
 DRIVES_TAG = "phoneshell/drives_phones"
-"""On a run. Unless it is `yes`, as in a backfill, no step is sent to a worker."""
+"""A run tag. Steps are sent to workers only if it is `yes`. In a backfill it is `no`."""
 
 
 class ThisWorker:
-    """Set only in a worker's process. Anywhere else, a host's step stands in for a worker that is missing."""
+    """Set only in a worker's process. In any other process a host's step does nothing, so the run can go on."""
 
     project: Project | None = None
     host = ""
@@ -37,7 +37,7 @@ def queue_of(host: str) -> str:
 
 @dg.op(name="plan", ins={"catalog": dg.In(dg.Nothing), "pool": dg.In(dg.Nothing)})
 def _plan(context: dg.OpExecutionContext, config: SweepConfig, project: ProjectFolder) -> list[str]:
-    """Freeze the plan, or reopen an unfinished one."""
+    """Store the sweep's plan, or reopen an unfinished sweep."""
     names = launch_phones(context, project.load(), config)
     tag_run(context.instance, context.run_id, {DRIVES_TAG: "yes" if names else "no"})
     return names
@@ -84,7 +84,7 @@ def on_each_host(project: Project) -> Callable[[Any, Any], Any]:
         name += f"_{len(steps)}" if name in steps else ""
         steps[name] = dg.op(
             name=name,
-            description=f"The phones of {host} take attempts from the sweep's one queue until it is empty.",
+            description=f"The phones of {host} run entries from the sweep's shared queue until it is empty.",
             ins={"planned": dg.In(dg.Nothing)},
             out=dg.Out(dg.Nothing),
             tags={"dagster-celery/queue": queue_of(host), HOST_TAG: host},

@@ -28,7 +28,7 @@ _STEPS_AT_ONCE = 4
 
 
 def serve(project: Project, host: str, say: Callable[[str], object]) -> None:
-    """Until SIGTERM or Ctrl-C, which first give the phones back."""
+    """Run the worker until SIGTERM or Ctrl-C. It cleans up its phones before it returns."""
     settings = project.cluster
     if host not in hosts(project.devices):
         raise InputError(f"device_pool: {unknown_name_message('host', host, hosts(project.devices))}")
@@ -73,7 +73,7 @@ class _WorkerService:
         self._claims, self._code = cluster_claims(project.cluster), project.code_fingerprint
         self._registration, self._leaving = WorkerRegistration(self._claims, host), threading.Lock()
         self.steps: set[str] = set()
-        """Those in hand. Celery's own list keeps a step for ever if the broker is away when it ends."""
+        """The running steps. Celery's own list keeps a step for ever if the broker is down when the step ends."""
 
     def register(self) -> None:
         """Wait for a killed worker's registration to expire. A live worker renews its own, so this one gives up."""
@@ -97,7 +97,7 @@ class _WorkerService:
             time.sleep(self._claims.poll_seconds)
 
     def end_if_stuck(self, project: Project) -> None:
-        """A thread cannot be killed, and its claims would hold the sweep up for ever, so the whole worker ends."""
+        """End the whole worker if a phone is stuck. A thread cannot be killed, and its claims would block the sweep."""
         settings, own = project.cluster, hosts(project.devices)[self._host]
         watch, stuck = StallWatch(settings.stall_seconds), ""
         while not stuck:
@@ -113,11 +113,11 @@ class _WorkerService:
         os._exit(1)
 
     def deregister(self) -> None:
-        self._leaving.acquire()  # for good, or the next heartbeat would register it again
+        self._leaving.acquire()  # never released, or the next heartbeat would register the worker again
         self._registration.leave()
 
     def tend_phones(self) -> None:
-        """Follow edits to the project, and put right what a killed run left, without waiting for the next sweep."""
+        """Follow edits to the project, and undo what a killed run left, without waiting for the next sweep."""
         said: dict[str, list[str]] = {}
         while True:
             try:
