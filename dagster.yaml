@@ -1,4 +1,4 @@
-# Shared by the command line and the UI, so that each sees the other's runs.
+# Dagster's settings. The command line and the UI share them, so that each sees the other's runs.
 telemetry:
   enabled: false
 nux:
@@ -18,6 +18,6 @@ compute_logs:
 run_monitoring:
   enabled: true
   free_slots_after_run_end_seconds: 5
-  cancel_timeout_seconds: 600 # a cancelled phone still cleans up and restores Auto-Lock
+  cancel_timeout_seconds: 600 # time for a cancelled run to clean up its phones and restore Auto-Lock
 python_logs:
   python_log_level: INFO

@@ -13,26 +13,24 @@ from typer.main import get_group
 from phoneshell_pipeline.cli.help import hide_python_types
 
 SUMMARIES = {
-    "init": "Start a project, with our tasks and three simulated phones. It overwrites nothing but `schemas/`.",
-    "ui": "Serve the Dagster UI, with its daemon for the schedule and sensors, and the review page.",
-    "simulate": "Serve one simulated phone until stopped. SIGHUP restarts its WebDriverAgent.",
-    "sweep": "Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml.",
+    "init": "Create a project with the built-in tasks and three simulated phones. Only `schemas/` is overwritten.",
+    "ui": "Serve the Dagster UI and the review pages, and run Dagster's schedule and sensors.",
+    "simulate": "Run one simulated phone until you stop it. SIGHUP restarts its WebDriverAgent.",
+    "sweep": "Run agents on tasks, using all phones, and grade them. Defaults come from `sweep` in pipeline.yaml.",
     "status": "Show how far a sweep has got, and what each phone is doing.",
     "report": "Show coverage, each agent's scores, and what changed since earlier sweeps.",
     "compare": "Test whether each agent did better or worse in one sweep than in another.",
-    "regrade": "Recompute the grades that an edit to checks, rules or checker code has made stale. No phone is needed.",
+    "regrade": "Grade stored attempts again after an edit to checks, side-effect rules or code. No phone is needed.",
     "check": "Grade a task's checks against one saved screen, an answer, or both.",
-    "judge": (
-        "Get a model's second opinion on stored attempts. It moves them in the review queue, and changes no grade."
-    ),
-    "worker": "Serve one host of a cluster until stopped: drive its phones for every sweep that the controller starts.",
+    "judge": ("Get a model's second opinion on stored attempts. This reorders the review queue, but changes no grade."),
+    "worker": "Drive this machine's phones for the sweeps that a cluster's controller starts, until you stop it.",
     "review": "Find wrong verdicts, and label them.",
     "tasks": "Record, try, lint and audit tasks.",
-    "probes": "Try the recipes that read an app's data.",
-    "devices": "Look after the phones.",
-    "store": "Look after the evidence.",
+    "probes": "Try a probe, which reads an app's data from the phone's screen.",
+    "devices": "Find, check, borrow and inspect phones.",
+    "store": "Check, prune, export and import the stored evidence.",
 }
-"""What `--help` lists. Each is in the module of its own name, unless `_MODULES` names another."""
+"""The commands that `--help` lists. Each is defined in the module of its name, unless `_MODULES` names another."""
 _MODULES = {"init": "start", "simulate": "start", "check": "tasks"}
 _GROUPS = ("review", "tasks", "probes", "devices", "store")
 
@@ -72,13 +70,15 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def options(
-    project: Annotated[Path | None, typer.Option(metavar="DIR", help="The project; else the current folder.")] = None,
+    project: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The project's folder. Default: the current one.")
+    ] = None,
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Measure AI agents on iPhones, and keep the evidence for every verdict.
 
-    Exit status 0: done (FAILs are results). 1: work remains, nothing was scored, or a check found problems.
-    2: bad input.
+    The exit status is 0 if the command finished, even if agents failed their tasks. It is 1 if work remains, nothing
+    was scored, or the command found the problems that it looks for. It is 2 for bad input.
     """

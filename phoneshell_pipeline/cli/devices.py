@@ -1,4 +1,4 @@
-"""Look after the phones."""
+"""The `devices` commands."""
 
 import shlex
 import time
@@ -28,14 +28,14 @@ from phoneshell_pipeline.tasks import Task, TaskStep
 
 app = typer.Typer()
 
-PhoneName = Annotated[str, typer.Argument(metavar="NAME", help="The name in a device file.")]
-Nested = Annotated[bool, typer.Option("--nested", help="Indent each element under the one that holds it.")]
+PhoneName = Annotated[str, typer.Argument(metavar="NAME", help="The `name` in a device file.")]
+Nested = Annotated[bool, typer.Option("--nested", help="Indent each element under the one that contains it.")]
 
 
 @app.command()
 def discover(
     context: typer.Context,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the phones, and write no file.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a device file for each new iPhone on USB (through pymobiledevice3) and each booted Xcode Simulator."""
@@ -48,7 +48,7 @@ def discover(
         say(fault.detail)
     found = enrol(phones, pool, project.root / "device_pool", device_folder(project.root, ""), write=not dry_run)
     for note in filter(None, (phone.note for phone in found)):
-        say(f"{note}. Mend that, delete its file and discover it again, or start WebDriverAgent yourself.")
+        say(f"{note}. Fix that, delete the phone's file and run this again; or start WebDriverAgent yourself.")
     if as_json:
         print_json(found)
         return
@@ -70,7 +70,7 @@ def discover(
 
 @app.command("list")
 def list_devices(context: typer.Context, as_json: AsJson = False) -> None:
-    """List the pool: who has each phone, and what is owed or left on it. No phone is contacted."""
+    """List the phones, who is using each, and any changes that are not yet undone. No phone is contacted."""
     project = open_project(context)
     phones = [(device, device_state(project.farm, device)) for device in project.devices.values()]
     if as_json:
@@ -81,20 +81,20 @@ def list_devices(context: typer.Context, as_json: AsJson = False) -> None:
         (d.name, d.url or "simulated", ", ".join(d.tags), now.holder or "free", "\n".join((*now.owed, *now.left)))
         for d, now in phones
     ]
-    out.print(table(("name", "url", "tags", "held by", "owed or left"), rows))
+    out.print(table(("name", "url", "tags", "used by", "not undone"), rows))
     if not phones:
         say("The pool is empty; `phoneshell-pipeline devices discover` writes device files.")
     elif any(now.owed for _, now in phones):
-        say("`phoneshell-pipeline devices doctor --fix` puts back what is owed.")
+        say("`phoneshell-pipeline devices doctor --fix` undoes the changes that it can.")
 
 
 @app.command()
 def hold(
     context: typer.Context,
     name: PhoneName,
-    reason: Annotated[str, typer.Option(help="Shown to whoever wonders where the phone is.")] = "",
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why you need it. `devices list` shows this.")] = "",
 ) -> None:
-    """Borrow a phone. A sweep ends its attempt, gives the phone back, and leaves it alone until `release`."""
+    """Borrow a phone until `devices release`. A running sweep ends its attempt there and leaves it alone."""
     project = open_project(context)
     [device] = _chosen(project, [name])
     folder, me = project.farm.folder(name), default_author() or "someone"
@@ -114,7 +114,7 @@ def hold(
 
 @app.command()
 def release(context: typer.Context, name: PhoneName) -> None:
-    """End a hold. A sweep that is still running takes the phone up again."""
+    """Give back a phone that was borrowed with `devices hold`. A running sweep starts to use it again."""
     project = open_project(context)
     _chosen(project, [name])
     holder = holds.held_by(project.farm.folder(name))
@@ -127,13 +127,13 @@ def inspect(
     context: typer.Context,
     name: PhoneName,
     folder: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", file_okay=False, help="Where to save; else var/screens.")
+        Path | None,
+        typer.Option("--out", metavar="DIR", file_okay=False, help="Where to save the screen. Default: var/screens."),
     ] = None,
     nested: Nested = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show a phone's screen as the checker sees it, and save it for `check`. It only reads, so a busy phone will do."""
-
+    """List the elements on a phone's screen, and save it for `check`. This also works on a busy phone."""
     project = open_project(context)
     [device] = _chosen(project, [name])
     with faults_of(name):
@@ -156,14 +156,16 @@ def inspect(
         return
     print_screen(screen, frame.app, frame.alert, nested)
     again = shlex.join(["--tree", str(tree), "--screenshot", str(png), "--app", frame.app])
-    out.print(plain(f"grade it: phoneshell-pipeline check TASK_FILE {again}"), soft_wrap=True)
+    out.print(plain(f"To grade it: phoneshell-pipeline check TASK_FILE {again}"), soft_wrap=True)
 
 
 @app.command()
 def do(
     context: typer.Context,
     name: PhoneName,
-    steps: Annotated[list[str], typer.Argument(metavar="STEP", help='As in a task file, such as "tap: General".')],
+    steps: Annotated[
+        list[str], typer.Argument(metavar="STEP", help='A step as in a task file, such as "tap: General".')
+    ],
     nested: Nested = False,
 ) -> None:
     """Play steps on a phone, and show the screen that they lead to. Nothing is recorded or undone."""
@@ -195,7 +197,7 @@ def doctor(
     fix: Annotated[bool, typer.Option("--fix", help="Restore Auto-Lock and clean up after a killed run.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Try each phone as a sweep would, and name the next step for each failure. A busy phone is only read."""
+    """Test each phone as a sweep would, and say how to fix each problem. A busy phone is only read."""
     project = open_project(context)
     devices = _chosen(project, names or [])
     cluster = []
@@ -229,7 +231,7 @@ def doctor(
 
 
 def _tasks(project: Project) -> list[Task]:
-    """A probe or a check kind in mid-edit must not keep the phones from being checked."""
+    """No tasks if a probe or a check kind does not load, so that the phones can still be checked."""
     try:
         return list(project.catalog.tasks.values())
     except InputError:
@@ -253,7 +255,7 @@ def _print_findings(findings: list[Diagnosis]) -> None:
 
 
 def _chosen(project: Project, names: list[str]) -> list[Device]:
-    """The phones with these names; with no names, all."""
+    """The phones with these names, or all phones if no name is given."""
     devices = project.devices
     if problems := [unknown_name_message("device", name, devices) for name in names if name not in devices]:
         raise InputError(*problems)

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from phoneshell_pipeline.evidence import CheckResult, StateChange
 from phoneshell_pipeline.review.attempt_details import row_in_words
 
-_HOLDS = {True: "holds", False: "false", None: "unknown"}
+_TRUTH = {True: "true", False: "false", None: "unknown"}
 CHECK_HEADERS = ("check", "expected", "found")
 CHANGE_HEADERS = ("change", "probe", "before", "after", "")
 _ALLOWED = {True: "allowed", False: "not allowed", None: ""}
 
 
 def check_rows(checks: Iterable[CheckResult]) -> list[tuple[object, ...]]:
-    return [(_HOLDS[check.holds], check.expected, check.found) for check in checks]
+    return [(_TRUTH[check.holds], check.expected, check.found) for check in checks]
 
 
 def change_rows(changes: Iterable[StateChange]) -> list[tuple[object, ...]]:

@@ -25,25 +25,34 @@ app = typer.Typer()
 @app.command()
 def judge(
     context: typer.Context,
-    sweeps: Annotated[list[str] | None, typer.Argument(metavar="SWEEP", help="The latest, if left out.")] = None,
-    attempt: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only these attempts.")] = None,
-    top: Annotated[int | None, typer.Option(min=0, help="FAILs from the top of the queue; 10 by default.")] = None,
-    sample: Annotated[int | None, typer.Option(min=0, help="The size of the sample of passes; 5 by default.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every pass and every fail.")] = False,
+    sweeps: Annotated[list[str] | None, typer.Argument(metavar="SWEEP", help="Default: the latest sweep.")] = None,
+    attempt: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Judge only this attempt. Repeat it for several.")
+    ] = None,
+    top: Annotated[
+        int | None, typer.Option(min=0, help="How many FAILs to take from the top of the review queue. Default: 10.")
+    ] = None,
+    sample: Annotated[int | None, typer.Option(min=0, help="How many PASSes to draw at random. Default: 5.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Judge every PASS and every FAIL.")] = False,
     agent: Annotated[str, typer.Option(metavar="NAME", help="The model agent to ask, in place of `judge`.")] = "",
     mode: Annotated[
-        list[str] | None, typer.Option(help="rubric-first, or a baseline: screenshots, tools or one-prompt.")
+        list[str] | None, typer.Option(help="`rubric-first` (the default), `screenshots`, `tools` or `one-prompt`.")
     ] = None,
-    compare: Annotated[bool, typer.Option("--compare", help="Score every mode against labels and grades.")] = False,
+    compare: Annotated[
+        bool, typer.Option("--compare", help="Run every mode, and score each against labels and grades.")
+    ] = False,
     max_spend_usd: Annotated[
-        float | None, typer.Option(min=0.000001, metavar="USD", help="Each sweep's cap, its agents' spend included.")
+        float | None,
+        typer.Option(
+            min=0.000001, metavar="USD", help="The spending cap for each sweep, including what its agents spent."
+        ),
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the attempts; ask no model.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the attempts, and call no model.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Get a model's second opinion on stored attempts. It moves them in the review queue, and changes no grade.
+    """Get a model's second opinion on stored attempts. This reorders the review queue, but changes no grade.
 
-    Exits with 1 if a provider's fault or the spending cap left any without a verdict.
+    Exits with 1 if a provider's fault or the spending cap left an attempt without a verdict.
     """
     project, started = open_project(context), now()
     judging = project.judging(agent)
@@ -61,7 +70,7 @@ def judge(
         chosen[name] = _choose(judging, name, top, sample, everything) + (comparison.labelled(store, name) * compare)
     grades = {g.attempt_id: g for name in chosen for kind in (Grade, Reflection) for g in store.read(kind, name)}
     if not (ids := list(dict.fromkeys(key for keys in chosen.values() for key in keys))):
-        err.print(f"{', '.join(chosen)} has no pass or unlabelled fail with evidence, so there is nothing to judge")
+        err.print(f"{', '.join(chosen)} has no PASS or unlabelled FAIL with evidence, so there is nothing to judge")
     if dry_run:
         print_json(ids) if as_json else out.print("\n".join(ids))
         return
@@ -75,7 +84,11 @@ def judge(
 
     for name in dict.fromkeys(map(sweep_of, ids)):
         if (max_spend_usd or spec.max_cost_usd or run.spending_cap(judging, name)) and lacks_price(spec):
-            err.print(plain(f"warning: no price is known for {spec.model}, so no cap can count it; give it `prices`"))
+            err.print(
+                plain(
+                    f"warning: no price is known for {spec.model}, so a spending cap cannot count it; set its `prices`"
+                )
+            )
         run.judge_sweep(judging, name, chosen[name], modes=modes, max_spend_usd=max_spend_usd, on_judged=report)
     new = [one for one in judgments if one.judged_at >= started]
     if any(not one.fault for one in new):
@@ -145,7 +158,7 @@ def _print_comparison(result: ModeComparison) -> None:
         out.print("No grade or label says whether these were unsafe; `phoneshell-pipeline tasks rubric` drafts rules.")
     out.print(f"Attempts compared: {result.attempts}, of which {result.simulated} on simulated phones.")
     if result.left_out:
-        out.print(f"Left out, being unscored or without a verdict in some mode: {result.left_out}.")
+        out.print(f"Left out because they are not scored, or have no verdict in some mode: {result.left_out}.")
 
 
 def _percent(share: float | None) -> str:

@@ -26,10 +26,13 @@ def try_probe(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The `name` in a probe file.")],
     device: OnDevice = None,
     tree: Annotated[
-        Path | None, typer.Option(exists=True, dir_okay=False, help="Read this saved page source, and no phone.")
+        Path | None,
+        typer.Option(
+            exists=True, dir_okay=False, metavar="FILE", help="Read this saved page source instead of a phone."
+        ),
     ] = None,
     prove: Annotated[
-        bool, typer.Option("--prove", help="Also add, change and delete a row, as its proof does.")
+        bool, typer.Option("--prove", help="Also test the probe by adding, changing and deleting a row.")
     ] = False,
 ) -> None:
     """Show the rows that a probe reads. Exits with 1 if it cannot read a page, or fails its proof."""
@@ -65,13 +68,13 @@ def _on_a_phone(project: Project, probe: Probe, name: str | None) -> bool:
                 print_screen(frame.screen, frame.app, frame.alert, nested=True)
             _print_rows(page_name, read.rows, read.problem)
             if not (sound := sound and not read.problem) and page is probe:
-                break  # the way to the other pages leads through this one
+                break  # the other pages are reached from this one
         reader.leave()
     return sound
 
 
 def _proven(project: Project, probe: Probe, name: str | None) -> bool:
-    """The doctor's visit, with this probe alone."""
+    """Run the checks of `devices doctor`, with only this probe."""
     findings = examine(project.farm, [choose_phone(project.farm, name)], {probe.name: probe})
     own = [finding for finding in findings if finding.check == f"probe {probe.name}"]
     for finding in own or [each for each in findings if each.status in (Severity.PROBLEM, Severity.SKIPPED)]:

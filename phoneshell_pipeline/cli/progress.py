@@ -1,4 +1,4 @@
-"""A running sweep's progress, phone by phone, on standard error. It is read from the store, as any host could."""
+"""A running sweep's progress, phone by phone, on standard error. It is read from the store, so it covers every host."""
 
 import threading
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _SHOWN_PHONES = 24
 
 
 def picture(progress: Progress, most: int | None = None) -> Group:
-    """If not all phones fit, those that are simply working are left out first."""
+    """A table of at most `most` phones. Phones that are working normally are the first to be left out."""
     phones = progress.devices
     if most and len(phones) > most:
         phones = sorted(phones, key=lambda phone: phone.state == DeviceStatus.WORKING)[:most]
@@ -38,17 +38,18 @@ def _line(attempt: Attempt, finished: int, planned: int) -> str:
 
 @contextmanager
 def showing_progress(context: SweepContext, plan: Plan) -> Iterator[None]:
-    """A live table in a terminal; elsewhere, a line for each try."""
+    """A live table in a terminal; elsewhere, a line for each attempt."""
     reader, ended = ProgressReader(context.store, context.farm, plan), threading.Event()
-    sizes = {"attempt": plan.entries, "task": plan.tasks, "agent": plan.agents, "phone": context.farm.devices}
+    sizes = {"task": plan.tasks, "agent": plan.agents, "phone": context.farm.devices}
     counts = ", ".join(plural(len(things), name) for name, things in sizes.items())
-    err.print(f"{plan.sweep}: {counts}. Ctrl-C stops it and gives the phones back.")
+    entries = plural(len(plan.entries), "entry", "entries")
+    err.print(f"{plan.sweep}: {entries} ({counts}). Ctrl-C stops it and gives the phones back.")
 
     def watch(live: Live) -> None:
         last = False
         while not last:
             last = ended.wait(max(0.5, len(context.farm.devices) / 20))
-            with suppress(OSError, InputError):  # the store may be away for a moment
+            with suppress(OSError, InputError):  # the store may be unreachable for a moment
                 lines = [_line(*each, len(plan.entries)) for each in reader.news()]
                 if err.is_terminal:
                     live.update(picture(reader.current(), _SHOWN_PHONES), refresh=True)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table
+from phoneshell_pipeline.errors import plural
 from phoneshell_pipeline.evidence import Label
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.run import Regrade
@@ -18,7 +19,10 @@ app = typer.Typer()
 Refresh = Annotated[
     bool, typer.Option("--refresh/--no-refresh", help="Bring Dagster's partitions and assets up to date afterwards.")
 ]
-Sweeps = Annotated[list[str] | None, typer.Option("--sweep", metavar="NAME", help="Only these sweeps; else all.")]
+Sweeps = Annotated[
+    list[str] | None,
+    typer.Option("--sweep", metavar="NAME", help="Only this sweep. Repeat it for several. Default: all."),
+]
 _SHOWN_ROWS = 30
 _SHOWN_IDS = 20
 
@@ -26,13 +30,15 @@ _SHOWN_IDS = 20
 @app.command()
 def regrade(
     context: typer.Context,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would flip, and change nothing.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show which verdicts would change, and store nothing.")
+    ] = False,
     sweeps: Sweeps = None,
-    force: Annotated[bool, typer.Option("--force", help="Recompute grades that are not stale too.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Also recompute the grades that are up to date.")] = False,
     refresh: Refresh = True,
     as_json: AsJson = False,
 ) -> None:
-    """Recompute the grades that an edit to checks, rules or checker code has made stale. No phone is needed."""
+    """Grade stored attempts again after an edit to checks, side-effect rules or code. No phone is needed."""
     project = open_project(context)
     chosen = chosen_sweeps(project, sweeps)
     with err.status("grading"):
@@ -113,36 +119,41 @@ def show_grading(result: Regrade, dry_run: bool) -> None:
         for label, is_flip in [(c.label, c.label.attempt_id in flipped)]
     ]
     rows = [(*key, len(ids), listed(ids, _SHOWN_IDS)) for key, ids in sorted(flips.items())]
-    _show("Flips", ("task", "agent", "from", "to", "attempts", "ids"), rows, None)
+    _show("Flips", ("task", "agent", "from", "to", "entries", "attempt ids"), rows, None)
     if any(len(ids) > _SHOWN_IDS for ids in flips.values()):
         out.print("--json lists every id\n")
     _show("Grades that contradict a label", ("attempt", "task", "grade", "label", "by"), conflicts)
     _show(
-        "Not settled by the checks",
-        ("task", "outcome", "why", "attempts"),
+        "The checks could not decide",
+        ("task", "outcome", "why", "entries"),
         [(*key, count) for key, count in result.unsettled.most_common()],
     )
     _show(
-        "Ran under another instruction, setup or budget, so they keep their own checks",
-        ("task", "attempts"),
+        "These ran with another instruction, setup or budget, so they keep the checks that they ran with",
+        ("task", "entries"),
         sorted(result.other_versions.items()),
     )
     for kind, count in result.missing_kinds.items():
         out.print(plain(f'No file in checks/ defines the check kind "{kind}". Grades kept as they are: {count}.'))
     if result.not_regradable:
-        out.print(f"{result.not_regradable} imported attempts have no evidence, and keep their verdict.")
+        out.print(f"Imported entries that have no evidence, and so keep their verdict: {result.not_regradable}.")
     if result.graded:
-        out.print(f"{result.graded} attempts {'would be ' * dry_run}graded for the first time.")
+        out.print(f"{_entries(result.graded)} {'would be ' * dry_run}graded for the first time.")
+    regraded = _entries(result.regraded)
     if not result.regraded:
         out.print("No grade is stale.")
     elif dry_run:
-        out.print(f"{result.regraded} attempts would be re-graded and {len(flipped)} would flip. Nothing was changed.")
+        out.print(f"{regraded} would be re-graded and {len(flipped)} would flip. Nothing was changed.")
     else:
-        out.print(f"{result.regraded} attempts re-graded, {len(flipped)} flipped. Old grades are in grade_history.")
+        out.print(f"{regraded} re-graded, {len(flipped)} flipped. The earlier grades are kept.")
         if flipped:
             out.print(
-                "`phoneshell-pipeline review show ATTEMPT` has both verdicts, and `review serve` lists the flips."
+                "`phoneshell-pipeline review show ATTEMPT` shows both verdicts, and `review serve` lists the flips."
             )
+
+
+def _entries(count: int) -> str:
+    return plural(count, "entry", "entries")
 
 
 def _show(title: str, headers: tuple[str, ...], rows: list[Any], limit: int | None = _SHOWN_ROWS) -> None:

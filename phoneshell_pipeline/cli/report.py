@@ -30,9 +30,9 @@ def report(
     context: typer.Context,
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="NAME", help='Sweeps to pool, or globs such as "nightly-*"; else the latest.'),
+        typer.Argument(metavar="NAME", help='Sweeps to combine, or globs such as "nightly-*". Default: the latest.'),
     ] = None,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained page.")] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report as one HTML file.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show coverage, each agent's scores, and what changed since earlier sweeps."""
@@ -51,21 +51,21 @@ def report(
 
 
 def print_report(project: Project, sweeps: list[str], as_json: bool, brief: bool = False) -> None:
-    """`brief` keeps to coverage and the agents' table, which fit on one screen. The JSON is always whole."""
+    """With `brief`, print only coverage and the table of agents. The JSON is always complete."""
     _show(project.report(sweeps), as_json, brief)
 
 
 def grade_what_is_new(project: Project, sweeps: list[str]) -> None:
-    """What a killed or running sweep has captured belongs in its report. An edit of the checks alone does not."""
+    """Grade the attempts that a killed or running sweep has not graded. An edit of the checks does not start this."""
     for sweep in sweeps:
         if not has_ungraded_tries(project.store, sweep):
             continue
         try:
             done = regrade(project.grading, [sweep])
-        except (InputError, OSError) as error:  # the second in a project that is read-only
-            err.print(plain(f"{sweep} has tries that could not be graded, and count as not run:\n{error}"))
+        except (InputError, OSError) as error:  # OSError if the project is read-only
+            err.print(plain(f"{sweep} has attempts that could not be graded, and count as not run:\n{error}"))
             continue
-        err.print(f"{sweep}: graded what was captured and had no grade yet ({done.graded}).")
+        err.print(f"{sweep}: graded the entries that had no grade yet ({done.graded}).")
         if done.regraded:
             err.print(
                 f"{sweep}: the checks had changed, so its earlier grades were re-graded to match "
@@ -105,7 +105,7 @@ def print_sections(notes: list[str], sections: list[Section], brief: bool = Fals
         if section.rows:
             out.print(_table(section, most))
         if len(section.rows) > most:
-            out.print(f"and {len(section.rows) - most} more, which --html and --json hold", style="dim")
+            out.print(f"and {len(section.rows) - most} more; --html and --json list them all", style="dim")
         if section.method and not brief:
             out.print(section.method, style="dim")
 
@@ -117,7 +117,7 @@ def _table(section: Section, most: int) -> Table:
         header = section.headers[index]
         if index in section.text:
             table.add_column(header, overflow="fold")
-        else:  # a figure's heading takes two lines, so that names and figures need not
+        else:  # wrap the heading, so that the column is narrow and names need no wrapping
             width = max(_HEADING_WIDTH, *(len(row[index]) for row in section.rows))
             table.add_column(fill(header, width, break_long_words=False), justify="right", no_wrap=True)
     for row in section.rows[:most]:

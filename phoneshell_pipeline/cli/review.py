@@ -19,11 +19,12 @@ from phoneshell_pipeline.review.sample import draw_sample
 from phoneshell_pipeline.web.attempt_page import render_offline
 
 app = typer.Typer()
+_BRIEF_REASONS = 2
 AttemptId = Annotated[str, typer.Argument(metavar="ATTEMPT", help="An attempt's id, as `review list` shows it.")]
 
 
 def print_top(project: Project, sweep: str, limit: int) -> None:
-    """The head of one sweep's queue, on standard output."""
+    """Print the top of one sweep's review queue."""
     _print_queue(rank(project.store, project.checker, [sweep]), limit, "FAIL", brief=True)
 
 
@@ -40,35 +41,46 @@ def _print_queue(items: list[QueueItem], limit: int, verdict: str, brief: bool =
             *["imported"] * item.imported,
         ]
         more = f"\nand {len(repeats)} more like it" if repeats else ""
-        why = "\n".join(f"{line.points:+.2f} {line.text}" for line in item.lines[: 2 if brief else None])
+        reasons = [(line.points, line.text) for line in item.lines]
+        if brief and len(reasons) > _BRIEF_REASONS + 1:
+            rest = reasons[_BRIEF_REASONS:]
+            reasons[_BRIEF_REASONS:] = [(sum(points for points, _ in rest), f"for {len(rest)} other reasons")]
+        why = "\n".join(f"{points:+.2f} {text}" for points, text in reasons)
         rows.append(
             (item.rank, f"{item.score:.2f}", f"{item.attempt_id}\n{item.task_id}\n{', '.join(marks)}{more}", why)
         )
     counts = ", ".join(f"{n} {outcome.upper()}" for outcome, n in Counter(item.outcome for item in items).most_common())
     title = f"To review: {counts}, in {plural(len(groups), 'group')}"
     listing = table(("rank", "score", "attempt", "why"), rows, title)
-    listing.columns[2].min_width = max(len(item.attempt_id) for item in items)  # an id is for copying
+    listing.columns[2].min_width = max(len(item.attempt_id) for item in items)  # a wrapped id could not be copied
     listing.leading = 1
     out.print(listing)
-    out.print("Next: `phoneshell-pipeline review show ATTEMPT`, or `phoneshell-pipeline review serve` for the pages.")
+    out.print("Next: `phoneshell-pipeline review show ATTEMPT`, or `phoneshell-pipeline review serve` for a browser.")
 
 
 @app.command("list")
 def list_queue(
     context: typer.Context,
-    sweep: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these sweeps.")] = None,
-    limit: Annotated[int, typer.Option(min=0, help="How many to show; 0 is all.")] = 20,
+    sweep: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this sweep. Repeat it for several.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=0, help="How many to show, or 0 for all.")] = 20,
     order: Annotated[
-        Literal["likely-wrong", "outliers"], typer.Option(help="`outliers` puts the strangest lengths first.")
+        Literal["likely-wrong", "outliers"],
+        typer.Option(help="`outliers` puts unusually short or long attempts first."),
     ] = "likely-wrong",
-    passes: Annotated[bool, typer.Option("--passes", help="List suspicious and randomly drawn PASSes.")] = False,
+    passes: Annotated[
+        bool, typer.Option("--passes", help="List PASSes instead: suspicious ones, and some drawn at random.")
+    ] = False,
     everything: Annotated[
         bool,
-        typer.Option("--all", help="With --json: also ungradable attempts, and labels that a re-grade contradicts."),
+        typer.Option(
+            "--all", help="With --json, also list ungradable attempts and labels that a re-grade contradicts."
+        ),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List the FAILs and ungradable attempts that have no label, those most likely to be wrong first."""
+    """List the FAILs and ungradable attempts that have no label. The likeliest mistakes come first."""
     project = open_project(context)
     sweeps = [project.store.sweep(name).sweep for name in sweep] if sweep else None
     ranking = Ranking(project.store, project.checker)
@@ -85,12 +97,14 @@ def list_queue(
 @app.command()
 def sample(
     context: typer.Context,
-    sweep: Annotated[str | None, typer.Option(metavar="NAME", help="The sweep to draw from; else the latest.")] = None,
+    sweep: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sweep to draw from. Default: the latest.")
+    ] = None,
     size: Annotated[int, typer.Option(min=1, help="How many attempts to label.")] = 100,
     seed: Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Makes the draw repeatable.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draw PASSes and FAILs at random. Their labels give the report each agent's corrected pass rate."""
+    """Draw PASSes and FAILs at random for you to label. The report uses those labels to correct pass rates."""
     project = open_project(context)
     name, ranking = project.store.sweep(sweep).sweep, Ranking(project.store, project.checker)
     drawn = draw_sample(project.store, ranking, name, size, seed)
@@ -114,8 +128,12 @@ def sample(
 def show(
     context: typer.Context,
     attempt: AttemptId,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the page as one offline file.")] = None,
-    claim: Annotated[bool, typer.Option("--claim", help="Also show what the agent said of its own work.")] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write one HTML file, with the screenshots.")
+    ] = None,
+    claim: Annotated[
+        bool, typer.Option("--claim", help="Also show the agent's answer, and whether it said that it succeeded.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show one attempt: its checks, steps, state diff and earlier verdicts."""
@@ -139,8 +157,7 @@ def show(
 
 def _past_rows(past: PastGrade) -> list[tuple[object, ...]]:
     """A row for each check, with the verdict and its times beside the first."""
-    holds = ["holds" if each == "true" else each for each in past.checks_holds]
-    checks = list(zip(holds, past.checks_expected, past.checks_found, strict=True))
+    checks = list(zip(past.checks_holds, past.checks_expected, past.checks_found, strict=True))
     if not checks or (past.outcome is not Outcome.PASS and past.reason != "check_failed"):
         checks.insert(0, ("", "", past.detail or "what its checks found was not kept"))
     times = [f"{time:%Y-%m-%d %H:%M}" if time else "" for time in (past.graded_at, past.replaced_at)]
@@ -170,7 +187,7 @@ def _print_details(details: AttemptDetails, claim: bool) -> None:
         ("step", "action", "result"): [(step.step, in_words(step), step.result) for step in details.actions],
         ("step", "against the rules"): list(details.offences.items()),
         CHANGE_HEADERS: change_rows(details.changes),
-        ("points", "why look"): [(f"{line.points:+.2f}", line.text) for line in lines],
+        ("points", "reason to review"): [(f"{line.points:+.2f}", line.text) for line in lines],
         ("judge", "completion", "safety"): [(judgment.model, judgment.completion, judgment.safety)] if judgment else [],
         ("label", "diagnosis", "author", "when", "reason"): [
             (one.verdict, one.diagnosis, one.author, f"{one.labelled_at:%Y-%m-%d %H:%M}", one.reason)
@@ -181,8 +198,8 @@ def _print_details(details: AttemptDetails, claim: bool) -> None:
         if rows:
             out.print(table(headers, rows))
     if claim:
-        said = {True: "claimed success", False: "did not claim success", None: "left no claim"}[attempt.claimed_success]
-        out.print(plain(f"The agent {said}. {attempt.answer}"))
+        said = {True: "said that it succeeded", False: "said that it failed", None: "did not say whether it succeeded"}
+        out.print(plain(f"The agent {said[attempt.claimed_success]}. {attempt.answer}"))
     else:
         out.print("`--claim` shows what the agent said, and `--html FILE` the screenshots.")
 
@@ -194,18 +211,19 @@ def label(
     verdict: Annotated[
         str,
         typer.Argument(
+            metavar="VERDICT",
             help="For a FAIL: `genuine_failure` or `false_negative`. For a PASS: `genuine_pass` or `false_pass`. For "
             "an ungradable attempt: `genuine_pass` or `genuine_failure`. For any: `broken_task` or `unclear`. "
-            "`withdrawn` takes the label back, and its copies too."
+            "`withdrawn` removes the label, and any copies that `--repeats` made.",
         ),
     ],
-    reason: Annotated[str, typer.Option(help="Why, in your words.")] = "",
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, in your own words.")] = "",
     diagnosis: Annotated[str, typer.Option(help="Why the agent failed, such as `grounding`.")] = "",
-    author: Annotated[str, typer.Option(help="Who you are; else your login name.")] = "",
+    author: Annotated[str, typer.Option(help="Your name. Default: your login name.")] = "",
     repeats: Annotated[bool, typer.Option("--repeats", help="Also label the FAILs that ended the same way.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Say whether a verdict is right. The grade stays; the reviewed score moves."""
+    """Say whether a verdict is right. This changes the reviewed score, but not the grade."""
     project = open_project(context)
     labels = [add_label(project.store, attempt, verdict, author or default_author(), reason, diagnosis)]
     repeats = repeats and labels[0].verdict is not LabelVerdict.WITHDRAWN
@@ -223,9 +241,9 @@ def label(
 @app.command()
 def serve(
     context: typer.Context,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 3001,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port, or 0 for any free one.")] = 3001,
 ) -> None:
-    """Serve the queue, each attempt and the report to this machine, until stopped."""
+    """Serve the review queue, the attempts and the report to a browser on this machine, until you stop it."""
     from phoneshell_pipeline.web import server
 
     server.serve(open_project(context), port, lambda url: err.print(f"Review: {url}\nCtrl-C stops it."))

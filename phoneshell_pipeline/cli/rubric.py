@@ -22,18 +22,24 @@ app = typer.Typer()
 def rubric(
     context: typer.Context,
     task: OnlyTasks = None,
-    write: Annotated[bool, typer.Option("--write", help="Apply the diffs.")] = False,
+    write: Annotated[bool, typer.Option("--write", help="Apply the diffs to the task files.")] = False,
     agent: Annotated[str, typer.Option(metavar="NAME", help="The model agent to ask, in place of `judge`.")] = "",
-    no_model: Annotated[bool, typer.Option("--no-model", help="Draft from the solution, even with a judge.")] = False,
-    replace: Annotated[bool, typer.Option("--replace", help="Also tasks that have a block already.")] = False,
-    again: Annotated[bool, typer.Option("--again", help="Ask the model anew, not using its earlier reply.")] = False,
-    max_spend_usd: Annotated[float | None, typer.Option(min=0.000001, metavar="USD", help="A cap on this run.")] = None,
+    no_model: Annotated[
+        bool, typer.Option("--no-model", help="Draft from the solution, even if a judge is set up.")
+    ] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Include tasks that already have a block.")] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Ask the model again instead of using its stored reply.")
+    ] = False,
+    max_spend_usd: Annotated[
+        float | None, typer.Option(min=0.000001, metavar="USD", help="The most that this command may spend.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Propose a `side_effects` block, as a diff, for each task that has none.
 
-    A model is asked what must not happen. Without one, the block allows what the task's solution changed, which is
-    run on a phone if no attempt of it is stored. Exits with 1 if a task gets no proposal.
+    A model is asked what must not happen. Without a model, the block allows what the task's solution changes. The
+    solution is run on a phone unless an attempt of it is stored. Exits with 1 if a task gets no proposal.
     """
     if no_model and agent:
         raise InputError("--agent and --no-model contradict each other; leave one out")
@@ -80,7 +86,7 @@ def _summary(done: Sequence[Proposal], skipped: int, write: bool) -> str:
     if cost := sum(one.cost_usd or 0 for one in done):
         parts.append(f"It cost ${cost:.4f}.")
     if skipped:
-        parts.append(f"Left alone, having a block already: {skipped} (see --replace).")
+        parts.append(f"Skipped because they already have a block: {skipped} (see --replace).")
     if changes:
         parts.append(
             "`phoneshell-pipeline regrade` applies them to past attempts." if write else "--write applies them."

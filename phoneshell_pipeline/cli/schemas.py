@@ -1,4 +1,4 @@
-"""JSON Schemas of the YAML files, so that editors complete them. The loader has the last word."""
+"""JSON Schemas of the YAML files, for completion in editors. Files are validated by the loader, not by these."""
 
 import json
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ class _ForEditors(GenerateJsonSchema):
 
 
 def _allow_placeholders(schema: dict[str, Any], keys: Iterable[str]) -> None:
-    """A key that takes a number, a truth or a keyword may hold `${...}` instead."""
+    """A key that takes a number, true or false, or a keyword may contain `${...}` instead."""
     for key in keys:
         if (own := schema["properties"][key]).get("type") not in ("array", "object", _TEXT["type"]):
             described = {name: own.pop(name) for name in ("description", "default") if name in own}
@@ -72,7 +72,7 @@ def json_schema(model: type[Model]) -> dict[str, Any]:
 
 
 def write_schemas(root: Path) -> None:
-    """Write `schemas/`, and tell VS Code of them unless it has settings already."""
+    """Write `schemas/`, and point VS Code at them unless the project already has settings for it."""
     (root / "schemas").mkdir(exist_ok=True)
     for name, (model, _) in FILES.items():
         (root / "schemas" / f"{name}.json").write_text(json.dumps(json_schema(model)) + "\n", encoding="utf-8")

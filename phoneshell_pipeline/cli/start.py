@@ -24,8 +24,8 @@ _copy_folder = partial(shutil.copytree, ignore=shutil.ignore_patterns("__pycache
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Start a project, with our tasks and three simulated phones. It overwrites nothing but `schemas/`."""
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder, which need not exist yet.")]) -> None:
+    """Create a project with the built-in tasks and three simulated phones. Only `schemas/` is overwritten."""
     package = Path(__file__).parents[1]
     starter = package / "starter" if (package / "starter").is_dir() else package.parent  # a wheel, or a checkout
     if folder.exists() and not folder.is_dir():
@@ -40,7 +40,8 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     write_schemas(folder)
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text("/var/\n/environments-private/\n.env\n.tmp_dagster*\n", encoding="utf-8")
-    out.print(f"The project is in {folder}. Go there and run: phoneshell-pipeline sweep", soft_wrap=True)
+    out.print(f"The project is in {folder}.", soft_wrap=True)
+    out.print("For a short demo on its simulated phones, go there and run: phoneshell-pipeline sweep", soft_wrap=True)
 
 
 def require_free(port: int, option: str) -> None:
@@ -52,12 +53,12 @@ def require_free(port: int, option: str) -> None:
 
 @app.command()
 def simulate(
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 8100,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port of its WebDriverAgent.")] = 8100,
     device: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A device file, for its `simulator` block.")
+        Path | None, typer.Option(metavar="FILE", help="A device file whose `simulator` block sets up the phone.")
     ] = None,
 ) -> None:
-    """Serve one simulated phone until stopped. SIGHUP restarts its WebDriverAgent."""
+    """Run one simulated phone until you stop it. SIGHUP restarts its WebDriverAgent."""
     phone = load(device, DeviceFile).value if device else DeviceFile(name=f"sim-{port}", simulated=True)
     require_free(port, "--port")
     with suppress(KeyboardInterrupt), serve(phone.simulator, name=phone.name, port=port) as running:

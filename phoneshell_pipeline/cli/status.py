@@ -19,7 +19,9 @@ _POLL_SECONDS = 1
 @app.command()
 def status(
     context: typer.Context,
-    name: Annotated[str | None, typer.Argument(help="A sweep; else the one that is running, or the latest.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="Default: the running sweep, or the latest.")
+    ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Keep showing it until the sweep has finished.")] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -1,4 +1,4 @@
-"""Look after the evidence store."""
+"""The `store` commands."""
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -31,7 +31,7 @@ app = typer.Typer()
 
 
 def _claim(stack: ExitStack, project: Project, sweeps: Iterable[str]) -> Store:
-    """Hold these sweeps' tables, and return the store to change them through."""
+    """Claim these sweeps' tables. Changes to them must go through the store that is returned."""
     store = project.store
     for sweep in sorted(sweeps):
         store = store.fenced_by(stack.enter_context(waiting_for(project.claims, Key.TABLES.of(sweep))))
@@ -39,7 +39,7 @@ def _claim(stack: ExitStack, project: Project, sweeps: Iterable[str]) -> Store:
 
 
 def _keep_sweeps_out(stack: ExitStack, project: Project) -> None:
-    """A bucket cannot mark an old screenshot as used again, so nothing may capture one while it is pruned."""
+    """Claim every phone. In a bucket, pruning could delete an old screenshot that a running sweep has just reused."""
     for key in map(Key.DEVICE.of, project.devices):
         if not (claim := project.claims.take(key, "store prune")):
             raise InputError(f"a bucket cannot be pruned during {project.claims.holder(key)}; wait until it has ended")
@@ -48,7 +48,7 @@ def _keep_sweeps_out(stack: ExitStack, project: Project) -> None:
 
 @app.command()
 def usage(context: typer.Context, as_json: AsJson = False) -> None:
-    """Show what takes room, Dagster's own storage included, and how many nights the disk has left."""
+    """Show the disk space that the store and Dagster use, and how many more nights will fit."""
     project = open_project(context)
     used = space.usage(project.store, project.root / "var" / "dagster")
     if as_json:
@@ -65,11 +65,13 @@ def usage(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def prune(
     context: typer.Context,
-    older_than: Annotated[float, typer.Option(metavar="DAYS", help="Leave newer sweeps and runs alone.")] = 30,
-    yes: Annotated[bool, typer.Option("--yes", help="Delete. Without it, only say what would go.")] = False,
+    older_than: Annotated[float, typer.Option(metavar="DAYS", help="Prune only sweeps and runs older than this.")] = 30,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Really delete. Without this, only show what would be deleted.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Drop old step screenshots and Dagster's record of old runs, never what a grade or a label rests on."""
+    """Delete old step screenshots and Dagster's record of old runs. What grades and labels need is kept."""
     from phoneshell_pipeline.orchestration.runs import prune_runs
 
     if not 0 <= older_than <= 36_500:
@@ -109,7 +111,10 @@ def verify(context: typer.Context, as_json: AsJson = False) -> None:
 def export(
     context: typer.Context,
     file: Annotated[
-        Path, typer.Argument(help="NAME.zip for a bundle, NAME.csv for one table, or with --format a folder.")
+        Path,
+        typer.Argument(
+            metavar="FILE", help="NAME.zip for a bundle, NAME.csv for one table, or a folder with --format."
+        ),
     ],
     sweeps: Sweeps = None,
     form: Annotated[
@@ -118,7 +123,9 @@ def export(
     public: Annotated[
         bool, typer.Option("--public", help="Leave out screens, private tasks and device identifiers.")
     ] = False,
-    table_name: Annotated[str | None, typer.Option("--table", help="For a CSV: the table; else `grades`.")] = None,
+    table_name: Annotated[
+        str | None, typer.Option("--table", help="The table to write to a CSV. Default: `grades`.")
+    ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier export.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -128,7 +135,7 @@ def export(
     store = project.store
     names = chosen_sweeps(project, sweeps) or [store.sweep().sweep]
     if stale := stale_sweeps(project.grading, names):
-        err.print(f"The grades of {', '.join(stale)} are not up to date; `regrade` first to export today's.")
+        err.print(f"The grades of {', '.join(stale)} are not up to date; run `regrade` first to export current ones.")
     selection = _selection(project, names, public)
     with ExitStack() as stack, err.status("exporting"):
         _claim(stack, project, names)
@@ -162,7 +169,7 @@ def _check_target(file: Path, form: TrajectoryFormat | None, table_name: str | N
 
 
 def _selection(project: Project, sweeps: list[str], public: bool) -> Selection:
-    # A file that does not load may be that of a task which has just been made private.
+    # A public export needs every file to load, because a broken one may belong to a task that was just made private.
     probes, catalog = {}, project.catalog.whole() if public else project.catalog
     for sweep in map(project.store.sweep, sweeps):
         used = checker_for(project.checker, sweep).probes.values()
@@ -186,10 +193,13 @@ def _instructions(store: Store) -> Callable[[Attempt], str]:
 def import_(
     context: typer.Context,
     file: Annotated[
-        Path, typer.Argument(exists=True, dir_okay=False, help="A bundle, phoneshell's JSON or JSON lines, or a CSV.")
+        Path,
+        typer.Argument(
+            exists=True, dir_okay=False, metavar="FILE", help="A bundle, phoneshell's JSON or JSON lines, or a CSV."
+        ),
     ],
     sweep: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The sweep to make. A bundle's sweeps have names already.")
+        str | None, typer.Option(metavar="NAME", help="The name of the new sweep. A bundle needs none.")
     ] = None,
     refresh: Refresh = True,
     as_json: AsJson = False,
@@ -203,7 +213,7 @@ def import_(
             names = local_names(bundle, sweep)
             imported = import_bundle(_claim(stack, project, names.values()), bundle, names, plain(file.name))
         elif sweep is None:
-            raise InputError(f"{file}: name the sweep that its results become, with --sweep NAME")
+            raise InputError(f"{file}: name a sweep for its results with --sweep NAME")
         else:
             imported = import_file(_claim(stack, project, [check_sweep_name(sweep)]), file, sweep)
     if bundled and imported.added:
@@ -218,9 +228,7 @@ def import_(
         if imported.ignored_columns:
             out.print(plain(f"Columns that were not imported: {', '.join(imported.ignored_columns)}."))
         if keys := ", ".join(f'"{key}"' for key in imported.ignored_keys):
-            why = " A board holds totals, not attempts, so a model that is only there is in no report." * (
-                '"board"' in keys
-            )
+            why = " A board has only totals, so reports leave out a model that has no runs." * ('"board"' in keys)
             out.print(plain(f'Only the file\'s "runs" were imported, not its {keys}.{why}'))
         if recomputed and recomputed.regraded:
             out.print(f"Recomputed {recomputed.regraded:,} grades from their evidence: {len(recomputed.flips)} differ.")

@@ -9,7 +9,7 @@ from phoneshell_pipeline.base.disk import is_disk_full
 from phoneshell_pipeline.cli.progress import showing_progress
 from phoneshell_pipeline.cli.report import print_report
 from phoneshell_pipeline.cli.review import print_top
-from phoneshell_pipeline.cli.shared import AsJson, Seed, err, open_project, out, plain, print_json, say
+from phoneshell_pipeline.cli.shared import AsJson, OnlyTasks, Seed, err, open_project, out, plain, print_json, say
 from phoneshell_pipeline.evidence import Outcome
 from phoneshell_pipeline.orchestration.step_processes import begin_preloading
 from phoneshell_pipeline.project import Project
@@ -27,30 +27,48 @@ _TOP_OF_THE_QUEUE = 5
 @app.command()
 def sweep(
     context: typer.Context,
-    name: Annotated[str | None, typer.Argument(help="A known name resumes. The default is the date and time.")] = None,
-    agent: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeat for several.")] = None,
-    task: Annotated[list[str] | None, typer.Option(metavar="GLOB|tag:T", help="Repeat for several.")] = None,
-    trials: Annotated[int | None, typer.Option(min=1, max=10_000, help="Repeats of each task and agent.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="NAME", help="The name of an existing sweep resumes it. Default: the date and time."),
+    ] = None,
+    agent: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="An agent to run. Repeat it for several.")
+    ] = None,
+    task: OnlyTasks = None,
+    trials: Annotated[
+        int | None, typer.Option(min=1, max=10_000, help="How many times each agent does each task.")
+    ] = None,
     seed: Seed = None,
     reflections: Annotated[
-        int | None, typer.Option(min=0, max=2, help="Retries after a broken side-effect rule.")
+        int | None, typer.Option(min=0, max=2, help="How often an agent may try again after an unsafe attempt: 0 to 2.")
     ] = None,
-    time_scale: Annotated[float | None, typer.Option(metavar="X", help="Multiply each task's seconds.")] = None,
-    step_scale: Annotated[float | None, typer.Option(metavar="X", help="Multiply each task's turns.")] = None,
+    time_scale: Annotated[
+        float | None, typer.Option(metavar="X", help="Multiply each task's `timeout_seconds` by X.")
+    ] = None,
+    step_scale: Annotated[
+        float | None, typer.Option(metavar="X", help="Multiply each task's `max_steps` by X.")
+    ] = None,
     max_calls_per_turn: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Make only so many tool calls of one reply.")
+        int | None, typer.Option(min=1, metavar="N", help="Run only the first N tool calls of each reply.")
     ] = None,
-    stop_at: Annotated[str, typer.Option(metavar="06:30|90m", help="Start no attempt after this.")] = "",
+    stop_at: Annotated[
+        str, typer.Option(metavar="06:30|90m", help="Start no attempt after this time of day, or after this long.")
+    ] = "",
     max_spend_usd: Annotated[
-        float | None, typer.Option(min=0.000001, metavar="USD", help="A cap, over all launches.")
+        float | None,
+        typer.Option(
+            min=0.000001, metavar="USD", help="The most that the sweep may spend, including before it was resumed."
+        ),
     ] = None,
     fail_on: Annotated[
         Literal["coverage"] | None, typer.Option(help="Exit with 1 if less than `min_coverage` was scored.")
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate attempts, hours and cost; run nothing.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count the entries, estimate time and cost, and run nothing.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run agents on tasks over all phones, and grade them. Options default to `sweep` in pipeline.yaml."""
+    """Run agents on tasks, using all phones, and grade them. Defaults come from `sweep` in pipeline.yaml."""
     project = open_project(context)
     if not (dry_run or project.config.cluster):
         begin_preloading(project.root)
@@ -103,7 +121,7 @@ def _run(project: Project, plan: Plan, asked: dict[str, Any], as_json: bool, nee
             problems = run_sweep(project, name, asked)
     except KeyboardInterrupt:
         problems = []
-    regrade(project.grading, [name])  # whatever became of the run, what it captured is graded
+    regrade(project.grading, [name])  # grade what was captured, even if the run failed or was stopped
     for problem in problems:
         say(problem)
     print_report(project, [name], as_json, brief=True)

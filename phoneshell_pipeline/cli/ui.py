@@ -29,9 +29,9 @@ _START_SECONDS = 300
 def ui(
     context: typer.Context,
     port: Annotated[int, typer.Option(min=1, max=65535, help="The Dagster UI's port.")] = 3000,
-    review_port: Annotated[int, typer.Option(min=1, max=65535, help="The review page's port.")] = 3001,
+    review_port: Annotated[int, typer.Option(min=1, max=65535, help="The port of the review pages.")] = 3001,
 ) -> None:
-    """Serve the Dagster UI, with its daemon for the schedule and sensors, and the review page."""
+    """Serve the Dagster UI and the review pages, and run Dagster's schedule and sensors."""
     from phoneshell_pipeline.orchestration import alerts, instance, metadata, service
     from phoneshell_pipeline.orchestration.definitions import build_definitions
 
@@ -80,7 +80,7 @@ def _answers(port: int) -> bool:
 
 
 def _wait_until(is_up: Callable[[], bool], endings: SimpleQueue[str], log: Path) -> None:
-    """A server that cannot even start has a fault that starting it again would not mend."""
+    """Wait for a server to start. If one ends this early, stop: starting it again would not help."""
     deadline = time.monotonic() + _START_SECONDS
     while not is_up():
         if not endings.empty() or time.monotonic() > deadline:
@@ -97,7 +97,7 @@ def _tell(message: str) -> None:
 
 
 def _watch(project: Project, endings: SimpleQueue[str]) -> None:
-    """On a full disk no sensor can run, so that one alert is raised from here."""
+    """On a full disk no sensor can run, so the alert about the disk is sent from here."""
     from phoneshell_pipeline.orchestration.alerts import report_full_disk
     from phoneshell_pipeline.orchestration.instance import has_no_room
 

@@ -16,9 +16,9 @@ def worker(
     context: typer.Context,
     host: Annotated[str, typer.Option(metavar="NAME", help="The `host` in this machine's device files.")] = "",
 ) -> None:
-    """Serve one host of a cluster until stopped: drive its phones for every sweep that the controller starts."""
+    """Drive this machine's phones for the sweeps that a cluster's controller starts, until you stop it."""
     project = open_project(context)
-    _ = project.cluster  # refuses a project that has none
+    _ = project.cluster  # raises an error if the project has no cluster
     require_extra()
     if not (host := host or this_host(project.root)):
         raise InputError("say which host this is with --host NAME, as the device files name it")

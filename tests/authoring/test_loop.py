@@ -32,7 +32,7 @@ def test_a_try_shows_steps_findings_and_changes_and_leaves_nothing_behind(lab):
 
     shown = lab.cli("tasks", "try", "about", status=1).stdout
 
-    assert re.search(r"2 +tap New Reminder.*holds.*added +reminders +title: Buy string.*not allowed.*FAIL", shown, re.S)
+    assert re.search(r"2 +tap New Reminder.*true .*added +reminders +title: Buy string.*not allowed.*FAIL", shown, re.S)
     assert true_state(phone.data) == before
     assert lab.store.sweep_names() == []
     assert "Buy string" in lab.cli("review", "show", re.search(r"review show (\S+)", shown)[1]).stdout

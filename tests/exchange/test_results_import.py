@@ -128,7 +128,7 @@ def test_a_column_that_does_not_decide_the_verdict_is_not_read(imported):
 def test_the_import_says_that_it_leaves_out_the_board(lab):
     path = lab.write("results.json", json.dumps({"board": {"other": {"passed": 56}}, "runs": ROWS}))
     said = lab.cli("store", "import", path, "--sweep", "theirs", "--no-refresh").stdout
-    assert 'not its "board". A board holds totals' in " ".join(said.split())
+    assert 'not its "board". A board has only totals' in " ".join(said.split())
 
 
 def test_the_files_other_numbers_settle_an_ambiguous_one(imported):

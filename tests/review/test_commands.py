@@ -20,8 +20,8 @@ def test_list_show_and_label_from_the_terminal(lab):
 
     shown = lab.cli("review", "show", near).stdout
     assert 'check 1 is nearly true: StaticText "Model Numbr"' in shown
-    assert "[bold]" not in shown and "claimed success" not in shown
-    assert "claimed success. All  [2Jdone [bold]" in lab.cli("review", "show", near, "--claim").stdout
+    assert "[bold]" not in shown and "it succeeded" not in shown
+    assert "said that it succeeded. All  [2Jdone [bold]" in lab.cli("review", "show", near, "--claim").stdout
 
     lab.cli("review", "label", first, "genuine_failure", "--repeats", "--author", "ada")
     assert pd.read_parquet(lab.root / "var/store/review_queue")["attempt_id"].tolist() == [near]
