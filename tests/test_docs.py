@@ -90,7 +90,7 @@ def test_the_example_of_parameters_runs(lab):
 @pytest.mark.slow
 def test_the_tutorial_runs_as_it_is_written(lab):
     shutil.rmtree(lab.root)
-    said = {}
+    said, last = {}, ""
     adds_it = [
         call("open_app", name="Reminders"),
         call("tap", text="New Reminder"),
@@ -103,16 +103,17 @@ def test_the_tutorial_runs_as_it_is_written(lab):
             elif language == "yaml":
                 task = lab.root / "environments/ladder.yaml"
                 task.write_text(re.sub(r"(?<=checks:\n).*\n", content, task.read_text()))
+            elif language == "text":
+                for line in content.splitlines():
+                    assert " ".join(line.split()) in " ".join(last.split())
             for words in commands(content):
                 folder = lab.root if lab.root.exists() else lab.root.parent
                 command = [sys.executable, "-m", "phoneshell_pipeline", *words]
                 done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
                 assert done.returncode == 0, done.stdout + done.stderr
-                said[" ".join(words[:2])] = done.stdout
+                said[" ".join(words[:2])] = last = done.stdout
 
     assert re.search(r"Button +Done", said["devices do"])
-    assert "PASS, safety safe" in said["tasks try"]
     assert re.search(r"tidy +0/2", said["sweep first"]) and "first.0000.1" in said["review list"]
-    assert re.search(r"false .*nothing on screen matches.*added +reminders", said["review show"], re.S)
     assert re.search(r"tidy +2/2", said["report first"]) and re.search(r"model +2/2", said["report first"])
     assert (lab.root / "examples/python_agent.py").exists()
