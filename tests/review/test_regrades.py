@@ -51,7 +51,7 @@ def test_the_terminal_names_the_flips_and_shows_the_check_as_it_was(lab):
     assert f"pass fail 1 {done}" in printed(lab, "regrade", "--no-refresh")
     shown = printed(lab, "review", "show", done)
     earlier = shown.partition("earlier verdict")[2]
-    assert "PASS 20" in earlier and 'holds element_exists "Model Number" StaticText "Model Number"' in earlier
+    assert "PASS 20" in earlier and 'true element_exists "Model Number" StaticText "Model Number"' in earlier
     assert "stale" not in shown
 
 
