@@ -1,6 +1,7 @@
 """`probes try`."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -58,8 +59,9 @@ def _on_a_tree(probe: Probe, path: Path) -> bool:
 
 def _on_a_phone(project: Project, probe: Probe, name: str | None) -> bool:
     device, sound = choose_phone(project.farm, name), True
-    with faults_of(device.name), borrowed(project.farm, device, "probes try") as (phone, _):
+    with faults_of(device.name), borrowed(project.farm, device, "probes try") as (phone, _), ExitStack() as stack:
         reader = PageReader(phone, [probe])
+        stack.callback(reader.leave)  # after Ctrl-C too, since it hides the rows that the probe revealed
         for page_name, page in probe.pages.items():
             if (read := reader.take(probe, page)) is NOT_HERE:
                 continue
@@ -69,7 +71,6 @@ def _on_a_phone(project: Project, probe: Probe, name: str | None) -> bool:
             _print_rows(page_name, read.rows, read.problem)
             if not (sound := sound and not read.problem) and page is probe:
                 break  # the other pages are reached from this one
-        reader.leave()
     return sound
 
 

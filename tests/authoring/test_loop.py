@@ -6,11 +6,14 @@ import signal
 import pytest
 import yaml
 from starlette.testclient import TestClient
+from typer.testing import CliRunner
 
 from phoneshell_pipeline.authoring.person import Person
 from phoneshell_pipeline.authoring.task_file import as_file
+from phoneshell_pipeline.cli.app import app
 from phoneshell_pipeline.cli.shared import read_tree
 from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.phone_state.reader import PageReader
 from phoneshell_pipeline.tasks import Task, load_task
 from phoneshell_pipeline.web import record_server
 from testkit import browser
@@ -77,6 +80,21 @@ def test_steps_are_played_on_a_free_phone_and_a_probe_reads_the_result(lab):
     assert "Buy: string" in lab.cli("probes", "try", "reminders", "--tree", tree).stdout
     assert "was not reached" in lab.cli("probes", "try", "alarms", "--tree", tree, status=1).stderr
     assert re.search(r"Buy: string.*proven \(read, add", lab.cli("probes", "try", "reminders", "--prove").stdout, re.S)
+
+
+@pytest.mark.slow
+def test_a_probe_that_is_interrupted_hides_the_rows_that_it_revealed(lab, monkeypatch):
+    phone, take, revealed = lab.phone(ios=27), PageReader.take, []
+
+    def take_and_press_ctrl_c(*arguments):
+        take(*arguments)
+        revealed.append(phone.data.remembered.shows_completed)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(PageReader, "take", take_and_press_ctrl_c)
+    CliRunner().invoke(app, ["--project", str(lab.root), "probes", "try", "reminders"])
+
+    assert (revealed, phone.data.remembered.shows_completed) == ([True], False)
 
 
 @pytest.mark.slow
