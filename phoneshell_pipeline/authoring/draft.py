@@ -64,6 +64,17 @@ def solution_of(evidence: Evidence, answer: str) -> tuple[list[TaskStep], list[s
     return [*steps, *([TaskStep(action=Action.ANSWER, value=answer)] if answer else [])], doubts
 
 
+def without_leaving(solution: list[TaskStep]) -> list[TaskStep]:
+    """Drop a final return to the Home Screen. It is for tasks whose checks do not read the screen.
+
+    The audit would find that such a solution passes without its last step. The step stays if it follows typing with
+    no Return, since leaving the app may be what saves the text.
+    """
+    *before, last = solution
+    is_unsaved = bool(before) and before[-1].action is Action.TYPE and not before[-1].submit
+    return without_leaving(before) if before and last.action is Action.HOME and not is_unsaved else solution
+
+
 def draft_task(checker: Checker, evidence: Evidence, task_id: str, instruction: str, answer: str, like: Task) -> Draft:
     """`like` is the task that the attempt ran, whose fixtures and setup brought the phone to its start."""
     solution, doubts = solution_of(evidence, answer)
@@ -71,6 +82,7 @@ def draft_task(checker: Checker, evidence: Evidence, task_id: str, instruction: 
     apps = [app for app in dict.fromkeys(_apps(evidence)) if app and app not in SYSTEM_APPS]
     fresh = [*(TaskStep(action=Action.TERMINATE, value=app_name(app)) for app in apps), TaskStep(action=Action.HOME)]
     changes = Counter(_on_changes(state, evidence))
+    solution = without_leaving(solution) if changes else solution
     usual_turns, usual_seconds = (Task.model_fields[key].default for key in ("max_steps", "timeout_seconds"))
     turns = max(usual_turns, 2 * len(solution) + _SPARE_TURNS)
     tags = like.requires.tags

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from phoneshell_pipeline.base.yaml import Location, Problem
+from phoneshell_pipeline.base.yaml import Location, Problem, Source
 from phoneshell_pipeline.grading import ocr
 from phoneshell_pipeline.grading.answers.form import typed_checks
 from phoneshell_pipeline.grading.answers.numbers import NumberType
@@ -25,6 +25,7 @@ _DATE = re.compile(
     rf"\b(?:{_MONTH}\.? {_DAY}|{_DAY} {_MONTH}|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{2,4}})\b",
     re.IGNORECASE,
 )
+_HASH_IN_PLAIN_TEXT = re.compile(r"[\s-]*\w+: +[^\s'\"{\[|>#][^#]*\s(#\w.*)")
 
 
 def lint(catalog: Catalog) -> list[str]:
@@ -32,8 +33,17 @@ def lint(catalog: Catalog) -> list[str]:
     return [
         f"{catalog.sources[task.id].at(location)}: {warning}"
         for task in catalog.tasks.values()
-        for location, warning in _warnings(task)
+        for location, warning in (*_cut_at_a_hash(catalog.sources[task.id]), *_warnings(task))
     ]
+
+
+def _cut_at_a_hash(source: Source) -> Iterator[Problem]:
+    """Text such as `Open order #42`. A comment that was meant as one has a space after its hash."""
+    starting_on = {line: location for location, line in source.lines.items()}
+    for number, line in enumerate(source.text.split("\n"), 1):
+        if number in starting_on and (cut := _HASH_IN_PLAIN_TEXT.match(line)):
+            advice = "if it is part of the text, put quotes around the text"
+            yield starting_on[number], f'YAML reads "{cut[1].strip()}" as a comment; {advice}'
 
 
 def _warnings(task: Task) -> Iterator[Problem]:

@@ -150,6 +150,8 @@ class Source:
 
     path: Path
     lines: dict[Location, int]
+    text: str = ""
+    """The file as it was read."""
 
     def at(self, location: Location) -> str:
         """`file:line` of a value, or of the nearest thing around it."""
@@ -179,7 +181,7 @@ def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> L
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{source.at(())}: the file is over the limit of {MAX_FILE_BYTES:,} bytes")
         text = read_text(path).replace("\u00a0", " ")  # pasted from a page; YAML would take it for a letter
-        root = _Composer(text).get_single_node()
+        source, root = Source(path, {}, text), _Composer(text).get_single_node()
         data = _plain(root, (), source) if root else {}
         return Loaded(model.model_validate(data, context=context), source)
     except OSError as error:

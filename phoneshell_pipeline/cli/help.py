@@ -24,7 +24,7 @@ def hide_python_types() -> None:
         return shown and shown.strip("<>")
 
     def in_usage(argument: Any, ctx: Any) -> list[str]:
-        name = argument.display_name_raw.strip("[]")
+        name = argument.display_name_raw
         return [(name if argument.required else f"[{name}]") + "..." * (argument.nargs != 1)]
 
     TyperOption.display_type_rich = of_an_option  # type: ignore[method-assign, assignment]

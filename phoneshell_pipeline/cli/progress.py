@@ -40,8 +40,8 @@ def _line(attempt: Attempt, finished: int, planned: int) -> str:
 def showing_progress(context: SweepContext, plan: Plan) -> Iterator[None]:
     """A live table in a terminal; elsewhere, a line for each attempt."""
     reader, ended = ProgressReader(context.store, context.farm, plan), threading.Event()
-    sizes = {"task": plan.tasks, "agent": plan.agents, "phone": context.farm.devices}
-    counts = ", ".join(plural(len(things), name) for name, things in sizes.items())
+    sizes = {"task": len(plan.tasks), "agent": len(plan.agents), "phone": len(context.farm.devices)}
+    counts = ", ".join(plural(size, name) for name, size in sizes.items())
     entries = plural(len(plan.entries), "entry", "entries")
     err.print(f"{plan.sweep}: {entries} ({counts}). Ctrl-C stops it and gives the phones back.")
 

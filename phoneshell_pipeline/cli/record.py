@@ -8,13 +8,14 @@ import pydantic
 import typer
 
 from phoneshell_pipeline.authoring.audit import audit
-from phoneshell_pipeline.authoring.draft import Draft, draft_task, solution_of
+from phoneshell_pipeline.authoring.draft import Draft, draft_task, solution_of, without_leaving
 from phoneshell_pipeline.authoring.owners_data import owners_data
 from phoneshell_pipeline.authoring.person import BLANK_TASK, Person
 from phoneshell_pipeline.authoring.single_attempt import RECORDING, try_task
 from phoneshell_pipeline.authoring.task_file import as_file, with_solution
 from phoneshell_pipeline.base.text import read_text, shown_path
 from phoneshell_pipeline.base.yaml import Name, Source
+from phoneshell_pipeline.cli.audit import finding_in_words
 from phoneshell_pipeline.cli.progress import showing_progress
 from phoneshell_pipeline.cli.screens import faults_of
 from phoneshell_pipeline.cli.shared import OnDevice, open_project, out, plain, say
@@ -36,12 +37,15 @@ _LAST_LOOK_SECONDS = 2
 def record(
     context: typer.Context,
     task_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="For the new task; else it is made from the instruction.")
+        str | None, typer.Argument(metavar="ID", help="The new task's id. Default: made from the instruction.")
     ] = None,
     attempt: Annotated[
         str | None,
         typer.Option(
-            "--from", metavar="ATTEMPT", help="Draft from a passing attempt. With no ID, its own task gains a solution."
+            "--from",
+            metavar="ATTEMPT",
+            help="Draft from a passing attempt. A task's id stands for its latest PASS. Without ID, the solution is "
+            "added to the attempt's own task.",
         ),
     ] = None,
     device: OnDevice = None,
@@ -53,21 +57,21 @@ def record(
     if task_id:
         _check_id(project, task_id)
     if attempt:
-        raise typer.Exit(_finish(project, *_from_attempt(project, attempt, task_id), [])[0])
+        raise typer.Exit(_finish(project, *_from_attempt(project, _attempt_id(project, attempt), task_id), [])[0])
 
     from phoneshell_pipeline.web.record_server import serving
 
     person, key = Person(), BLANK_TASK.id
     blank = Catalog({key: BLANK_TASK}, {key: Source(Path(PUBLIC, key), {})})
     with serving(person, phone.name) as address:
-        say(f"Do the task at {address}\nCtrl-C gives up, and puts {phone.name} back as it was.")
+        say(f"Do the task at {address}\nCtrl-C cleans up {phone.name} and writes no task.")
         with faults_of(phone.name):
             played = try_task(
                 project.sweeping, blank, key, project.config.sweep, phone, person.player, prefix=RECORDING
             )
         left = [f"{phone.name}: {need}" for need in played.needs]
         if not (evidence := played.evidence) or evidence.attempt.stop_reason is not StopReason.DONE:
-            why = (evidence.attempt.detail or evidence.attempt.stop_reason) if evidence else "the phone was not fit"
+            why = (evidence.attempt.detail or evidence.attempt.stop_reason) if evidence else "the phone was not ready"
             so_far = [f"The steps so far: {'; '.join(person.steps)}"] * bool(person.steps)
             say("\n".join([f"The recording ended early ({why}), so no task was written.", *so_far, *left]))
             raise typer.Exit(1)
@@ -106,11 +110,22 @@ def _write(project: Project, draft: Draft) -> Path:
     return path
 
 
+def _attempt_id(project: Project, given: str) -> str:
+    """`given` is an attempt's id, or a task's id that stands for its PASS in the latest sweep that has one."""
+    if given not in project.catalog.tasks:
+        return given
+    for sweep in reversed(project.store.sweeps()):
+        for grade in project.store.read(Grade, sweep.sweep):
+            if grade.task_id == given and grade.outcome is Outcome.PASS and grade.regradable:
+                return grade.attempt_id
+    raise InputError(f"no sweep has a PASS of {given} with its steps; run an agent on it in a sweep first")
+
+
 def _from_attempt(project: Project, attempt_id: str, new_id: str | None) -> tuple[str, Path]:
     store, sweep = project.store_with(attempt_id), sweep_of(attempt_id)
     evidence = store.evidence_of(attempt_id)
     if [grade.outcome for grade in store.read(Grade, sweep, [attempt_id])] != [Outcome.PASS]:
-        raise InputError(f"{attempt_id} did not pass, so it shows no way to do its task; name one that did")
+        raise InputError(f"{attempt_id} did not pass, so it cannot give a solution; name an attempt that passed")
     if not evidence.final:
         raise InputError(f"{attempt_id} was imported without its steps and screens; name an attempt that has them")
     ran = instance_of(graded_tasks(store, sweep)[evidence.attempt.task_id], evidence.attempt)
@@ -130,6 +145,8 @@ def _add_solution(project: Project, ran: Task, evidence: Evidence, answer: str) 
     if task.solution:
         raise InputError(f"{shown_path(path)} has a solution already; remove it, or give an ID for a new task")
     steps, doubts = solution_of(evidence, answer)
+    if all(check.kind == "state_changed" for check in task.checks):
+        steps = without_leaving(steps)
     doubts += owners_data(evidence, project.checker.state(evidence), ran.fixtures, steps, ())
     comments = [f"Drafted from {evidence.attempt.attempt_id}.", *(f"Look at this: {doubt}" for doubt in doubts)]
     try:
@@ -140,12 +157,12 @@ def _add_solution(project: Project, ran: Task, evidence: Evidence, answer: str) 
 
 
 def _finish(project: Project, task_id: str, path: Path, left: list[str]) -> tuple[int, list[str]]:
-    """Show the file, and audit it. Returns the exit status and all that was shown."""
+    """Show the file, and audit it. Returns the exit status and the lines that were shown."""
     written = [f"Wrote {shown_path(path)}:", "", read_text(path)]
     out.print(plain("\n".join(written)), soft_wrap=True)
     catalog = project.catalog_with(task_id)
     result = audit(project.sweeping, catalog, project.config.sweep, [task_id], showing_progress)
-    findings = [f"Audit: {finding.detail}" for task in result.tasks for finding in task.findings]
+    findings = [f"Audit: {finding_in_words(finding)}" for task in result.tasks for finding in task.findings]
     untried = [f"It was only partly audited: {task.untried}." for task in result.tasks if task.untried]
     lines = [*(findings or ["The audit has no finding."]), *untried, *dict.fromkeys([*left, *result.needs])]
     out.print(plain("\n".join(lines)), soft_wrap=True)

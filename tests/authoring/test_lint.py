@@ -28,3 +28,17 @@ def test_a_placeholder_in_the_syntax_of_another_template_language(lab, written):
     lab.task(params={"who": {"one_of": ["Ana", "Bo"]}}, instruction=f"Ask ${{who}} for $5 {{whole}}. Thank {written}.")
     (found,) = lint(lab.project.catalog)
     assert found.endswith(f'"{written}" is plain text; write ${{who}} for the value of the parameter')
+
+
+@pytest.mark.parametrize(
+    ("written", "warns"),
+    [
+        ("Open order #42 now.", True),
+        ("'Open order #42 now.'", False),
+        ("Open it.  # see order #42", False),
+        ("|\n  Note: order #42 now.", False),
+    ],
+)
+def test_text_that_yaml_cuts_at_a_hash(lab, written, warns):
+    lab.write("environments/a.yaml", f"id: a\nname: A\ninstruction: {written}\nchecks: [tapped: Orders]\n")
+    assert ['a.yaml:3: YAML reads "#42 now."' in found for found in lint(lab.project.catalog)] == [True] * warns

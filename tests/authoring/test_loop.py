@@ -115,6 +115,25 @@ def test_a_passing_attempt_gives_its_task_a_solution_or_becomes_a_new_task(lab):
         assert yaml.safe_load((lab.root / f"environments/{name}.yaml").read_text())["solution"] == ABOUT["solution"]
 
 
+@pytest.mark.slow
+def test_a_tasks_latest_pass_gives_a_solution_without_its_return_to_the_home_screen(lab):
+    lab.phone()
+    keys = {
+        "app": "com.apple.reminders",
+        "checks": [{"kind": "state_changed", "probe": "reminders", "row": {"title": "Buy string"}, "match": "exact"}],
+        "side_effects": {"allow": [{"probe": "reminders", "change": "added"}]},
+    }
+    lab.task(solution=[*REMINDER, "home"], **keys)
+    assert "no sweep has a PASS of about" in lab.cli("tasks", "record", "--from", "about", status=2).stderr
+    lab.sweep()
+    path = lab.task(solution=None, **keys)
+    path.write_text(path.read_text().replace("solution: null\n", ""))
+
+    lab.cli("tasks", "record", "--from", "about")
+
+    assert yaml.safe_load(path.read_text())["solution"] == REMINDER
+
+
 def start_recording(lab, page, *arguments):
     process = lab.start("tasks", "record", *arguments)
     page.goto(wait_until(lambda: re.search(r"http://\S+", lab.log.read_text()))[0])
