@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any
 
 from phoneshell_pipeline.base.yaml import Location, Problem, Source
+from phoneshell_pipeline.device.apps import NAMES
 from phoneshell_pipeline.grading import ocr
 from phoneshell_pipeline.grading.answers.form import typed_checks
 from phoneshell_pipeline.grading.answers.numbers import NumberType
@@ -46,6 +48,16 @@ def _cut_at_a_hash(source: Source) -> Iterator[Problem]:
             yield starting_on[number], f'YAML reads "{cut[1].strip()}" as a comment; {advice}'
 
 
+def _misspelt_apps(task: Task) -> Iterator[Problem]:
+    """A `terminate` of an unknown app does nothing, and raises no error, because the app may not be installed."""
+    known = {fold(name): name for name in NAMES}
+    for part in ("setup", "solution", "teardown"):
+        for index, step in enumerate(getattr(task, part)):
+            is_unknown = step.action is Action.TERMINATE and fold(step.value) not in known
+            for near in get_close_matches(fold(step.value), known, n=1, cutoff=0.8) if is_unknown else ():
+                yield (part, index), f'"{step.value}" is not a known app; did you mean "{known[near]}"?'
+
+
 def _warnings(task: Task) -> Iterator[Problem]:
     if re.search(r"\btell me\b", task.instruction, re.I) and not any("answer" in c.kind for c in task.checks):
         yield ("instruction",), "the instruction asks a question, and no check reads the answer"
@@ -56,6 +68,7 @@ def _warnings(task: Task) -> Iterator[Problem]:
             date[0],
             f'"{date[1]}" is a fixed date, but the instruction names a relative day; take it from `params`',
         )
+    yield from _misspelt_apps(task)
     if task.template:
         for name in [name for name in task.params if name not in task.template.uses(FILLED)]:
             yield ("params", name), f'nothing uses the parameter "{name}"'

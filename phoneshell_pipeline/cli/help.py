@@ -20,7 +20,7 @@ def hide_python_types() -> None:
         if option.is_flag:
             return None
         if _PYTHON_TYPE.fullmatch(shown or ""):
-            return "N" if shown == "<int>" else str(option.opts[0]).rpartition("-")[2].upper()
+            return "N" if "int" in str(shown) else str(option.opts[0]).rpartition("-")[2].upper()
         return shown and shown.strip("<>")
 
     def in_usage(argument: Any, ctx: Any) -> list[str]:

@@ -52,10 +52,10 @@ class Estimate:
     notes: tuple[str, ...]
 
     def lines(self) -> list[str]:
-        work = f"{plural(self.attempts, 'attempt')} on {plural(self.phones, 'phone')}"
+        work = f"{plural(self.attempts, 'entry', 'entries')} on {plural(self.phones, 'phone')}"
         head = f"{self.sweep}: {work}; {_time(self.hours)}, {_money(self.cost_usd)}."
         rows = [
-            f"  {row.agent}: {plural(row.attempts, 'attempt')}; {_time(row.phone_hours, ' of phone time')}, "
+            f"  {row.agent}: {plural(row.attempts, 'entry', 'entries')}; {_time(row.phone_hours, ' of phone time')}, "
             f"{_money(row.cost_usd)} "
             + (
                 f"(from {plural(row.history, 'past entry', 'past entries')} on {row.basis} phones)"

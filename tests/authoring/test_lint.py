@@ -42,3 +42,10 @@ def test_a_placeholder_in_the_syntax_of_another_template_language(lab, written):
 def test_text_that_yaml_cuts_at_a_hash(lab, written, warns):
     lab.write("environments/a.yaml", f"id: a\nname: A\ninstruction: {written}\nchecks: [tapped: Orders]\n")
     assert ['a.yaml:3: YAML reads "#42 now."' in found for found in lint(lab.project.catalog)] == [True] * warns
+
+
+def test_a_misspelt_app_that_would_stay_open(lab):
+    lab.task(setup=[{"terminate": name} for name in ("Clock.", "Clok", "CLOCK", "com.example.clock", "Shopping")])
+    assert [found.split(": ")[1] for found in lint(lab.project.catalog)] == [
+        f'"{name}" is not a known app; did you mean "Clock"?' for name in ("Clock.", "Clok")
+    ]

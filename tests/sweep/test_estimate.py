@@ -57,7 +57,7 @@ def test_without_history_only_the_attempts_are_known(rack):
     expected = tonight(rack, agents=("model", "reference"), trials=2)
     assert (expected.attempts, expected.hours, expected.cost_usd) == (10, None, None)
     assert [row.cost_usd for row in expected.agents] == [None, 0]
-    assert expected.lines()[0] == "next: 10 attempts on 2 phones; time unknown, cost unknown."
+    assert expected.lines()[0] == "next: 10 entries on 2 phones; time unknown, cost unknown."
     assert not rack.store.sweeps()
 
 
@@ -67,8 +67,8 @@ def test_each_task_counts_at_its_own_history_and_a_new_one_at_the_mean(rack):
     expected = tonight(rack, trials=2, max_spend_usd=5)
     assert (expected.attempts, expected.hours, expected.cost_usd) == (6, 3, 12)
     assert expected.lines() == [
-        "next: 6 attempts on 2 phones; about 3.0 hours, about $12.00.",
-        "  model: 6 attempts; about 6.0 hours of phone time, about $12.00 (from 2 past entries on real phones)",
+        "next: 6 entries on 2 phones; about 3.0 hours, about $12.00.",
+        "  model: 6 entries; about 6.0 hours of phone time, about $12.00 (from 2 past entries on real phones)",
         "The spending cap of $5.00 is likely to stop the sweep early.",
     ]
 
