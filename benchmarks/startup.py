@@ -51,13 +51,13 @@ def startup(folder, rounds):
     for number in range(rounds + 1):
         for name, tree in trees.items():
             seconds[name].append(sweep_seconds(tree, folder / name, f"round-{number}"))
-    tries = [try_seconds(folder / "today") for _ in range(rounds)]
+    try_times = [try_seconds(folder / "today") for _ in range(rounds)]
     return {
         "first_seconds": {name: each[0] for name, each in seconds.items()},
         "seconds": {name: each[1:] for name, each in seconds.items()},
         "ratio": round(median(seconds["today"][1:]) / median(seconds["release"][1:]), 2),
-        "try_seconds": tries,
-        "try_ratio": round(median(tries) / median(seconds["today"][1:]), 2),
+        "try_seconds": try_times,
+        "try_ratio": round(median(try_times) / median(seconds["today"][1:]), 2),
     }
 
 

@@ -75,7 +75,7 @@ def evidence(plan, entry, ending, try_number=1, **attempt):
 
 
 def night(lab, name="night", endings=ENDINGS, graded=True, **attempt):
-    """Every task of the lab, by each agent. Without `graded`, the tries stay in the journal."""
+    """Every task of the lab, by each agent. Without `graded`, the attempts stay in the journal."""
     project = lab.project
     plan = project.freeze_plan(name, SweepSettings(agents=tuple(endings)))
     for entry in plan.entries:

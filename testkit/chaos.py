@@ -70,10 +70,10 @@ class _Host:
         self.store, self.service = self._disk.store, UiService(lab)
         self.committed = set()
 
-    def run_until(self, tries):
+    def run_until(self, attempts):
         """Or until the night is over, or has come to a stop."""
         moved_at, next_look = time.monotonic(), 0
-        while len(self.committed) < tries and time.monotonic() - moved_at < _SILENT_SECONDS:
+        while len(self.committed) < attempts and time.monotonic() - moved_at < _SILENT_SECONDS:
             time.sleep(0.5)  # listing thousands of files more often would slow the night
             if new := set(Journal(self.store, NIGHT).attempt_ids()) - self.committed:
                 self.committed |= new
@@ -128,9 +128,9 @@ def chaos(root, attempts=1000, phones=8, kills=4, rate=0.015, tasks="tag:smoke",
         if keep:
             shutil.copytree(host.store.files.location + "/..", lab.root / "var-at-the-end")
 
-        tries, grades = host.store.read(Attempt, NIGHT), host.store.read(Grade, NIGHT)
+        stored, grades = host.store.read(Attempt, NIGHT), host.store.read(Grade, NIGHT)
         scored = [grade for grade in grades if grade.outcome.scored]
-        finishes = Counter(attempt.entry for attempt in tries if not attempt.fault)
+        finishes = Counter(attempt.entry for attempt in stored if not attempt.fault)
         return {
             "planned": planned,
             "scored": len(scored),
@@ -140,13 +140,13 @@ def chaos(root, attempts=1000, phones=8, kills=4, rate=0.015, tasks="tag:smoke",
                 for grade in scored
                 if grade.outcome != expected[grade.task_id, grade.agent, grade.trial]
             ],
-            "tries": len(tries),
+            "attempts": len(stored),
             "host_faults": struck,
             "runs": runs,
             "faults_injected": sum(phone.faults.started for phone in farm.values()),
-            "tries_with_a_fault": sum(bool(attempt.fault or attempt.events) for attempt in tries),
-            "tries_ended_by": Counter(attempt.fault for attempt in tries if attempt.fault),
-            "lost": len(host.committed - {attempt.attempt_id for attempt in tries}) + planned - len(grades),
+            "attempts_with_a_fault": sum(bool(attempt.fault or attempt.events) for attempt in stored),
+            "attempts_ended_by": Counter(attempt.fault for attempt in stored if attempt.fault),
+            "lost": len(host.committed - {attempt.attempt_id for attempt in stored}) + planned - len(grades),
             "doubled": sum(count > 1 for count in finishes.values()),
             "rows_left": [f"{n}: {row}" for n in farm for row in (rows_on(farm[n]) - rows_before[n]).elements()],
             "auto_locks_back": sum(phone.data.settings.auto_lock_seconds == 30 for phone in farm.values()),

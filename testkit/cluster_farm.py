@@ -118,18 +118,18 @@ class Farm:
             wait_until(lambda: claims.database.ask(held, who=f"%(pid {pid} on%"))
             os.kill(pid, signal.SIGSTOP)
             keys = claims.database.ask(held, who=f"%(pid {pid} on%")
-            if entries := {int(key.rpartition("/")[2]) for (key,) in keys} - {a.entry for a in self.tries()}:
+            if entries := {int(key.rpartition("/")[2]) for (key,) in keys} - {a.entry for a in self.attempts()}:
                 return entries
             os.kill(pid, signal.SIGCONT)
 
     def held_awake(self, host=""):
         return [n for n, p in self.phones.items() if n.startswith(host) and p.data.settings.auto_lock_seconds < 0]
 
-    def tries(self):
+    def attempts(self):
         return Journal(self.controller.store, "night").attempts()
 
     def assert_each_finished_once(self, entries):
-        finished = Counter(a.entry for a in self.tries() if a.stop_reason is not StopReason.FAULT)
+        finished = Counter(a.entry for a in self.attempts() if a.stop_reason is not StopReason.FAULT)
         assert finished == dict.fromkeys(range(entries), 1), self.logs
         assert [grade.outcome for grade in self.controller.store.read(Grade, "night")] == ["pass"] * entries
 

@@ -21,6 +21,7 @@ from phoneshell_pipeline.probes import Probe, Row, diff, fits
 from phoneshell_pipeline.probes.probe import ProofRecipe
 from phoneshell_pipeline.screen import Match
 from phoneshell_pipeline.tasks import ChangeKind, Check, Fixture, Task
+from phoneshell_pipeline.tasks.checks import value_in_words
 
 _SAMPLE_TEXT = "Probe Proof"
 _BUDGET = Budget(turns=1000, seconds=3600)
@@ -91,7 +92,7 @@ class Prover:
         own = (each for each in tracker.leftovers if each.startswith((f"{probe.name}: ", f"{probe.name}/")))
         left = [each for each in own if each not in recorder.attempt.leftovers]
         if probe.harmless:  # such a row is never listed as a leftover
-            left += map(str, diff(probe, before, tracker.pages_of(probe)[probe.name].rows))
+            left += (change.in_words for change in diff(probe, before, tracker.pages_of(probe)[probe.name].rows))
         if left:
             return self.step, f"it left {'; '.join(left)}"
         self._passed += [] if failure else [self.step]
@@ -118,7 +119,8 @@ class Prover:
         named = {name: text for name, text in recipe.row.items() if name in probe.key}
         wanted = named | recipe.then
         if [(c.kind, fits(probe, c.after, wanted, Match.CONTAINS)) for c in own] != [(ChangeKind.CHANGED, True)]:
-            raise ActionFailed(f"it should have seen {wanted}, and saw {'; '.join(map(str, own)) or 'no change'}")
+            seen = "; ".join(change.in_words for change in own) or "no change"
+            raise ActionFailed(f"it should have seen a row change to {value_in_words(wanted)}, and saw {seen}")
 
 
 def can_be_proven(probe: Probe, tracker: StateTracker) -> bool:

@@ -32,7 +32,7 @@ def test_a_cluster_grades_as_one_machine_does_and_every_command_works_on_its_buc
     grades = controller.store.read(Grade, "night")
     assert verdicts(grades) == verdicts(lab.sweep(agents=agents, trials=4))
     assert {grade.outcome for grade in grades} == {"pass", "fail"}
-    assert {attempt.device[:5] for attempt in farm.tries()} == set(HOSTS)
+    assert {attempt.device[:5] for attempt in farm.attempts()} == set(HOSTS)
     for host, its in farm.hosts.items():
         assert [path.name for path in sorted(its.root.glob("var/devices/mac*"))] == [f"{host}-{x}" for x in "abc"]
     local = [path for kind in ("db", "lock", "parquet") for path in controller.root.rglob(f"*.{kind}")]
@@ -71,7 +71,7 @@ def test_the_others_finish_a_killed_workers_entries_and_it_restores_its_phones_w
     farm.ends(sweep)
 
     farm.assert_each_finished_once(18)
-    assert {attempt.device[:5] for attempt in farm.tries() if attempt.entry in dropped} >= {"mac-1"}
+    assert {attempt.device[:5] for attempt in farm.attempts() if attempt.entry in dropped} >= {"mac-1"}
     notes = {note.device: note for note in farm.controller.store.read(DeviceNote, "night")}
     assert "no worker answers for mac-2" in notes["mac-2-a"].needs[0]
     assert not [path for kind in ("db", "lock") for path in tmp_path.glob(f"share/**/*.{kind}")]
@@ -86,13 +86,13 @@ def test_a_worker_that_thaws_past_its_expiry_commits_nothing_and_restores_its_ph
     farm.start(*HOSTS)
     sweep = farm.sweep(trials=18)
     farm.freeze_in_mid_attempt("mac-2")
-    wait_until(lambda: len({a.entry for a in farm.tries() if a.stop_reason is not StopReason.FAULT}) == 18)
-    before = farm.tries()
+    wait_until(lambda: len({a.entry for a in farm.attempts() if a.stop_reason is not StopReason.FAULT}) == 18)
+    before = farm.attempts()
     assert farm.held_awake("mac-2")
     farm.workers["mac-2"].send_signal(signal.SIGCONT)
     farm.ends(sweep)
 
-    assert farm.tries() == before
+    assert farm.attempts() == before
     farm.assert_each_finished_once(18)
     assert not farm.held_awake()
 
@@ -102,15 +102,15 @@ def test_outages_of_the_database_the_bucket_and_the_broker_lose_no_attempt(farm,
     farm.start(*HOSTS)
     sweep = farm.sweep(trials=30)
     for outage in (postgres.away, farm.bucket_cable.pulled, redis.away):
-        seen = len(farm.tries())
-        wait_until(lambda seen=seen: len(farm.tries()) > min(seen, 29))
+        seen = len(farm.attempts())
+        wait_until(lambda seen=seen: len(farm.attempts()) > min(seen, 29))
         with outage():
             time.sleep(EXPIRY_SECONDS * 1.5)  # the length of the outage
     farm.ends(sweep)
 
     farm.assert_each_finished_once(30)
     notes = farm.controller.store.read(DeviceNote, "night")
-    assert len(farm.tries()) == 30
+    assert len(farm.attempts()) == 30
     assert not [event for note in notes for event in note.events if "claim_lost" in event]
 
 
@@ -120,7 +120,9 @@ def test_a_run_ends_even_if_the_broker_is_away_when_its_steps_do(farm, redis):
     sweep = farm.sweep(trials=12)
     wait_until(lambda: all(farm.held_awake(host) for host in HOSTS))
     with redis.away():
-        wait_until(lambda: len(farm.tries()) == 12 and not any(worker.steps for worker in farm.live_workers().values()))
+        wait_until(
+            lambda: len(farm.attempts()) == 12 and not any(worker.steps for worker in farm.live_workers().values())
+        )
         # The rest of the outage. Each step is then sent twice before its worker is back, which starts both at once.
         time.sleep(EXPIRY_SECONDS * 0.85)
     farm.ends(sweep)
@@ -167,7 +169,7 @@ def test_a_run_ends_without_a_worker_that_never_came_or_has_other_code(farm):
     second = farm.hosts["mac-2"].start("worker", "--host", "mac-2")
     farm.ends(farm.sweep(trials=2), status=1)
 
-    assert not farm.tries()
+    assert not farm.attempts()
     assert "no worker answers for mac-1" in farm.logs
     assert "the worker on mac-2 is refused, because it differs from this host in checks/extra.py" in farm.logs
     farm.ends(second, status=2)
