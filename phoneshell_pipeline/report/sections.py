@@ -169,16 +169,16 @@ class Wording:
 
     def partial_credit(self) -> Section:
         return self._by_agent(
-            "Partial credit and steps",
+            "Partial credit and turns",
             {
                 "Perfect": lambda row: percent(row.perfect_rate),
                 "Rubric score": lambda row: percent(row.rubric_score),
                 "Efficiency": lambda row: number(row.efficiency),
-                "Mean steps": lambda row: number(row.mean_turns),
-                "Steps at zero score": lambda row: number(row.zero_score_turns),
+                "Mean turns": lambda row: number(row.mean_turns),
+                "Turns at zero score": lambda row: number(row.zero_score_turns),
             },
-            "MyPCBench's measures, with a task's checks as its rubric and a model reply as a step. Perfect: every "
-            "check is true, even over budget or unsafely. Efficiency: the mean of score divided by steps, times 100.",
+            "MyPCBench's measures, with a task's checks as its rubric and a turn as its step. Perfect: every "
+            "check is true, even over budget or unsafely. Efficiency: the mean of score divided by turns, times 100.",
             lambda row: row.scored > 0,
         )
 

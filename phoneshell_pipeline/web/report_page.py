@@ -49,7 +49,7 @@ def render_html(report: Report, served: bool = False, choices: Sequence[str] = (
 def _step_chart(report: Report) -> Chart | None:
     if not (curves := [agent.step_curve for agent in report.agents if agent.step_curve]):
         return None
-    longest = max(curve.index(curve[-1]) for curve in curves) + 2  # a step past the last rise; the rest is flat
+    longest = max(curve.index(curve[-1]) for curve in curves) + 2  # one turn past the last rise; the rest is flat
     lines = []
     for series, agent in enumerate(report.agents):
         if curve := agent.step_curve:
