@@ -1,4 +1,8 @@
-"""Exclusive claims on phones, plan entries and a sweep's tables, and the running total behind a spending cap."""
+"""Claims: locks that let one process at a time use a phone, run a plan's entry or write a sweep's tables.
+
+On one host they are file locks, and in a cluster they are rows in Postgres. The same place keeps each sweep's total
+spending, for the spending cap.
+"""
 
 import errno
 import fcntl
@@ -15,31 +19,31 @@ from urllib.parse import quote
 from filelock import FileLock, Timeout
 
 Write = Callable[[str, bytes], None]
-"""Replaces a file of the store."""
+"""Writes a file of the store, given its path and its content."""
 _READ_ONLY = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 class Key(StrEnum):
-    """What can be claimed. Each docstring gives the names that follow in the key, and then what its claim means."""
+    """What can be claimed. A whole key adds names to one of these, as in `device/sim-01`."""
 
     DEVICE = auto()
-    """A phone's name: the right to drive it."""
+    """`device/PHONE`: the right to drive the phone."""
     PRESENT = auto()
-    """A sweep and a phone: that phone is still working on it."""
+    """`present/SWEEP/PHONE`: held while the phone is working on the sweep."""
     ENTRY = auto()
-    """A sweep and the number of an entry: the right to make an attempt at it."""
+    """`entry/SWEEP/NUMBER`: the right to make an attempt at the entry."""
     TABLES = auto()
-    """A sweep: the right to replace its tables."""
+    """`tables/SWEEP`: the right to replace the sweep's tables."""
     JUDGE = auto()
-    """A sweep: the right to write its judgments."""
+    """`judge/SWEEP`: the right to write the sweep's judgments."""
     SPEND = auto()
-    """A sweep: what it has spent, for `Claims.spend`."""
+    """`spend/SWEEP`: never claimed. `Claims.spend` keeps the sweep's total under this key."""
     LAUNCH = auto()
-    """The id of a run's launch: the command that started it is alive."""
+    """`launch/ID`: held while the command that launched a Dagster run is alive."""
     RUN = auto()
-    """A Dagster run's id: its controller is alive."""
+    """`run/ID`: held while the process that directs a cluster's Dagster run is alive."""
     DAGSTER = auto()
-    """`open` while the instance is opened, and `ui` while that is served."""
+    """`dagster/open`: held while Dagster's instance is being opened. `dagster/ui`: held while its UI is served."""
 
     def of(self, *names: str | int) -> str:
         return "/".join(map(str, (self, *names)))
@@ -47,26 +51,26 @@ class Key(StrEnum):
 
 class Claim(Protocol):
     def check(self) -> None:
-        """Raise `RigFault("claim_lost")` unless the claim still stands. Called before every action."""
+        """Raise `RigFault("claim_lost")` if the claim has expired. It is called before every action on a phone."""
 
     def commit(self, path: str, content: bytes, write: Write) -> None:
-        """Write a result. Either the claim is lost and nothing is written, or every later holder will find it."""
+        """Write a result so that every later holder finds it. If the claim is lost, raise and write nothing."""
 
     def recover(self, write: Write) -> None:
         """Write any result that an earlier holder committed but did not manage to write."""
 
     def release(self, finished: bool = False) -> None:
-        """With `finished`, others are told that there is no point in taking it again."""
+        """Give up the claim. With `finished`, `survey` tells others that the work is done."""
 
 
 class Claims(Protocol):
-    """What the processes of a farm share, beside the store."""
+    """The claims and the spending totals, which all the processes of a project share."""
 
     poll_seconds: float
     """The least time to wait before asking about the same key again."""
 
     def take(self, key: str, purpose: str = "") -> Claim | None:
-        """The claim, or None at once if another has it."""
+        """Take the claim without waiting. Returns None if someone else has it."""
 
     def holder(self, key: str) -> str | None:
         """Who has the claim and what for, in words; None if it is free."""
@@ -75,7 +79,7 @@ class Claims(Protocol):
         """The keys that are finished (True) or taken (False). It is only a hint, and may leave any key out."""
 
     def reopen(self, prefix: str) -> None:
-        """Forget which of these keys were finished."""
+        """Clear the `finished` mark of every key that starts with `prefix`."""
 
     def spend(self, key: str, usd: float) -> float:
         """Durably add to what was spent under this key, and return the total."""
@@ -125,12 +129,12 @@ class FileClaims:
         try:
             return self._take(key, purpose)
         except OSError as error:
-            if error.errno not in _READ_ONLY or not key.startswith(Key.TABLES):  # an export claims only those
+            if error.errno not in _READ_ONLY or not key.startswith(Key.TABLES):  # a read-only project can be exported
                 raise
             return self._take_read_only(key)
 
     def _take_read_only(self, key: str) -> Claim | None:
-        """A lock needs no write access. If its file was never made, nobody holds it."""
+        """Take a shared lock, which needs no write access. If the lock file does not exist, nobody has the claim."""
         try:
             file = self._path(key, "lock").open("rb")
         except FileNotFoundError:
@@ -174,27 +178,27 @@ class FileClaims:
         return (note.read_text(encoding="utf-8") if note.exists() else "") or "another process"
 
     def was_taken(self, key: str) -> bool:
-        """Whether anyone has ever taken it with a purpose."""
+        """Whether anyone has ever taken this key and given a `purpose`."""
         return self._path(key, "holder").exists()
 
     def survey(self, keys: Sequence[str]) -> dict[str, bool]:
         return {}  # trying a lock costs no more than asking about it
 
     def reopen(self, prefix: str) -> None:
-        """Nothing is kept of a lock that was released."""
+        """File locks have no `finished` mark to clear."""
 
     def spend(self, key: str, usd: float) -> float:
         path = self._path(key, "usd")
         if usd:
             with FileLock(self._made(key, "usd.lock")), path.open("a", encoding="utf-8") as charges:
-                charges.write(f"\n{usd:.9f}")  # the line break first, so that a line cut short spoils no other
+                charges.write(f"\n{usd:.9f}")  # the break goes first, in case a crash cut the last line short
                 charges.flush()
                 os.fsync(charges.fileno())
         written = path.read_text(encoding="utf-8") if path.exists() else ""
         return sum(map(float, written.replace("\0", " ").split()))
 
     def _made(self, key: str, suffix: str) -> Path:
-        """The path, in a folder that exists."""
+        """Like `_path`, but also makes the file's folder."""
         (path := self._path(key, suffix)).parent.mkdir(parents=True, exist_ok=True)
         return path
 

@@ -1,4 +1,4 @@
-"""Errors that every package may raise, and the wording they share."""
+"""Errors that every package may raise, what the pipeline does after each fault, and helpers that word messages."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -31,20 +31,20 @@ class Answers(IntEnum):
 
 @dataclass(frozen=True)
 class FaultPolicy:
-    """What follows from a fault. The attempt is an `error`, and the entry gets another, up to the sweep's `tries`."""
+    """What the pipeline does after a fault. By default the attempt is an `error`, and the entry is tried again."""
 
     answers: Answers = Answers.ACTIONS
-    """Decides what evidence is still captured."""
+    """What the phone can still do, which decides what evidence is captured after the fault."""
     counts_toward_tries: bool = True
-    """The attempt counts toward the sweep's limit `tries`."""
+    """The attempt counts toward `tries`, the sweep's limit on attempts at one entry."""
     scored_if_late: bool = True
-    """If the fault comes after the final screen was saved, a verdict that the evidence already gives is kept."""
+    """If the fault comes after the final screen was saved, the attempt is still graded where its evidence allows."""
     repeats_request: bool = False
     """The request to the model is sent again before the attempt is given up."""
     restarts: bool = False
     """The phone's restart command is run before the next attempt."""
     needs_person: bool = False
-    """Trying again cannot help, so the phone is quarantined, or the agent stopped, at once."""
+    """Trying again cannot help, so the sweep stops using the phone or the agent at once."""
     advice: str = ""
     """What a person should do if the fault stays. Empty if the fault's own message already says that."""
     agents_own: bool = False
@@ -59,7 +59,7 @@ _START_AGAIN = "start WebDriverAgent again, and the phone if that does not help"
 
 
 class FaultReason(StrEnum):
-    """Every fault: the word that is stored for it, and its policy."""
+    """Every kind of fault. Each has the name that is stored for it, and a policy if the default does not fit."""
 
     policy: FaultPolicy
 
@@ -129,7 +129,7 @@ class FaultReason(StrEnum):
 
     # The task and the sweep.
     SETUP_FAILED = "setup_failed"
-    BROKEN_SETUP = "broken_setup"  # of an entry that was not tried again, because its task's setup kept failing
+    BROKEN_SETUP = "broken_setup"  # the entry was given up, because its task's setup kept failing
     INTERRUPTED = "interrupted", FaultPolicy(counts_toward_tries=False)
     SPEND_CAP = "spend_cap", FaultPolicy(counts_toward_tries=False)
 
@@ -157,7 +157,7 @@ class FaultReason(StrEnum):
 
 
 def policy_of(stored: str) -> FaultPolicy:
-    """For a reason read from a store. One that this version does not know gets the default policy."""
+    """The policy for a fault's stored name. A name that this version does not know gets the default policy."""
     try:
         return FaultReason(stored).policy
     except ValueError:
@@ -181,7 +181,7 @@ class RigFault(Fault):
 
 
 class Interrupted(BaseException):
-    """The sweep was told to stop. Not an `Exception`, so that no agent's catch-all swallows it."""
+    """The sweep was told to stop. Not an `Exception`, so an agent's `except Exception` cannot catch it."""
 
 
 def plural(count: int, one: str, many: str = "") -> str:
@@ -197,5 +197,5 @@ def unknown_name_message(what: str, name: str, known: Iterable[str]) -> str:
     if not choices:
         return f'unknown {what} "{name}"; there are none'
     if len(choices) > _MOST_LISTED:
-        return f'unknown {what} "{name}", and none of the {len(choices)} is like it'
+        return f'unknown {what} "{name}"; none of the {len(choices)} known names is similar'
     return f'unknown {what} "{name}"; choose from {", ".join(choices)}'

@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of phones: strict YAML, child processes, atomic writes, hashing, the clock."""
+"""General helpers that any package may use: strict YAML, child processes, atomic writes, hashing, the clock."""

@@ -1,4 +1,4 @@
-"""The time, as every record stores it."""
+"""The current time in UTC, which is how every record stores times."""
 
 from datetime import UTC, datetime
 

@@ -1,4 +1,4 @@
-"""Writing a local file whole or not at all, and telling when the disk is full."""
+"""Writing a local file atomically, and detecting a full disk."""
 
 import errno
 import fcntl
@@ -11,16 +11,17 @@ from pathlib import Path
 from typing import Any
 
 MAKE_ROOM = "make room, as `store prune` does, and resume"
+"""Stored errors are searched for these words, to find the runs that a full disk stopped."""
 DISK_FULL = f"the disk is full. What was stored is safe; {MAKE_ROOM}"
 
 
 def free_bytes(path: Path) -> int:
-    """On the disk that holds this path, or would."""
+    """The free space on the disk of this path. The path need not exist yet."""
     return shutil.disk_usage(next(folder for folder in (path, *path.parents) if folder.exists())).free
 
 
 def is_disk_full(error: BaseException | None) -> bool:
-    """Whether this error, or one that led to it, says that a disk or a quota has no room."""
+    """Whether this error, or one that led to it, says that a disk is full or a quota is used up."""
     while error and getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT):
         error = error.__cause__ or error.__context__
     return error is not None

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 
 def attribute_docstrings(cls: type, base: type) -> dict[str, str]:
-    """By attribute, for a class and those between it and `base`."""
+    """Each attribute's docstring, by name. It covers the class and its parents, up to but not including `base`."""
     found = {}
     for each in reversed(cls.__mro__[: cls.__mro__.index(base)]):
         for pair in pairwise(_class_bodies(each.__module__).get(each.__name__, ())):

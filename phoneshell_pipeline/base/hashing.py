@@ -15,7 +15,7 @@ def digest(value: Any) -> str:
 
 
 def built_in_identity(name: str) -> str:
-    """The `uuid` that the built-in phone of this name reports. It tells that phone from an Xcode Simulator."""
+    """The `uuid` that our own simulated phone of this name reports, so that it is not taken for an Xcode Simulator."""
     return str(uuid.uuid5(uuid.NAMESPACE_OID, f"phoneshell-pipeline/{name}")).upper()
 
 
@@ -25,7 +25,7 @@ def code_digest(sources: Iterable[bytes]) -> str:
 
 
 def _shape(node: object) -> object:
-    """`ast.dump` and `ast.unparse` differ between Python versions, and this does not."""
+    """A syntax tree as plain data. Unlike `ast.dump` and `ast.unparse`, it is the same in every Python version."""
     match node:
         case ast.Subscript(ast.Name("Annotated"), ast.Tuple(parts)):
             return _shape([part for part in parts if not isinstance(part, ast.Constant)])

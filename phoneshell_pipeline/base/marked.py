@@ -1,7 +1,7 @@
-"""Finding and ending a program's processes by a mark in their environment.
+"""Finding and ending a program's processes by a mark, which is the value of an environment variable.
 
 A process that leaves its group, or outlives its parent, still carries the mark. This file also runs as a script, so it
-imports nothing of the package.
+imports nothing from the package.
 """
 
 import os
@@ -17,15 +17,15 @@ from contextlib import contextmanager, suppress
 
 VARIABLE = "PHONESHELL_RUNNER"
 _POLL_SECONDS = 0.1
-_KILL_SECONDS = 5.0  # a process that is stuck in the kernel cannot be killed, so the wait has an end
+_KILL_SECONDS = 5.0  # a process that is stuck in the kernel cannot be killed, so the wait is limited
 _ROW = re.compile(rb"^ *(?P<pid>\d+) +(?P<parent>\d+) +(?P<state>\S+)(?P<rest>.*)", re.MULTILINE)
 
 
 @contextmanager
 def marking(owner: str, grace_seconds: float) -> Iterator[str]:
-    """A new mark, to put in `VARIABLE`. Whatever carries it is ended after the block, or after we die in any way.
+    """Give a new mark to put in `VARIABLE`. Processes that carry it are ended when the block ends or this process dies.
 
-    Each of an owner's marks begins with `owner`, so `end_marked(owner)` ends what any earlier run of it left.
+    The mark begins with `owner`, so `end_marked(owner)` also ends the processes that an earlier run left behind.
     """
     mark = f"{owner}-{secrets.token_hex(8)}"
     watch = [sys.executable, "-I", "-S", __file__, mark, str(grace_seconds)]
@@ -38,7 +38,7 @@ def marking(owner: str, grace_seconds: float) -> Iterator[str]:
 
 
 def end_marked(prefix: str, grace_seconds: float) -> None:
-    """End each process whose mark starts with `prefix`, and its descendants: SIGTERM, then SIGKILL after the grace."""
+    """End each process whose mark starts with `prefix`, and its descendants. SIGKILL follows SIGTERM if need be."""
     left = _find(prefix, set())
     _signal(left, signal.SIGTERM)
     kill_at = time.monotonic() + grace_seconds
@@ -50,7 +50,7 @@ def end_marked(prefix: str, grace_seconds: float) -> None:
 
 
 def _find(prefix: str, known: set[int]) -> set[int]:
-    """The living processes that are marked or known, and their descendants. None on a host without `ps`."""
+    """The living processes that have the mark or are in `known`, and their descendants. Empty if there is no `ps`."""
     if not (ps := shutil.which("ps", path=os.defpath) or shutil.which("ps")):
         return set()
     # On Linux and macOS alike, `e` puts the environment after the command, and `ww` cuts nothing off.
@@ -73,5 +73,5 @@ def _signal(pids: set[int], number: int) -> None:
 
 
 if __name__ == "__main__":
-    sys.stdin.read()  # the other end closes however its process ends
+    sys.stdin.read()  # this returns when the parent closes the pipe, or dies
     end_marked(sys.argv[1], float(sys.argv[2]))

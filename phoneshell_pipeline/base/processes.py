@@ -1,4 +1,4 @@
-"""Child processes that cannot outlive us, even after `kill -9`."""
+"""Child processes that cannot outlive this process, even if it is ended with `kill -9`."""
 
 import os
 import resource
@@ -11,7 +11,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 _OPEN_FILES = 10_240
-# Our end of the pipe closes however we die. The watcher then ends the child's whole process group.
+# The watcher reads a pipe from this process. If the pipe closes with no message, this process has died, and the watcher
+# ends the child's whole process group.
 _WATCHER = """
 import os, signal, sys, time
 if not sys.stdin.read():
@@ -27,14 +28,14 @@ if not sys.stdin.read():
 
 
 def allow_many_files() -> None:
-    """macOS starts a process with 256 descriptors, and each phone's step costs the run a dozen."""
+    """Raise the limit on open files. It starts at 256 on macOS, and a Dagster run needs about 12 for each phone."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 < soft < _OPEN_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, _OPEN_FILES) if hard > 0 else _OPEN_FILES, hard))
 
 
 def _group_lives(group: int) -> bool:
-    """Raises `OSError` if the group is empty. A zombie, common in a container, takes a signal but does not count."""
+    """Whether a process of the group is alive. Zombies do not count. Raises `OSError` if the group is empty."""
     os.killpg(group, 0)
     try:
         listing = subprocess.run(["ps", "-A", "-o", "pgid=", "-o", "stat="], capture_output=True, text=True, check=True)
@@ -48,9 +49,10 @@ def _group_lives(group: int) -> bool:
 def child(
     arguments: Sequence[str], grace_seconds: float = 2, spare_descendants: bool = False, **options: Any
 ) -> Iterator[subprocess.Popen[Any]]:
-    """Run a program, with no shell, for the length of a block; then end it and all that it started.
+    """Run a program, with no shell, during a `with` block. Then end it and every process that it started.
 
-    With `spare_descendants`, a program that has ended by itself may leave others running, as a restart command must.
+    With `spare_descendants`, those processes keep running if the program has exited by itself. A phone's restart
+    command needs that, since it leaves a server running.
     """
     process = subprocess.Popen(arguments, start_new_session=True, **{"stdin": subprocess.DEVNULL, **options})
     watch = [sys.executable, "-I", "-S", "-c", _WATCHER, str(process.pid), str(grace_seconds)]
@@ -66,7 +68,7 @@ def child(
                 os.killpg(process.pid, signal.SIGTERM)
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(grace_seconds)
-                while time.monotonic() < deadline and _group_lives(process.pid):  # its leader may not wait for the rest
+                while time.monotonic() < deadline and _group_lives(process.pid):  # its children may still be exiting
                     time.sleep(0.2)
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)

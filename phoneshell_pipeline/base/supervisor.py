@@ -14,7 +14,7 @@ _LONGEST_PAUSE_SECONDS = 60
 
 @dataclass(frozen=True)
 class KeptServer:
-    """A server, and how long it and what it started may take to stop."""
+    """A server to keep running. After `grace_seconds`, one that was asked to stop is killed with its children."""
 
     name: str
     arguments: Sequence[str]

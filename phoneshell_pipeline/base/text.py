@@ -1,4 +1,4 @@
-"""Paths as users type them, and their text files."""
+"""Reading users' text files, and preparing paths and text to be shown or stored."""
 
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from io import StringIO
@@ -15,7 +15,7 @@ def shown_path(path: Path) -> Path:
 
 
 def encoding_of(content: bytes) -> str:
-    """UTF-8, or UTF-16 where a byte-order mark says so. It keeps the mark, so a file can be written back as it was."""
+    """UTF-8, or UTF-16 if a byte-order mark says so. These codecs keep the mark, so a rewritten file still has it."""
     return {BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be"}.get(content[:2], "utf-8")
 
 
@@ -24,12 +24,12 @@ def decode(content: bytes) -> str:
 
 
 def encodable(text: str) -> str:
-    """A model or a file can give half a surrogate pair, which neither JSON nor Parquet takes. It becomes `?`."""
+    """Replace each lone surrogate with `?`. A model or a file can produce one, and JSON and Parquet refuse it."""
     return text.encode(errors="replace").decode()
 
 
 def read_text(path: Path) -> str:
-    """A user's text file."""
+    """Read a user's text file. Raises `InputError` if it cannot be opened or decoded."""
     try:
         return decode(path.read_bytes())
     except OSError as error:

@@ -1,7 +1,7 @@
 """Reading the YAML files that users write into validated models, with a line number for every problem.
 
-Every scalar is read as the text that was typed, and the model decides what it means. So `7:30`, `On` and `007`
-stay text in a text field, which YAML 1.1's own typing would not allow.
+Every scalar is read as the text that was typed, and the pydantic model decides its type. So `7:30`, `On` and `007`
+stay text in a text field. YAML 1.1 itself would read them as 450, true and 7.
 """
 
 import json
@@ -32,7 +32,7 @@ class _Unquoted(str):
 
 
 class _Composer(yaml.composer.Composer, yaml.CBaseLoader):
-    """libyaml's parser, for speed, under Python's composer, which deep nesting cannot crash."""
+    """Parses with libyaml, for speed, but builds the nodes in Python, since deep nesting crashes libyaml's builder."""
 
     def __init__(self, text: str) -> None:
         yaml.CBaseLoader.__init__(self, text)
@@ -89,7 +89,7 @@ class Model(pydantic.BaseModel):
             spelt = {keyword(key): value for key, value in data.items()}
             if len(spelt) < len(data):
                 raise ValueError("two keys differ only in letter case; remove one")
-            # A key left empty means its default. An unknown one stays, to be refused.
+            # A key left empty means its default. An unknown key is kept even if empty, so that it is reported.
             data = {key: value for key, value in spelt.items() if value is not None or key not in cls.model_fields}
         try:
             return handler(data)
@@ -101,13 +101,14 @@ class Model(pydantic.BaseModel):
                     input=item["input"],
                 )
                 for item in error.errors()
-                if item["type"] != "too_short" or not item["input"]  # else each item has its own error
+                # Pydantic also calls a list too short when all its items are invalid, but each has its own error.
+                if item["type"] != "too_short" or not item["input"]
             ]
             raise pydantic.ValidationError.from_exception_data(cls.__name__, details) from None
 
 
 def refusal(problems: Iterable[Problem]) -> pydantic.ValidationError:
-    """For a validator of a whole model to raise, so that each problem is reported at its own line."""
+    """An error for a model's validator to raise, so that each problem is reported at its own line of the file."""
     details = [
         InitErrorDetails(type=PydanticCustomError("worded", "{text}", {"text": text}), loc=place, input=None)
         for place, text in dict.fromkeys(problems)
@@ -116,6 +117,7 @@ def refusal(problems: Iterable[Problem]) -> pydantic.ValidationError:
 
 
 def _word(error: ErrorDetails, keys: Iterable[str]) -> str:
+    """Reword one of pydantic's errors for the author of a file. `keys` are the valid keys, to suggest one."""
     kind, given = error["type"], error["input"]
     key = next((part for part in reversed(error["loc"]) if isinstance(part, str)), "")
     if kind == "worded":
@@ -154,7 +156,7 @@ class Source:
     """The file as it was read."""
 
     def at(self, location: Location) -> str:
-        """`file:line` of a value, or of the nearest thing around it."""
+        """`file:line` of a value. If it is not in the file, that of the nearest mapping or list around it."""
         while location and location not in self.lines:
             location = location[:-1]
         return f"{shown_path(self.path)}:{self.lines.get(location, 1)}"
@@ -180,7 +182,7 @@ def load(path: Path, model: type[M], context: dict[str, Any] | None = None) -> L
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{source.at(())}: the file is over the limit of {MAX_FILE_BYTES:,} bytes")
-        text = read_text(path).replace("\u00a0", " ")  # pasted from a page; YAML would take it for a letter
+        text = read_text(path).replace("\u00a0", " ")  # YAML does not count a no-break space as a space
         source, root = Source(path, {}, text), _Composer(text).get_single_node()
         data = _plain(root, (), source) if root else {}
         return Loaded(model.model_validate(data, context=context), source)
@@ -225,7 +227,7 @@ def parse(text: str, place: str, model: type[M]) -> M:
 def load_all(
     paths: Iterable[Path], model: type[M], key: Callable[[M], str], context: dict[str, Any] | None = None
 ) -> dict[str, Loaded[M]]:
-    """Read many files, each with a key of its own, and report the problems of all of them at once."""
+    """Read many files, and report all their problems at once. Two files with the same `key` are a problem."""
     loaded: dict[str, Loaded[M]] = {}
     problems: list[str] = []
     for path in paths:
@@ -246,6 +248,7 @@ def _refusal(source: Source, node: yaml.Node, cause: str) -> InputError:
 
 
 def _plain(node: yaml.Node, location: Location, source: Source) -> Any:
+    """The node as dicts, lists and text. The line of each value is added to `source`."""
     source.lines.setdefault(location, node.start_mark.line + 1)
     if len(location) > MAX_DEPTH:
         raise InputError(f"{source.at(location)}: nested deeper than the limit of {MAX_DEPTH}")
@@ -272,6 +275,6 @@ def _plain(node: yaml.Node, location: Location, source: Source) -> Any:
             continue
         for part in value if isinstance(value, list) else [value]:
             if not isinstance(part, dict):
-                raise _refusal(source, key_node, '"<<" merges mappings only')
+                raise _refusal(source, key_node, 'the value of "<<" must be a mapping, or a list of mappings')
             merged = part | merged
     return merged | own
