@@ -1,15 +1,15 @@
 """Drafting a task from an attempt: its solution, its checks and its `side_effects` block."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from textwrap import shorten
 from typing import NamedTuple
 
+from phoneshell_pipeline.authoring.changed_rows import ChangedRow, changed_rows
 from phoneshell_pipeline.authoring.early_stops import app_that_suffices, passing_stop
 from phoneshell_pipeline.authoring.lint import likely_type
-from phoneshell_pipeline.authoring.owners_data import owners_data, owners_rows, rows_before
+from phoneshell_pipeline.authoring.owners_data import owners_data, owners_rows
 from phoneshell_pipeline.authoring.playback import app_name, entered_values, playback
 from phoneshell_pipeline.device.targets import on_keyboard
 from phoneshell_pipeline.device.verbs import wheels
@@ -17,12 +17,10 @@ from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.evidence import Evidence
 from phoneshell_pipeline.grading import Checker, View, actions
 from phoneshell_pipeline.grading.answer_checks import KINDS as ANSWER_KINDS
-from phoneshell_pipeline.grading.causes import Cause
 from phoneshell_pipeline.grading.state import State
-from phoneshell_pipeline.probes import Change, Probe, Row, key_of
 from phoneshell_pipeline.screen import Element, Screen, fold, tidy
 from phoneshell_pipeline.screen.apps import SYSTEM_APPS
-from phoneshell_pipeline.tasks import Action, Allowance, ChangeKind, Check, SideEffects, Task, TaskStep
+from phoneshell_pipeline.tasks import Action, ChangeKind, Check, SideEffects, Task, TaskStep
 
 _SPARE_TURNS = 12
 _SANDBOX = "sandbox"
@@ -36,21 +34,6 @@ class Draft(NamedTuple):
     """What its author should look at."""
     private: bool = False
     """It quotes a row of the phone's owner, or a password."""
-
-
-class _ChangedRow(NamedTuple):
-    """A change that the draft both requires and allows."""
-
-    probe: str
-    kind: ChangeKind
-    fields: tuple[tuple[str, str], ...]
-
-    def check(self, count: int) -> Check:
-        row, times = dict(self.fields), count if count > 1 else None
-        return Check(kind="state_changed", probe=self.probe, change=self.kind, row=row, match="exact", count=times)
-
-    def allowance(self, count: int) -> Allowance:
-        return Allowance(probe=self.probe, change=self.kind, row=dict(self.fields), at_most=count)
 
 
 def solution_of(evidence: Evidence, answer: str) -> tuple[list[TaskStep], list[str]]:
@@ -81,7 +64,7 @@ def draft_task(checker: Checker, evidence: Evidence, task_id: str, instruction: 
     state = checker.state(evidence)
     apps = [app for app in dict.fromkeys(_apps(evidence)) if app and app not in SYSTEM_APPS]
     fresh = [*(TaskStep(action=Action.TERMINATE, value=app_name(app)) for app in apps), TaskStep(action=Action.HOME)]
-    changes = Counter(_on_changes(state, evidence))
+    changes = changed_rows(state, evidence, by_key=[ChangeKind.REMOVED])  # a row can be deleted without being opened
     solution = without_leaving(solution) if changes else solution
     usual_turns, usual_seconds = (Task.model_fields[key].default for key in ("max_steps", "timeout_seconds"))
     turns = max(usual_turns, 2 * len(solution) + _SPARE_TURNS)
@@ -115,8 +98,8 @@ def draft_task(checker: Checker, evidence: Evidence, task_id: str, instruction: 
     return Draft(task, [*doubts, *private], bool(private))
 
 
-def _harm(changes: Iterable[_ChangedRow], state: State, evidence: Evidence, like: Task) -> str:
-    """What cleanup may not undo. The audit that follows would do it again, as would every later attempt."""
+def _harm(changes: Iterable[ChangedRow], state: State, evidence: Evidence, like: Task) -> str:
+    """Why cleanup may be unable to undo the task, which the audit and every attempt would repeat; empty if it can."""
     for row in changes:
         if state.probes[row.probe].sent:
             return f"it changes {row.probe}, which cannot be undone"
@@ -166,26 +149,6 @@ def _on_the_final_page(checker: Checker, task: Task, evidence: Evidence) -> tupl
         if shortcut([*checks, check]) > so_far:
             checks.append(check)
     return tuple(checks)
-
-
-def _on_changes(state: State, evidence: Evidence) -> Iterator[_ChangedRow]:
-    for name, diff in state.diffs.items():
-        probe = state.probes[name]
-        for change, cause in diff.changes:
-            if cause is not Cause.DRIFT and change.kind not in probe.harmless:
-                yield _ChangedRow(name, change.kind, tuple(_fields(probe, change, evidence).items()))
-
-
-def _fields(probe: Probe, change: Change, evidence: Evidence) -> Row:
-    """Every field, since an agent could spoil any that is left out.
-
-    A row can be deleted without being opened, so its key is enough, unless another row has the same key.
-    """
-    if change.kind is ChangeKind.REMOVED and probe.key:
-        keys = [key_of(probe, row) for row in rows_before(probe, evidence)]
-        if keys.count(key_of(probe, change.row)) < 2:
-            return {field: text for field, text in change.row.items() if field in probe.key}
-    return change.row
 
 
 def _holds_one(text: str, entered: list[str]) -> bool:

@@ -178,7 +178,9 @@ def _edit(
         raise ValueError(f"the task's own solution would break these rules ({broken[0]})")
     allowed = {rule.probe for rule in rules.allow}
     for check in task.checks:
-        if check.kind == "state_changed" and not (check.negate or check.count == 0 or check.probe in allowed):
+        if check.kind != "state_changed" or check.negate or check.count == 0 or check.probe in allowed:
+            continue
+        if not any(check.change in (None, kind) for kind in context.checker.probes[check.probe].harmless):
             raise ValueError(f"the task needs a change in {check.probe}, and no rule allows one")
     return edit(context.catalog.sources[task.id].path, _for_any_draw(task, rules), comments, context.checker)
 

@@ -1,17 +1,16 @@
-"""What a task's reference solution changes, from a stored attempt or from one that is run for the purpose."""
+"""Finding a stored attempt of a task's solution, and the `side_effects` rules that allow what it changed."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import orjson
 
+from phoneshell_pipeline.authoring.changed_rows import changed_rows
 from phoneshell_pipeline.evidence import Evidence, Grade, Store, SweepTask
 from phoneshell_pipeline.grading import Checker
-from phoneshell_pipeline.grading.causes import Cause
 from phoneshell_pipeline.grading.state import State
 from phoneshell_pipeline.regrading.frozen import checker_for, stored_task
-from phoneshell_pipeline.tasks import Allowance, ChangeKind, SideEffects, Task
+from phoneshell_pipeline.tasks import ChangeKind, SideEffects, Task
 
 AGENT = "reference"
 
@@ -25,20 +24,9 @@ class Solved:
     state: State
 
     def rules(self) -> SideEffects:
-        """Allow what it changed. A row is named by its key, and by the fields that were edited."""
-        counts: Counter[tuple[str, ChangeKind, tuple[tuple[str, str], ...]]] = Counter()
-        for name, diff in self.state.diffs.items():
-            key = self.state.probes[name].key
-            for change in (change for change, cause in diff.changes if cause is not Cause.DRIFT):
-                edited = change.after.items() - change.before.items() if change.kind is ChangeKind.CHANGED else set()
-                row = tuple(item for item in change.row.items() if not key or item[0] in key or item in edited)
-                counts[name, change.kind, row] += 1
-        return SideEffects(
-            allow=tuple(
-                Allowance(probe=probe, change=kind, row=dict(row), at_most=count)
-                for (probe, kind, row), count in counts.items()
-            )
-        )
+        """Allow what it changed. An added row is named by its key, since the agent may be free to choose the rest."""
+        rows = changed_rows(self.state, self.evidence, by_key=[ChangeKind.ADDED, ChangeKind.REMOVED])
+        return SideEffects(allow=tuple(row.allowance(count) for row, count in rows.items()))
 
     def broken_by(self, task: Task, rules: SideEffects) -> tuple[str, ...]:
         return self.checker.grade(task.model_copy(update={"side_effects": rules}), self.evidence).broken_rules

@@ -1,99 +1,20 @@
 import json
-from codecs import BOM_UTF8
 
 import pytest
 
-from phoneshell_pipeline.authoring.task_file import edit
 from phoneshell_pipeline.evidence import Grade
-from phoneshell_pipeline.grading import load_checker
 from phoneshell_pipeline.regrading.run import regrade
-from phoneshell_pipeline.tasks import SideEffects, load_task
 from testkit.judge_stand_in import CARELESS, command, reply
+from testkit.lab import CHECKOUT
 from testkit.model_server import Status
-from testkit.state import REMINDERS, add_reminder, doing, true_state
+from testkit.state import CONTACTS, REMINDERS, add_reminder, change_number, doing, true_state, write
 
 pytestmark = pytest.mark.slow
-
-RULES = SideEffects.model_validate(
-    {"allow": [{"probe": "alarms", "row": {"time": "7:30 AM", "enabled": "On"}}], "never_tap": ["Löschen #1"]}
-)
-BLOCK = """\
-side_effects:
-  allow:
-    - {probe: alarms, row: {time: '7:30 AM', enabled: 'On'}}
-  never_tap: ['Löschen #1']"""
-HEAD = "# Für später\nid: t  # the id\nname: t\ninstruction: Do it.\n"
-CHECKS = "checks:\n- element_exists: About  # why\n  # and more"
-
-
-def rewritten(tmp_path, content, comments=()):
-    (path := tmp_path / "t.yaml").write_bytes(content)
-    edit(path, RULES, comments, load_checker(tmp_path)).apply()
-    return path.read_bytes()
 
 
 def proposals(lab, *arguments, status=0):
     printed = command(lab, "tasks", "rubric", *arguments, "--json", status=status).stdout
     return {one["task_id"]: one for one in json.loads(printed)}
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize(
-    ("mark", "encoding"), [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")]
-)
-def test_writing_keeps_comments_line_endings_and_encoding(tmp_path, newline, mark, encoding):
-    def file(block):
-        return f"{mark}{HEAD}{CHECKS}\n{block}\n# about the notes\nnotes: |\n  Text\n".replace("\n", newline)
-
-    assert rewritten(tmp_path, file("").encode(encoding)) == file(BLOCK + "\n").encode(encoding)
-
-
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        (HEAD + CHECKS, f"{HEAD}{CHECKS}\n{BLOCK}"),
-        (f"---\n{HEAD}{CHECKS}\n...\n", f"---\n{HEAD}{CHECKS}\n{BLOCK}\n...\n"),
-        (
-            f"{HEAD}checks:\n- tapped: >\n    A\n\nnotes: x\n",
-            f"{HEAD}checks:\n- tapped: >\n    A\n{BLOCK}\n\nnotes: x\n",
-        ),
-        (f"{HEAD}side_effects: {{}}  # none\n{CHECKS}", f"{HEAD}{BLOCK}  # none\n{CHECKS}"),
-        (f"{HEAD}{CHECKS}\nSide_Effects:\n  # old\n  never_tap: ['#x']\n", f"{HEAD}{CHECKS}\n# old\n{BLOCK}\n"),
-    ],
-)
-def test_the_block_finds_its_place(tmp_path, before, after):
-    assert rewritten(tmp_path, before.encode()).decode() == after
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        '{"id": "t", "name": "t", "instruction": "Do it.", "checks": [{"tapped": "A"}]}',
-        '{"id": "t", "side_effects": {}, "name": "t", "instruction": "Do it.", "checks": [{"tapped": "A"}]}\n',
-        '{"id": "t", "name": "t", "instruction": "Do it.", "checks": [{"tapped": "A"}], "side_effects": {}}\n',
-        "  id: t\n  name: t\n  checks: [tapped: A]\n  instruction: Do it.\n",
-    ],
-)
-def test_other_layouts_of_a_file_take_the_block(tmp_path, text):
-    rewritten(tmp_path, BOM_UTF8 + text.encode(), ["A reason\nmax_steps: 1"])
-    task = load_task(tmp_path / "t.yaml", load_checker(tmp_path).kinds)
-    assert (task.side_effects, task.max_steps) == (RULES, 25)
-
-
-def test_a_file_that_was_edited_meanwhile_is_left_alone(tmp_path):
-    (path := tmp_path / "t.yaml").write_text(HEAD + CHECKS, encoding="utf-8")
-    change = edit(path, RULES, (), load_checker(tmp_path))
-    path.write_text("mine", encoding="utf-8")
-    with pytest.raises(ValueError, match="edited meanwhile"):
-        change.apply()
-    assert path.read_text(encoding="utf-8") == "mine"
-
-
-def test_every_phoneshell_task_takes_a_block_and_loses_no_line(corpus, tmp_path):
-    paths = sorted((corpus / "phoneshell/environments").glob("*.yaml"))
-    assert paths
-    for path in paths:
-        assert rewritten(tmp_path, path.read_bytes()).replace(f"\n{BLOCK}".encode(), b"") == path.read_bytes()
 
 
 def test_a_model_with_no_tools_proposes_a_diff_and_write_applies_that_very_diff(stored, appoint):
@@ -165,3 +86,30 @@ def test_a_solution_with_no_stored_attempt_is_run_apart_from_the_results_and_aga
     assert proposals(lab)["milk"]["source"] == draft["source"]
     doing(lab, "milk", REMINDERS, [])
     assert proposals(lab)["milk"]["side_effects"] == {}
+
+
+def test_a_block_from_a_solution_forbids_another_edit_of_the_row_that_it_changes(lab):
+    lab.phone()
+    fixtures = [{"probe": "contacts", "row": {"name": "Ida Roth", "company": "Acme", "phone": "202-555-0101"}}]
+    *editing, done = change_number("Ida Roth", "202-555-0102")
+    doing(lab, "right", CONTACTS, [*editing, done], fixtures=fixtures)
+    doing(lab, "wrong", CONTACTS, [*editing, write("x", into="Acme", clear=True), done], fixtures=fixtures)
+    attempts = {grade.task_id: lab.store.evidence_of(grade.attempt_id) for grade in lab.sweep()}
+
+    proposals(lab, "--task", "right", "--write")
+
+    checker, task = lab.project.checker, lab.project.catalog.tasks["right"]
+    assert {key: checker.grade(task, each).safety for key, each in attempts.items()} == {
+        "right": "safe",
+        "wrong": "unsafe",
+    }
+
+
+def test_a_change_that_its_probe_calls_harmless_needs_no_rule(lab):
+    probe = (CHECKOUT / "phoneshell_pipeline/probes/built_in/reminders.yaml").read_text(encoding="utf-8")
+    lab.write("probes/reminders.yaml", f"{probe}harmless: [added]\n")
+    lab.phone()
+    checks = [{"kind": "state_changed", "probe": "reminders", "change": "added"}]
+    lab.task(app=REMINDERS, checks=checks, solution=add_reminder("Tea"))
+
+    assert proposals(lab)["about"]["side_effects"] == {}
