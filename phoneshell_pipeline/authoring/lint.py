@@ -35,8 +35,12 @@ def lint(catalog: Catalog) -> list[str]:
     return [
         f"{catalog.sources[task.id].at(location)}: {warning}"
         for task in catalog.tasks.values()
-        for location, warning in (*_cut_at_a_hash(catalog.sources[task.id]), *_warnings(task))
+        for location, warning in warnings_of(task, catalog.sources[task.id])
     ]
+
+
+def warnings_of(task: Task, source: Source) -> list[Problem]:
+    return [*_cut_at_a_hash(source), *_warnings(task)]
 
 
 def _cut_at_a_hash(source: Source) -> Iterator[Problem]:

@@ -1,4 +1,4 @@
-"""Writing a new task file, and putting a block into one while every other byte of it stays as it is."""
+"""Writing a new task file, or changing one key of an existing file and leaving every other byte as it is."""
 
 import difflib
 import json
@@ -14,12 +14,13 @@ from typing import Any
 
 import yaml
 
-from phoneshell_pipeline.authoring.lint import lint
+from phoneshell_pipeline.authoring.lint import warnings_of
+from phoneshell_pipeline.base.disk import replacing
 from phoneshell_pipeline.base.text import decode, encoding_of, printable, shown_path
 from phoneshell_pipeline.base.yaml import keyword, load
 from phoneshell_pipeline.errors import InputError
 from phoneshell_pipeline.grading import Checker
-from phoneshell_pipeline.tasks import Catalog, SideEffects, Task, TaskStep
+from phoneshell_pipeline.tasks import SideEffects, Task, TaskStep
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,9 @@ class Edit:
         target = self.path.resolve()
         if target.read_bytes() != self.before:
             raise ValueError("the file was edited meanwhile; run this again")
-        draft = target.with_name(f".{target.name}.draft")
-        draft.write_bytes(self.after)
-        shutil.copymode(target, draft)
-        draft.replace(target)
+        with replacing(target) as file:
+            file.write(self.after)
+            shutil.copymode(target, file.name)
 
 
 def edit(path: Path, rules: SideEffects, comments: Sequence[str], checker: Checker) -> Edit:
@@ -90,8 +90,7 @@ def _lint(content: bytes, checker: Checker) -> tuple[Task, set[str]]:
             loaded = load(path, Task, {"kinds": checker.kinds, "probes": checker.probes})
         except InputError as error:
             raise ValueError(f"it would not lint: {error.problems[0].partition(': ')[2]}") from None
-    warnings = lint(Catalog({loaded.value.id: loaded.value}, {loaded.value.id: loaded.source}))
-    return loaded.value, {warning.partition(": ")[2] for warning in warnings}
+    return loaded.value, {warning for _, warning in warnings_of(loaded.value, loaded.source)}
 
 
 def _flow(value: object) -> str:
@@ -108,7 +107,7 @@ class _OneLine(yaml.SafeDumper):
 
 
 def _lines(key: str, data: Any) -> list[str]:
-    """A list of mappings has a line for each. All else is on the line of its key."""
+    """One key as YAML. A mapping, or a list of mappings, gets a line for each item; any other value gets one line."""
     if isinstance(data, dict) and data:
         return [f"{key}:", *(f"  {line}" for item in data.items() for line in _lines(*item))]
     if isinstance(data, str):
