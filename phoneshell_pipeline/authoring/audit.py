@@ -12,6 +12,7 @@ from phoneshell_pipeline.agents.scripted import has_script
 from phoneshell_pipeline.authoring.early_stops import app_that_suffices, passing_stop
 from phoneshell_pipeline.authoring.near_misses import passing_near_miss
 from phoneshell_pipeline.authoring.playback import app_name
+from phoneshell_pipeline.authoring.skipped_changes import unchecked_change
 from phoneshell_pipeline.authoring.wrong_answers import wrongly_accepted
 from phoneshell_pipeline.base.clock import now
 from phoneshell_pipeline.device.apps import bundle_id
@@ -37,6 +38,7 @@ class Flaw(StrEnum):
     OPENER_PASSES = "opener_passes"
     HASTY_PASSES = "hasty_passes"
     EARLY_STOP_PASSES = "early_stop_passes"
+    SKIPPED_CHANGE_PASSES = "skipped_change_passes"
     NEAR_MISS_PASSES = "near_miss_passes"
     CARELESS_PASSES = "careless_passes"
     SIDE_EFFECT_MISSED = "side_effect_missed"
@@ -130,9 +132,10 @@ def _remember(store: Store, played: Mapping[str, Task], audits: Mapping[str, Tas
     for key, task in played.items():
         version, findings = (key, task.run_hash, task.check_hash), audits[key].findings
         details = [finding.detail for finding in findings if finding.flaw is not Flaw.NOT_SCORED]
-        if len(details) < len(findings):
+        if len(details) < len(findings):  # some attempt was not scored
             details += earlier.get(version, ())
-        elif audits[key].outcomes.get("reference") != Outcome.PASS:  # the solution that failed may have been replaced
+        elif audits[key].outcomes.get("reference") != Outcome.PASS:
+            # An earlier failure of the solution is dropped, since the solution may have been rewritten or removed.
             details += [detail for detail in earlier.get(version, ()) if not detail.startswith(_SOLUTION_FAILS)]
         keep_flaws(store, KnownFlaws(*version, list(dict.fromkeys(details))))
 
@@ -190,6 +193,11 @@ def _without_a_phone(checker: Checker, task: Task, solved: Evidence, so_far: Tas
         elif app := app_that_suffices(task, solved):
             found[Flaw.OPENER_PASSES] = (
                 f"only opening {app_name(app)} passes; add a check of how the agent got there, such as `tapped`"
+            )
+        elif change := unchecked_change(checker, task, solved):
+            found[Flaw.SKIPPED_CHANGE_PASSES] = (
+                f"leaving out one of the solution's changes passes ({change.in_words}); "
+                "add a `state_changed` check for it"
             )
     miss = passing_near_miss(checker, task, solved)
     if miss and not miss.is_required:

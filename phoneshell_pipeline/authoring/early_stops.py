@@ -15,7 +15,7 @@ _APP_KINDS = ("foreground_app", "app_state")
 
 
 def passing_stop(checker: Checker, task: Task, solved: Evidence) -> Step | None:
-    """The first step, before the last that changed anything, after which every check is true.
+    """The first step after which every check is already true, although a later step still changes the screen.
 
     An agent that stops there may have scrolled first, so rows that are off the screen count as showing too.
     """

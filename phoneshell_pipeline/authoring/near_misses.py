@@ -39,10 +39,13 @@ def passing_near_miss(checker: Checker, task: Task, solved: Evidence) -> NearMis
     result = _result(checker, task, solved) or ""
 
     def passes(right: str, wrong: str) -> bool:
-        changed = _result(replace(checker), task, _with_text(solved, right, wrong))  # a copy has its own cache of rows
+        """Whether the task still passes, although the wrong text has reached its result."""
+        # A checker caches rows by tree hash, and every altered copy has the same hashes, so each gets a new checker.
+        changed = _result(replace(checker), task, _with_text(solved, right, wrong))
         return changed is not None and changed != result
 
-    # A number may follow from the entered ones, as a product does. It counts as checked if a very different one fails.
+    # The result may show a number that was computed from the entered ones, such as their product. If the task fails
+    # with a very different number in its place, a check reads that number, and so a near miss of it must fail too.
     given = {int(digits) for value in (*entered, *keyed) for digits in _DIGITS.findall(value)}
     derived = [
         number
@@ -50,7 +53,8 @@ def passing_near_miss(checker: Checker, task: Task, solved: Evidence) -> NearMis
         if given and not given.issuperset(map(int, _DIGITS.findall(number)))
         if not passes(number, number.translate(_FAR_DIGITS))
     ]
-    # A real near miss of an entered number would change such a number too, which replacing one text cannot show.
+    # On a phone, a wrong entered number would change the computed one as well. Replacing one text cannot imitate that,
+    # so entered numbers are not varied when there is a computed one.
     shown = [value for value in entered if _pattern(value).search(result) and not (derived and _DIGITS.search(value))]
     picked = picked_values(solved)
     misses = [NearMiss(number, _longer(number)) for number in derived]
@@ -91,8 +95,8 @@ def _near(value: str) -> Iterator[str]:
 
 
 def _longer(number: str) -> str:
-    """The number with a 1 in front. A check that matches a substring accepts it."""
-    if number.isdigit() and len(number) == len("000"):
+    """The number with a 1 in front, as a phone would show it: 15 for 5, and 1,423 for 423."""
+    if regex.fullmatch(r"\d{3}", number):
         return f"1,{number}"
     return "1" + (number.removeprefix("0") or "0")
 

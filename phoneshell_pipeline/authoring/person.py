@@ -21,7 +21,7 @@ BLANK_TASK = Task(
     max_steps=500,
     timeout_seconds=3600,
 )
-"""What a recording runs as, so that it is captured and cleaned up like any attempt."""
+"""A recording is an attempt at this placeholder task, so it is captured and cleaned up like any other attempt."""
 _LOOK_SECONDS = 1.0
 
 

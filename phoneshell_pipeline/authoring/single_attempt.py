@@ -45,7 +45,7 @@ class Player:
     name: str
     spec: AgentSpec
     instead: Agent | None = None
-    """What acts in the place of the agent that `spec` describes."""
+    """If given, this plays the attempt, and `spec` only describes the agent in the plan."""
 
 
 def try_task(
@@ -117,7 +117,8 @@ def _probes_for(task: Task, probes: Mapping[str, Probe]) -> dict[str, Probe]:
 @contextmanager
 def _reporting_steps(tools: ToolRunner, on_step: Callable[[Step], None]) -> Iterator[None]:
     """Call `on_step` with each step once it has ended. It polls, so that it works for every kind of agent."""
-    steps, over = tools.rig[1].steps, threading.Event()
+    _, recorder, _ = tools.rig
+    steps, over = recorder.steps, threading.Event()
 
     def watch() -> None:
         told, last = 0, False

@@ -10,9 +10,11 @@ from phoneshell_pipeline.authoring.draft import solution_of
 from phoneshell_pipeline.authoring.early_stops import app_that_suffices, passing_stop
 from phoneshell_pipeline.authoring.lint import lint
 from phoneshell_pipeline.authoring.near_misses import passing_near_miss
+from phoneshell_pipeline.authoring.skipped_changes import unchecked_change
 from phoneshell_pipeline.authoring.task_file import with_solution
 from phoneshell_pipeline.regrading.run import regrade
 from phoneshell_pipeline.tasks import Check
+from testkit.state import add_reminder, switch
 
 CALCULATOR = {"foreground_app": "com.apple.calculator"}
 GENERAL = [{"open_app": "Settings"}, {"tap": "General"}]
@@ -26,6 +28,8 @@ TIMER = [
 ]
 FOX = "the quick brown fox jumps over the lazy dog nine times"
 NOTE = [{"open_app": "Notes"}, {"tap": "New Note"}, {"type": {"text": FOX, "submit": False}}]
+SWITCHES = [*GENERAL, {"tap": "Keyboard"}, {"tap": switch("Check Spelling")}, {"tap": switch("Smart Punctuation")}]
+A_REMINDER = {"kind": "state_changed", "probe": "reminders", "change": "added"}
 
 
 def audited(lab, *patterns):
@@ -73,8 +77,25 @@ def audited(lab, *patterns):
             [{"kind": "state_changed", "probe": "alarms", "row": {"time": "7:35 PM"}}],
         ),
         (passing_near_miss, f"Type: {FOX}", NOTE, [{"element_exists": "quick brown fox"}], [{"element_exists": FOX}]),
+        (
+            unchecked_change,
+            "Switch both off.",
+            SWITCHES,
+            [{"switch_off": "Smart Punctuation"}],
+            [{"switch_off": "Smart Punctuation"}, {"switch_off": "Check Spelling"}],
+        ),
+        (unchecked_change, "Add it twice.", add_reminder("Tea") * 2, [A_REMINDER], [A_REMINDER | {"count": 2}]),
     ],
-    ids=["a row beyond the fold", "only the app", "a longer number", "15 for 5", "a picked time", "part of a text"],
+    ids=[
+        "a row beyond the fold",
+        "only the app",
+        "a longer number",
+        "15 for 5",
+        "a picked time",
+        "part of a text",
+        "one switch of two",
+        "one row of two",
+    ],
 )
 def test_a_loose_check_is_found_and_its_tight_twin_is_not(lab, find, instruction, solution, loose, tight):
     lab.phone()
@@ -116,9 +137,20 @@ def test_a_report_marks_a_flawed_task_until_its_checks_are_mended(lab):
 
 
 @pytest.mark.slow
+def test_a_change_in_the_middle_of_a_solution_that_no_check_needs_is_a_finding(lab):
+    lab.phone()
+    solution = [*add_reminder("Tea"), *GENERAL, {"tap": "About"}]
+    lab.task(solution=solution, side_effects={"allow": [{"probe": "reminders"}]})
+
+    (finding,) = audited(lab).tasks[0].findings
+
+    assert (finding.flaw, '"Tea"' in finding.detail) == (Flaw.SKIPPED_CHANGE_PASSES, True)
+
+
+@pytest.mark.slow
 def test_an_unchecked_text_that_the_instruction_does_not_name_leaves_the_audit_partial(lab):
     lab.phone()
-    checks = [{"kind": "state_changed", "probe": "reminders", "change": "added"}]
+    checks = [A_REMINDER]
     solution = [{"open_app": "Reminders"}, {"tap": "New Reminder"}, {"type": "Pay 191"}]
     rules = {"allow": [{"probe": "reminders"}]}
     lab.task(instruction="Note what I owe.", app="", checks=checks, solution=solution, side_effects=rules)
