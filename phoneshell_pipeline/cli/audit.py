@@ -35,8 +35,9 @@ def audit(
     """Test on the phones that each task's solution passes, and that the usual shortcuts fail.
 
     The shortcuts are doing nothing (`idle`), only opening the app (`opener`), stopping one step early (`hasty`) and
-    leaving a side effect (`careless`). The checks must also fail on each earlier screen of the solution, on a near miss
-    of each value that it enters, on a wrong answer, and on an answer that gives both a wrong and the right value.
+    leaving a side effect (`careless`). The checks must also fail on each earlier screen of the solution, without any
+    one of its changes, on a near miss of each value that it enters, on a wrong answer, and on an answer that gives
+    both a wrong and the right value.
 
     Exits with 1 if there is a finding, or if a task file could not be used.
     """
