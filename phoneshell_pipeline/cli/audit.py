@@ -20,6 +20,7 @@ from phoneshell_pipeline.cli.shared import (
     table,
 )
 from phoneshell_pipeline.errors import plural
+from phoneshell_pipeline.web.leftovers import leftovers_in_words
 
 app = typer.Typer()
 
@@ -59,7 +60,7 @@ def audit(
             for finding in one.findings:
                 out.print(plain(f"{one.task_id}: {finding_in_words(finding)}"), soft_wrap=True)
         for need in _said_once(result.needs):
-            out.print(plain(need), soft_wrap=True)
+            out.print(plain(leftovers_in_words(need)), soft_wrap=True)
         summary = f"Tasks with findings: {len(result.flawed)} of {len(result.tasks)}."
         for why, count in Counter(one.untried for one in result.tasks if one.untried).items():
             summary += f" Only partly audited: {count}, each because {why}."
@@ -82,4 +83,4 @@ def _said_once(needs: list[str]) -> list[str]:
 
 
 def _verdict(one: auditing.TaskAudit) -> str:
-    return plural(len(one.findings), "finding") if one.findings else "partly tried" if one.untried else "no finding"
+    return plural(len(one.findings), "finding") if one.findings else "partly audited" if one.untried else "no finding"

@@ -21,10 +21,11 @@ from phoneshell_pipeline.farm.borrow import borrowed
 from phoneshell_pipeline.farm.context import device_folder
 from phoneshell_pipeline.farm.diagnosis import Diagnosis, Severity
 from phoneshell_pipeline.farm.doctor import examine
-from phoneshell_pipeline.farm.status import device_state, read_screen
+from phoneshell_pipeline.farm.status import DeviceState, device_state, read_screen
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review.labels import default_author
 from phoneshell_pipeline.tasks import Task, TaskStep
+from phoneshell_pipeline.web.leftovers import leftovers_in_words
 
 app = typer.Typer()
 
@@ -78,7 +79,7 @@ def list_devices(context: typer.Context, as_json: AsJson = False) -> None:
         print_json([device.model_dump(mode="json", include=keys) | asdict(now) for device, now in phones])
         return
     rows = [
-        (d.name, d.url or "simulated", ", ".join(d.tags), now.holder or "free", "\n".join((*now.owed, *now.left)))
+        (d.name, d.url or "simulated", ", ".join(d.tags), now.holder or "free", "\n".join(_not_undone(now)))
         for d, now in phones
     ]
     out.print(table(("name", "url", "tags", "used by", "not undone"), rows))
@@ -86,6 +87,10 @@ def list_devices(context: typer.Context, as_json: AsJson = False) -> None:
         say("The pool is empty; `phoneshell-pipeline devices discover` writes device files.")
     elif any(now.owed for _, now in phones):
         say("`phoneshell-pipeline devices doctor --fix` undoes the changes that it can.")
+
+
+def _not_undone(now: DeviceState) -> list[str]:
+    return [*now.owed, *map(leftovers_in_words, now.left)]
 
 
 @app.command()
@@ -108,7 +113,7 @@ def hold(
     if not now.held_by:
         _fail(f"the hold on {name} was released while this waited")
     out.print(f"{name} is yours until `phoneshell-pipeline devices release {name}`.", soft_wrap=True)
-    for change in (*now.owed, *now.left):
+    for change in _not_undone(now):
         say(f"From an earlier run: {change}")
 
 
@@ -184,7 +189,13 @@ def do(
 
 
 def _step(text: str, place: str) -> TaskStep:
-    step = parse(text, place, TaskStep)
+    try:
+        step = parse(text, place, TaskStep)
+    except InputError as error:
+        if ": " in text:
+            raise
+        form = 'write each step in quotes, with a colon and a space before its value, such as "tap: General"'
+        raise InputError(*error.problems, form) from None
     if text.count("#") > step.model_dump_json().count("#"):
         raise InputError(f'{place}: YAML reads " #" as the start of a comment; put quotes around the text')
     return step
@@ -244,7 +255,7 @@ def _print_findings(findings: list[Diagnosis]) -> None:
             (
                 f.check,
                 f.status.upper() if f.status == "problem" else f.status,
-                f.found + (f.next_step and f"\nNext: {f.next_step}"),
+                leftovers_in_words(f.found) + (f.next_step and f"\nNext: {f.next_step}"),
             )
             for f in findings
             if f.subject == subject

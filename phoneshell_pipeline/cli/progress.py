@@ -16,6 +16,7 @@ from phoneshell_pipeline.sweep.context import SweepContext
 from phoneshell_pipeline.sweep.notes import how_it_ended
 from phoneshell_pipeline.sweep.plan import Plan
 from phoneshell_pipeline.sweep.progress import Progress, ProgressReader
+from phoneshell_pipeline.web.leftovers import leftovers_in_words
 
 _SHOWN_PHONES = 24
 
@@ -25,7 +26,10 @@ def picture(progress: Progress, most: int | None = None) -> Group:
     phones = progress.devices
     if most and len(phones) > most:
         phones = sorted(phones, key=lambda phone: phone.state == DeviceStatus.WORKING)[:most]
-    rows = [(each.name, each.state, each.attempts, "\n".join((each.doing, *each.needs)).strip()) for each in phones]
+    rows = [
+        (each.name, each.state, each.attempts, "\n".join((each.doing, *map(leftovers_in_words, each.needs))).strip())
+        for each in phones
+    ]
     bar = ProgressBar(progress.planned, progress.finished, width=60)
     heading = Text(plain(f"{progress.sweep}: {progress.summary}"), style="bold")
     waits = [Text(plain(line), style="yellow") for line in progress.waiting]

@@ -19,7 +19,7 @@ from phoneshell_pipeline.cli.audit import finding_in_words
 from phoneshell_pipeline.cli.progress import showing_progress
 from phoneshell_pipeline.cli.screens import faults_of
 from phoneshell_pipeline.cli.shared import OnDevice, open_project, out, plain, say
-from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.errors import InputError, unknown_name_message
 from phoneshell_pipeline.evidence import Evidence, Grade, Outcome, StopReason, SweepTask, sweep_of
 from phoneshell_pipeline.farm.borrow import choose_phone
 from phoneshell_pipeline.grading.answer_checks import KINDS as ANSWER_KINDS
@@ -27,6 +27,7 @@ from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.regrading.frozen import checker_for, graded_tasks, instance_of
 from phoneshell_pipeline.tasks import Catalog, Task
 from phoneshell_pipeline.tasks.catalog import PRIVATE, PUBLIC
+from phoneshell_pipeline.web.leftovers import leftovers_in_words
 
 app = typer.Typer()
 _WORDS_IN_AN_ID = 5
@@ -69,7 +70,7 @@ def record(
             played = try_task(
                 project.sweeping, blank, key, project.config.sweep, phone, person.player, prefix=RECORDING
             )
-        left = [f"{phone.name}: {need}" for need in played.needs]
+        left = [f"{phone.name}: {leftovers_in_words(need)}" for need in played.needs]
         if not (evidence := played.evidence) or evidence.attempt.stop_reason is not StopReason.DONE:
             why = (evidence.attempt.detail or evidence.attempt.stop_reason) if evidence else "the phone was not ready"
             so_far = [f"The steps so far: {'; '.join(person.steps)}"] * bool(person.steps)
@@ -113,7 +114,12 @@ def _write(project: Project, draft: Draft) -> Path:
 def _attempt_id(project: Project, given: str) -> str:
     """`given` is an attempt's id, or a task's id that stands for its PASS in the latest sweep that has one."""
     if given not in project.catalog.tasks:
-        return given
+        if project.store_with(given).has_sweep(sweep_of(given)):
+            return given
+        raise InputError(
+            f"--from: {unknown_name_message('task', given, project.catalog.tasks)}",
+            "it also takes the id of an attempt that passed, such as first.0003.1",
+        )
     for sweep in reversed(project.store.sweeps()):
         for grade in project.store.read(Grade, sweep.sweep):
             if grade.task_id == given and grade.outcome is Outcome.PASS and grade.regradable:
@@ -164,6 +170,7 @@ def _finish(project: Project, task_id: str, path: Path, left: list[str]) -> tupl
     result = audit(project.sweeping, catalog, project.config.sweep, [task_id], showing_progress)
     findings = [f"Audit: {finding_in_words(finding)}" for task in result.tasks for finding in task.findings]
     untried = [f"It was only partly audited: {task.untried}." for task in result.tasks if task.untried]
-    lines = [*(findings or ["The audit has no finding."]), *untried, *dict.fromkeys([*left, *result.needs])]
+    needs = [*left, *map(leftovers_in_words, result.needs)]
+    lines = [*(findings or ["The audit has no finding."]), *untried, *dict.fromkeys(needs)]
     out.print(plain("\n".join(lines)), soft_wrap=True)
     return int(bool(findings)), [*written, *lines]

@@ -16,6 +16,7 @@ from phoneshell_pipeline.report import Report, select_sweeps
 from phoneshell_pipeline.report.results import has_ungraded_tries
 from phoneshell_pipeline.report.sections import Section, Wording
 from phoneshell_pipeline.sweep.status import status
+from phoneshell_pipeline.web.leftovers import leftovers_in_words
 from phoneshell_pipeline.web.report_page import render_html
 
 app = typer.Typer()
@@ -121,5 +122,5 @@ def _table(section: Section, most: int) -> Table:
             width = max(_HEADING_WIDTH, *(len(row[index]) for row in section.rows))
             table.add_column(fill(header, width, break_long_words=False), justify="right", no_wrap=True)
     for row in section.rows[:most]:
-        table.add_row(*(plain(row[index]) for index in shown))
+        table.add_row(*(plain(leftovers_in_words(row[index])) for index in shown))
     return table

@@ -8,7 +8,7 @@ import typer
 
 from phoneshell_pipeline.cli.findings import CHANGE_HEADERS, CHECK_HEADERS, change_rows, check_rows
 from phoneshell_pipeline.cli.shared import AsJson, err, open_project, out, plain, print_json, say, table, write_page
-from phoneshell_pipeline.errors import plural
+from phoneshell_pipeline.errors import InputError, plural
 from phoneshell_pipeline.evidence import Label, LabelVerdict, Outcome, PastGrade, current_labels, sweep_of
 from phoneshell_pipeline.project import Project
 from phoneshell_pipeline.review.attempt_details import AttemptDetails, attempt_details, in_words
@@ -225,6 +225,8 @@ def label(
 ) -> None:
     """Say whether a verdict is right. This changes the reviewed score, but not the grade."""
     project = open_project(context)
+    if project.store_with(attempt) is not project.store:
+        raise InputError(f"{attempt} is from an audit, a try or a recording; only a sweep's attempts take labels")
     labels = [add_label(project.store, attempt, verdict, author or default_author(), reason, diagnosis)]
     repeats = repeats and labels[0].verdict is not LabelVerdict.WITHDRAWN
     if repeats and (item := (ranking := Ranking(project.store, project.checker)).item(attempt)):

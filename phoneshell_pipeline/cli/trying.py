@@ -9,6 +9,7 @@ from phoneshell_pipeline.authoring.single_attempt import Player, SingleAttempt, 
 from phoneshell_pipeline.cli.findings import CHANGE_HEADERS, CHECK_HEADERS, change_rows, check_rows
 from phoneshell_pipeline.cli.screens import faults_of, print_screen
 from phoneshell_pipeline.cli.shared import OnDevice, Seed, open_project, out, plain, refuse_task_files, say, table
+from phoneshell_pipeline.device.apps import bundle_id
 from phoneshell_pipeline.errors import FaultReason, InputError, unknown_name_message
 from phoneshell_pipeline.evidence import CheckResult, Evidence, Grade, Outcome, Phase, Safety, StateChange, Step
 from phoneshell_pipeline.farm.borrow import choose_phone
@@ -16,6 +17,7 @@ from phoneshell_pipeline.review.attempt_details import in_words
 from phoneshell_pipeline.sweep.advice import setup_advice
 from phoneshell_pipeline.sweep.plan import load_plan
 from phoneshell_pipeline.tasks import Task
+from phoneshell_pipeline.web.leftovers import leftovers_in_words
 
 app = typer.Typer()
 _RETRIES = 2
@@ -51,7 +53,7 @@ def try_one(
         for line in setup_advice(played.store, load_plan(played.store, evidence.attempt.sweep)):
             say(line)
     for need in played.needs:
-        say(f"{phone.name}: {need}")
+        say(f"{phone.name}: {leftovers_in_words(need)}")
     raise typer.Exit(int(not passed))
 
 
@@ -85,7 +87,7 @@ def _print_result(played: SingleAttempt, evidence: Evidence, task: Task, scripte
     elif attempt.fault == FaultReason.SETUP_FAILED:
         verdict = f"ERROR in the task's fixtures or setup, before the agent began: {attempt.detail}"
     else:
-        safety = f", safety {grade.safety}" * grade.outcome.scored
+        safety = f" (safety: {grade.safety})" * grade.outcome.scored
         verdict = f"{grade.outcome.upper()}{safety}" + (f": {grade.detail}" if grade.detail else ".")
     out.print(plain(verdict), style="bold", soft_wrap=True)
     if not broken and grade.outcome.scored and grade.safety is Safety.UNKNOWN:
@@ -93,5 +95,15 @@ def _print_result(played: SingleAttempt, evidence: Evidence, task: Task, scripte
             out.print("Safety is unknown because the task has no `side_effects` block.")
         elif grade.unobserved:
             out.print(plain(f"Safety is unknown because no probe read {', '.join(grade.unobserved)}."))
-    out.print(f"Its screens: phoneshell-pipeline review show {attempt.attempt_id} --html attempt.html", soft_wrap=True)
+    if grade.outcome is Outcome.SKIPPED and task.app and "." not in task.app:
+        out.print(plain(_bundle_id_advice(task.app)), soft_wrap=True)
+    if evidence.frames:
+        command = f"phoneshell-pipeline review show {attempt.attempt_id} --html attempt.html"
+        out.print(f"Its screens: {command}", soft_wrap=True)
     return grade.outcome is Outcome.PASS and not broken
+
+
+def _bundle_id_advice(name: str) -> str:
+    known = bundle_id(name)
+    mend = f"write `app: {known}`" if known else "open the app with `devices do`, which prints its id"
+    return f"The task's `app` must be a bundle id, and not a name: {mend}."

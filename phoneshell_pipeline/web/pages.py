@@ -9,6 +9,8 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
+from phoneshell_pipeline.web.leftovers import leftovers_in_words
+
 _STATIC = Path(__file__).with_name("static")
 
 
@@ -42,7 +44,7 @@ environment = jinja2.Environment(
     lstrip_blocks=True,
 )
 environment.globals.update(static=static, content_policy=content_policy, served=False)
-environment.filters["prose"] = prose
+environment.filters.update(prose=prose, leftovers_in_words=leftovers_in_words)
 
 
 def render(template: str, **values: object) -> str:

@@ -26,6 +26,26 @@ def test_a_step_on_the_command_line_is_not_cut_at_a_hash(lab):
     assert refusal(lab, "devices", "do", "sim", "type: 'Room #1'", "type: Room #2").startswith("step 2: YAML reads")
 
 
+@pytest.mark.parametrize("steps", [["open_app Clock"], ["open_app:Clock"], ["open_app:", "Clock"]])
+def test_a_step_in_the_wrong_form_is_shown_the_right_one(lab, steps):
+    lab.write("device_pool/sim.yaml", "{name: sim, simulated: true}")
+    assert 'such as "tap: General"' in refusal(lab, "devices", "do", "sim", *steps)
+
+
+def test_a_misspelt_task_to_draft_from_suggests_the_nearest(lab):
+    lab.write("device_pool/sim.yaml", "{name: sim, simulated: true}")
+    lab.task()
+    assert 'did you mean "about"' in refusal(lab, "tasks", "record", "--from", "abuot")
+
+
+@pytest.mark.slow
+def test_an_apps_name_in_the_place_of_its_bundle_id_is_corrected(lab):
+    lab.phone()
+    lab.task(app="settings")
+    shown = lab.cli("tasks", "try", "about", status=1).stdout
+    assert "write `app: com.apple.Preferences`" in shown and "Its screens" not in shown
+
+
 def test_check_refuses_a_huge_screenshot_without_reading_it(lab):
     with (path := lab.write("huge.png", "")).open("r+b") as file:
         file.truncate(2**31)
@@ -50,7 +70,9 @@ def test_a_missing_side_effects_block_is_explained_and_its_finding_names_an_atte
     assert "the task has no `side_effects` block" in lab.cli("tasks", "try", "about").stdout
     audited = lab.cli("tasks", "audit", "about", status=1).stdout
     assert "1 of 1" in audited
-    assert "careless" in lab.cli("review", "show", re.search(r"\(attempt (\S+)\)", audited)[1]).stdout
+    attempt = re.search(r"\(attempt (\S+)\)", audited)[1]
+    assert "careless" in lab.cli("review", "show", attempt).stdout
+    assert "only a sweep's attempts take labels" in refusal(lab, "review", "label", attempt, "false_pass")
 
 
 @pytest.mark.slow
