@@ -40,7 +40,8 @@ def test_usage_counts_every_file_and_the_nights_left(lab, command, monkeypatch):
     kinds = {kind["kind"]: (kind["files"], kind["bytes"]) for kind in used["kinds"]}
     assert (kinds["dagster"], kinds["someone_elses"], kinds["screenshots"][0]) == ((1, 100_000), (1, 5), 7)
     assert used["total_bytes"] == sum(map(len, contents(lab).values())) + 100_000
-    fixed = sum(len(content) for path, content in contents(lab).items() if path.stem in ("0-schema", "format"))
+    of_no_sweep = ("0-schema", "format", "latest-sweep")
+    fixed = sum(len(content) for path, content in contents(lab).items() if path.stem in of_no_sweep)
     assert used["bytes_per_night"] == round((used["total_bytes"] - fixed) / 2)
     assert used["nights_left"] == 10**7 // used["bytes_per_night"]
 
