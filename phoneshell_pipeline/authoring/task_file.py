@@ -61,6 +61,7 @@ def with_solution(path: Path, steps: Sequence[TaskStep], comments: Sequence[str]
 def as_file(task: Task, comments: Sequence[str]) -> str:
     data = task.model_dump(mode="json", exclude_defaults=True)
     data |= {key: list(map(_short, getattr(task, key))) for key in ("setup", "solution", "teardown") if key in data}
+    data |= {key: int(value) for key, value in data.items() if isinstance(value, float) and value.is_integer()}
     return "\n".join([*map(_comment, comments), *(line for item in data.items() for line in _lines(*item)), ""])
 
 

@@ -125,7 +125,9 @@ def test_a_tasks_latest_pass_gives_a_solution_without_its_return_to_the_home_scr
     }
     lab.task(solution=[*REMINDER, "home"], **keys)
     assert "no sweep has a PASS of about" in lab.cli("tasks", "record", "--from", "about", status=2).stderr
-    lab.sweep()
+    (passed,) = lab.sweep()
+    lab.task(instruction="Add two reminders.", **keys)
+    assert f"or name {passed.attempt_id}" in lab.cli("tasks", "record", "--from", "about", status=2).stderr
     path = lab.task(solution=None, **keys)
     path.write_text(path.read_text().replace("solution: null\n", ""))
 
@@ -248,6 +250,11 @@ def test_any_text_survives_the_writing_of_a_task_file(lab, text):
     task = Task(id="a", name="a", instruction=f"Do {text}.", checks=[{"tapped": f"{text}."}], solution=steps)
     path = lab.write("a.yaml", as_file(task, [text]))
     assert load_task(path, lab.project.checker.kinds) == task
+
+
+def test_whole_seconds_are_written_without_a_fraction():
+    task = Task(id="a", name="a", instruction="Do it.", checks=[{"tapped": "Go"}], timeout_seconds=288)
+    assert "timeout_seconds: 288\n" in as_file(task, [])
 
 
 @pytest.mark.parametrize(("content", "cause"), [("<html>", "the tree cannot be read"), (None, "over the limit")])
