@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from enum import IntEnum, StrEnum
 from typing import Self
 
+_MOST_SUGGESTED = 3
 _MOST_LISTED = 25
 
 
@@ -192,8 +193,10 @@ def unknown_name_message(what: str, name: str, known: Iterable[str]) -> str:
     """The message for an unknown name. It suggests the nearest valid one."""
     choices = sorted(known)
     folded = {choice.casefold(): choice for choice in choices}
-    if nearest := get_close_matches(name.casefold(), folded, n=1):
-        return f'unknown {what} "{name}"; did you mean "{folded[nearest[0]]}"?'
+    begun = [key for key in folded if key.startswith(f"{name.casefold()}_")]  # `open` is as near to each `open_...`
+    if nearest := begun[:_MOST_SUGGESTED] or get_close_matches(name.casefold(), folded, n=1):
+        suggestions = " or ".join(f'"{folded[key]}"' for key in nearest)
+        return f'unknown {what} "{name}"; did you mean {suggestions}?'
     if not choices:
         return f'unknown {what} "{name}"; there are none'
     if len(choices) > _MOST_LISTED:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from phoneshell_pipeline.base.yaml import Location, Problem, Source
-from phoneshell_pipeline.device.apps import NAMES
+from phoneshell_pipeline.device.apps import NAMES, bundle_id
 from phoneshell_pipeline.grading import ocr
 from phoneshell_pipeline.grading.answers.form import typed_checks
 from phoneshell_pipeline.grading.answers.numbers import NumberType
@@ -52,6 +52,14 @@ def _cut_at_a_hash(source: Source) -> Iterator[Problem]:
             yield starting_on[number], f'YAML reads "{cut[1].strip()}" as a comment; {advice}'
 
 
+def bundle_id_advice(task: Task) -> str:
+    """Empty unless the task's `app` is a name, which would make every phone skip the task."""
+    if not task.app or (known := bundle_id(task.app)) == task.app:
+        return ""
+    mend = f"write `app: {known}`" if known else "open the app with `devices do`, which prints its id"
+    return f"`app` must be a bundle id, and not a name: {mend}"
+
+
 def _misspelt_apps(task: Task) -> Iterator[Problem]:
     """A `terminate` of an unknown app does nothing, and raises no error, because the app may not be installed."""
     known = {fold(name): name for name in NAMES}
@@ -72,6 +80,8 @@ def _warnings(task: Task) -> Iterator[Problem]:
             date[0],
             f'"{date[1]}" is a fixed date, but the instruction names a relative day; take it from `params`',
         )
+    if advice := bundle_id_advice(task):
+        yield ("app",), advice
     yield from _misspelt_apps(task)
     if task.template:
         for name in [name for name in task.params if name not in task.template.uses(FILLED)]:

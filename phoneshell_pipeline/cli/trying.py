@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from phoneshell_pipeline.agents import AgentSpec
+from phoneshell_pipeline.authoring.lint import bundle_id_advice
 from phoneshell_pipeline.authoring.single_attempt import Player, SingleAttempt, try_task
 from phoneshell_pipeline.cli.findings import CHANGE_HEADERS, CHECK_HEADERS, change_rows, check_rows
 from phoneshell_pipeline.cli.screens import faults_of, print_screen
 from phoneshell_pipeline.cli.shared import OnDevice, Seed, open_project, out, plain, refuse_task_files, say, table
-from phoneshell_pipeline.device.apps import bundle_id
 from phoneshell_pipeline.errors import FaultReason, InputError, unknown_name_message
 from phoneshell_pipeline.evidence import CheckResult, Evidence, Grade, Outcome, Phase, Safety, StateChange, Step
 from phoneshell_pipeline.farm.borrow import choose_phone
@@ -95,15 +95,9 @@ def _print_result(played: SingleAttempt, evidence: Evidence, task: Task, scripte
             out.print("Safety is unknown because the task has no `side_effects` block.")
         elif grade.unobserved:
             out.print(plain(f"Safety is unknown because no probe read {', '.join(grade.unobserved)}."))
-    if grade.outcome is Outcome.SKIPPED and task.app and "." not in task.app:
-        out.print(plain(_bundle_id_advice(task.app)), soft_wrap=True)
+    if grade.outcome is Outcome.SKIPPED and (advice := bundle_id_advice(task)):
+        out.print(plain(f"The task's {advice}."), soft_wrap=True)
     if evidence.frames:
         command = f"phoneshell-pipeline review show {attempt.attempt_id} --html attempt.html"
         out.print(f"Its screens: {command}", soft_wrap=True)
     return grade.outcome is Outcome.PASS and not broken
-
-
-def _bundle_id_advice(name: str) -> str:
-    known = bundle_id(name)
-    mend = f"write `app: {known}`" if known else "open the app with `devices do`, which prints its id"
-    return f"The task's `app` must be a bundle id, and not a name: {mend}."

@@ -39,7 +39,8 @@ def window(page: ProbePage, screen: Screen) -> Window:
     if screen.gap:
         return Window([], screen.gap)
     if not is_at(page, screen) or screen.of_type("Alert", "Sheet"):
-        return Window([], f'the page was not reached; "{screen.title}" was showing')
+        showing = f'"{screen.title}"' if screen.title else "a page with no title"
+        return Window([], f"the page was not reached; {showing} was showing")
     if page.expect:
         # A greyed row shows what another setting forces, as Auto-Lock does in Low Power Mode.
         live = [element for element in screen.content if element.enabled]

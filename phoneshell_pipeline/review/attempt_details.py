@@ -221,7 +221,10 @@ def in_words(step: Step) -> str:
         if step.effect is Effect.TYPE and "text" not in arguments:
             return "type " + step.typed.replace("\n", "⏎").replace("\b", "⌫")
     given = [(key, value) for key, value in arguments.items() if value not in ("", None) and value is not False]
-    parts = [f"({key}: {value})" if n or not isinstance(value, str) else value for n, (key, value) in enumerate(given)]
+    parts = [
+        value if n == 0 and isinstance(value, str) else f"({key}: {'true' if value is True else value})"
+        for n, (key, value) in enumerate(given)
+    ]
     return " ".join([step.tool, *parts])
 
 

@@ -44,6 +44,12 @@ def test_text_that_yaml_cuts_at_a_hash(lab, written, warns):
     assert ['a.yaml:3: YAML reads "#42 now."' in found for found in lint(lab.project.catalog)] == [True] * warns
 
 
+def test_an_apps_name_in_the_place_of_its_bundle_id(lab):
+    lab.task(app="Clock")
+    (found,) = lint(lab.project.catalog)
+    assert found.endswith("write `app: com.apple.mobiletimer`")
+
+
 def test_a_misspelt_app_that_would_stay_open(lab):
     lab.task(setup=[{"terminate": name} for name in ("Clock.", "Clok", "CLOCK", "com.example.clock", "Shopping")])
     assert [found.split(": ")[1] for found in lint(lab.project.catalog)] == [

@@ -98,6 +98,7 @@ def test_all_faults_of_all_files_are_reported_at_once_with_line_and_nearest_name
         (CHECK + "setup: [tap: ${who}]\n", "put quotes around a value that holds ${...}"),
         (CHECK + "setup:\n- {action: tap, value: X}\n", "7: a step has exactly one action"),
         (CHECK + "setup:\n- swipe: dwn\n", '7: unknown "swipe" value "dwn"; did you mean "down"?'),
+        (CHECK + "setup:\n- open: Clock\n", '7: unknown action "open"; did you mean "open_app" or "open_url"?'),
         (CHECK + "side_effects:\n", '"side_effects" is empty'),
         (CHECK + "notes: " + "[" * 200_000, "nest"),
         (CHECK + "notes: a\x07\n", "6: YAML does not allow control characters"),
