@@ -55,6 +55,8 @@ class Phone(PhoneSession):
         """Called with each screen that has stopped moving."""
         self.touch_worked = False
         """The latest tap or drag opened another page or moved a list, which proves that input is not dead."""
+        self.input_ignored = False
+        """An action changed nothing, and no tap, drag or key has changed anything since. Input may be dead."""
         self._settler = Settler(self._source)
         self._settled: Settled | None = None
         self._on_routine = False
@@ -154,6 +156,7 @@ class Phone(PhoneSession):
             self.invalidate_screen()
         if lost and not changed:  # it may have been dropped, or may land later
             raise lost
+        self.input_ignored |= not changed
         return ActionResult(changed, target=under(before, point) if point else None, point=point, confirmed=not lost)
 
     def tap(self, point: Point) -> ActionResult:
@@ -163,7 +166,9 @@ class Phone(PhoneSession):
         return self._touch(lambda driver: driver.drag(start, end, hold_seconds))
 
     def keys(self, text: str) -> ActionResult:
-        return self.act(lambda driver: driver.keys(text))
+        result = self.act(lambda driver: driver.keys(text))
+        self.input_ignored = not result.changed
+        return result
 
     def home(self) -> None:
         """Each way of going home can be accepted and do nothing, or leave an overlay up, so the next is tried."""
@@ -238,6 +243,7 @@ class Phone(PhoneSession):
         if self._on_routine and not self.device.always_read_visibility:
             self._read_until_still(visibility=False, uncover=False, touched=before)
         result = self.effect_of(before, lost, point)
+        self.input_ignored = not result.changed
         self.touch_worked = result.changed and went_elsewhere(before, self.glance())
         return result
 

@@ -174,7 +174,7 @@ class AttemptRunner:
         )
         agent = context.wrap_agent(build_agent(self._spec, self._entry, task, context.root))
         tools = ToolRunner(self._phone, self._recorder, first, budget, context.spend)
-        self._snapshots_due = True
+        self._snapshots_due, self._phone.input_ignored = True, False
         try:
             with suppress(AttemptOver):
                 agent(self._instruction, tools)
@@ -222,8 +222,11 @@ class AttemptRunner:
         final = self._frame(Phase.FINAL)
         self._rule_out_a_restart()
         self._rule_out_what_the_frames_show(final)
-        # A gesture that did nothing, the agent's or ours, may mean that input is dead.
-        ignored = any(not step.changed for step in self._recorder.steps if _tried_the_phone(step))
+        # An action that did nothing may mean that input is dead. It can be the last part of a step that did something,
+        # such as Return after typing.
+        ignored = phone.input_ignored or any(
+            not step.changed for step in filter(_tried_the_phone, self._recorder.steps)
+        )
         self._result_stands = not (ignored or final.alert)
         on_screen = [check for check in self.verdict().checks if self.task.checks[check.position - 1].probe == ""]
         scrolls = any(map(reads_whole_page, self.task.checks)) or not all(check.holds for check in on_screen)
