@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 
-from phoneshell_pipeline.device import Phone
+from phoneshell_pipeline.device import Phone, health
 from phoneshell_pipeline.device.recorder import Recorder
 from phoneshell_pipeline.evidence import Phase, Snapshot
 from phoneshell_pipeline.grading.actions import Actions
@@ -49,7 +49,7 @@ class Baseline:
                 continue
             if name != probe.name and probe.name in wanted and self.pages[probe.name].problem:
                 capture = self.pages[probe.name]  # the way to the other pages leads through the first
-            elif (capture := self.reader.take(probe, probe.pages[name])).problem and not self._failures[name]:
+            elif (capture := self._take(probe, name)).problem and not self._failures[name]:
                 self.phone.events.append(f"the {name} snapshot is incomplete: {capture.problem}")
             self.pages[name] = capture
             self._failures[name] = self._failures[name] + 1 if capture.problem else 0
@@ -74,6 +74,14 @@ class Baseline:
             if probe.app in actions.apps or (actions.anywhere and not before[probe.name].missing_app):
                 taken.update(self._snapshot(probe, before, actions, recorder, checked))
         return taken
+
+    def _take(self, probe: Probe, name: str) -> PageRead:
+        """Raises if dead input or a system prompt spoilt the read, so that the page is read again after recovery."""
+        capture = self.reader.take(probe, probe.pages[name])
+        if capture.problem and not capture.missing_app:
+            self.reader.leave()
+            health.prove_input(self.phone)
+        return capture
 
     def _snapshot(
         self,

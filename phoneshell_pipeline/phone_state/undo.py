@@ -138,11 +138,8 @@ class AttemptUndo:
         while self._missed:
             probe, actions = self._missed[-1]
             baseline.read([probe.name])
-            if (read := baseline.pages[probe.name]).problem:
-                baseline.reader.leave()
-                with suppress(ActionFailed):  # a dead phone is the rig's fault, and the list is read once it is back
-                    health.prove_input(self._phone)
-            elif (original := log.baseline.get(probe.name)) is not None:
+            read, original = baseline.pages[probe.name], log.baseline.get(probe.name)
+            if not read.problem and original is not None:
                 owed = [change.after for change in log.owed if change.probe == probe.name and not change.before]
                 log.take_on(probe, plan_late_deletions(probe, original, read.rows, owed, actions))
             self._missed.pop()

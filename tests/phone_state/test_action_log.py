@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from phoneshell_pipeline.evidence import Snapshot
+from phoneshell_pipeline.evidence import DeviceNote
 from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.simulator.data import Alarm, Reminder
 from testkit import state as do
@@ -58,7 +58,7 @@ def test_a_row_is_deleted_even_if_input_died_before_the_after_snapshot(lab, monk
 
     monkeypatch.setattr(StateTracker, "capture", capture_with_dead_input)
     lab.sweep()
-    assert any(snapshot.problem for snapshot in lab.store.read(Snapshot) if snapshot.probe == "reminders")
+    assert any("dead_input" in event for note in lab.store.read(DeviceNote) for event in note.events)
     assert phone.data.reminders == before
 
 

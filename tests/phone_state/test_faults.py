@@ -6,8 +6,8 @@ import pytest
 
 from phoneshell_pipeline.device import ActionFailed
 from phoneshell_pipeline.device.recorder import Recorder
-from phoneshell_pipeline.errors import InputError
-from phoneshell_pipeline.evidence import Attempt, Outcome, Safety, Snapshot
+from phoneshell_pipeline.errors import InputError, RigFault
+from phoneshell_pipeline.evidence import Outcome, Safety, Snapshot
 from phoneshell_pipeline.phone_state.reader import PageReader
 from phoneshell_pipeline.phone_state.tracker import StateTracker, needs_cleanup
 from phoneshell_pipeline.simulator.data import Alarm, Reminder, Timer
@@ -195,22 +195,19 @@ def test_the_snapshot_that_ends_a_lease_reports_drift_and_leaves_it(lab):
     assert phone.data.reminders[-1].title == "From the iPad"
 
 
+@pytest.mark.parametrize("fault", ["dead_input", "system_prompt"])
 @pytest.mark.slow
-def test_a_page_that_only_faults_kept_from_being_read_is_read_again(lab, tmp_path):
+def test_no_attempt_starts_from_a_snapshot_that_a_fault_spoilt(lab, tmp_path, fault):
     truth = lab.phone()
-    lab.task()
     project = lab.project
     phone, alarms = phone_for(project.devices["phone-1"]), project.checker.probes["alarms"]
     phone.open_session()
     tracker = StateTracker(phone, {"alarms": alarms}, tmp_path)
-    truth.inject("dead_input")
-    for _ in range(2):
+    truth.inject(fault)
+    with pytest.raises(RigFault, match=fault):
         tracker.open()
-    assert tracker.pages_of(alarms)["alarms"].problem
-    truth.restart_wda()
-    phone.open_session()
+    truth.clear(fault)
 
-    attempt = Attempt(sweep="s", entry=0, task_id="about", agent="a", trial=1, attempt_id="a", stop_reason="done")
-    tracker.prepare(project.catalog.tasks["about"], Recorder(attempt, phone.info()))
+    tracker.open()
 
     assert tracker.pages_of(alarms)["alarms"].problem == ""

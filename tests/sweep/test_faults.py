@@ -11,10 +11,12 @@ from phoneshell_pipeline.device.driver import NoReply
 from phoneshell_pipeline.errors import FaultReason, RigFault
 from phoneshell_pipeline.evidence import Attempt, DeviceNote, Frame, Step
 from phoneshell_pipeline.evidence.journal import Journal
+from phoneshell_pipeline.phone_state.reader import PageReader
 from phoneshell_pipeline.phone_state.tracker import StateTracker
 from phoneshell_pipeline.sweep.queue import Queue
 from phoneshell_pipeline.sweep.settings import SweepSettings
 from phoneshell_pipeline.sweep.worker import Worker
+from testkit import state as do
 from testkit.lab import QUICK, wait_until
 from testkit.phones import sweep_with_driver
 
@@ -82,6 +84,42 @@ def test_a_fault_in_mid_attempt_is_an_error_and_is_tried_again(lab, on_turn, fau
     assert outcomes(lab.sweep()) == ["pass"]
     assert tries(lab) == [reason, "done"]
     assert phone.data.settings == before.settings
+
+
+@pytest.mark.slow
+def test_input_that_dies_between_the_text_and_its_return_is_not_a_fail(lab, on_turn):
+    phone = lab.phone(restartable=True)
+    lab.task(
+        checks=[{"kind": "element_exists", "text": "Example Domain", "in_field": False}],
+        solution=[{"open_app": "Safari"}, {"type": {"into": "Address", "text": "example.com"}}],
+    )
+    count, actions = phone.faults.count_action, []
+
+    def die_after_the_tap_and_the_text():
+        count()
+        actions.append(None)
+        if len(actions) == 2:
+            phone.inject("dead_input")
+
+    on_turn(2, lambda: setattr(phone.faults, "count_action", die_after_the_tap_and_the_text))
+    assert (outcomes(lab.sweep()), tries(lab)) == (["pass"], ["dead_input", "done"])
+
+
+@pytest.mark.slow
+def test_a_prompt_that_spoils_the_last_of_several_snapshots_is_a_fault(lab, monkeypatch):
+    phone, take, prompts = lab.phone(), PageReader.take, ["system_prompt"]
+    before = list(phone.data.reminders)
+    steps = [{"open_app": "Clock"}, {"tap": "Alarms"}, *do.add_reminder("Buy milk")]
+    do.doing(lab, "make", do.REMINDERS, steps, side_effects={"allow": [{"probe": "reminders", "change": "added"}]})
+
+    def take_under_a_prompt(reader, probe, page):
+        if prompts and probe.name == "reminders" and phone.data.reminders != before:
+            phone.inject(prompts.pop())
+        return take(reader, probe, page)
+
+    monkeypatch.setattr(PageReader, "take", take_under_a_prompt)
+    assert (outcomes(lab.sweep()), tries(lab)) == (["pass"], ["system_prompt", "done"])
+    assert phone.data.reminders == before
 
 
 @pytest.mark.slow
