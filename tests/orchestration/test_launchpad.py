@@ -12,7 +12,6 @@ from testkit.browser import open_page
 from testkit.lab import wait_until
 from testkit.service import UiService
 
-expect.set_options(timeout=120_000)
 CHOSEN = "ops: {capture: {config: {agents: [slow], tasks: [about], trials: 12, seed: 7}}}"
 
 

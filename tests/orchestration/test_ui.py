@@ -12,8 +12,6 @@ from phoneshell_pipeline.evidence.journal import Journal
 from testkit.browser import open_page, reviewed_score
 from testkit.lab import free_port, wait_until
 
-expect.set_options(timeout=120_000)
-
 
 def graphql(url, query, **variables):
     body = json.dumps({"query": query, "variables": variables}).encode()

@@ -25,7 +25,6 @@ from testkit.review_nights import DONE, LOST, night, node, run, tree, ungradable
 
 pytestmark = pytest.mark.slow
 NARROW = {"width": 390, "height": 844}
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
