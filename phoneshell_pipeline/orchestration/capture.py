@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import dagster as dg
 
-from phoneshell_pipeline.errors import InputError
+from phoneshell_pipeline.errors import InputError, plural
 from phoneshell_pipeline.evidence import Attempt, Snapshot
 from phoneshell_pipeline.orchestration import compat, metadata, previews
 from phoneshell_pipeline.orchestration.config import SweepConfig, to_plan_step
@@ -62,7 +62,9 @@ def launch_phones(context: dg.OpExecutionContext, project: Project, config: Swee
         raise dg.Failure(str(error), allow_retries=False) from None
     for warning in run.warnings(project.root, plan):
         context.log.warning(warning)
-    context.log.info(f"{len(plan.entries)} entries planned, {len(names)} phones to drive.")
+    context.log.info(
+        f"{plural(len(plan.entries), 'entry', 'entries')} planned, {plural(len(names), 'phone')} to drive."
+    )
     return names
 
 
