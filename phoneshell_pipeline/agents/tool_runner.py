@@ -166,8 +166,10 @@ class ToolRunner(AttemptControl):
         except ActionFailed as failure:
             ok, result = False, f"Error: {failure}."
         except SessionLost:
-            # Creating a session is reported to send some phones to the home screen.
-            if self._lost_session or self._phone.foreground() != before.app:
+            # A step that was partly carried out cannot be repeated: its text would be typed twice. And creating a
+            # session is reported to send some phones to the home screen.
+            half_done = self._recorder.steps[-1].effect is not Effect.READ
+            if half_done or self._lost_session or self._phone.foreground() != before.app:
                 raise
             self._lost_session, self.meter.turns = True, self.meter.turns - 1
             ok, undelivered, result = False, True, UNDELIVERED

@@ -86,8 +86,9 @@ def test_a_fault_in_mid_attempt_is_an_error_and_is_tried_again(lab, on_turn, fau
     assert phone.data.settings == before.settings
 
 
+@pytest.mark.parametrize(("fault", "reason"), [("dead_input", "dead_input"), ("lost_session", "session_lost")])
 @pytest.mark.slow
-def test_input_that_dies_between_the_text_and_its_return_is_not_a_fail(lab, on_turn):
+def test_a_fault_between_the_text_and_its_return_is_not_a_fail(lab, on_turn, fault, reason):
     phone = lab.phone(restartable=True)
     lab.task(
         checks=[{"kind": "element_exists", "text": "Example Domain", "in_field": False}],
@@ -95,14 +96,14 @@ def test_input_that_dies_between_the_text_and_its_return_is_not_a_fail(lab, on_t
     )
     count, actions = phone.faults.count_action, []
 
-    def die_after_the_tap_and_the_text():
+    def strike_after_the_tap_and_the_text():
         count()
         actions.append(None)
         if len(actions) == 2:
-            phone.inject("dead_input")
+            phone.inject(fault)
 
-    on_turn(2, lambda: setattr(phone.faults, "count_action", die_after_the_tap_and_the_text))
-    assert (outcomes(lab.sweep()), tries(lab)) == (["pass"], ["dead_input", "done"])
+    on_turn(2, lambda: setattr(phone.faults, "count_action", strike_after_the_tap_and_the_text))
+    assert (outcomes(lab.sweep()), tries(lab)) == (["pass"], [reason, "done"])
 
 
 @pytest.mark.slow
